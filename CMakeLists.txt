@@ -1,0 +1,31 @@
+cmake_minimum_required(VERSION 3.22)
+project(twinfold VERSION 0.1.0 LANGUAGES CXX)
+
+set(TWINFOLD_CUDA AUTO CACHE STRING "Build the GPU code: ON, OFF, or AUTO for where nvcc is found")
+option(TWINFOLD_WARNINGS_AS_ERRORS "Fail on a compiler warning" OFF)
+option(TWINFOLD_DEVELOP "Build the tests, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+
+find_program(CCACHE ccache)
+if(CCACHE AND PROJECT_IS_TOP_LEVEL)
+  set(CMAKE_CXX_COMPILER_LAUNCHER "${CCACHE}")
+  set(CMAKE_CUDA_COMPILER_LAUNCHER "${CCACHE}")
+endif()
+
+include(cmake/cuda.cmake)
+include(cmake/warnings.cmake)
+include(cmake/twinfold_add_jobs.cmake)
+
+find_package(fmt 8 REQUIRED)
+find_package(hwy 1.0 REQUIRED)
+find_package(TBB 2021 REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
+
+add_subdirectory(src)
+add_subdirectory(cli)
+if(TWINFOLD_DEVELOP)
+  enable_testing()
+  add_subdirectory(bench)
+  add_subdirectory(examples)
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,59 @@
+"""Runs one workload on a peer: peers.py duckdb|polars WORKLOAD INPUT OUTPUT.
+
+Each peer gets its streaming reader, its own choice of types and threads, and writes sorted CSV.
+Prints the seconds that it took, so that starting Python and importing the peer are not held
+against it.
+"""
+
+import sys
+import time
+
+from workloads import BY_NAME, Workload
+
+
+def run_duckdb(workload: Workload, source: str, target: str) -> float:
+    import duckdb
+
+    if workload.keys:
+        keys = ", ".join(workload.keys)
+        totals = ", ".join(f"{name}({column or '*'})" for name, column in workload.aggregates)
+        table = f"read_csv('{source}', delim='{workload.delimiter}', header=true)"
+        query = f"SELECT {keys}, {totals} FROM {table} GROUP BY {keys} ORDER BY {keys}"
+    else:
+        lines = f"read_csv('{source}', columns={{'line': 'TEXT'}}, header=false, auto_detect=false)"
+        words = f"SELECT unnest(string_split(line, ' ')) AS word FROM {lines}"
+        query = (
+            f"SELECT word, count(*) AS n FROM ({words}) WHERE word <> '' "
+            "GROUP BY word ORDER BY n DESC, word"
+        )
+    connection = duckdb.connect()
+    connection.execute("SET enable_progress_bar = false")
+    start = time.perf_counter()
+    connection.execute(f"COPY ({query}) TO '{target}' (HEADER)")
+    return time.perf_counter() - start
+
+
+def run_polars(workload: Workload, source: str, target: str) -> float:
+    import polars as pl
+
+    start = time.perf_counter()
+    if workload.keys:
+        totals = [
+            getattr(pl.col(column), name)().alias(f"{name}_{column}") if column else pl.len()
+            for name, column in workload.aggregates
+        ]
+        table = pl.scan_csv(source, separator=workload.delimiter)
+        query = table.group_by(workload.keys).agg(totals).sort(workload.keys)
+    else:
+        lines = pl.scan_csv(source, has_header=False, schema={"word": pl.String}, quote_char=None)
+        words = lines.select(pl.col("word").str.split(" ").explode()).filter(pl.col("word") != "")
+        query = words.group_by("word").len().sort(["len", "word"], descending=[True, False])
+    query.sink_csv(target, engine="streaming")
+    return time.perf_counter() - start
+
+
+PEERS = {"duckdb": run_duckdb, "polars": run_polars}
+
+if __name__ == "__main__":
+    peer, name, source_path, target_path = sys.argv[1:]
+    print(PEERS[peer](BY_NAME[name], source_path, target_path))

@@ -1,0 +1,26 @@
+# Sets TWINFOLD_HAS_CUDA, and enables the language where it is true.
+include(CheckLanguage)
+
+set(has_cuda OFF)
+if(TWINFOLD_CUDA STREQUAL "AUTO")
+  check_language(CUDA)
+  if(CMAKE_CUDA_COMPILER)
+    find_package(CUDAToolkit 12 QUIET)
+    set(has_cuda ${CUDAToolkit_FOUND})
+  endif()
+elseif(TWINFOLD_CUDA)
+  set(has_cuda ON)
+endif()
+set(TWINFOLD_HAS_CUDA ${has_cuda} CACHE INTERNAL "Whether Twinfold's GPU code is built")
+
+if(TWINFOLD_HAS_CUDA)
+  # Code for Hopper, and PTX that the driver compiles for any other GPU from Turing on.
+  if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+    set(CMAKE_CUDA_ARCHITECTURES "75-virtual;90-real" CACHE STRING "The GPUs to build for")
+  endif()
+  enable_language(CUDA)
+  find_package(CUDAToolkit 12 REQUIRED)
+  message(STATUS "Twinfold: CUDA ${CUDAToolkit_VERSION} for ${CMAKE_CUDA_ARCHITECTURES}")
+else()
+  message(STATUS "Twinfold: building for the CPU alone")
+endif()

@@ -1,0 +1,50 @@
+#pragma once
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+#include "twinfold/core/host_device.hpp"
+
+namespace twinfold {
+
+/// A view of bytes in no particular encoding: a `std::string_view` that the GPU can use too.
+class bytes {
+ public:
+  constexpr bytes() = default;
+  TWINFOLD_HOST_DEVICE constexpr bytes(const char* data, std::size_t size)
+      : data_(data), size_(size) {}
+  TWINFOLD_HOST_DEVICE constexpr bytes(const char* terminated) : data_(terminated) {
+    while (terminated[size_] != '\0') ++size_;
+  }
+  constexpr bytes(std::string_view text) : data_(text.data()), size_(text.size()) {}
+  bytes(const std::string& text) : data_(text.data()), size_(text.size()) {}
+
+  constexpr operator std::string_view() const { return {data_, size_}; }
+
+  TWINFOLD_HOST_DEVICE constexpr const char* data() const { return data_; }
+  TWINFOLD_HOST_DEVICE constexpr std::size_t size() const { return size_; }
+  TWINFOLD_HOST_DEVICE constexpr bool empty() const { return size_ == 0; }
+  TWINFOLD_HOST_DEVICE constexpr const char* begin() const { return data_; }
+  TWINFOLD_HOST_DEVICE constexpr const char* end() const { return data_ + size_; }
+  TWINFOLD_HOST_DEVICE constexpr char operator[](std::size_t index) const { return data_[index]; }
+
+  /// Up to `count` bytes from `first` on; empty where `first` is past the end.
+  TWINFOLD_HOST_DEVICE constexpr bytes substr(std::size_t first,
+                                              std::size_t count = ~std::size_t{0}) const {
+    if (first > size_) first = size_;
+    return {data_ + first, count < size_ - first ? count : size_ - first};
+  }
+
+  TWINFOLD_HOST_DEVICE friend constexpr bool operator==(bytes a, bytes b) {
+    if (a.size_ != b.size_) return false;
+    for (std::size_t i = 0; i < a.size_; ++i)
+      if (a[i] != b[i]) return false;
+    return true;
+  }
+
+ private:
+  const char* data_ = "";
+  std::size_t size_ = 0;
+};
+
+}  // namespace twinfold

@@ -1,0 +1,70 @@
+// Word-sized operations that compile to one or two instructions on either device.
+#pragma once
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+
+#include "twinfold/core/host_device.hpp"
+
+namespace twinfold::detail {
+
+static_assert(std::endian::native == std::endian::little && sizeof(void*) == 8,
+              "Twinfold needs a 64-bit little-endian machine.");
+
+using word = std::uint64_t;
+__extension__ using int128 = __int128;
+__extension__ using uint128 = unsigned __int128;
+
+TWINFOLD_HOST_DEVICE constexpr std::size_t divide_up(std::size_t count, std::size_t unit) {
+  return (count + unit - 1) / unit;
+}
+
+/// `bits` must not be 0.
+TWINFOLD_HOST_DEVICE inline unsigned lowest_set_bit(word bits) {
+#ifdef __CUDA_ARCH__
+  return __ffsll(static_cast<long long>(bits)) - 1;
+#else
+  return static_cast<unsigned>(__builtin_ctzll(bits));
+#endif
+}
+
+/// The eight bytes at `text`, which needs no alignment. Sixteen bytes must be readable there.
+TWINFOLD_HOST_DEVICE inline word load_word(const char* text) {
+#ifdef __CUDA_ARCH__
+  const unsigned skew = reinterpret_cast<std::uintptr_t>(text) % 8;
+  const auto* aligned = reinterpret_cast<const word*>(text - skew);
+  return (aligned[0] >> (8 * skew)) | (aligned[1] << 1 << (63 - 8 * skew));
+#else
+  word loaded;
+  std::memcpy(&loaded, text, sizeof loaded);
+  return loaded;
+#endif
+}
+
+TWINFOLD_HOST_DEVICE constexpr word in_every_byte(unsigned char value) {
+  return 0x0101010101010101 * value;
+}
+
+/// Adds two integers of `Words` words each, lowest word first.
+template <int Words>
+TWINFOLD_HOST_DEVICE inline void add_words(word* into, const word* from) {
+  uint128 carry = 0;
+  for (int i = 0; i < Words; ++i) {
+    carry += uint128{into[i]} + from[i];
+    into[i] = static_cast<word>(carry);
+    carry >>= 64;
+  }
+}
+
+/// Negates a two's complement integer of `Words` words.
+template <int Words>
+TWINFOLD_HOST_DEVICE inline void negate_words(word* value) {
+  bool carry = true;
+  for (int i = 0; i < Words; ++i) {
+    value[i] = ~value[i] + (carry ? 1 : 0);
+    carry = carry && value[i] == 0;
+  }
+}
+
+}  // namespace twinfold::detail

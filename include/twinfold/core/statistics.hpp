@@ -1,0 +1,37 @@
+#pragma once
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "twinfold/core/context.hpp"
+
+namespace twinfold {
+
+/// What one device did in one phase of a run. A count that does not apply is 0.
+struct phase_statistics {
+  std::string phase;  ///< "start", "map", "merge", "order" or "write".
+  twinfold::device device = device::cpu;
+  double seconds = 0;  ///< Wall time; the two devices' phases overlap.
+  std::uint64_t bytes = 0;
+  std::uint64_t records = 0;
+  std::uint64_t pairs = 0;
+  std::uint64_t groups = 0;
+};
+
+struct statistics {
+  std::vector<phase_statistics> phases;
+  /// Rows that were skipped because they held nothing but delimiters.
+  std::uint64_t bare_rows = 0;
+  /// Why `device::automatic` tried a GPU and went on without it; empty otherwise.
+  std::string gpu_problem;
+
+  /// All zeros where the device took no part in the phase.
+  phase_statistics of(std::string_view phase, device where) const {
+    for (const phase_statistics& found : phases)
+      if (found.phase == phase && found.device == where) return found;
+    return {.phase = std::string(phase), .device = where};
+  }
+};
+
+}  // namespace twinfold

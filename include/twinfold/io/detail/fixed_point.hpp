@@ -1,0 +1,83 @@
+// Reads a cell as an exact 128-bit integer and a power of ten, the scale.
+//
+// Scales are 20 apart, so up to 19 digits always fit at one of them after a single multiplication.
+// The home scale, 10^-19, takes every integer, price and measurement of that length; only numbers
+// like 1e300 or 2.5e-30 go to another. One of 20 to 38 digits keeps its own exponent as its scale.
+#pragma once
+#include <cstdint>
+
+#include "twinfold/core/detail/bits.hpp"
+#include "twinfold/io/detail/number_text.hpp"
+
+namespace twinfold::detail {
+
+inline constexpr int word_digits = 19;
+inline constexpr int home_scale = -word_digits;
+
+struct fixed_point {
+  // In place of a scale, above all real ones, for a cell that has no units.
+  static constexpr std::int32_t too_long = 1 << 20;  ///< A number of more than 38 digits.
+  static constexpr std::int32_t missing = too_long + 1;
+  static constexpr std::int32_t invalid = too_long + 2;
+  static constexpr std::int32_t out_of_range = too_long + 3;
+
+  // Two words and not an int128, which compilers move through memory.
+  word low = 0;
+  word high = 0;
+  std::int32_t scale = home_scale;
+
+  TWINFOLD_HOST_DEVICE static fixed_point of(bool negative, uint128 size, int scale) {
+    const word sign = 0 - static_cast<word>(negative);
+    const auto low = static_cast<word>(size);
+    return {(low ^ sign) - sign, (static_cast<word>(size >> 64) ^ sign) + (negative & (low == 0)),
+            scale};
+  }
+
+  TWINFOLD_HOST_DEVICE int128 units() const {
+    return static_cast<int128>(uint128{high} << 64 | low);
+  }
+};
+
+struct powers_of_ten {
+  word values[word_digits + 1] = {1};
+
+  TWINFOLD_HOST_DEVICE constexpr powers_of_ten() {
+    for (int i = 1; i <= word_digits; ++i) values[i] = 10 * values[i - 1];
+  }
+};
+
+/// `exponent` is from 0 to 19.
+TWINFOLD_HOST_DEVICE inline word power_of_ten(unsigned exponent) {
+  static constexpr powers_of_ten powers;
+  return powers.values[exponent];
+}
+
+/// `digits` * 10^exponent, where `digits` is below 10^19.
+TWINFOLD_HOST_DEVICE TWINFOLD_DETAIL_INLINE fixed_point at_next_scale(bool negative, word digits,
+                                                                      int exponent) {
+  constexpr int scale_step = word_digits + 1;
+  constexpr int bias = scale_step * 1000 - home_scale;  // Keeps the dividend positive.
+  const unsigned shift = static_cast<unsigned>(exponent + bias) % scale_step;
+  return fixed_point::of(negative, uint128{digits} * power_of_ten(shift),
+                         exponent - static_cast<int>(shift));
+}
+
+/// Reads any cell, a byte at a time.
+TWINFOLD_HOST_DEVICE __attribute__((noinline)) inline fixed_point read_any_fixed_point(bytes cell) {
+  const number_text number = scan_number(cell);
+  switch (number.status) {
+    case number_status::missing: return {.scale = fixed_point::missing};
+    case number_status::invalid: return {.scale = fixed_point::invalid};
+    case number_status::out_of_range: return {.scale = fixed_point::out_of_range};
+    case number_status::valid: break;
+  }
+  if (number.digit_count() > std::size_t{2} * word_digits) return {.scale = fixed_point::too_long};
+  uint128 size = 0;
+  for (std::size_t i = 0; i < number.digit_count(); ++i)
+    size = 10 * size + static_cast<unsigned>(number.digit(i) - '0');
+  if (number.digit_count() > word_digits)
+    return fixed_point::of(number.negative, size, number.exponent);
+  return at_next_scale(number.negative, static_cast<word>(size), number.exponent);
+}
+
+}  // namespace twinfold::detail

@@ -1,0 +1,44 @@
+#pragma once
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace twinfold {
+
+enum class format {
+  csv,
+  tsv,
+  json,   ///< An array of objects.
+  table,  ///< Aligned for a person to read.
+};
+
+namespace detail {
+class output_file;
+}
+
+/// Where one table goes. Open it before a long run, so that a wrong path fails at once.
+///
+/// A file is replaced only by `commit`, so a failed run leaves the old one whole. Pipes and devices
+/// are written directly. All calls throw output_error.
+class output {
+ public:
+  /// "-" is standard output. Without `chosen`, the format follows the extension of `path`; failing
+  /// that it is a table on a terminal, and CSV elsewhere.
+  explicit output(const std::string& path = "-", std::optional<twinfold::format> chosen = {});
+  output(output&&) noexcept;
+  output& operator=(output&&) noexcept;
+  ~output();
+
+  twinfold::format format() const { return format_; }
+  bool is_terminal() const;
+
+  void write(std::string_view text);
+  void commit();
+
+ private:
+  std::unique_ptr<detail::output_file> file_;
+  twinfold::format format_;
+};
+
+}  // namespace twinfold

@@ -1,0 +1,23 @@
+#pragma once
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "twinfold/core/context.hpp"
+#include "twinfold/io/source.hpp"
+#include "twinfold/jobs/report.hpp"
+
+namespace twinfold {
+
+struct count_options {
+  /// Counts the runs of bytes between ASCII white space, and not the lines.
+  bool words = false;
+  /// Keeps only this many rows.
+  std::optional<std::uint64_t> top = {};
+};
+
+/// How often each line or word occurs: the most frequent first, ties by bytes. Throws like `run`.
+report count(std::vector<source> sources, const count_options& options = {},
+             const context& ctx = context());
+
+}  // namespace twinfold

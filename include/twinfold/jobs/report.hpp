@@ -1,0 +1,34 @@
+#pragma once
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "twinfold/core/statistics.hpp"
+#include "twinfold/io/output.hpp"
+
+namespace twinfold {
+namespace detail {
+struct report_body;
+}
+
+/// The table that `group` or `count` found. Its rows are sorted and formatted as they are written,
+/// on the threads of the run's context, so the whole text is never in memory.
+class report {
+ public:
+  explicit report(std::shared_ptr<const detail::report_body> body);
+
+  std::vector<std::string> columns() const;
+
+  /// Writes the table and commits `destination`.
+  void write(output destination = output());
+  std::string to_string(format chosen = format::csv);
+
+  /// Gains a "write" phase each time that the table is written.
+  const statistics& stats() const { return stats_; }
+
+ private:
+  std::shared_ptr<const detail::report_body> body_;
+  statistics stats_;
+};
+
+}  // namespace twinfold

@@ -1,0 +1,50 @@
+// The engine's door, with the job's type erased.
+#pragma once
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "twinfold/core/context.hpp"
+#include "twinfold/core/statistics.hpp"
+#include "twinfold/io/input.hpp"
+#include "twinfold/mapreduce/detail/cpu_job.hpp"
+#include "twinfold/mapreduce/detail/gpu_job.hpp"
+
+namespace twinfold::detail {
+
+struct erased_job {
+  const void* job;
+  entry_format format;
+  void (*map)(const void*, entry_format, const record_batch&, pair_buffer&);
+  void (*combine)(const void*, entry_format, std::span<const entry_match>);
+  const gpu::job_kernels* kernels;
+};
+
+/// One entry for each key, in no order.
+struct group_set {
+  entry_format format;
+  std::vector<std::span<const word>> blocks;
+  std::size_t size = 0;
+  std::shared_ptr<const void> memory;
+  statistics stats;
+};
+
+group_set map_and_combine(const erased_job& job, const input_plan& plan, const context& ctx);
+
+template <class Job, class Record>
+group_set map_and_combine(const Job& job, const input<Record>& records, const context& ctx) {
+  check_job<Job>();
+  static_assert(
+      requires(const Record& record, emitter<Job, cpu_sink>& emit) { job.map(record, emit); },
+      "A job needs `void map(Record, auto& emit) const` for the record type of its input.");
+  return map_and_combine(erased_job{&job, format_of(job), map_on_cpu<Job, Record>,
+                                    combine_on_cpu<Job>, gpu::kernels_of<Job>},
+                         plan_of(records), ctx);
+}
+
+enum class key_order { by_bytes, unsigned_integer, signed_integer };
+
+/// The entries of `groups` by key and then by tag.
+std::vector<const word*> order_by_key(group_set& groups, key_order order, const context& ctx);
+
+}  // namespace twinfold::detail

@@ -1,0 +1,96 @@
+// The entry: the one form that a key and its value take, in every buffer and table on both devices.
+//
+//     | key size : 32, tag : 32 | value, a fixed number of words | key, zero-padded to 16 bytes |
+//
+// Entries lie end to end in blocks. A table finds them through slots, each of which packs an
+// entry's address with some bits of its hash, so that most mismatches never touch the entry.
+#pragma once
+#include <cstddef>
+#include <cstdint>
+
+#include "twinfold/core/bytes.hpp"
+#include "twinfold/core/detail/bits.hpp"
+
+namespace twinfold::detail {
+
+struct entry_format {
+  std::uint32_t value_words = 0;
+
+  TWINFOLD_HOST_DEVICE static word header(std::size_t key_size, std::uint32_t tag) {
+    return word{tag} << 32 | key_size;
+  }
+  TWINFOLD_HOST_DEVICE static std::size_t key_size(const word* entry) {
+    return static_cast<std::uint32_t>(*entry);
+  }
+  TWINFOLD_HOST_DEVICE static std::uint32_t tag(const word* entry) {
+    return static_cast<std::uint32_t>(*entry >> 32);
+  }
+  template <class Word>
+  TWINFOLD_HOST_DEVICE static Word* value(Word* entry) {
+    return entry + 1;
+  }
+
+  TWINFOLD_HOST_DEVICE std::size_t key_offset() const { return std::size_t{1} + value_words; }
+  TWINFOLD_HOST_DEVICE bytes key(const word* entry) const {
+    return {reinterpret_cast<const char*>(entry + key_offset()), key_size(entry)};
+  }
+
+  /// Even an empty key takes two words, so that code for short keys needs no branch.
+  TWINFOLD_HOST_DEVICE std::size_t words_for(std::size_t key_size) const {
+    return key_offset() + (key_size <= 16 ? 2 : 2 * divide_up(key_size, 16));
+  }
+  TWINFOLD_HOST_DEVICE std::size_t words(const word* entry) const {
+    return words_for(key_size(entry));
+  }
+
+  TWINFOLD_HOST_DEVICE bool same_key(const word* a, const word* b) const {
+    if (*a != *b) return false;
+    const std::size_t size = key_size(a);
+    a += key_offset();
+    b += key_offset();
+    word difference = (a[0] ^ b[0]) | (a[1] ^ b[1]);
+    for (std::size_t i = 2; 8 * i < size; i += 2)
+      difference |= (a[i] ^ b[i]) | (a[i + 1] ^ b[i + 1]);
+    return difference == 0;
+  }
+};
+
+/// Hashes keys under a secret that is drawn for each run, so no input can be made to collide.
+/// The top 8 bits pick a partition, the next 19 go in the slot, and the low ones pick the slot.
+struct key_hasher {
+  word secret[3] = {};
+
+  TWINFOLD_HOST_DEVICE static word mix(word a, word b) {
+    const uint128 product = uint128{a} * b;
+    return static_cast<word>(product) ^ static_cast<word>(product >> 64);
+  }
+
+  TWINFOLD_HOST_DEVICE word operator()(const word* entry, entry_format format) const {
+    const word* key = entry + format.key_offset();
+    word state = mix(key[0] ^ secret[0], key[1] ^ secret[1]);
+    for (std::size_t i = 2; 8 * i < entry_format::key_size(entry); i += 2)
+      state = mix(key[i] ^ secret[0], key[i + 1] ^ secret[1] ^ state);
+    return mix(state, *entry ^ secret[2]);
+  }
+};
+
+/// An empty slot is 0.
+struct slot {
+  static constexpr int address_bits = 45;  // Of 48, since entries are aligned to 8 bytes.
+  static constexpr word address_mask = (word{1} << address_bits) - 1;
+
+  TWINFOLD_HOST_DEVICE static word make(word hash, const word* entry) {
+    return moved(hash << 8, entry);
+  }
+  TWINFOLD_HOST_DEVICE static word moved(word held, const word* entry) {
+    return (held & ~address_mask) | reinterpret_cast<std::uintptr_t>(entry) >> 3;
+  }
+  TWINFOLD_HOST_DEVICE static bool may_hold(word held, word hash) {
+    return (held ^ hash << 8) >> address_bits == 0;
+  }
+  TWINFOLD_HOST_DEVICE static word* entry(word held) {
+    return reinterpret_cast<word*>((held & address_mask) << 3);  // NOLINT(*-no-int-to-ptr)
+  }
+};
+
+}  // namespace twinfold::detail

@@ -1,0 +1,89 @@
+// What the engine and a job's two kernels pass each other. The kernels are in gpu_job.cuh.
+#pragma once
+#include <cstddef>
+#include <cstdint>
+
+#include "twinfold/io/detail/record_batch.hpp"
+#include "twinfold/mapreduce/detail/entry.hpp"
+
+struct CUstream_st;
+
+namespace twinfold::gpu {
+
+/// Entries and their words, counted in one integer so that one atomic takes space for both.
+struct entry_count {
+  static constexpr int word_bits = 36;
+
+  std::uint64_t packed;
+
+  TWINFOLD_HOST_DEVICE static std::uint64_t one_of(std::size_t words) {
+    return (std::uint64_t{1} << word_bits) + words;
+  }
+  TWINFOLD_HOST_DEVICE std::size_t entries() const { return packed >> word_bits; }
+  TWINFOLD_HOST_DEVICE std::size_t words() const { return packed & (one_of(0) - 1); }
+};
+
+struct map_totals {
+  entry_count emitted;  ///< Counts on when the buffer is full, and may then wrap.
+  std::uint32_t is_full;
+  std::uint32_t has_failed;
+};
+
+struct map_arguments {
+  detail::entry_format format;
+  detail::record_batch records;
+  std::uint32_t first;
+  std::uint32_t count;
+
+  detail::word* pairs;
+  std::size_t capacity;    ///< In words.
+  std::uint32_t* offsets;  ///< Of each pair; room for as many as `capacity` can hold.
+  map_totals* totals;
+};
+
+/// The block that new groups are added to.
+struct group_block {
+  /// Groups reach the host in slices of about this many words: just under a huge page.
+  static constexpr std::size_t slice_words = ((std::size_t{2} << 20) - 4096) / sizeof(detail::word);
+
+  detail::word* words;
+  std::uint64_t* used;
+  std::uint64_t*
+      slice_starts;  ///< The first entry boundary at or after each slice's nominal start.
+};
+
+/// Pairs in the order of their slots. `no_slot` is a gap.
+struct sorted_pairs {
+  static constexpr std::uint32_t no_slot = ~std::uint32_t{0};
+
+  std::uint32_t* slots;
+  std::uint32_t* offsets;
+};
+
+struct fold_arguments {
+  /// The pairs that one thread folds.
+  static constexpr std::size_t strip = 16;
+
+  detail::entry_format format;
+  detail::word* pairs;
+  std::size_t pair_words;
+  sorted_pairs input;
+  std::size_t count;
+  sorted_pairs carried;  ///< One for each strip.
+
+  detail::word* table;
+  group_block groups;
+};
+
+/// Launchers that return a cudaError_t.
+struct job_kernels {
+  int (*map)(const void* job, const map_arguments&, CUstream_st*);
+  int (*fold)(const void* job, const fold_arguments&, CUstream_st*);
+};
+
+/// Set before `main` by the file that twinfold_add_jobs generates; otherwise null. A template that
+/// switched on __CUDACC__ instead would let the link order pick its body.
+template <class Job>
+inline const job_kernels* kernels_of = nullptr;
+
+}  // namespace twinfold::gpu

@@ -1,0 +1,73 @@
+add_library(twinfold STATIC
+  core/context.cpp
+  core/cpu_limit.cpp
+  core/decimal.cpp
+  core/devices.cpp
+  core/error.cpp
+  core/exact_sum.cpp
+  core/memory.cpp
+  core/text.cpp
+  core/threads.cpp
+  io/byte_source.cpp
+  io/chunk_queue.cpp
+  io/cpu/marks.cpp
+  io/cpu/numbers.cpp
+  io/cpu/scanner.cpp
+  io/faults.cpp
+  io/input.cpp
+  io/input_plan.cpp
+  io/open_source.cpp
+  io/output.cpp
+  io/output_file.cpp
+  io/plain_rows.cpp
+  io/range_survey.cpp
+  io/table_writer.cpp
+  jobs/count.cpp
+  jobs/group.cpp
+  jobs/group_keys.cpp
+  jobs/group_query.cpp
+  jobs/group_totals.cpp
+  jobs/report.cpp
+  mapreduce/cpu/mapper.cpp
+  mapreduce/engine.cpp
+  mapreduce/group_table.cpp
+  mapreduce/order_by_key.cpp
+  mapreduce/ordered_ranges.cpp
+  mapreduce/partitions.cpp
+  mapreduce/range_sorter.cpp
+  mapreduce/sharing.cpp)
+add_library(twinfold::twinfold ALIAS twinfold)
+
+target_include_directories(twinfold PUBLIC "${PROJECT_SOURCE_DIR}/include" PRIVATE .)
+target_compile_features(twinfold PUBLIC cxx_std_20)
+# A fused multiply-add rounds differently, and the two devices would not fuse alike.
+target_compile_options(twinfold PUBLIC
+  "$<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off>"
+  "$<$<COMPILE_LANGUAGE:CUDA>:--fmad=false;-Xcompiler=-ffp-contract=off>")
+target_link_libraries(twinfold PRIVATE
+  twinfold_warnings fmt::fmt hwy::hwy hwy::hwy_contrib TBB::tbb PkgConfig::utf8proc)
+
+if(TWINFOLD_HAS_CUDA)
+  target_sources(twinfold PRIVATE
+    core/gpu/kernel_image.cu
+    core/gpu/runtime.cpp
+    core/gpu/session.cpp
+    io/gpu/scanner.cu
+    mapreduce/gpu/batch_ring.cpp
+    mapreduce/gpu/device_table.cu
+    mapreduce/gpu/mapper.cpp)
+  # As a flag, since CMake knows cuda_std_20 only from 3.25.2.
+  target_compile_options(twinfold PUBLIC "$<$<COMPILE_LANGUAGE:CUDA>:-std=c++20>")
+  target_link_libraries(twinfold PRIVATE CUDA::cudart_static)
+else()
+  target_sources(twinfold PRIVATE core/no_gpu/gpu_support.cpp mapreduce/no_gpu/mapper.cpp)
+endif()
+
+twinfold_add_jobs(twinfold
+  HEADERS jobs/count_job.hpp jobs/group_job.hpp
+  JOBS twinfold::detail::count_job twinfold::detail::group_job)
+
+# For tests and benchmarks, which also use the private headers.
+add_library(twinfold_internals INTERFACE)
+target_include_directories(twinfold_internals INTERFACE .)
+target_link_libraries(twinfold_internals INTERFACE twinfold twinfold_warnings fmt::fmt hwy::hwy)

@@ -1,0 +1,43 @@
+#pragma once
+#include <memory>
+#include <mutex>
+
+#include "core/clock.hpp"
+#include "core/threads.hpp"
+#include "twinfold/core/context.hpp"
+
+namespace twinfold::gpu {
+class session;
+}
+
+namespace twinfold::detail {
+
+/// What the copies of a `context` share.
+class context_state {
+ public:
+  explicit context_state(context_options options);
+
+  static context_state& of(const context& ctx) { return *ctx.state_; }
+
+  const context_options& options() const { return options_; }
+  thread_pool& threads() { return threads_; }
+
+  /// Starts the GPU on the first call. Throws device_error, with the reason, where it cannot.
+  gpu::session& gpu();
+  bool gpu_is_started();
+
+  /// Passes `update` to the user's callback, unless that was called a moment ago.
+  void report(const progress& update);
+
+ private:
+  context_options options_;
+  thread_pool threads_;
+
+  std::mutex gpu_mutex_;
+  std::shared_ptr<gpu::session> gpu_;
+
+  std::mutex progress_mutex_;
+  stopwatch since_progress_;
+};
+
+}  // namespace twinfold::detail

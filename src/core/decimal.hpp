@@ -1,0 +1,46 @@
+#pragma once
+#include <compare>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace twinfold::detail {
+
+/// An exact decimal of any length. It works a digit at a time: for results, not for rows.
+class decimal {
+ public:
+  decimal() = default;
+  /// The number `digits` * 10^exponent.
+  decimal(bool negative, std::string digits, int exponent);
+
+  /// The decimal with the fewest digits that reads back as `value`, which must be finite.
+  static decimal shortest(double value);
+
+  decimal& operator+=(const decimal& other);
+  /// `factor` must be below 10^18.
+  decimal times(std::uint64_t factor) const;
+  /// The exact quotient rounded once to a double, in its shortest form. One too large for a
+  /// double keeps 17 digits. `divisor` must be from 1 to 10^18.
+  decimal divided_by(std::uint64_t divisor) const;
+  /// Rounded to `places` after the point, ties away from zero.
+  decimal rounded(int places) const;
+
+  /// Plain digits: no exponent, no trailing zeros, no "-0".
+  std::string to_string() const;
+
+  std::strong_ordering operator<=>(const decimal& other) const;
+  bool operator==(const decimal& other) const = default;
+
+ private:
+  /// The power of ten just above the first digit.
+  int magnitude() const { return exponent_ + static_cast<int>(digits_.size()); }
+  int digit_at(int power) const;
+  std::strong_ordering compare_size(const decimal& other) const;
+  double to_double() const;
+
+  bool negative_ = false;
+  std::string digits_;  // No zero at either end; empty for 0.
+  int exponent_ = 0;
+};
+
+}  // namespace twinfold::detail

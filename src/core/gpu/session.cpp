@@ -1,0 +1,85 @@
+#include "core/gpu/session.hpp"
+
+#include <fmt/format.h>
+
+#include <cstring>
+
+#include "core/gpu_support.hpp"
+
+namespace twinfold::gpu {
+namespace {
+
+std::string version_text(int version) {
+  return fmt::format("{}.{}", version / 1000, version % 1000 / 10);
+}
+
+std::string explain(cudaError_t status) {
+  cudaGetLastError();
+  int driver = 0;
+  switch (status) {
+    case cudaSuccess: return "";
+    case cudaErrorInsufficientDriver:
+      if (cudaDriverGetVersion(&driver) != cudaSuccess || driver == 0)
+        return "no NVIDIA driver is installed";
+      return fmt::format("the NVIDIA driver supports CUDA {} but this build needs {}",
+                         version_text(driver), version_text(CUDART_VERSION));
+    case cudaErrorNoDevice: return "the NVIDIA driver shows no GPU (see CUDA_VISIBLE_DEVICES)";
+    case cudaErrorNoKernelImageForDevice:
+    case cudaErrorInvalidDeviceFunction:
+      return "this build has no code for its architecture (see CMAKE_CUDA_ARCHITECTURES)";
+    case cudaErrorMemoryAllocation: return "other programs have taken all its memory";
+    default: return cudaGetErrorString(status);
+  }
+}
+
+/// Starts a device for this thread; returns why that failed, or nothing.
+std::string problem_starting(int index) {
+  const cudaError_t status = cudaSetDevice(index);
+  return explain(status == cudaSuccess ? find_kernel_image() : status);
+}
+
+}  // namespace
+
+// Registering huge pages is several times faster than cudaMallocHost, which pins small ones.
+pinned_memory::pinned_memory(std::size_t size) : pages_(size) {
+  std::memset(pages_.data(), 0, size);  // Fault the pages in here, not under the driver's lock.
+  check(cudaHostRegister(pages_.data(), size, cudaHostRegisterDefault), "pin host memory");
+  registration_.reset(pages_.data());
+}
+
+std::shared_ptr<pinned_memory> session::borrow_pinned(std::size_t size) {
+  std::unique_ptr<pinned_memory> memory;
+  if (const std::lock_guard lock(mutex_); !idle_.empty()) {
+    memory = std::move(idle_.back());
+    idle_.pop_back();
+  }
+  if (!memory || memory->space().size() < size) memory = std::make_unique<pinned_memory>(size);
+  return {memory.release(), [this](pinned_memory* returned) {
+            const std::lock_guard lock(mutex_);
+            idle_.emplace_back(returned);
+          }};
+}
+
+std::shared_ptr<session> start_session() {
+  if (const std::string problem = problem_starting(0); !problem.empty()) throw unusable(problem);
+  return std::make_shared<session>();
+}
+
+void find_gpus(device_list& devices) {
+  int count = 0;
+  devices.why_no_gpu = explain(cudaGetDeviceCount(&count));
+  devices.gpus.resize(static_cast<std::size_t>(count));
+  // Backwards, which leaves this thread on the device that jobs use.
+  for (int index = count - 1; index >= 0; --index) {
+    cudaDeviceProp properties{};
+    check(cudaGetDeviceProperties(&properties, index), "describe itself");
+    devices.gpus[static_cast<std::size_t>(index)] = {
+        .name = properties.name,
+        .architecture = fmt::format("sm_{}{}", properties.major, properties.minor),
+        .memory_bytes = properties.totalGlobalMem,
+        .problem = problem_starting(index),
+    };
+  }
+}
+
+}  // namespace twinfold::gpu

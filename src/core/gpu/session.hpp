@@ -1,0 +1,38 @@
+#pragma once
+#include <memory>
+#include <mutex>
+#include <span>
+#include <vector>
+
+#include "core/gpu/runtime.hpp"
+#include "core/memory.hpp"
+
+namespace twinfold::gpu {
+
+/// Host memory that the GPU's copy engines reach directly.
+class pinned_memory {
+ public:
+  explicit pinned_memory(std::size_t size);
+
+  std::span<char> space() const { return {pages_.data(), pages_.size()}; }
+
+ private:
+  detail::mapped_pages pages_;
+  std::unique_ptr<void, destroy_with<cudaHostUnregister>> registration_;
+};
+
+/// A started GPU. It keeps pinned memory from run to run, because pinning is slow.
+class session {
+ public:
+  /// At least `size` bytes, which come back to the session when the last owner lets go.
+  std::shared_ptr<pinned_memory> borrow_pinned(std::size_t size);
+
+ private:
+  std::mutex mutex_;
+  std::vector<std::unique_ptr<pinned_memory>> idle_;
+};
+
+/// Whether this build has code for the current device.
+cudaError_t find_kernel_image();
+
+}  // namespace twinfold::gpu

@@ -1,0 +1,24 @@
+// What code that knows nothing of CUDA may ask of it. `gpu/` or `no_gpu/` answers, as linked.
+#pragma once
+#include <memory>
+#include <string>
+
+#include "twinfold/core/devices.hpp"
+#include "twinfold/core/error.hpp"
+
+namespace twinfold::gpu {
+
+class session;
+
+/// Throws `unusable(why)` where there is no GPU to run on.
+std::shared_ptr<session> start_session();
+
+/// Fills in `gpus` or `why_no_gpu`.
+void find_gpus(device_list& devices);
+
+inline device_error unusable(const std::string& why) {
+  return {"no GPU can be used: " + why,
+          "Run with --device cpu or auto. `twinfold devices` lists what was found."};
+}
+
+}  // namespace twinfold::gpu

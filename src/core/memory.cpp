@@ -1,0 +1,52 @@
+#include "core/memory.hpp"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <bit>
+#include <new>
+
+namespace twinfold::detail {
+namespace {
+
+constexpr std::size_t huge_page = std::size_t{2} << 20;
+constexpr std::size_t region_words = (std::size_t{32} << 20) / sizeof(word);
+
+std::size_t log_size(std::size_t power_of_two) {
+  return static_cast<std::size_t>(std::countr_zero(power_of_two));
+}
+
+}  // namespace
+
+mapped_pages::mapped_pages(std::size_t size) : size_(size) {
+  // Room to align the start, which also leaves at least one page to read past the end.
+  std::size_t room = size + huge_page + 4096;
+  void* start = mmap(nullptr, room, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (start == MAP_FAILED) throw std::bad_alloc();
+  mapping_ = {start, unmap{room}};
+  data_ = static_cast<char*>(std::align(huge_page, size, start, room));
+  madvise(data_, size, MADV_HUGEPAGE);
+}
+
+void mapped_pages::unmap::operator()(void* mapping) const { munmap(mapping, size); }
+
+std::span<word> memory_pool::allocate(std::size_t words) {
+  const std::size_t wanted = std::bit_ceil(words);
+  std::size_t size = wanted;
+  const std::size_t largest = std::max(wanted, region_words);
+  while (size < largest && free_by_log_size_[log_size(size)].empty()) size *= 2;
+
+  std::vector<word*>& free = free_by_log_size_[log_size(size)];
+  if (free.empty())
+    free.push_back(reinterpret_cast<word*>(regions_.emplace_back(size * sizeof(word)).data()));
+  word* block = free.back();
+  free.pop_back();
+  for (; size > wanted; size /= 2) release({block + size / 2, size / 2});
+  return {block, size};
+}
+
+void memory_pool::release(std::span<word> block) {
+  if (!block.empty()) free_by_log_size_[log_size(block.size())].push_back(block.data());
+}
+
+}  // namespace twinfold::detail

@@ -1,0 +1,11 @@
+#include "core/gpu_support.hpp"
+
+namespace twinfold::gpu {
+
+constexpr const char* built_without_cuda = "this build was made without the CUDA toolkit";
+
+std::shared_ptr<session> start_session() { throw unusable(built_without_cuda); }
+
+void find_gpus(device_list& devices) { devices.why_no_gpu = built_without_cuda; }
+
+}  // namespace twinfold::gpu

@@ -1,0 +1,72 @@
+#include "core/text.hpp"
+
+#include <fmt/format.h>
+#include <utf8proc.h>
+
+#include <system_error>
+
+namespace twinfold::detail {
+
+character first_character(std::string_view text) {
+  if (static_cast<unsigned char>(text[0]) < 0x80) return {text[0], 1};
+  utf8proc_int32_t code_point = 0;
+  const auto size = utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()),
+                                     static_cast<utf8proc_ssize_t>(text.size()), &code_point);
+  return size > 0 ? character{code_point, static_cast<std::size_t>(size)} : character{-1, 1};
+}
+
+std::string printable(std::string_view text) {
+  std::string shown;
+  while (!text.empty()) {
+    const auto [code_point, size] = first_character(text);
+    if (code_point == '\n') {
+      shown += "\\n";
+    } else if (code_point == '\r') {
+      shown += "\\r";
+    } else if (code_point == '\t') {
+      shown += "\\t";
+    } else if (code_point < 0x20 || (code_point >= 0x7f && code_point < 0xa0)) {
+      for (const char byte : text.substr(0, size))
+        shown += fmt::format("\\x{:02X}", static_cast<unsigned char>(byte));
+    } else {
+      shown += text.substr(0, size);
+    }
+    text.remove_prefix(size);
+  }
+  return shown;
+}
+
+std::string quote_for_message(std::string_view text) {
+  constexpr int most_characters = 60;
+  std::size_t kept = 0;
+  for (int i = 0; i < most_characters && kept < text.size(); ++i)
+    kept += first_character(text.substr(kept)).size;
+  return fmt::format("\"{}{}\"", printable(text.substr(0, kept)), kept < text.size() ? "..." : "");
+}
+
+std::size_t display_width(std::string_view text) {
+  std::size_t width = 0;
+  while (!text.empty()) {
+    const auto [code_point, size] = first_character(text);
+    width += code_point < 0x80 ? 1 : static_cast<std::size_t>(utf8proc_charwidth(code_point));
+    text.remove_prefix(size);
+  }
+  return width;
+}
+
+std::vector<std::string_view> split(std::string_view text, char separator) {
+  std::vector<std::string_view> parts;
+  for (std::size_t end = 0; end != std::string_view::npos; text.remove_prefix(end + 1)) {
+    end = text.find(separator);
+    parts.push_back(text.substr(0, end));
+  }
+  return parts;
+}
+
+std::string counted(std::uint64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string system_message(int code) { return std::generic_category().message(code); }
+
+}  // namespace twinfold::detail

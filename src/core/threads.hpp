@@ -1,0 +1,39 @@
+// The one door to oneTBB.
+#pragma once
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <mutex>
+
+namespace twinfold::detail {
+
+/// Threads start with the first call that has work for more than one. An exception from a task
+/// stops those not yet begun and comes out of the call.
+class thread_pool {
+ public:
+  explicit thread_pool(unsigned size);
+  ~thread_pool();
+
+  unsigned size() const { return size_; }
+
+  /// Calls task(0) ... task(count - 1). They may run in turn, so none may wait for one not begun.
+  void for_each(std::size_t count, const std::function<void(std::size_t)>& task);
+
+  /// The most tasks that `for_each_in_order` has between their two steps.
+  std::size_t window() const { return std::size_t{2} * size_; }
+
+  /// Calls prepare(i) in parallel, and finish(i) after each, one at a time and in order.
+  /// No two unfinished tasks have the same `i % window()`, so that can pick a buffer.
+  void for_each_in_order(std::size_t count, const std::function<void(std::size_t)>& prepare,
+                         const std::function<void(std::size_t)>& finish);
+
+ private:
+  struct arena;
+  void execute(const std::function<void()>& work);
+
+  unsigned size_;
+  std::once_flag started_;
+  std::unique_ptr<arena> arena_;
+};
+
+}  // namespace twinfold::detail

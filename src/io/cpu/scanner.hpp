@@ -1,0 +1,39 @@
+#pragma once
+#include <cstdint>
+#include <functional>
+#include <vector>
+
+#include "io/chunk.hpp"
+#include "io/cpu/marks.hpp"
+#include "twinfold/io/detail/record_batch.hpp"
+
+namespace twinfold::cpu {
+
+/// Cuts chunks into records, a window at a time, so that the positions stay in the core's cache.
+class scanner {
+ public:
+  using consumer = std::function<void(const detail::record_batch&)>;
+
+  /// Passes all records of `part` to `consume` in order, undoing quotes in its text. Throws
+  /// input_error at the first bad row, or for a record_fault from `consume`.
+  void scan(const detail::chunk& part, const consumer& consume);
+
+  /// Rows of bare delimiters skipped so far.
+  std::uint64_t bare_rows() const { return bare_rows_; }
+
+ private:
+  struct window;
+
+  void find_words(window& view);
+  void find_rows(window& view);
+  detail::record_batch records_of(const window& view);
+  void select_regular_rows(window& view, const detail::row_marks& found);
+  void select_rows_one_by_one(window& view, const detail::row_marks& found);
+
+  std::vector<std::uint32_t> marks_;
+  std::vector<detail::field_span> spans_;
+  std::vector<detail::fixed_point> numbers_;
+  std::uint64_t bare_rows_ = 0;
+};
+
+}  // namespace twinfold::cpu

@@ -1,0 +1,127 @@
+#include "io/faults.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/text.hpp"
+#include "io/plain_rows.hpp"
+
+namespace twinfold::detail {
+namespace {
+
+constexpr const char* quote_remedy =
+    "Close the quote, or give --quote none if quotes are ordinary text in this file.";
+
+/// The position just after `before`, which starts a line.
+source_position position_after(const open_source& source, std::uint64_t line,
+                               std::string_view before) {
+  line += static_cast<std::uint64_t>(std::ranges::count(before, '\n'));
+  const auto starts_character = [](char byte) { return (byte & 0xC0) != 0x80; };
+  const auto characters =
+      std::ranges::count_if(before.substr(before.rfind('\n') + 1), starts_character);
+  return {source.bytes->name(), line, static_cast<std::uint64_t>(characters) + 1};
+}
+
+source_position position_in(const chunk& part, std::size_t offset) {
+  source_position where =
+      position_after(*part.origin.source, part.origin.first_line, {part.text.data(), offset});
+  // A chunk of words may start inside a line.
+  if (part.origin.source->layout.kind == record_kind::words) where.character = 0;
+  return where;
+}
+
+std::string column_label(const open_source& source, std::size_t field) {
+  if (source.has_header && field < source.columns.size())
+    return "column " + quote_for_message(source.columns[field]);
+  return fmt::format("column {}", field + 1);
+}
+
+const char* record_noun(record_kind kind) {
+  return kind == record_kind::rows ? "row" : kind == record_kind::words ? "word" : "line";
+}
+
+}  // namespace
+
+input_error record_too_long(const open_source& source, std::uint64_t line,
+                            std::string_view record) {
+  const record_layout& layout = source.layout;
+  const std::string cause = fmt::format("the {} is longer than the limit of {} MiB",
+                                        record_noun(layout.kind), longest_record >> 20);
+  if (layout.kind != record_kind::rows)
+    return {{source.bytes->name(), line}, cause, "Check that the file is text."};
+  const row_shape shape = measure_row(record.substr(0, longest_record), layout.dialect);
+  const std::string column = column_label(source, shape.fields - 1);
+  if (shape.unclosed_quote)
+    return {position_after(source, line, record.substr(0, *shape.unclosed_quote)),
+            fmt::format("{}: the quote that opens {} is still not closed", cause, column),
+            quote_remedy};
+  return {{source.bytes->name(), line},
+          fmt::format("{}, which it passes in {}", cause, column),
+          "Check that the file is text, with LF or CRLF line ends."};
+}
+
+input_error unclosed_quote(const open_source& source, std::uint64_t line, std::string_view row) {
+  const row_shape shape = measure_row(row, source.layout.dialect);
+  return {position_after(source, line, row.substr(0, shape.unclosed_quote.value_or(0))),
+          fmt::format("the quote that opens {} is never closed",
+                      column_label(source, shape.fields - 1)),
+          quote_remedy};
+}
+
+input_error partial_item(const open_source& source, std::size_t extra_bytes) {
+  return {{source.bytes->name()},
+          fmt::format("it ends {} into an item of {}", counted(extra_bytes, "byte"),
+                      counted(source.layout.item_size, "byte")),
+          "Check that it is whole and holds items of this type."};
+}
+
+input_error wrong_width(const chunk& part, std::size_t offset, std::size_t fields) {
+  const open_source& source = *part.origin.source;
+  const std::size_t expected = source.layout.field_count;
+  const std::string counts =
+      fmt::format("the row has {} but the {} has {}", counted(fields, "field"),
+                  source.has_header ? "header" : "first row", expected);
+  source_position where = position_in(part, offset);
+  where.character = 0;
+  if (fields < expected)
+    return {where, fmt::format("{}: {} is missing", counts, column_label(source, fields)),
+            "Complete or remove the row. A cell that holds a line break needs quotes."};
+  return {where,
+          fmt::format("{}: there is more after {}", counts, column_label(source, expected - 1)),
+          fmt::format("A cell that holds {} needs quotes. If that is not the file's delimiter, "
+                      "give --delimiter.",
+                      quote_for_message({&source.layout.dialect.delimiter, 1}))};
+}
+
+input_error refused_record(const chunk& part, const record_batch& batch,
+                           const record_fault& fault) {
+  const open_source& source = *part.origin.source;
+  const record_layout& layout = source.layout;
+  if (layout.kind == record_kind::items)
+    return {{source.bytes->name()},
+            fmt::format("the item at index {}: {}",
+                        part.origin.offset / layout.item_size + fault.record, fault.cause),
+            fault.remedy};
+
+  const std::span fields(batch.fields + fault.record * batch.width, batch.width);
+  const auto at =
+      reinterpret_cast<std::uintptr_t>(fault.at) - reinterpret_cast<std::uintptr_t>(batch.text);
+  const auto field = std::ranges::find_if(
+      fields, [&](field_span span) { return span.begin <= at && at <= span.end; });
+  const bool in_record = field != fields.end();
+
+  std::string subject = fmt::format("the {}", record_noun(layout.kind));
+  if (in_record && layout.kind == record_kind::rows)
+    subject = column_label(source,
+                           layout.selected[static_cast<std::size_t>(field - fields.begin())].field);
+  if (!fault.held.empty() || in_record) subject += " holds " + quote_for_message(fault.held);
+
+  source_position where{source.bytes->name()};
+  if (!fields.empty())
+    where = position_in(part, static_cast<std::size_t>(batch.text - part.text.data()) +
+                                  (in_record ? at : fields[0].begin));
+  return {where, subject + ": " + fault.cause, fault.remedy};
+}
+
+}  // namespace twinfold::detail

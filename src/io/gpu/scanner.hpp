@@ -1,0 +1,60 @@
+#pragma once
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "core/gpu/runtime.hpp"
+#include "io/layout.hpp"
+#include "twinfold/io/detail/record_batch.hpp"
+
+namespace twinfold::gpu {
+
+/// Cuts text in device memory into records.
+class scanner {
+ public:
+  struct findings {
+    detail::record_batch records;  ///< In no fixed order. Valid until the next scan.
+    std::uint64_t bare_rows = 0;
+  };
+
+  /// What the kernels that select fields count.
+  struct row_totals {
+    std::uint64_t records;
+    std::uint32_t bare_rows;
+    std::uint32_t has_bad_row;
+  };
+
+  explicit scanner(cudaStream_t on) : stream_(on) {}
+
+  /// `text` holds whole records, is aligned to 64 bytes and padded, and is left as it is.
+  /// Returns nothing where a row is bad: the CPU's scanner can say which and why.
+  std::optional<findings> scan(char* text, std::size_t size, const detail::record_layout& layout,
+                               bool may_have_quotes);
+
+ private:
+  struct mark_counts {
+    std::uint32_t marks;
+    std::uint32_t rows;
+  };
+
+  void trace_quotes(const char* text, std::size_t size, char delimiter);
+  mark_counts find_marks(const char* text, std::size_t size, const detail::record_layout& layout,
+                         bool may_have_quotes);
+
+  cudaStream_t stream_;
+  device_array<std::uint8_t> transitions_;
+  device_array<detail::word> mark_masks_;
+  device_array<detail::word> row_masks_;
+  device_array<detail::word> counts_;
+  device_array<char> scan_space_;
+  device_array<std::uint32_t> marks_;
+  device_array<std::uint32_t> row_ends_;
+  device_array<detail::field_span> spans_;
+  device_array<detail::fixed_point> numbers_;
+  device_array<char> unquoted_;
+  device_array<row_totals> totals_;
+  device_array<detail::selected_column> selected_;
+  std::vector<detail::selected_column> uploaded_;  // What `selected_` holds.
+};
+
+}  // namespace twinfold::gpu

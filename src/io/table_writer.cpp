@@ -1,0 +1,167 @@
+#include "io/table_writer.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "core/text.hpp"
+
+namespace twinfold::detail {
+namespace {
+
+std::string json_string(std::string_view text) {
+  std::string quoted = "\"";
+  while (!text.empty()) {
+    const auto [code_point, size] = first_character(text);
+    if (code_point < 0)
+      quoted += fmt::format(R"(\\x{:02X})", static_cast<unsigned char>(text[0]));
+    else if (code_point == '\n')
+      quoted += "\\n";
+    else if (code_point < 0x20)
+      quoted += fmt::format("\\u{:04x}", code_point);
+    else if (code_point == '"' || code_point == '\\')
+      quoted.append(1, '\\').append(1, text[0]);
+    else
+      quoted += text.substr(0, size);
+    text.remove_prefix(size);
+  }
+  return quoted + '"';
+}
+
+/// Each row starts with the comma that parts it from the one before; the first loses it.
+std::vector<std::string> json_prefixes(const std::vector<output_column>& columns) {
+  std::vector<std::string> prefixes;
+  std::set<std::string> taken;  // A reader would keep only one of two members with one name.
+  for (const output_column& column : columns) {
+    std::string name = column.name;
+    for (int copy = 2; !taken.insert(name).second; ++copy)
+      name = fmt::format("{}_{}", column.name, copy);
+    prefixes.push_back((prefixes.empty() ? ",\n  {" : ", ") + json_string(name) + ": ");
+  }
+  return prefixes;
+}
+
+}  // namespace
+
+row_buffer::row_buffer(const table_writer& writer)
+    : format_(writer.format_), cell_prefixes_(&writer.cell_prefixes_) {}
+
+void row_buffer::begin_cell() {
+  if (format_ == format::json)
+    put((*cell_prefixes_)[column_]);
+  else if (column_ != 0)
+    out_.push_back(format_ == format::csv ? ',' : '\t');
+  ++column_;
+}
+
+void row_buffer::add_text(std::string_view cell) {
+  begin_cell();
+  if (format_ == format::json)
+    put(json_string(cell));
+  else if (format_ == format::table)
+    put(cell.empty() ? "\"\"" : printable(cell));
+  else
+    add_delimited(cell);
+}
+
+void row_buffer::add_delimited(std::string_view cell) {
+  const char delimiter = format_ == format::csv ? ',' : '\t';
+  const auto special = [delimiter](word part) {
+    return bytes_equal(part, delimiter) | bytes_equal(part, '"') | bytes_equal(part, '\n') |
+           bytes_equal(part, '\r');
+  };
+  if (!cell.empty() && out_.append_unless(cell, special)) return;
+  out_.push_back('"');
+  for (const char byte : cell) {
+    if (byte == '"') out_.push_back('"');
+    out_.push_back(byte);
+  }
+  out_.push_back('"');
+}
+
+void row_buffer::add_number(std::string_view digits) {
+  begin_cell();
+  if (!digits.empty())
+    put(digits);
+  else if (format_ == format::json)
+    put("null");
+  else if (format_ != format::table && cell_prefixes_->size() == 1)
+    put("\"\"");  // Or the row would be an empty line, which readers skip.
+}
+
+void row_buffer::end_row() {
+  out_.push_back(format_ == format::json ? '}' : '\n');
+  column_ = 0;
+  ++rows_;
+}
+
+table_writer::table_writer(format chosen, std::vector<output_column> columns, sink output)
+    : format_(chosen),
+      columns_(std::move(columns)),
+      output_(std::move(output)),
+      cell_prefixes_(json_prefixes(columns_)) {
+  if (format_ == format::json) {
+    output_("[");
+    return;
+  }
+  row_buffer header(*this);
+  for (const output_column& column : columns_) {
+    const std::string padded = column.name + std::string(sizeof(word), ' ');
+    header.add_text({padded.data(), column.name.size()});
+  }
+  header.end_row();
+  write(header);
+}
+
+void table_writer::write(const row_buffer& part) {
+  const std::string_view text = part.formatted();
+  if (text.empty()) return;
+  if (format_ == format::table)
+    held_ += text;
+  else
+    output_(format_ == format::json && !has_rows_ ? text.substr(1) : text);
+  has_rows_ = true;
+}
+
+void table_writer::finish() {
+  if (format_ == format::json) output_(has_rows_ ? "\n]\n" : "]\n");
+  if (format_ == format::table) write_aligned();
+}
+
+void table_writer::write_aligned() {
+  held_.pop_back();
+  std::vector<std::string_view> lines = split(held_, '\n');
+  std::vector<std::size_t> widths(columns_.size());
+  for (const std::string_view line : lines) {
+    const std::vector<std::string_view> cells = split(line, '\t');
+    for (std::size_t i = 0; i < cells.size(); ++i)
+      widths[i] = std::max(widths[i], display_width(cells[i]));
+  }
+
+  // One very long cell sticks out, rather than having every other row padded to match.
+  constexpr std::size_t widest_column = 120;
+  std::string rule;
+  for (std::size_t& width : widths) {
+    width = std::min(width, widest_column);
+    rule.append(rule.empty() ? "" : "\t").append(width, '-');
+  }
+  lines.insert(lines.begin() + 1, rule);
+
+  constexpr std::size_t bytes_per_write = 64 << 10;
+  std::string text;
+  for (const std::string_view line : lines) {
+    const std::vector<std::string_view> cells = split(line, '\t');
+    for (std::size_t i = 0; i < cells.size(); ++i) {
+      const std::size_t padding = widths[i] - std::min(widths[i], display_width(cells[i]));
+      const std::size_t before = columns_[i].is_number ? padding : 0;
+      text.append(before + (i == 0 ? 0 : 2), ' ').append(cells[i]).append(padding - before, ' ');
+    }
+    text.erase(text.find_last_not_of(' ') + 1) += '\n';
+    if (text.size() >= bytes_per_write) output_(std::exchange(text, {}));
+  }
+  output_(text);
+}
+
+}  // namespace twinfold::detail

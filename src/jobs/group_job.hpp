@@ -1,0 +1,208 @@
+// `group` as a job. Its rows hold the key columns and then the number columns.
+//
+// The key is the key cells, each but the last after its length. The value is a count of rows and,
+// for each number column, what its aggregates need, all at one scale (see fixed_point.hpp). The
+// scale is the entry's tag, so a row whose numbers lie at several scales emits a pair for each,
+// and a group may end up as several entries. A number too long for any scale is counted under a
+// key that has its text as one more cell.
+#pragma once
+#include <cstdint>
+
+#include "twinfold/mapreduce/job.hpp"
+
+namespace twinfold::detail {
+
+/// The lanes of one number column: how many numbers it had, then each part that is wanted.
+struct column_lanes {
+  static constexpr std::uint8_t sum = 1, min = 2, max = 4;
+  static constexpr int sum_words = 3;  // 2^64 numbers of 127 bits cannot overflow 192.
+  static constexpr int extreme_words = 2;
+
+  /// The lanes before `part`.
+  TWINFOLD_HOST_DEVICE static constexpr std::uint32_t offset_of(unsigned part, unsigned wanted) {
+    const unsigned before = wanted & (part - 1);
+    return 1 + ((before & sum) != 0 ? sum_words : 0) + ((before & min) != 0 ? extreme_words : 0) +
+           ((before & max) != 0 ? extreme_words : 0);
+  }
+  static constexpr std::uint32_t size(unsigned wanted) { return offset_of(2 * max, wanted); }
+
+  TWINFOLD_HOST_DEVICE static int128 load(const word* lane) {
+    return static_cast<int128>(uint128{lane[1]} << 64 | lane[0]);
+  }
+
+  TWINFOLD_HOST_DEVICE static void add(word* total, const word* more) {
+    const auto addend = static_cast<uint128>(load(more));
+    const uint128 lower = static_cast<uint128>(load(total)) + addend;
+    put(total, static_cast<word>(lower), static_cast<word>(lower >> 64),
+        total[2] + more[2] + (lower < addend ? 1 : 0));
+  }
+
+  /// Writes the lanes of one number, and returns their end.
+  TWINFOLD_HOST_DEVICE static word* write(word* lane, unsigned wanted, word low, word high) {
+    *lane++ = 1;
+    if ((wanted & sum) != 0) lane = put(lane, low, high, 0 - (high >> 63));
+    if ((wanted & min) != 0) lane = put(lane, low, high);
+    if ((wanted & max) != 0) lane = put(lane, low, high);
+    return lane;
+  }
+
+  /// The same for no number.
+  TWINFOLD_HOST_DEVICE static word* write_none(word* lane, unsigned wanted) {
+    constexpr word zero = 0;
+    *lane++ = 0;
+    if ((wanted & sum) != 0) lane = put(lane, zero, zero, zero);
+    if ((wanted & min) != 0) lane = put(lane, ~zero, ~zero >> 1);
+    if ((wanted & max) != 0) lane = put(lane, zero, ~(~zero >> 1));
+    return lane;
+  }
+
+  TWINFOLD_HOST_DEVICE static word* put(word* lane, auto... words) {
+    ((*lane++ = words), ...);
+    return lane;
+  }
+};
+
+struct group_job {
+  using key = bytes;
+  using value = lanes;
+
+  static constexpr std::size_t most_number_columns = 2000;  // A kernel's arguments must fit 4 KiB.
+  /// In place of a scale: the key's last cell is a long number, of the column this much further.
+  static constexpr std::int32_t long_number = fixed_point::too_long;
+  /// A cell's length takes one byte; from this on, that byte and four more.
+  static constexpr std::size_t long_cell = 255;
+
+  std::uint32_t key_columns = 0;
+  std::uint32_t number_columns = 0;
+  bool counts_rows = false;
+  std::uint8_t wanted[most_number_columns] = {};
+
+  /// The first lane of a number column; for `number_columns`, the number of lanes.
+  std::uint32_t first_lane(std::size_t column) const {
+    std::uint32_t lane = counts_rows ? 1 : 0;
+    for (std::size_t i = 0; i < column; ++i) lane += column_lanes::size(wanted[i]);
+    return lane;
+  }
+  std::uint32_t lane_count() const { return first_lane(number_columns); }
+
+  TWINFOLD_HOST_DEVICE static std::uint32_t tag_of_scale(std::int32_t scale) {
+    return static_cast<std::uint32_t>(scale - home_scale);
+  }
+  static std::int32_t scale_of_tag(std::uint32_t tag) {
+    return static_cast<std::int32_t>(tag) + home_scale;
+  }
+
+  TWINFOLD_HOST_DEVICE void map(row cells, auto& emit) const {
+    const std::int32_t first = number_columns != 0 ? number_in(cells, 0).scale : home_scale;
+    const std::int32_t scale = first < fixed_point::too_long ? first : home_scale;
+    bool has_more = false;
+    const auto write_value = [&](lanes out) {
+      word* lane = out.data();
+      if (counts_rows) *lane++ = 1;
+      for (std::uint32_t i = 0; i < number_columns; ++i) {
+        const fixed_point number = number_in(cells, i);
+        if (number.scale == scale) [[likely]] {
+          lane = column_lanes::write(lane, wanted[i], number.low, number.high);
+        } else {
+          lane = column_lanes::write_none(lane, wanted[i]);
+          has_more |= number.scale != fixed_point::missing;
+        }
+      }
+    };
+    if (key_columns == 1)
+      emit(cells[0], write_value, tag_of_scale(scale));
+    else
+      emit([&](auto& append) { write_key(cells, {}, append); }, write_value, tag_of_scale(scale));
+    if (has_more) [[unlikely]]
+      map_other_scales(cells, scale, emit);
+  }
+
+  TWINFOLD_HOST_DEVICE void combine(lanes into, const_lanes from) const {
+    word* total = into.data();
+    const word* more = from.data();
+    if (counts_rows) *total++ += *more++;
+    for (std::uint32_t i = 0; i < number_columns; ++i) {
+      const unsigned parts = wanted[i];
+      *total++ += *more++;
+      if ((parts & column_lanes::sum) != 0) {
+        column_lanes::add(total, more);
+        total += column_lanes::sum_words;
+        more += column_lanes::sum_words;
+      }
+      for (const unsigned part : {column_lanes::min, column_lanes::max}) {
+        if ((parts & part) == 0) continue;
+        const int128 held = column_lanes::load(total);
+        const int128 offered = column_lanes::load(more);
+        if (part == column_lanes::min ? offered < held : held < offered)
+          column_lanes::put(total, more[0], more[1]);
+        total += column_lanes::extreme_words;
+        more += column_lanes::extreme_words;
+      }
+    }
+  }
+
+ private:
+  TWINFOLD_HOST_DEVICE static fixed_point number_in(row cells, std::uint32_t column) {
+    return fixed_point_of(cells.number(column));
+  }
+
+  /// Emits the numbers that are not at the scale `done`, from the lowest scale up.
+  TWINFOLD_HOST_DEVICE void map_other_scales(row cells, std::int32_t done, auto& emit) const {
+    std::int32_t next = long_number;
+    for (std::uint32_t i = 0; i < number_columns; ++i) {
+      const bytes cell = cells[key_columns + i];
+      const std::int32_t scale = number_in(cells, i).scale;
+      if (scale == fixed_point::invalid)
+        return emit.fail(cell, "that is not a number",
+                         "Write it like -1234.5, or mark it as missing with an empty cell or NA.");
+      if (scale == fixed_point::out_of_range)
+        return emit.fail(cell, "that number is out of range",
+                         "A number may have up to 1000 digits, and an exponent from -400 to 400.");
+      if (scale == fixed_point::too_long)
+        emit_some(cells, cell, long_number + static_cast<std::int32_t>(i), emit,
+                  [i](std::uint32_t column, fixed_point) { return column == i; });
+      if (scale != done && scale < next) next = scale;
+    }
+    while (next != long_number) {
+      const std::int32_t scale = next;
+      next = long_number;
+      emit_some(cells, {}, scale, emit, [&](std::uint32_t, fixed_point number) {
+        if (number.scale != done && number.scale > scale && number.scale < next)
+          next = number.scale;
+        return number.scale == scale;
+      });
+    }
+  }
+
+  /// Emits a pair that counts no row, with the numbers that `belongs` picks.
+  TWINFOLD_HOST_DEVICE void emit_some(row cells, bytes extra_cell, std::int32_t scale, auto& emit,
+                                      auto belongs) const {
+    const auto write_value = [&](lanes out) {
+      word* lane = out.data();
+      if (counts_rows) *lane++ = 0;
+      for (std::uint32_t i = 0; i < number_columns; ++i) {
+        const fixed_point number = number_in(cells, i);
+        lane = belongs(i, number) ? column_lanes::write(lane, wanted[i], number.low, number.high)
+                                  : column_lanes::write_none(lane, wanted[i]);
+      }
+    };
+    emit([&](auto& append) { write_key(cells, extra_cell, append); }, write_value,
+         tag_of_scale(scale));
+  }
+
+  TWINFOLD_HOST_DEVICE void write_key(row cells, bytes extra_cell, auto& append) const {
+    for (std::uint32_t i = 0; i < key_columns; ++i) {
+      const bytes cell = cells[i];
+      if (i + 1 < key_columns || !extra_cell.empty()) {
+        append(static_cast<char>(cell.size() < long_cell ? cell.size() : long_cell));
+        if (cell.size() >= long_cell) [[unlikely]]
+          for (int shift = 0; shift < 32; shift += 8)
+            append(static_cast<char>(cell.size() >> shift));
+      }
+      append(cell);
+    }
+    if (!extra_cell.empty()) append(extra_cell);
+  }
+};
+
+}  // namespace twinfold::detail

@@ -1,0 +1,106 @@
+#include "jobs/group_keys.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <vector>
+
+#include "mapreduce/group_table.hpp"
+#include "mapreduce/ordered_ranges.hpp"
+#include "mapreduce/sort_key.hpp"
+
+namespace twinfold::detail {
+namespace {
+
+/// Digits with no zero in front, and no more than a word holds: nearly every numeric key.
+bool is_short_integer(std::string_view cell) {
+  if (cell.size() - 1 >= sizeof(word) || cell[0] == '0') return false;
+  const word part = load_word(cell.data()) ^ in_every_byte('0');
+  const word others = ((part + in_every_byte(0x76)) | part) & in_every_byte(0x80);
+  return others << (64 - 8 * cell.size()) == 0;
+}
+
+bool sorts_as_number(std::string_view cell) {
+  if (is_short_integer(cell)) return true;
+  const number_status status = scan_number(cell).status;
+  return status == number_status::valid || status == number_status::missing;
+}
+
+/// Negative numbers, zero, positive ones by magnitude, and then missing cells. Usual magnitudes
+/// take one byte. Digits and their end mark are flipped for a negative number.
+void append_sortable_number(byte_buffer& key, std::string_view cell) {
+  constexpr int negative_mark = 1, zero_mark = 2, small_mark = 3, usual_magnitudes = 200;
+  constexpr int large_mark = small_mark + usual_magnitudes + 1, missing_mark = large_mark + 1;
+  const auto put = [&key](int byte) { key.push_back(static_cast<char>(byte)); };
+
+  if (is_short_integer(cell)) {
+    char* out = key.room_for(1 + sizeof(word));
+    const word digits = load_word(cell.data());
+    const word nonzero = (digits ^ in_every_byte('0')) << (64 - 8 * cell.size());
+    *out = static_cast<char>(small_mark + cell.size());
+    std::memcpy(out + 1, &digits, sizeof digits);
+    key.keep_to(out + 1 + cell.size() - static_cast<unsigned>(__builtin_clzll(nonzero)) / 8);
+    return put(0);
+  }
+
+  const number_text number = scan_number(cell);
+  if (number.status == number_status::missing) return put(missing_mark);
+  if (number.digit_count() == 0) return put(zero_mark);
+  const int flip = number.negative ? 0xFF : 0;
+  const int magnitude = number.exponent + static_cast<int>(number.digit_count());
+  if (!number.negative && magnitude > 0 && magnitude <= usual_magnitudes) {
+    put(small_mark + magnitude);
+  } else {
+    put(number.negative ? negative_mark : magnitude > 0 ? large_mark : small_mark);
+    put((magnitude + 0x8000) >> 8 ^ flip);
+    put((magnitude + 0x8000) ^ flip);
+  }
+  for (std::size_t i = 0; i < number.digit_count(); ++i) put(number.digit(i) ^ flip);
+  put(flip);
+}
+
+std::vector<std::uint8_t> find_numeric_columns(const group_set& groups, std::size_t key_columns,
+                                               thread_pool& threads) {
+  std::vector<std::atomic<bool>> has_text(key_columns);
+  const auto shares = share_out(groups, threads);
+  threads.for_each(shares.size(), [&](std::size_t share) {
+    for (const auto block : shares[share]) {
+      if (std::ranges::all_of(has_text, [](const auto& found) { return found.load(); })) return;
+      for_each_entry(block, groups.format, [&](const word* entry) {
+        key_cells cells(entry, groups.format, key_columns);
+        for (std::atomic<bool>& found : has_text)
+          if (const std::string_view cell = cells.next(); !found && !sorts_as_number(cell))
+            found = true;
+      });
+    }
+  });
+  std::vector<std::uint8_t> numeric;
+  for (const std::atomic<bool>& found : has_text) numeric.push_back(found ? 0 : 1);
+  return numeric;
+}
+
+}  // namespace
+
+bool same_group(const word* a, const word* b, entry_format format, std::size_t key_columns) {
+  // No two entries have the same key and tag.
+  if (entry_format::tag(a) == 0 && entry_format::tag(b) == 0) return false;
+  key_cells cells_of_a(a, format, key_columns);
+  key_cells cells_of_b(b, format, key_columns);
+  for (std::size_t i = 0; i < key_columns; ++i)
+    if (cells_of_a.next() != cells_of_b.next()) return false;
+  return true;
+}
+
+sort_key_writer group_order(const group_set& groups, std::size_t key_columns,
+                            thread_pool& threads) {
+  return [format = groups.format, numeric = find_numeric_columns(groups, key_columns, threads)](
+             const word* entry, byte_buffer& key) {
+    key_cells cells(entry, format, numeric.size());
+    for (const std::uint8_t is_numeric : numeric) {
+      const std::string_view cell = cells.next();
+      if (is_numeric != 0) append_sortable_number(key, cell);
+      append_sortable(key, cell);
+    }
+  };
+}
+
+}  // namespace twinfold::detail

@@ -1,0 +1,168 @@
+#include "jobs/group_totals.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+
+#include "jobs/group_keys.hpp"
+
+namespace twinfold::detail {
+namespace {
+
+constexpr word home_unit = 10'000'000'000'000'000'000U;  // 1, at the home scale.
+constexpr unsigned most_places = 2000;                   // More than any value has.
+
+decimal from_words(std::array<word, column_lanes::sum_words> words, int scale) {
+  const bool negative = (words.back() >> 63) != 0;
+  if (negative) negate_words<column_lanes::sum_words>(words.data());
+  std::string digits;
+  while (std::ranges::any_of(words, [](word each) { return each != 0; })) {
+    word remainder = 0;
+    for (auto each = words.rbegin(); each != words.rend(); ++each) {
+      const uint128 dividend = uint128{remainder} << 64 | *each;
+      *each = static_cast<word>(dividend / home_unit);
+      remainder = static_cast<word>(dividend % home_unit);
+    }
+    digits.insert(0, fmt::format("{:019}", remainder));
+  }
+  return {negative, std::move(digits), scale};
+}
+
+decimal from_text(std::string_view text) {
+  const number_text number = scan_number(text);
+  return {number.negative, std::string(number.whole).append(number.fraction), number.exponent};
+}
+
+/// A number at the home scale whose whole part fits a word.
+struct short_decimal {
+  bool negative;
+  word whole;
+  word fraction;  // With `places` digits, the last of which is not 0.
+  unsigned places;
+};
+
+std::optional<short_decimal> shorten(int128 units) {
+  const auto size = static_cast<uint128>(units < 0 ? -units : units);
+  if (size >> 64 >= home_unit) return std::nullopt;
+  const auto whole = static_cast<word>(size / home_unit);
+  short_decimal number{units < 0, whole, static_cast<word>(size) - whole * home_unit, 0};
+  if (number.fraction == 0) return number;
+  number.places = word_digits;
+  const auto drop_zeros = [&number](unsigned zeros, word power) {
+    if (number.fraction % power != 0) return;
+    number.fraction /= power;
+    number.places -= zeros;
+  };
+  drop_zeros(16, 10'000'000'000'000'000);
+  drop_zeros(8, 100'000'000);
+  drop_zeros(4, 10'000);
+  drop_zeros(2, 100);
+  drop_zeros(1, 10);
+  return number;
+}
+
+char* print(word number, char* out) {
+  return std::to_chars(out, out + word_digits + 1, number).ptr;
+}
+
+char* print(const short_decimal& number, char* out) {
+  if (number.negative) *out++ = '-';
+  out = print(number.whole, out);
+  if (number.places == 0) return out;
+  word fraction = number.fraction;
+  *out = '.';
+  for (unsigned place = number.places; place > 0; --place, fraction /= 10)
+    out[place] = static_cast<char>('0' + fraction % 10);
+  return out + 1 + number.places;
+}
+
+/// Where both sides of the quotient are exact as doubles, one division rounds it rightly.
+char* print_mean(const short_decimal& sum, word count, char* out) {
+  const uint128 dividend = uint128{sum.whole} * power_of_ten(sum.places) + sum.fraction;
+  const uint128 divisor = uint128{count} * power_of_ten(sum.places);
+  if ((dividend | divisor) >> 53 != 0) return nullptr;
+  const double mean = static_cast<double>(static_cast<word>(dividend)) /
+                      static_cast<double>(static_cast<word>(divisor));
+  constexpr int longest = 40;  // 17 digits, after at most 16 zeros.
+  return std::to_chars(out, out + longest, sum.negative ? -mean : mean, std::chars_format::fixed)
+      .ptr;
+}
+
+}  // namespace
+
+std::uint8_t part_needed_by(aggregate_kind kind) {
+  if (kind == aggregate_kind::min) return column_lanes::min;
+  return kind == aggregate_kind::max ? column_lanes::max : column_lanes::sum;
+}
+
+aggregate_reader::aggregate_reader(const group_job& job, aggregate_kind kind, std::size_t column)
+    : format_{job.lane_count()}, key_columns_(job.key_columns), kind_(kind) {
+  if (kind == aggregate_kind::count) return;
+  count_lane_ = job.first_lane(column);
+  part_lane_ = count_lane_ + column_lanes::offset_of(part_needed_by(kind), job.wanted[column]);
+}
+
+decimal aggregate_reader::part_of(const word* entry) const {
+  const word* lanes = entry_format::value(entry);
+  const bool is_sum = part_needed_by(kind_) == column_lanes::sum;
+  const std::int32_t scale = group_job::scale_of_tag(entry_format::tag(entry));
+  if (scale >= group_job::long_number) {
+    key_cells cells(entry, format_, key_columns_);
+    for (std::uint32_t i = 0; i < key_columns_; ++i) cells.next();
+    return from_text(cells.next()).times(is_sum ? lanes[count_lane_] : 1);
+  }
+  const word* part = lanes + part_lane_;
+  return from_words({part[0], part[1], is_sum ? part[2] : 0 - (part[1] >> 63)}, scale);
+}
+
+std::optional<decimal> aggregate_reader::value(group_entries group) const {
+  word count = 0;
+  std::optional<decimal> total;
+  for (const word* entry : group) {
+    const word numbers = entry_format::value(entry)[count_lane_];
+    count += numbers;
+    if (numbers == 0 || kind_ == aggregate_kind::count) continue;
+    decimal part = part_of(entry);
+    if (total && part_needed_by(kind_) == column_lanes::sum)
+      *total += part;
+    else if (!total || (kind_ == aggregate_kind::min ? part < *total : part > *total))
+      total = std::move(part);
+  }
+  if (kind_ == aggregate_kind::count) return decimal(false, std::to_string(count), 0);
+  return total && kind_ == aggregate_kind::mean ? total->divided_by(count) : total;
+}
+
+/// For a group that is one entry at the home scale. Returns null where the value is too long.
+char* aggregate_reader::print_usual(const word* lanes, char* out) const {
+  const word count = lanes[count_lane_];
+  if (kind_ == aggregate_kind::count) return print(count, out);
+  if (count == 0) return out;
+  const word* part = lanes + part_lane_;
+  if (part_needed_by(kind_) == column_lanes::sum &&
+      (part[2] != 0 - (part[1] >> 63) || part[1] == word{1} << 63))
+    return nullptr;
+  const auto number = shorten(column_lanes::load(part));
+  if (!number) return nullptr;
+  return kind_ == aggregate_kind::mean ? print_mean(*number, count, out) : print(*number, out);
+}
+
+std::string_view aggregate_reader::text(group_entries group, std::optional<unsigned> places,
+                                        text_space& space) const {
+  std::optional<decimal> exact;
+  const bool is_usual = group.size() == 1 && entry_format::tag(group[0]) == 0;
+  if (const char* end =
+          is_usual ? print_usual(entry_format::value(group[0]), space.usual) : nullptr) {
+    const std::string_view usual(space.usual, end);
+    if (!places || usual.find('.') == std::string_view::npos) return usual;
+    exact = from_text(usual);
+  } else {
+    exact = value(group);
+  }
+  if (!exact) return {};
+  if (places) exact = exact->rounded(static_cast<int>(std::min(*places, most_places)));
+  return space.any = exact->to_string();
+}
+
+}  // namespace twinfold::detail

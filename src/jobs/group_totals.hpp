@@ -1,0 +1,51 @@
+// From the entries of one group to the text of its aggregates.
+#pragma once
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "core/decimal.hpp"
+#include "jobs/group_job.hpp"
+#include "twinfold/jobs/group.hpp"
+#include "twinfold/mapreduce/detail/entry.hpp"
+
+namespace twinfold::detail {
+
+/// One group's entries: one for each scale that its numbers had, and each long number.
+using group_entries = std::span<const word* const>;
+
+/// Reads one aggregate out of the lanes of `group_job`.
+class aggregate_reader {
+ public:
+  /// Holds the text of one value.
+  struct text_space {
+    char usual[64];
+    std::string any;
+  };
+
+  /// `column` counts among the job's number columns, and means nothing for a count.
+  aggregate_reader(const group_job& job, aggregate_kind kind, std::size_t column);
+
+  /// Nothing where the group has no number in the column.
+  std::optional<decimal> value(group_entries group) const;
+
+  /// The value in plain digits, or empty.
+  std::string_view text(group_entries group, std::optional<unsigned> places,
+                        text_space& space) const;
+
+ private:
+  decimal part_of(const word* entry) const;
+  char* print_usual(const word* lanes, char* out) const;
+
+  entry_format format_;
+  std::uint32_t key_columns_;
+  aggregate_kind kind_;
+  std::uint32_t count_lane_ = 0;
+  std::uint32_t part_lane_ = 0;
+};
+
+/// The part of `column_lanes` that an aggregate reads.
+std::uint8_t part_needed_by(aggregate_kind kind);
+
+}  // namespace twinfold::detail

@@ -1,0 +1,51 @@
+#include "mapreduce/sharing.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace twinfold::detail {
+namespace {
+
+constexpr std::size_t cpu_chunk = 256 << 10;
+// Two of these and their margins fill two huge pages.
+constexpr std::size_t gpu_chunk = (2 << 20) - (32 << 10);
+constexpr std::size_t chunks_per_batch = 32;
+constexpr std::size_t largest_batch = 256 << 20;
+constexpr std::size_t fewest_shared_chunks = 64;
+
+// Measured on an H100; docs/benchmarks.md has the method.
+constexpr double gpu_start_seconds = 0.3;
+constexpr double gpu_stop_seconds = 0.2;
+constexpr double warm_gpu_seconds = 0.03;
+constexpr double seconds_to_judge = 0.04;
+
+}  // namespace
+
+chunk_sizes choose_chunk_sizes(const context_options& options, std::optional<std::uint64_t> total) {
+  std::size_t shared = options.chunk_size != 0 ? options.chunk_size : gpu_chunk;
+  if (options.chunk_size == 0 && options.gpu_share && total)
+    shared = std::clamp(*total / fewest_shared_chunks, std::size_t{1}, shared);
+  const std::size_t batch = std::min(chunks_per_batch * shared, largest_batch);
+  return {
+      .cpu_alone = options.chunk_size != 0 ? options.chunk_size : cpu_chunk,
+      .with_gpu = shared,
+      .gpu_batch = std::min(batch, total.value_or(batch) + 1),
+  };
+}
+
+bool is_gpu_turn(std::uint64_t turn, double share) {
+  const auto turns = static_cast<double>(turn);
+  return std::floor((turns + 1) * share) > std::floor(turns * share);
+}
+
+bool gpu_would_pay(const cpu_pace& pace, bool gpu_is_started) {
+  if (pace.seconds < seconds_to_judge || pace.bytes_done == 0) return false;
+  // A pipe is taken to have as long to go as it has gone.
+  const auto done = static_cast<double>(pace.bytes_done);
+  const double left = pace.bytes_total ? static_cast<double>(*pace.bytes_total) / done - 1 : 1;
+  const double with_gpu = left * pace.seconds - (gpu_is_started ? 0 : gpu_start_seconds);
+  return with_gpu * (1 - pace.reading_share) >
+         (gpu_is_started ? warm_gpu_seconds : gpu_stop_seconds);
+}
+
+}  // namespace twinfold::detail

@@ -1,0 +1,35 @@
+// How the input is shared between the CPU and the GPU.
+#pragma once
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+
+#include "twinfold/core/context.hpp"
+
+namespace twinfold::detail {
+
+struct chunk_sizes {
+  std::size_t cpu_alone;
+  /// For both devices once the GPU has joined: a taker waits for the range before its own to be
+  /// read, so small ranges among large ones would mostly wait.
+  std::size_t with_gpu;
+  std::size_t gpu_batch;
+};
+
+chunk_sizes choose_chunk_sizes(const context_options& options, std::optional<std::uint64_t> total);
+
+/// Whether the range with this number goes to the GPU, so that it gets `share` of them, evenly.
+bool is_gpu_turn(std::uint64_t turn, double share);
+
+/// How a run on the CPU alone has gone so far.
+struct cpu_pace {
+  double seconds;
+  double reading_share;  ///< Of the workers' time. Feeding a GPU would cost them as much.
+  std::uint64_t bytes_done;
+  std::optional<std::uint64_t> bytes_total;
+};
+
+/// Whether the run would end sooner with a GPU, counting the time to start and stop one.
+bool gpu_would_pay(const cpu_pace& pace, bool gpu_is_started);
+
+}  // namespace twinfold::detail

@@ -1,0 +1,30 @@
+#pragma once
+#include <cstdint>
+#include <cstring>
+#include <string_view>
+
+#include "core/byte_buffer.hpp"
+
+namespace twinfold::detail {
+
+// A sort key is a string whose bytes compare as its entry should sort. Each function below appends
+// a part that is never the start of a different part, so parts can follow one another.
+
+inline void append_sortable(byte_buffer& key, std::uint64_t number) {
+  const word big_endian = __builtin_bswap64(number);
+  std::memcpy(key.extend(sizeof big_endian), &big_endian, sizeof big_endian);
+}
+
+/// The bytes 0 and 1 become 1 1 and 1 2, which leaves 0 to end the text. A word must be
+/// readable after `text`, as one is after any entry.
+inline void append_sortable(byte_buffer& key, std::string_view text) {
+  if (!key.append_unless(text, [](word part) { return bytes_below(part, 2); })) {
+    for (const char byte : text) {
+      if (byte == 0 || byte == 1) key.push_back(1);
+      key.push_back(byte == 0 || byte == 1 ? static_cast<char>(byte + 1) : byte);
+    }
+  }
+  key.push_back(0);
+}
+
+}  // namespace twinfold::detail

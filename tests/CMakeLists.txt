@@ -1,0 +1,41 @@
+find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
+include(GoogleTest)
+
+add_executable(twinfold_tests
+  core/context_test.cpp
+  core/decimal_test.cpp
+  core/exact_sum_test.cpp
+  io/numbers_test.cpp
+  io/records_test.cpp
+  jobs/count_test.cpp
+  jobs/group_errors_test.cpp
+  jobs/group_test.cpp
+  mapreduce/run_test.cpp
+  mapreduce/sharing_test.cpp
+  support/backends.cpp
+  support/main.cpp
+  support/reference.cpp)
+target_include_directories(twinfold_tests PRIVATE .)
+target_link_libraries(twinfold_tests PRIVATE twinfold_internals GTest::gmock rapidcheck)
+target_precompile_headers(twinfold_tests PRIVATE
+  "$<$<COMPILE_LANGUAGE:CXX>:<gmock/gmock.h$<ANGLE-R>>"
+  "$<$<COMPILE_LANGUAGE:CXX>:<rapidcheck.h$<ANGLE-R>>")
+# The tests' own loops need no speed, and this halves their build.
+target_compile_options(twinfold_tests PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-O0>")
+twinfold_add_jobs(twinfold_tests
+  HEADERS support/jobs.hpp
+  JOBS test::whole_rows test::sum_numbers test::by_remainder test::sum_doubles test::bounding_boxes
+       test::substrings test::letter_counts test::refuse_negatives)
+gtest_discover_tests(twinfold_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
+
+# A job that must not compile, and what the compiler must say of it.
+function(add_compile_error_test fault message)
+  add_test(NAME CompileError.${fault}
+    COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -fsyntax-only -I${PROJECT_SOURCE_DIR}/include
+            -DJOB=${fault} ${CMAKE_CURRENT_SOURCE_DIR}/compile_errors/wrong_jobs.cpp)
+  set_tests_properties(CompileError.${fault} PROPERTIES PASS_REGULAR_EXPRESSION "failed[^\n]*${message}")
+endfunction()
+add_compile_error_test(floating_value "twinfold::exact_sum")
+add_compile_error_test(padded_key "no padding")
+add_compile_error_test(no_combine "needs `value combine")

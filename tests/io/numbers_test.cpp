@@ -1,0 +1,89 @@
+#include "io/cpu/numbers.hpp"
+
+#include <regex>
+
+#include "core/decimal.hpp"
+#include "support/backends.hpp"
+#include "support/generators.hpp"
+
+namespace {
+
+using twinfold::detail::decimal;
+using twinfold::detail::fixed_point;
+
+std::string describe(const fixed_point& number) {
+  if (number.scale >= fixed_point::too_long) return "kind " + std::to_string(number.scale);
+  std::string digits;
+  for (auto rest = number.units(); rest != 0; rest /= 10)
+    digits.insert(0, 1, static_cast<char>('0' + std::abs(static_cast<int>(rest % 10))));
+  return decimal(number.units() < 0, digits, number.scale).to_string();
+}
+
+std::string expected_for(const std::string& cell) {
+  static const std::regex missing(R"( *(|na|n/a|nan|null|\\n) *)", std::regex::icase);
+  static const std::regex number(R"( *([+-]?)(?=\.?\d)(\d*)\.?(\d*)(?:[eE]([+-]?\d+))? *)");
+  if (std::regex_match(cell, missing)) return describe({.scale = fixed_point::missing});
+  std::smatch parts;
+  if (!std::regex_match(cell, parts, number)) return describe({.scale = fixed_point::invalid});
+  const double exponent = parts[4].matched ? std::strtod(parts.str(4).c_str(), nullptr) : 0;
+  if (std::abs(exponent) > 400) return describe({.scale = fixed_point::out_of_range});
+  const std::string digits = parts.str(2) + parts.str(3);
+  if (digits.find_last_not_of('0') - digits.find_first_not_of('0') >= 38)
+    return describe({.scale = fixed_point::too_long});
+  return decimal(parts[1] == "-", digits,
+                 static_cast<int>(exponent) - static_cast<int>(parts.length(3)))
+      .to_string();
+}
+
+/// What follows a cell must not matter, even where it could be part of a number.
+fixed_point read_among(const std::string& cell, const std::string& after) {
+  const std::string text = cell + after + std::string(twinfold::detail::text_padding, '7');
+  const twinfold::detail::field_span span{0, static_cast<std::uint32_t>(cell.size())};
+  fixed_point number;
+  twinfold::detail::read_numbers({text.data(), &span, 1, &number, 1, 1});
+  return number;
+}
+
+TEST(Numbers, EveryReaderAgreesWithTheGrammar) {
+  using rc::gen::element;
+  const auto digits = rc::gen::scale(0.08, test::text_of({"0", "1", "9", "57", "000", "99999999"}));
+  const auto cells =
+      rc::gen::apply([](const auto&... parts) { return (parts + ...); },
+                     element<std::string>("", "", "", "-", "-", "+", " ", "--"), digits,
+                     element<std::string>("", ".", ".", ".", "..", ",", "/", ":", "\xb1"), digits,
+                     element<std::string>("", "", "", "", "", " ", "e5", "E-21", "e+400", "e401",
+                                          "e", "e-", "e0007", "x"));
+  test::for_each_instruction_set([&] {
+    EXPECT_TRUE(rc::check([&] {
+      for (const std::string& cell : *rc::gen::container<std::vector<std::string>>(10, cells)) {
+        const std::string expected = expected_for(cell);
+        RC_ASSERT(describe(fixed_point_of(twinfold::number(cell))) == expected);
+        for (const char* after : {",", "5", ".5", "e5", "-5"})
+          RC_ASSERT(describe(read_among(cell, after)) == expected);
+      }
+    }));
+  });
+}
+
+TEST(Numbers, KnowsTheMissingMarks) {
+  for (const char* cell : {"", " ", "NA", "n/a", "NaN", "NULL", "\\N", "\\n"})
+    EXPECT_TRUE(twinfold::number(cell).is_missing()) << cell;
+  for (const char* cell : {"-", "None", "N", "inf", "0"})
+    EXPECT_FALSE(twinfold::number(cell).is_missing()) << cell;
+}
+
+TEST(Numbers, BecomeFixedPointOnlyWhereExact) {
+  const auto fixed = [](const char* cell, int places) -> std::optional<std::int64_t> {
+    std::int64_t units = 0;
+    return twinfold::number(cell).to_fixed(places, units) ? std::optional(units) : std::nullopt;
+  };
+  EXPECT_EQ(fixed("12.5", 2), 1250);
+  EXPECT_EQ(fixed("-1e3", -2), -10);
+  EXPECT_EQ(fixed("3e-30", 31), 30);
+  EXPECT_EQ(fixed("0e300", 0), 0);
+  EXPECT_EQ(fixed("-9223372036854775808", 0), INT64_MIN);
+  for (const char* cell : {"9223372036854775808", "1e300", "0.5", "1e-300", "x", "NA"})
+    EXPECT_EQ(fixed(cell, 0), std::nullopt) << cell;
+}
+
+}  // namespace

@@ -1,0 +1,138 @@
+// Rows as the engine finds them, beside a plain reader, with chunks that end anywhere.
+#include <gmock/gmock.h>
+
+#include "support/backends.hpp"
+#include "support/generators.hpp"
+#include "support/jobs.hpp"
+#include "support/reference.hpp"
+
+namespace {
+
+using twinfold::source;
+
+test::tally tally_of(const twinfold::result<test::whole_rows>& found) {
+  test::tally rows;
+  for (const auto [key, count] : found) rows.emplace(key, count);
+  return rows;
+}
+
+/// `body` goes under a header of three columns, of which `columns` are selected.
+void check_rows(const std::string& body, const std::vector<std::size_t>& columns, bool quoting,
+                const twinfold::context& ctx) {
+  const std::string text = "a,b,c\n" + body;
+  const test::reference_table expected = test::read_table(text, ',', quoting, 3);
+  const auto table = twinfold::rows(source::memory(text), {.delimiter = ',', .quoting = quoting});
+  try {
+    const auto found = twinfold::run(test::whole_rows{}, table.select(columns), ctx);
+    RC_ASSERT(!expected.bad_line);
+    test::tally rows;
+    for (std::size_t i = 1; i < expected.rows.size(); ++i) {
+      std::string key;
+      for (const std::size_t column : columns) key += expected.rows[i][column] + '\x1f';
+      ++rows[key];
+    }
+    RC_ASSERT(tally_of(found) == rows);
+    RC_ASSERT(found.stats().bare_rows == expected.bare_rows);
+  } catch (const twinfold::input_error& failure) {
+    RC_ASSERT(failure.where().line == expected.bad_line.value_or(0));
+  }
+}
+
+/// Mostly good rows, with every way to spell a cell and end a line.
+std::string any_table() {
+  const std::string long_text(70, 'y');
+  const auto inside =
+      rc::gen::scale(0.08, test::text_of({"x", ",", "\n", "\r\n", "\"\"", long_text}));
+  const auto plain =
+      rc::gen::element<std::string>("", "", "x", "6\" nail", "x\"", "x\"\"", "\rx", long_text);
+  const bool is_simple = *rc::gen::arbitrary<bool>();  // Only these reach the fastest path.
+  std::string text;
+  for (int rows = *rc::gen::inRange(0, 25); rows > 0; --rows) {
+    for (int field = 0; field < 3; ++field) {
+      if (field > 0) text += ',';
+      if (*rc::gen::arbitrary<bool>())
+        text += *plain;
+      else if (is_simple)
+        text += *rc::gen::element<std::string>("\"\"", "\"x\"", "\"x,\ny\"", "\",\"");
+      else
+        text += '"' + *inside + '"' + *rc::gen::element<std::string>("", "", "", "z", "z\"", "\rz");
+    }
+    text += is_simple ? *rc::gen::element<std::string>("\n", "\r\n")
+                      : *rc::gen::element<std::string>("\n", "\r\n", "\n\n", "\n\r\n", "\n,\n");
+  }
+  if (*rc::gen::arbitrary<bool>() && !text.empty()) text.pop_back();
+  return text;
+}
+
+std::vector<std::size_t> any_columns() {
+  const std::vector<std::vector<std::size_t>> choices = {{0, 1, 2}, {2, 0}, {1, 1}, {}};
+  return *rc::gen::elementOf(choices);
+}
+
+class Rows : public test::on_each_backend {
+ protected:
+  static void on_each_scanner(const std::function<void()>& check) {
+    GetParam() == twinfold::device::cpu ? test::for_each_instruction_set(check) : check();
+  }
+};
+TEST_ON_EACH_BACKEND(Rows);
+
+TEST_P(Rows, OfGoodTablesMatchThePlainReader) {
+  on_each_scanner([] {
+    EXPECT_TRUE(rc::check([] {
+      const std::string body = any_table();
+      check_rows(body, any_columns(), true, make_context(*test::chunk_sizes()));
+    }));
+  });
+}
+
+TEST_P(Rows, OfAnyBytesMatchItOrFailOnItsLine) {
+  on_each_scanner([] {
+    EXPECT_TRUE(rc::check([] {
+      std::string body = any_table();
+      body += *test::text_of({"x", "\"", "\"\"", ",", "\n", "\r", ",,\n", "x,\"", "\",x\n"});
+      check_rows(body, {0, 1, 2}, test::any_from(0, 3) != 0, make_context(*test::chunk_sizes()));
+    }));
+  });
+}
+
+TEST_P(Rows, InsideAQuoteThatSpansManyChunksAreOneCell) {
+  std::string lookalike;
+  for (int i = 0; i < 20'000; ++i) lookalike += "1,2,3\n";
+  const std::string text = "a,b,c\n1,2,3\n\"" + lookalike + "\",2,3\n1,2,3\n";
+  for (const std::size_t chunk_size : {0, 1000, 50'000}) {
+    const auto found =
+        twinfold::run(test::whole_rows{}, twinfold::rows(source::memory(text)).select({0}),
+                      make_context(chunk_size));
+    EXPECT_EQ(tally_of(found), (test::tally{{"1\x1f", 2}, {lookalike + "\x1f", 1}}));
+  }
+}
+
+TEST(Delimiter, IsDetected) {
+  const std::pair<const char*, std::vector<std::string>> cases[] = {
+      {"a,b\n1,2\n", {"a", "b"}},
+      {"a;b\n1,5;2,5\n", {"a", "b"}},
+      {"a\tb\nx, y\t2\n", {"a", "b"}},
+      {"a|b\n1|2\n", {"a", "b"}},
+      {"Datum, Uhrzeit;Wert\n1.1., 12:00;3,5\n", {"Datum, Uhrzeit", "Wert"}},
+      {"id,\"x;y\"\n1,\"2;3\"\n", {"id", "x;y"}},
+      {"id,a|b,c\n1,2,3\n", {"id", "a|b", "c"}},
+      {"\xEF\xBB\xBF\n;\n\"a\nb\";c\r\n", {"a\nb", "c"}},
+      {"only\n1\n", {"only"}},
+  };
+  for (const auto& [text, columns] : cases)
+    EXPECT_EQ(twinfold::rows(source::memory(text)).columns(), columns) << text;
+}
+
+TEST(Columns, AreFoundByWholeNameThenByList) {
+  const auto table = twinfold::rows(source::memory("x,\"x,y\",y,1,2020\n"));
+  using testing::ElementsAre;
+  EXPECT_THAT(table.find_columns("x,y"), ElementsAre(1));
+  EXPECT_THAT(table.find_columns("y,x"), ElementsAre(2, 0));
+  EXPECT_THAT(table.find_columns("1,2,2020"), ElementsAre(3, 1, 4));
+  for (const char* unknown : {"0", "6", "x,", "z"})
+    EXPECT_THROW(table.find_columns(unknown), twinfold::input_error) << unknown;
+  EXPECT_THROW(table.select({5}), twinfold::usage_error);
+}
+
+}  // namespace
