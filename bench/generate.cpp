@@ -1,33 +1,42 @@
 // Writes the benchmarks' inputs: twinfold_generate KIND BYTES FILE. The same arguments give the
 // same file on any machine. docs/benchmarks.md describes the kinds.
-#include <fmt/compile.h>
 #include <fmt/format.h>
 
+#include <array>
 #include <cmath>
 #include <cstdio>
 #include <functional>
 #include <map>
-#include <random>
-#include <set>
 #include <string>
+#include <unordered_set>
 #include <vector>
 
 #include "core/cpu_limit.hpp"
 #include "core/threads.hpp"
+#include "twinfold/core/detail/bits.hpp"
 #include "twinfold/io/output.hpp"
 
 namespace {
 
-// The standard's distributions differ from library to library; its engines do not.
+/// SplitMix64. The standard's distributions are slower, and differ from library to library.
 class dice {
  public:
-  explicit dice(std::uint64_t seed) : engine_(seed) {}
-  std::uint64_t below(std::uint64_t limit) { return engine_() % limit; }
+  explicit dice(std::uint64_t seed) : state_(scramble(seed)) {}
+  std::uint64_t below(std::uint64_t limit) {
+    return static_cast<std::uint64_t>(twinfold::detail::uint128{next()} * limit >> 64);
+  }
   std::uint64_t one_to(std::uint64_t most) { return 1 + below(most); }
-  double fraction() { return std::ldexp(static_cast<double>(engine_() >> 11), -53); }
+  double fraction() { return static_cast<double>(next() >> 11) * 0x1p-53; }
 
  private:
-  std::mt19937_64 engine_;
+  static std::uint64_t scramble(std::uint64_t bits) {
+    bits = (bits ^ bits >> 30) * 0xBF58476D1CE4E5B9;
+    bits = (bits ^ bits >> 27) * 0x94D049BB133111EB;
+    return bits ^ bits >> 31;
+  }
+  std::uint64_t next() { return scramble(state_ += 0x9E3779B97F4A7C15); }
+
+  std::uint64_t state_;
 };
 
 struct recipe {
@@ -35,15 +44,17 @@ struct recipe {
   std::function<void(dice&, std::string&)> add_record;
 };
 
-template <class Format, class... Values>
-void put(std::string& out, Format format, const Values&... values) {
-  char text[512];
-  out.append(text, fmt::format_to(text, format, values...));
+/// Appends `before`, and then `number` with zeros in front up to `width` digits.
+void put(std::string& out, std::string_view before, std::uint64_t number, std::size_t width = 0) {
+  const fmt::format_int digits(number);
+  for (const char byte : before) out += byte;
+  for (; width > digits.size(); --width) out += '0';
+  for (const char byte : std::string_view(digits.data(), digits.size())) out += byte;
 }
 
 std::vector<std::string> distinct_words(std::size_t count, auto length_of) {
   dice roll(1);
-  std::set<std::string> seen;
+  std::unordered_set<std::string> seen;
   std::vector<std::string> words;
   while (words.size() < count) {
     std::string word(length_of(words.size(), roll), ' ');
@@ -62,8 +73,10 @@ recipe weather() {
             const std::size_t station = roll.below(names.size());
             const auto spread = roll.below(200) + roll.below(200) + roll.below(200);
             const int tenths = static_cast<int>(station % 300 + spread) - 280;
-            put(out, FMT_COMPILE("{};{}{}.{}\n"), names[station], tenths < 0 ? "-" : "",
-                std::abs(tenths) / 10, std::abs(tenths) % 10);
+            out += names[station];
+            put(out, tenths < 0 ? ";-" : ";", std::abs(tenths) / 10);
+            put(out, ".", std::abs(tenths) % 10);
+            out += '\n';
           }};
 }
 
@@ -73,22 +86,35 @@ recipe zipf_text() {
   const auto words = distinct_words(vocabulary, [](std::size_t rank, dice& roll) {
     return 2 + static_cast<std::size_t>(std::log10(rank + 1)) + roll.below(5);
   });
-  return {"", [words](dice& roll, std::string& out) {
-            const auto rank =
-                static_cast<std::size_t>(std::exp(roll.fraction() * std::log(vocabulary)));
-            out.append(words[rank - 1]).push_back(roll.below(12) == 0 ? '\n' : ' ');
-          }};
+  return {
+      "", [words](dice& roll, std::string& out) {
+        std::array<const std::string*, 32> line{};
+        const std::size_t length = roll.one_to(23);
+        for (std::size_t i = 0; i < length; ++i) {
+          line[i] =
+              &words[static_cast<std::size_t>(std::exp(roll.fraction() * std::log(vocabulary))) -
+                     1];
+          __builtin_prefetch(line[i]);
+        }
+        for (std::size_t i = 0; i < length; ++i)
+          out.append(*line[i]) += i + 1 < length ? ' ' : '\n';
+      }};
 }
 
-void add_id1(dice& roll, std::string& out) { put(out, FMT_COMPILE("id{:03}"), roll.one_to(100)); }
+void add_id1(dice& roll, std::string& out) { put(out, "id", roll.one_to(100), 3); }
 
 void add_v3(dice& roll, std::string& out) {
-  put(out, FMT_COMPILE("{}.{:06}"), roll.below(100), roll.below(1'000'000));
+  put(out, "", roll.below(100));
+  put(out, ".", roll.below(1'000'000), 6);
 }
 
+/// Seventeen digits, and an exponent from -20 to 20.
 void add_float(dice& roll, std::string& out) {
-  put(out, FMT_COMPILE("{}{}.{:016}e{}"), roll.below(2) == 0 ? "-" : "", roll.one_to(9),
-      roll.below(10'000'000'000'000'000), static_cast<int>(roll.below(41)) - 20);
+  const bool negative = roll.below(2) == 0;
+  put(out, negative ? "-" : "", roll.one_to(9));
+  put(out, ".", roll.below(10'000'000'000'000'000), 16);
+  const int exponent = static_cast<int>(roll.below(41)) - 20;
+  put(out, exponent < 0 ? "e-" : "e", std::abs(exponent));
 }
 
 using cell_maker = std::function<void(dice&, std::string&)>;
@@ -98,10 +124,10 @@ recipe table(std::uint64_t bytes, const cell_maker& id1 = add_id1, const cell_ma
   const std::uint64_t many = bytes / 51 / 100 + 1;  // A key for each hundred rows of 51 bytes.
   return {"id1,id2,id3,id4,id5,id6,v1,v2,v3\n", [=](dice& roll, std::string& out) {
             id1(roll, out);
-            put(out, FMT_COMPILE(",id{:03}"), roll.one_to(100));
-            put(out, FMT_COMPILE(",id{:010}"), roll.one_to(many));
+            put(out, ",id", roll.one_to(100), 3);
+            put(out, ",id", roll.one_to(many), 10);
             for (const std::uint64_t most : {100UL, 100UL, many, 5UL, 15UL})
-              put(out, FMT_COMPILE(",{}"), roll.one_to(most));
+              put(out, ",", roll.one_to(most));
             out += ',';
             v3(roll, out);
             out += '\n';
@@ -110,19 +136,21 @@ recipe table(std::uint64_t bytes, const cell_maker& id1 = add_id1, const cell_ma
 
 void add_quoted_key(dice& roll, std::string& out) {
   const std::uint64_t key = roll.one_to(100);
-  put(out, FMT_COMPILE("\"id{}{:03}\""), key == 1 ? "\n" : key == 2 ? "\"\"" : ", ", key);
+  put(out, key == 1 ? "\"id\n" : key == 2 ? R"("id"")" : "\"id, ", key, 3);
+  out += '"';
 }
 
 void add_long_key(dice& roll, std::string& out) {
-  put(out, FMT_COMPILE("{:x<200}"), roll.one_to(100));
+  add_id1(roll, out);
+  out.append(195, 'x');
 }
 
 void add_hot_key(dice& roll, std::string& out) {
-  put(out, FMT_COMPILE("id{:03}"), roll.below(100) == 0 ? roll.one_to(100) : 1);
+  put(out, "id", roll.below(100) == 0 ? roll.one_to(100) : 1, 3);
 }
 
 void add_prefixed_key(dice& roll, std::string& out) {
-  put(out, FMT_COMPILE("{:/>200}"), roll.below(1'000'000'000'000));
+  put(out.append(188, '/'), "", roll.below(1'000'000'000'000), 12);
 }
 
 const std::map<std::string, std::function<recipe(std::uint64_t)>> kinds = {

@@ -1,8 +1,7 @@
 """Runs one workload on a peer: peers.py duckdb|polars WORKLOAD INPUT OUTPUT.
 
 Each peer gets its streaming reader, its own choice of types and threads, and writes sorted CSV.
-Prints the seconds that it took, so that starting Python and importing the peer are not held
-against it.
+Prints the seconds of the query alone, without starting Python and importing the peer.
 """
 
 import sys

@@ -121,6 +121,11 @@ input_error refused_record(const chunk& part, const record_batch& batch,
   if (!fields.empty())
     where = position_in(part, static_cast<std::size_t>(batch.text - part.text.data()) +
                                   (in_record ? at : fields[0].begin));
+  // Undoing quotes may have moved a line break in an earlier cell, and with it the line's start.
+  const auto has_line_break = [&](field_span span) {
+    return span.end < at && std::count(batch.text + span.begin, batch.text + span.end, '\n') != 0;
+  };
+  if (!in_record || std::ranges::any_of(fields, has_line_break)) where.character = 0;
   return {where, subject + ": " + fault.cause, fault.remedy};
 }
 

@@ -15,6 +15,8 @@ using namespace detail;
 
 namespace {
 
+constexpr std::size_t prefetch_distance = 8;
+
 struct row_maker {
   entry_format format;
   std::size_t key_columns;
@@ -24,6 +26,9 @@ struct row_maker {
   /// Calls `visit` with the entries of each group of a sorted range.
   void for_each_group(group_entries sorted, auto&& visit) const {
     for (std::size_t begin = 0, end = 1; begin < sorted.size(); begin = end++) {
+      const word* ahead = sorted[std::min(begin + prefetch_distance, sorted.size() - 1)];
+      __builtin_prefetch(ahead);
+      __builtin_prefetch(ahead + 8);
       while (end < sorted.size() && same_group(sorted[begin], sorted[end], format, key_columns))
         ++end;
       visit(sorted.subspan(begin, end - begin));

@@ -8,82 +8,50 @@
 #pragma once
 #include <cstdint>
 
+#include "jobs/column_lanes.hpp"
 #include "twinfold/mapreduce/job.hpp"
 
 namespace twinfold::detail {
 
-/// The lanes of one number column: how many numbers it had, then each part that is wanted.
-struct column_lanes {
-  static constexpr std::uint8_t sum = 1, min = 2, max = 4;
-  static constexpr int sum_words = 3;  // 2^64 numbers of 127 bits cannot overflow 192.
-  static constexpr int extreme_words = 2;
+/// The number columns of any query, and the parts of `column_lanes` that each needs.
+struct any_columns {
+  static constexpr std::size_t most = 2000;  // A kernel's arguments must fit 4 KiB.
 
-  /// The lanes before `part`.
-  TWINFOLD_HOST_DEVICE static constexpr std::uint32_t offset_of(unsigned part, unsigned wanted) {
-    const unsigned before = wanted & (part - 1);
-    return 1 + ((before & sum) != 0 ? sum_words : 0) + ((before & min) != 0 ? extreme_words : 0) +
-           ((before & max) != 0 ? extreme_words : 0);
-  }
-  static constexpr std::uint32_t size(unsigned wanted) { return offset_of(2 * max, wanted); }
+  std::uint32_t count = 0;
+  std::uint8_t parts[most] = {};
 
-  TWINFOLD_HOST_DEVICE static int128 load(const word* lane) {
-    return static_cast<int128>(uint128{lane[1]} << 64 | lane[0]);
-  }
-
-  TWINFOLD_HOST_DEVICE static void add(word* total, const word* more) {
-    const auto addend = static_cast<uint128>(load(more));
-    const uint128 lower = static_cast<uint128>(load(total)) + addend;
-    put(total, static_cast<word>(lower), static_cast<word>(lower >> 64),
-        total[2] + more[2] + (lower < addend ? 1 : 0));
-  }
-
-  /// Writes the lanes of one number, and returns their end.
-  TWINFOLD_HOST_DEVICE static word* write(word* lane, unsigned wanted, word low, word high) {
-    *lane++ = 1;
-    if ((wanted & sum) != 0) lane = put(lane, low, high, 0 - (high >> 63));
-    if ((wanted & min) != 0) lane = put(lane, low, high);
-    if ((wanted & max) != 0) lane = put(lane, low, high);
-    return lane;
-  }
-
-  /// The same for no number.
-  TWINFOLD_HOST_DEVICE static word* write_none(word* lane, unsigned wanted) {
-    constexpr word zero = 0;
-    *lane++ = 0;
-    if ((wanted & sum) != 0) lane = put(lane, zero, zero, zero);
-    if ((wanted & min) != 0) lane = put(lane, ~zero, ~zero >> 1);
-    if ((wanted & max) != 0) lane = put(lane, zero, ~(~zero >> 1));
-    return lane;
-  }
-
-  TWINFOLD_HOST_DEVICE static word* put(word* lane, auto... words) {
-    ((*lane++ = words), ...);
-    return lane;
-  }
+  TWINFOLD_HOST_DEVICE unsigned wanted(std::uint32_t column) const { return parts[column]; }
 };
 
-struct group_job {
+/// The same for one column, or with no parts for none.
+template <unsigned Parts>
+struct known_column {
+  static constexpr std::uint32_t count = Parts != 0 ? 1 : 0;
+
+  TWINFOLD_HOST_DEVICE static constexpr unsigned wanted(std::uint32_t /*column*/) { return Parts; }
+};
+
+template <class Columns>
+struct basic_group_job {
   using key = bytes;
   using value = lanes;
 
-  static constexpr std::size_t most_number_columns = 2000;  // A kernel's arguments must fit 4 KiB.
   /// In place of a scale: the key's last cell is a long number, of the column this much further.
   static constexpr std::int32_t long_number = fixed_point::too_long;
   /// A cell's length takes one byte; from this on, that byte and four more.
   static constexpr std::size_t long_cell = 255;
 
   std::uint32_t key_columns = 0;
-  std::uint32_t number_columns = 0;
   bool counts_rows = false;
-  std::uint8_t wanted[most_number_columns] = {};
+  Columns numbers = {};
 
-  /// The first lane of a number column; for `number_columns`, the number of lanes.
+  /// The first lane of a number column; for `numbers.count`, the number of lanes.
   std::uint32_t first_lane(std::size_t column) const {
     std::uint32_t lane = counts_rows ? 1 : 0;
-    for (std::size_t i = 0; i < column; ++i) lane += column_lanes::size(wanted[i]);
+    for (std::uint32_t i = 0; i < column; ++i) lane += column_lanes::size(numbers.wanted(i));
     return lane;
   }
-  std::uint32_t lane_count() const { return first_lane(number_columns); }
+  std::uint32_t lane_count() const { return first_lane(numbers.count); }
 
   TWINFOLD_HOST_DEVICE static std::uint32_t tag_of_scale(std::int32_t scale) {
     return static_cast<std::uint32_t>(scale - home_scale);
@@ -93,18 +61,18 @@ struct group_job {
   }
 
   TWINFOLD_HOST_DEVICE void map(row cells, auto& emit) const {
-    const std::int32_t first = number_columns != 0 ? number_in(cells, 0).scale : home_scale;
+    const std::int32_t first = numbers.count != 0 ? number_in(cells, 0).scale : home_scale;
     const std::int32_t scale = first < fixed_point::too_long ? first : home_scale;
     bool has_more = false;
     const auto write_value = [&](lanes out) {
       word* lane = out.data();
       if (counts_rows) *lane++ = 1;
-      for (std::uint32_t i = 0; i < number_columns; ++i) {
+      for (std::uint32_t i = 0; i < numbers.count; ++i) {
         const fixed_point number = number_in(cells, i);
         if (number.scale == scale) [[likely]] {
-          lane = column_lanes::write(lane, wanted[i], number.low, number.high);
+          lane = column_lanes::write(lane, numbers.wanted(i), number.low, number.high);
         } else {
-          lane = column_lanes::write_none(lane, wanted[i]);
+          lane = column_lanes::write_none(lane, numbers.wanted(i));
           has_more |= number.scale != fixed_point::missing;
         }
       }
@@ -121,8 +89,8 @@ struct group_job {
     word* total = into.data();
     const word* more = from.data();
     if (counts_rows) *total++ += *more++;
-    for (std::uint32_t i = 0; i < number_columns; ++i) {
-      const unsigned parts = wanted[i];
+    for (std::uint32_t i = 0; i < numbers.count; ++i) {
+      const unsigned parts = numbers.wanted(i);
       *total++ += *more++;
       if ((parts & column_lanes::sum) != 0) {
         column_lanes::add(total, more);
@@ -141,6 +109,17 @@ struct group_job {
     }
   }
 
+  /// For the CPU's loops, which run a third faster with their one column known.
+  template <unsigned Parts = 0>
+  void with_simplest_form(auto&& loop) const {
+    if constexpr (Parts == 2 * column_lanes::max)
+      loop(*this);
+    else if (numbers.count <= 1 && numbers.wanted(0) == Parts)
+      loop(basic_group_job<known_column<Parts>>{key_columns, counts_rows});
+    else
+      with_simplest_form<Parts + 1>(loop);
+  }
+
  private:
   TWINFOLD_HOST_DEVICE static fixed_point number_in(row cells, std::uint32_t column) {
     return fixed_point_of(cells.number(column));
@@ -149,7 +128,7 @@ struct group_job {
   /// Emits the numbers that are not at the scale `done`, from the lowest scale up.
   TWINFOLD_HOST_DEVICE void map_other_scales(row cells, std::int32_t done, auto& emit) const {
     std::int32_t next = long_number;
-    for (std::uint32_t i = 0; i < number_columns; ++i) {
+    for (std::uint32_t i = 0; i < numbers.count; ++i) {
       const bytes cell = cells[key_columns + i];
       const std::int32_t scale = number_in(cells, i).scale;
       if (scale == fixed_point::invalid)
@@ -180,10 +159,11 @@ struct group_job {
     const auto write_value = [&](lanes out) {
       word* lane = out.data();
       if (counts_rows) *lane++ = 0;
-      for (std::uint32_t i = 0; i < number_columns; ++i) {
+      for (std::uint32_t i = 0; i < numbers.count; ++i) {
         const fixed_point number = number_in(cells, i);
-        lane = belongs(i, number) ? column_lanes::write(lane, wanted[i], number.low, number.high)
-                                  : column_lanes::write_none(lane, wanted[i]);
+        lane = belongs(i, number)
+                   ? column_lanes::write(lane, numbers.wanted(i), number.low, number.high)
+                   : column_lanes::write_none(lane, numbers.wanted(i));
       }
     };
     emit([&](auto& append) { write_key(cells, extra_cell, append); }, write_value,
@@ -204,5 +184,7 @@ struct group_job {
     if (!extra_cell.empty()) append(extra_cell);
   }
 };
+
+using group_job = basic_group_job<any_columns>;
 
 }  // namespace twinfold::detail

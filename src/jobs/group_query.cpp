@@ -83,15 +83,15 @@ group_query resolve_query(const table_input& table, const group_options& options
     }
     for (const std::size_t position : finder.find(asked.columns)) {
       const std::size_t column = find_or_append(numbers, position);
-      if (column == group_job::most_number_columns)
+      if (column == any_columns::most)
         throw usage_error(fmt::format("over {} columns have aggregates", column),
                           "Share them among several runs.");
-      job.wanted[column] |= part_needed_by(asked.kind);
+      job.numbers.parts[column] |= part_needed_by(asked.kind);
       outputs.emplace_back(asked.kind, column);
       columns.push_back({fmt::format("{}_{}", name_of(asked.kind), finder.name(position)), true});
     }
   }
-  job.number_columns = static_cast<std::uint32_t>(numbers.size());
+  job.numbers.count = static_cast<std::uint32_t>(numbers.size());
 
   group_query query{finder.select(keys, numbers), job, std::move(columns), {}};
   for (const auto& [kind, column] : outputs) query.aggregates.emplace_back(job, kind, column);

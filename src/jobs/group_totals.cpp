@@ -101,7 +101,8 @@ aggregate_reader::aggregate_reader(const group_job& job, aggregate_kind kind, st
     : format_{job.lane_count()}, key_columns_(job.key_columns), kind_(kind) {
   if (kind == aggregate_kind::count) return;
   count_lane_ = job.first_lane(column);
-  part_lane_ = count_lane_ + column_lanes::offset_of(part_needed_by(kind), job.wanted[column]);
+  part_lane_ =
+      count_lane_ + column_lanes::offset_of(part_needed_by(kind), job.numbers.parts[column]);
 }
 
 decimal aggregate_reader::part_of(const word* entry) const {

@@ -21,12 +21,30 @@ std::size_t slots_for(std::size_t groups, bool spare) {
   return std::bit_ceil(std::max(wanted, 2 * groups));
 }
 
-void prefetch_entry(const word* entry, entry_format format) {
-  __builtin_prefetch(entry);
-  __builtin_prefetch(entry + format.key_offset() + 1);
+// For writing, since the line may be in another core's cache. The builtin would be a plain
+// prefetch on x86 unless the build named a processor, and GCC drops a function of nothing else.
+void prefetch_line(const word* address) {
+#ifdef __x86_64__
+  asm volatile("prefetchw (%0)" : : "r"(address));
+#else
+  __builtin_prefetch(address, 1);
+  asm volatile("");
+#endif
+}
+
+void prefetch_entry(const word* entry, std::size_t words) {
+  prefetch_line(entry);
+  prefetch_line(entry + words - 1);
+  if (words > 9) prefetch_line(entry + words / 2);
 }
 
 }  // namespace
+
+struct group_table::batch_lists {
+  std::array<entry_match, batch_size> matches;
+  std::size_t matched;
+  std::array<hashed_entry, batch_size> others;
+};
 
 std::vector<std::span<const word>> group_table::blocks() const {
   std::vector<std::span<const word>> filled;
@@ -34,15 +52,45 @@ std::vector<std::span<const word>> group_table::blocks() const {
   return filled;
 }
 
-void group_table::prefetch(std::span<const hashed_entry> batch, entry_format format) const {
+// For a table beyond the cache. Whether a key is at its first probe is a toss-up that a branch
+// would mispredict, so the batch is split without one. Returns the entries that were not.
+std::span<const hashed_entry> group_table::match_first_probes(std::span<const hashed_entry> batch,
+                                                              entry_format format,
+                                                              batch_lists& lists) const {
+  const word* const slots = slots_.data();
   const std::size_t mask = slots_.size() - 1;
-  for (const hashed_entry& pair : batch) __builtin_prefetch(&slots_[pair.hash & mask]);
-  for (const hashed_entry& pair : batch) {
-    const word held = slots_[pair.hash & mask];
-    // No branch: prefetching the pair itself is of use where the slot is not.
-    prefetch_entry(slot::may_hold(held, pair.hash) ? slot::entry(held) : pair.entry, format);
+  const std::size_t words = format.words_for(0);
+  for (const hashed_entry& pair : batch) __builtin_prefetch(slots + (pair.hash & mask));
+
+  std::array<hashed_entry, batch_size> likely;
+  std::size_t likely_count = 0;
+  std::size_t other_count = 0;
+  for (const hashed_entry pair : batch) {
+    const word held = slots[pair.hash & mask];
+    const std::size_t is_likely = static_cast<std::size_t>(held != 0) &
+                                  static_cast<std::size_t>(slot::may_hold(held, pair.hash));
+    likely[likely_count] = lists.others[other_count] = pair;
+    lists.matches[likely_count].into = slot::entry(held);
+    likely_count += is_likely;
+    other_count += 1 - is_likely;
   }
-  asm volatile("");  // Or GCC finds that this function has no effect, and drops the call.
+
+  for (std::size_t i = 0; i < likely_count; ++i) prefetch_entry(lists.matches[i].into, words);
+  for (const hashed_entry& pair : std::span(lists.others).first(other_count)) {
+    __builtin_prefetch(pair.entry);
+    for (std::size_t at = pair.hash & mask; slots[at] != 0; at = (at + 1) & mask)
+      if (slot::may_hold(slots[at], pair.hash)) prefetch_entry(slot::entry(slots[at]), words);
+  }
+
+  std::size_t matched = 0;
+  for (std::size_t i = 0; i < likely_count; ++i) {
+    if (word* entry = lists.matches[i].into; format.same_key(entry, likely[i].entry)) [[likely]]
+      lists.matches[matched++] = {entry, likely[i].entry};
+    else
+      lists.others[other_count++] = likely[i];
+  }
+  lists.matched = matched;
+  return std::span(lists.others).first(other_count);
 }
 
 template <class OnAbsent>
@@ -51,14 +99,16 @@ void group_table::look_up(std::span<const hashed_entry> entries, const combiner&
   const entry_format format = with.job.format;
   word* const slots = slots_.data();
   const std::size_t mask = slots_.size() - 1;
-  std::array<entry_match, batch_size> matches;
+  batch_lists lists;
   while (!entries.empty()) {
-    const auto batch = entries.first(std::min(batch_size, entries.size()));
+    auto batch = entries.first(std::min(batch_size, entries.size()));
     entries = entries.subspan(batch.size());
-    if (!spare_slots_ || size_ > groups_that_stay_cached) prefetch(batch, format);
+    lists.matched = 0;
+    if (!spare_slots_ || size_ > groups_that_stay_cached)
+      batch = match_first_probes(batch, format, lists);
 
-    std::size_t matched = 0;
-    for (const hashed_entry pair : batch) {
+    entry_match* next = lists.matches.data() + lists.matched;
+    for (const hashed_entry& pair : batch) {
       for (std::size_t at = pair.hash & mask;; at = (at + 1) & mask) {
         const word held = slots[at];
         if (held == 0) {
@@ -67,12 +117,12 @@ void group_table::look_up(std::span<const hashed_entry> entries, const combiner&
         }
         if (slot::may_hold(held, pair.hash) && format.same_key(slot::entry(held), pair.entry))
             [[likely]] {
-          matches[matched++] = {slot::entry(held), pair.entry};
+          *next++ = {slot::entry(held), pair.entry};
           break;
         }
       }
     }
-    with.job.combine(with.job.job, format, std::span(matches).first(matched));
+    with.job.combine(with.job.job, format, {lists.matches.data(), next});
   }
 }
 
@@ -100,6 +150,7 @@ const word* group_table::copy_in(const word* entry, std::size_t words, memory_po
   }
   block& last = blocks_.back();
   word* copy = last.space.data() + last.used;
+  prefetch_line(copy + 32);  // For the entries that follow.
   std::memcpy(copy, entry, words * sizeof(word));
   last.used += words;
   words_ += words;
@@ -112,14 +163,24 @@ void group_table::reserve(std::size_t groups, const combiner& with, memory_pool&
   if (count <= slots_.size()) return;
   pool.release(std::exchange(slots_, pool.allocate(count)));
   std::ranges::fill(slots_, 0);
+
+  std::array<hashed_entry, batch_size> batch;
+  std::size_t waiting = 0;
+  const auto place_batch = [&] {
+    for (const hashed_entry& moved : std::span(batch).first(std::exchange(waiting, 0))) {
+      std::size_t at = moved.hash & (count - 1);
+      while (slots_[at] != 0) at = (at + 1) & (count - 1);
+      slots_[at] = slot::make(moved.hash, moved.entry);
+    }
+  };
   for (const block& each : blocks_) {
     for_each_entry(each.space.first(each.used), with.job.format, [&](const word* entry) {
-      const word hash = with.hash(entry);
-      std::size_t at = hash & (count - 1);
-      while (slots_[at] != 0) at = (at + 1) & (count - 1);
-      slots_[at] = slot::make(hash, entry);
+      batch[waiting] = {entry, with.hash(entry)};
+      prefetch_line(&slots_[batch[waiting].hash & (count - 1)]);
+      if (++waiting == batch_size) place_batch();
     });
   }
+  place_batch();
 }
 
 void group_table::clear(memory_pool& pool) {

@@ -25,7 +25,10 @@ struct hashed_entry {
 /// Calls `visit` for each entry of a block.
 inline void for_each_entry(std::span<const word> block, entry_format format, auto&& visit) {
   const word* end = block.data() + block.size();
-  for (const word* entry = block.data(); entry != end; entry += format.words(entry)) visit(entry);
+  for (const word* entry = block.data(); entry != end; entry += format.words(entry)) {
+    __builtin_prefetch(entry + 128);  // Each size is needed to find the next, so read well ahead.
+    visit(entry);
+  }
 }
 
 class group_table {
@@ -52,9 +55,12 @@ class group_table {
     std::size_t used;
   };
 
+  struct batch_lists;
+
   template <class OnAbsent>
   void look_up(std::span<const hashed_entry> entries, const combiner& with, OnAbsent on_absent);
-  void prefetch(std::span<const hashed_entry> batch, entry_format format) const;
+  std::span<const hashed_entry> match_first_probes(std::span<const hashed_entry> batch,
+                                                   entry_format format, batch_lists& lists) const;
   void reserve(std::size_t groups, const combiner& with, memory_pool& pool);
   const word* copy_in(const word* entry, std::size_t words, memory_pool& pool);
 

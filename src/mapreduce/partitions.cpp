@@ -5,11 +5,14 @@
 
 namespace twinfold::detail {
 
-void partitions::distribute(std::span<const word> block, scratch& space) const {
+std::size_t partitions::distribute(std::span<const word> block, scratch& space) const {
+  std::size_t entries = 0;
   for_each_entry(block, with_.job.format, [&](const word* entry) {
     const word hash = with_.hash(entry);
     space.by_partition[hash >> (64 - hash_bits)].push_back({entry, hash});
+    ++entries;
   });
+  return entries;
 }
 
 // Each visitor starts somewhere else and first passes over what is locked, so no queue forms.
@@ -28,20 +31,20 @@ void partitions::for_each_locked(scratch& space, auto&& work) {
   }
 }
 
-void partitions::merge(std::span<const std::span<const word>> blocks, scratch& space,
-                       memory_pool& pool) {
-  for (const auto block : blocks) distribute(block, space);
+std::size_t partitions::merge(std::span<const std::span<const word>> blocks, scratch& space,
+                              memory_pool& pool) {
+  std::size_t entry_count = 0;
+  for (const auto block : blocks) entry_count += distribute(block, space);
   for_each_locked(space, [&](group_table& table, std::span<const hashed_entry> entries) {
     table.merge(entries, with_, pool);
   });
+  return entry_count;
 }
 
 void partitions::merge_distinct(std::span<word> block, scratch& space) {
   space.unknown.clear();
-  distribute(block, space);
-  std::size_t entry_count = 0;
+  const std::size_t entry_count = distribute(block, space);
   for_each_locked(space, [&](group_table& table, std::span<const hashed_entry> entries) {
-    entry_count += entries.size();
     table.merge_known(entries, with_, space.unknown);
   });
 

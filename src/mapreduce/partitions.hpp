@@ -25,8 +25,9 @@ class partitions {
 
   explicit partitions(const combiner& with) : with_(with) {}
 
-  /// Copies or combines the entries of `blocks` into their partitions.
-  void merge(std::span<const std::span<const word>> blocks, scratch& space, memory_pool& pool);
+  /// Copies or combines the entries of `blocks` into their partitions, and counts them.
+  std::size_t merge(std::span<const std::span<const word>> blocks, scratch& space,
+                    memory_pool& pool);
 
   /// For entries whose keys come nowhere else but in the partitions, once those are complete.
   /// Combines the ones that do, and keeps the rest where they are, so `block` must stay valid.
@@ -44,7 +45,7 @@ class partitions {
     group_table table;
   };
 
-  void distribute(std::span<const word> block, scratch& space) const;
+  std::size_t distribute(std::span<const word> block, scratch& space) const;
   void for_each_locked(scratch& space, auto&& work);
 
   const combiner& with_;

@@ -30,6 +30,7 @@ void range_sorter::sort(std::span<const word*> entries, const sort_key_writer& w
     const word* ahead = entries[std::min(i + prefetch_distance, entries.size() - 1)];
     __builtin_prefetch(ahead);
     __builtin_prefetch(ahead + 8);
+    __builtin_prefetch(ahead + 12);
     const std::size_t offset = keys_.size();
     write_key(entries[i], keys_);
     keyed_[i] = {entries[i], offset, keys_.size() - offset};

@@ -26,7 +26,7 @@ TEST_P(GroupErrors, NameThePlaceTheCauseAndARemedy) {
       {{"city,fare\nZürich,tbd\n"},
        "one:2:8: column \"fare\" holds \"tbd\": that is not a number\n  Write it"},
       {{"city,fare\r\n\r\n\"a\"\"\r\nb\",1\r\n\"c\"\"\nd\",\x1b\r\n"},
-       R"(one:6:4: column "fare" holds "\x1B")"},
+       R"(one:6: column "fare" holds "\x1B")"},
       {{"\xEF\xBB\xBF\ncity,fare\na,1e401"},
        "one:3:3: column \"fare\" holds \"1e401\": that number is out of range\n  A"},
       {{"city,fare\na,1\nb\n"},

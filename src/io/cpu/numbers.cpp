@@ -48,9 +48,10 @@ HWY_INLINE word to_bits(hn::Mask<hn::Full128<std::uint8_t> > mask) {
 /// By the sign and the number of places: a tenth of the factor to the home scale, which fits.
 constexpr auto signed_factors = [] {
   std::array<std::array<std::int64_t, width>, 2> table{};
-  for (std::size_t places = 0; places < width; ++places) {
-    table[0][places] = static_cast<std::int64_t>(powers_of_ten().values[word_digits - 1 - places]);
-    table[1][places] = -table[0][places];
+  std::int64_t factor = 1'000'000'000'000'000'000;
+  for (std::size_t places = 0; places < width; ++places, factor /= 10) {
+    table[0][places] = factor;
+    table[1][places] = -factor;
   }
   return table;
 }();

@@ -2,6 +2,7 @@
 // What a block does to each of the three quote states is a function, and functions compose, so one
 // scan gives every block its starting state. A second scan gives each block its place among the
 // marks. A thread for each row then checks it, selects its fields and reads its numbers.
+#include <cub/block/block_scan.cuh>
 #include <cub/device/device_scan.cuh>
 
 #include "io/fields.hpp"
@@ -120,20 +121,28 @@ __global__ void find_masks(const char* text, std::size_t size, record_kind kind,
 }
 
 /// `masks.counts` has been summed up to and including each block. `marks` and `row_ends` each have
-/// a place before their first, for the start of the text.
+/// a place before their first, for the start of the text. A warp takes its threads' blocks in turn,
+/// with a lane for every two bytes, so that the stores coalesce.
 __global__ void write_marks(block_masks masks, std::size_t blocks, std::uint32_t* marks,
                             std::uint32_t* row_ends) {
-  const std::size_t index = thread_index();
-  if (index >= blocks) return;
-  if (index == 0) marks[-1] = row_ends[-1] = ~std::uint32_t{0};
-  const word before = index == 0 ? 0 : masks.counts[index - 1];
-  auto mark = static_cast<std::uint32_t>(before);
-  auto row = static_cast<std::uint32_t>(before >> 32);
-  const word rows = masks.rows[index];
-  for (word bits = masks.marks[index]; bits != 0; bits &= bits - 1, ++mark) {
-    const unsigned bit = lowest_set_bit(bits);
-    marks[mark] = static_cast<std::uint32_t>(64 * index + bit);
-    if ((rows >> bit & 1) != 0) row_ends[row++] = mark;
+  const std::size_t own = thread_index();
+  if (own == 0) marks[-1] = row_ends[-1] = ~std::uint32_t{0};
+  const word own_marks = own < blocks ? masks.marks[own] : 0;
+  const word own_rows = own < blocks ? masks.rows[own] : 0;
+  const word own_start = own < blocks && own != 0 ? masks.counts[own - 1] : 0;
+
+  const unsigned lane = own % warp_size;
+  for (unsigned turn = 0; turn < warp_size; ++turn) {
+    const word mark_bits = __shfl_sync(~0U, own_marks, turn);
+    const word row_bits = __shfl_sync(~0U, own_rows, turn);
+    const word start = __shfl_sync(~0U, own_start, turn);
+    for (unsigned bit = lane; bit < 64; bit += warp_size) {
+      if ((mark_bits >> bit & 1) == 0) continue;
+      const word below = (word{1} << bit) - 1;
+      const std::uint32_t mark = static_cast<std::uint32_t>(start) + __popcll(mark_bits & below);
+      marks[mark] = static_cast<std::uint32_t>(64 * (own - lane + turn) + bit);
+      if ((row_bits >> bit & 1) != 0) row_ends[(start >> 32) + __popcll(row_bits & below)] = mark;
+    }
   }
 }
 
@@ -150,18 +159,34 @@ struct row_selection {
   std::uint32_t number_count;
 };
 
+/// Numbers the threads that want a place, with one atomic for a block. All its threads must call.
+__device__ std::uint64_t place_among_wanting(std::uint64_t* counter, bool wants) {
+  using block_scan = cub::BlockScan<unsigned, block_size, cub::BLOCK_SCAN_WARP_SCANS>;
+  __shared__ block_scan::TempStorage scratch;
+  __shared__ std::uint64_t first;
+  unsigned before = 0;
+  unsigned total = 0;
+  block_scan(scratch).ExclusiveSum(wants ? 1 : 0, before, total);
+  if (threadIdx.x == 0) first = take_from(counter, total);
+  __syncthreads();
+  return first + before;
+}
+
 __global__ void select_rows(row_selection in, field_span* spans, fixed_point* numbers,
                             scanner::row_totals* totals) {
   const auto row = static_cast<std::ptrdiff_t>(thread_index());
-  if (row >= in.rows) return;
-  const std::uint32_t fields = in.row_ends[row] - in.row_ends[row - 1];
-  const std::uint32_t* marks = in.marks + in.row_ends[row] - fields;
-  const row_class found =
-      in.is_table ? classify_row(in.text, marks, fields, in.field_count) : row_class::data;
+  std::uint32_t fields = 0;
+  const std::uint32_t* marks = nullptr;
+  row_class found = row_class::empty;
+  if (row < in.rows) {
+    fields = in.row_ends[row] - in.row_ends[row - 1];
+    marks = in.marks + in.row_ends[row] - fields;
+    found = in.is_table ? classify_row(in.text, marks, fields, in.field_count) : row_class::data;
+  }
   if (found == row_class::bare_delimiters) atomicAdd(&totals->bare_rows, 1);
   if (found == row_class::wrong_width) totals->has_bad_row = 1;
+  const std::uint64_t record = place_among_wanting(&totals->records, found == row_class::data);
   if (found != row_class::data) return;
-  const std::uint64_t record = take_from(&totals->records, 1);
   spans += record * in.width;
   select_fields(in.text, marks, fields, in.has_quotes, in.selected, in.width, spans);
   const twinfold::row cells(in.text, spans, in.width);

@@ -1,6 +1,7 @@
 #include "mapreduce/cpu/mapper.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "twinfold/core/error.hpp"
 
@@ -11,7 +12,9 @@ using namespace detail;
 namespace {
 
 constexpr std::size_t pair_buffer_words = 1024;  // A quarter of a small first-level cache.
-constexpr std::size_t table_bytes = 6 << 20;
+constexpr std::size_t table_bytes = 8 << 20;
+constexpr std::size_t bypass_buffer_words = 96 << 10;
+constexpr std::size_t buffers_per_bypass = 256;
 constexpr std::size_t longest_entry_words = std::size_t{1} << 28;
 
 }  // namespace
@@ -28,30 +31,47 @@ void mapper::map(const chunk& part) {
 }
 
 void mapper::drain(std::size_t words) {
-  const entry_format format = with_.job.format;
-  const key_hasher hasher = with_.hasher;
-  hashed_entry* next = hashed_.data();
-  for_each_entry({pairs_.data(), cursor}, format, [&](const word* entry) {
-    *next++ = {entry, hasher(entry, format)};
-  });
-  const std::span<const hashed_entry> batch(hashed_.data(), next);
-  cursor = pairs_.data();
-  if (!batch.empty()) table_.merge(batch, with_, pool_);
-  counts_.pairs += batch.size();
-  if (table_.entry_bytes() > table_bytes) flush();
+  const std::span<const word> pairs(pairs_.data(), std::exchange(cursor, pairs_.data()));
+  if (buffers_to_bypass_ == 0) {
+    combine_in_own_table(pairs);
+  } else {
+    counts_.pairs += shared_.merge({&pairs, 1}, scratch_, pool_);
+    pairs_at_last_flush_ = counts_.pairs;
+    --buffers_to_bypass_;
+  }
 
   if (words > longest_entry_words)
     throw usage_error("the job emitted a key and value of over 2 GiB", "Emit shorter keys.");
-  const std::size_t room = std::max(words, pair_buffer_words);
+  const std::size_t room =
+      std::max(words, buffers_to_bypass_ == 0 ? pair_buffer_words : bypass_buffer_words);
   if (pairs_.size() < room + slack) pairs_.resize(room + slack);
-  hashed_.resize(pair_buffer_words / format.words_for(0) + 1);
   cursor = pairs_.data();
   limit = cursor + room;
+}
+
+void mapper::combine_in_own_table(std::span<const word> pairs) {
+  if (pairs.empty()) return;
+  const entry_format format = with_.job.format;
+  const key_hasher hasher = with_.hasher;
+  hashed_.resize(std::max(hashed_.size(), pairs.size() / format.words_for(0)));
+  hashed_entry* next = hashed_.data();
+  for_each_entry(pairs, format, [&](const word* entry) {
+    *next++ = {entry, hasher(entry, format)};
+  });
+  const std::span<const hashed_entry> batch(hashed_.data(), next);
+  table_.merge(batch, with_, pool_);
+  counts_.pairs += batch.size();
+  if (table_.entry_bytes() <= table_bytes) return;
+
+  if (counts_.pairs - pairs_at_last_flush_ < 2 * table_.size())
+    buffers_to_bypass_ = buffers_per_bypass;
+  flush();
 }
 
 void mapper::flush() {
   shared_.merge(table_.blocks(), scratch_, pool_);
   table_.clear(pool_);
+  pairs_at_last_flush_ = counts_.pairs;
 }
 
 void mapper::finish() {

@@ -8,7 +8,8 @@
 namespace twinfold::cpu {
 
 /// One worker's map and combine. Pairs meet in a table of its own, which takes no lock and absorbs
-/// hot keys; when that outgrows the cache it is emptied into the shared partitions.
+/// hot keys; when that outgrows the cache it is emptied into the shared partitions. Where that
+/// table has absorbed little, pairs go straight to the partitions for a while.
 class mapper final : private detail::pair_buffer {
  public:
   mapper(const detail::combiner& with, detail::partitions& shared, detail::memory_pool& pool);
@@ -25,6 +26,7 @@ class mapper final : private detail::pair_buffer {
 
  private:
   void drain(std::size_t words) override;
+  void combine_in_own_table(std::span<const detail::word> pairs);
   void flush();
 
   const detail::combiner& with_;
@@ -37,6 +39,8 @@ class mapper final : private detail::pair_buffer {
   detail::group_table table_{true};
   detail::partitions::scratch scratch_;
   phase_statistics counts_;
+  std::uint64_t pairs_at_last_flush_ = 0;
+  std::size_t buffers_to_bypass_ = 0;
 };
 
 }  // namespace twinfold::cpu

@@ -10,6 +10,7 @@
 
 namespace twinfold::gpu {
 
+inline constexpr unsigned warp_size = 32;
 inline constexpr unsigned block_size = 256;
 
 __device__ inline std::size_t thread_index() {

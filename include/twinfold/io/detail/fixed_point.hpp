@@ -38,18 +38,32 @@ struct fixed_point {
   }
 };
 
-struct powers_of_ten {
-  word values[word_digits + 1] = {1};
-
-  TWINFOLD_HOST_DEVICE constexpr powers_of_ten() {
-    for (int i = 1; i <= word_digits; ++i) values[i] = 10 * values[i - 1];
-  }
-};
-
 /// `exponent` is from 0 to 19.
 TWINFOLD_HOST_DEVICE inline word power_of_ten(unsigned exponent) {
-  static constexpr powers_of_ten powers;
-  return powers.values[exponent];
+  // Spelled out: nvcc 13.0 leaves zeros in a static that a constexpr constructor fills.
+  static constexpr word powers[] = {
+      1U,
+      10U,
+      100U,
+      1'000U,
+      10'000U,
+      100'000U,
+      1'000'000U,
+      10'000'000U,
+      100'000'000U,
+      1'000'000'000U,
+      10'000'000'000U,
+      100'000'000'000U,
+      1'000'000'000'000U,
+      10'000'000'000'000U,
+      100'000'000'000'000U,
+      1'000'000'000'000'000U,
+      10'000'000'000'000'000U,
+      100'000'000'000'000'000U,
+      1'000'000'000'000'000'000U,
+      10'000'000'000'000'000'000U,
+  };
+  return powers[exponent];
 }
 
 /// `digits` * 10^exponent, where `digits` is below 10^19.
@@ -77,7 +91,11 @@ TWINFOLD_HOST_DEVICE __attribute__((noinline)) inline fixed_point read_any_fixed
     size = 10 * size + static_cast<unsigned>(number.digit(i) - '0');
   if (number.digit_count() > word_digits)
     return fixed_point::of(number.negative, size, number.exponent);
-  return at_next_scale(number.negative, static_cast<word>(size), number.exponent);
+  // The zeros that end a whole number were dropped, but with them it may be at home.
+  int exponent = number.exponent;
+  if (exponent + static_cast<int>(number.digit_count()) <= word_digits)
+    for (; exponent > 0; --exponent) size *= 10;
+  return at_next_scale(number.negative, static_cast<word>(size), exponent);
 }
 
 }  // namespace twinfold::detail

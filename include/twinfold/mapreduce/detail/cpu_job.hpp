@@ -75,11 +75,20 @@ class cpu_sink {
   std::size_t text_size_;
 };
 
-template <class Job, class Record>
-[[gnu::flatten]] void map_on_cpu(const void* erased, entry_format format,
-                                 const record_batch& records, pair_buffer& pairs) {
+/// Calls `loop` with the job. One that is set up at run time may offer a simpler equivalent, so
+/// that its settings are looked at once for a batch and not for every record.
+template <class Job>
+void with_fastest_form(const void* erased, auto&& loop) {
   const Job& job = *static_cast<const Job*>(erased);
-  const record_batch batch = records;  // A copy, which no store in the loop can alias.
+  if constexpr (requires { job.with_simplest_form(loop); })
+    job.with_simplest_form(loop);
+  else
+    loop(job);
+}
+
+template <class Record, class Job>
+[[gnu::flatten, gnu::noinline]] void map_batch(const Job& job, entry_format format,
+                                               const record_batch batch, pair_buffer& pairs) {
   emitter<Job, cpu_sink> emit({pairs, batch}, format);
   std::size_t index = 0;
   try {
@@ -90,6 +99,13 @@ template <class Job, class Record>
   }
 }
 
+template <class Job, class Record>
+void map_on_cpu(const void* erased, entry_format format, const record_batch& records,
+                pair_buffer& pairs) {
+  with_fastest_form<Job>(erased,
+                         [&](const auto& job) { map_batch<Record>(job, format, records, pairs); });
+}
+
 /// Two entries with one key.
 struct entry_match {
   word* into;
@@ -98,8 +114,9 @@ struct entry_match {
 
 template <class Job>
 void combine_on_cpu(const void* erased, entry_format format, std::span<const entry_match> matches) {
-  const Job& job = *static_cast<const Job*>(erased);
-  for (const entry_match& match : matches) combine_entries(job, format, match.into, match.from);
+  with_fastest_form<Job>(erased, [=](const auto& job) {
+    for (const entry_match& match : matches) combine_entries(job, format, match.into, match.from);
+  });
 }
 
 }  // namespace twinfold::detail

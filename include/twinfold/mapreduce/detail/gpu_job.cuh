@@ -79,43 +79,77 @@ __device__ inline const detail::word* add_group(const group_block& block, const 
   return block.words + start;
 }
 
+/// A gap after each strip keeps the threads of a warp in different banks of shared memory.
+__device__ constexpr unsigned padded(unsigned index) {
+  return index + index / fold_arguments::strip;
+}
+
+/// A thread's strip and the pair after it. The block loads them together, so the loads coalesce.
+class strip_view {
+ public:
+  /// All threads of the block must call.
+  __device__ explicit strip_view(const fold_arguments& arguments) {
+    __shared__ std::uint32_t slots[padded(block_size * fold_arguments::strip) + 1];
+    __shared__ std::uint32_t offsets[padded(block_size * fold_arguments::strip) + 1];
+    const std::size_t first = std::size_t{blockIdx.x} * block_size * fold_arguments::strip;
+    for (unsigned i = threadIdx.x; i <= block_size * fold_arguments::strip; i += block_size) {
+      const bool exists = first + i < arguments.count;
+      slots[padded(i)] = exists ? arguments.input.slots[first + i] : sorted_pairs::no_slot;
+      offsets[padded(i)] = exists ? arguments.input.offsets[first + i] : 0;
+    }
+    __syncthreads();
+    slots_ = slots + padded(threadIdx.x * fold_arguments::strip);
+    offsets_ = offsets + padded(threadIdx.x * fold_arguments::strip);
+  }
+
+  __device__ std::uint32_t slot(unsigned index) const { return slots_[padded(index)]; }
+  __device__ std::uint32_t offset(unsigned index) const { return offsets_[index]; }
+
+ private:
+  const std::uint32_t* slots_;
+  const std::uint32_t* offsets_;
+};
+
+template <class Job>
+__device__ void update_group(const Job& job, const fold_arguments& arguments, std::uint32_t slot,
+                             const detail::word* folded) {
+  const detail::word held = arguments.table[slot];
+  detail::word* group = detail::slot::entry(held);
+  // A slot that this batch claimed still points at one of its pairs.
+  if (group >= arguments.pairs && group < arguments.pairs + arguments.pair_words)
+    arguments.table[slot] = detail::slot::moved(
+        held, add_group(arguments.groups, folded, arguments.format.words(folded)));
+  else
+    detail::combine_entries(job, arguments.format, group, folded);
+}
+
 /// A run of pairs with one slot ends in exactly one strip, whose thread alone updates that group.
 /// What a strip holds of a run that goes on is carried to the next launch.
 template <class Job>
 __global__ void __launch_bounds__(block_size)
     fold_pairs(const __grid_constant__ Job job, const __grid_constant__ fold_arguments arguments) {
-  const std::size_t begin = thread_index() * fold_arguments::strip;
-  if (begin >= arguments.count) return;
-  const std::size_t end = min(begin + fold_arguments::strip, arguments.count);
-  const auto in_pairs = [&](const detail::word* entry) {
-    return entry >= arguments.pairs && entry < arguments.pairs + arguments.pair_words;
-  };
+  const strip_view strip(arguments);
+  if (thread_index() * fold_arguments::strip >= arguments.count) return;
 
   detail::word* folded = nullptr;
-  std::uint32_t next = arguments.input.slots[begin];
-  for (std::size_t i = begin; i < end; ++i) {
-    const std::uint32_t slot = next;
-    next = i + 1 < arguments.count ? arguments.input.slots[i + 1] : sorted_pairs::no_slot;
+#pragma unroll 1
+  for (unsigned i = 0; i < fold_arguments::strip; ++i) {
+    const std::uint32_t slot = strip.slot(i);
     if (slot == sorted_pairs::no_slot) continue;
-    detail::word* pair = arguments.pairs + arguments.input.offsets[i];
+    detail::word* pair = arguments.pairs + strip.offset(i);
     if (folded == nullptr)
       folded = pair;
     else
       detail::combine_entries(job, arguments.format, folded, pair);
-    if (next == slot) continue;
-
-    // A slot that this batch claimed still points at one of its pairs.
-    const detail::word held = arguments.table[slot];
-    if (detail::word* group = detail::slot::entry(held); !in_pairs(group))
-      detail::combine_entries(job, arguments.format, group, folded);
-    else
-      arguments.table[slot] = detail::slot::moved(
-          held, add_group(arguments.groups, folded, arguments.format.words(folded)));
+    if (strip.slot(i + 1) == slot) continue;
+    update_group(job, arguments, slot, folded);
     folded = nullptr;
   }
-  arguments.carried.slots[thread_index()] = folded != nullptr ? next : sorted_pairs::no_slot;
+  const bool goes_on = folded != nullptr;
+  arguments.carried.slots[thread_index()] =
+      goes_on ? strip.slot(fold_arguments::strip) : sorted_pairs::no_slot;
   arguments.carried.offsets[thread_index()] =
-      folded != nullptr ? static_cast<std::uint32_t>(folded - arguments.pairs) : 0;
+      goes_on ? static_cast<std::uint32_t>(folded - arguments.pairs) : 0;
 }
 
 /// The record type of a job, read off the first parameter of its `map`.

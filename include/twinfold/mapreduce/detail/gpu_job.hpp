@@ -62,7 +62,7 @@ struct sorted_pairs {
 
 struct fold_arguments {
   /// The pairs that one thread folds.
-  static constexpr std::size_t strip = 16;
+  static constexpr std::size_t strip = 8;
 
   detail::entry_format format;
   detail::word* pairs;

@@ -1,0 +1,45 @@
+# A front for CMake's presets. Each target first installs the system packages that it lacks.
+#   make           build/twinfold        make test   all tests
+#   make demo      the main job          make bench  beside DuckDB and Polars
+PRESET ?= release
+BUILD := $(if $(filter release,$(PRESET)),build,build/$(PRESET))
+CMAKE_FLAGS ?=
+BENCH ?= peers start
+PYTHON ?= /usr/bin/python3
+
+BUILD_PACKAGES := g++ cmake ninja-build pkg-config libcli11-dev libfmt-dev libhwy-dev libtbb-dev \
+                  libutf8proc-dev
+TEST_PACKAGES := libgtest-dev libgmock-dev librapidcheck-dev python3-pytest ieee-data dict-gcide
+
+.PHONY: all configure test-packages demo test bench clean
+.NOTPARALLEL:
+
+all: configure
+	cmake --build --preset $(PRESET) --target twinfold_cli
+
+configure:
+	@scripts/install-packages $(BUILD_PACKAGES)
+	cmake --preset $(PRESET) $(CMAKE_FLAGS)
+
+demo: all
+	cmake --build --preset $(PRESET) --target twinfold_generate
+	$(BUILD)/bench/twinfold_generate weather 2e8 $(BUILD)/weather.csv
+	$(BUILD)/twinfold group $(BUILD)/weather.csv --by station --mean temperature --max temperature \
+	    --count --top 10 --round 2 --format table --stats
+
+test-packages:
+	@scripts/install-packages $(TEST_PACKAGES)
+
+test: override CMAKE_FLAGS += -DTWINFOLD_TESTS=ON
+test: test-packages configure
+	cmake --build --preset $(PRESET)
+	ctest --preset $(PRESET) --parallel $(shell nproc)
+	TWINFOLD_BUILD=$(BUILD) $(PYTHON) -m pytest -q
+
+bench: all
+	cmake --build --preset $(PRESET) --target bench/all
+	scripts/python-environment build/venv bench/requirements.txt
+	build/venv/bin/python bench/run.py --build $(BUILD) $(BENCH)
+
+clean:
+	rm -rf build
