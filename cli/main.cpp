@@ -1,4 +1,6 @@
+#include <fcntl.h>
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <csignal>
 #include <cstdio>
@@ -18,6 +20,15 @@ constexpr int wrong_usage = 2;
 
 void say(const std::string& message) {
   std::fputs(("twinfold: " + message + "\n").c_str(), stderr);
+}
+
+void prepare_process() {
+  std::signal(SIGPIPE, SIG_DFL);  // A closed pipe ends it quietly, whatever the parent has set.
+  // A closed standard stream must stay unusable, and not become the next file that is opened.
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO})
+    if (fcntl(stream, F_GETFD) < 0) open("/dev/null", stream == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+  // A run uses two streams, and each queue that the driver sets up beyond them delays its start.
+  setenv("CUDA_DEVICE_MAX_CONNECTIONS", "2", /*overwrite=*/0);
 }
 
 void serve(const text_request& asked) {
@@ -55,7 +66,7 @@ void serve(job_request asked) {
 
 int main(int argc, char** argv) {
   using namespace twinfold::cli;
-  std::signal(SIGPIPE, SIG_DFL);  // A closed pipe ends it quietly, whatever the parent has set.
+  prepare_process();
   try {
     std::visit([](auto asked) { serve(std::move(asked)); }, parse_arguments(argc, argv));
     return EXIT_SUCCESS;

@@ -13,6 +13,7 @@ add_library(twinfold STATIC
   io/cpu/marks.cpp
   io/cpu/numbers.cpp
   io/cpu/scanner.cpp
+  io/detect_delimiter.cpp
   io/faults.cpp
   io/input.cpp
   io/input_plan.cpp

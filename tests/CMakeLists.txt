@@ -18,9 +18,6 @@ add_executable(twinfold_tests
   support/reference.cpp)
 target_include_directories(twinfold_tests PRIVATE .)
 target_link_libraries(twinfold_tests PRIVATE twinfold_internals GTest::gmock rapidcheck)
-target_precompile_headers(twinfold_tests PRIVATE
-  "$<$<COMPILE_LANGUAGE:CXX>:<gmock/gmock.h$<ANGLE-R>>"
-  "$<$<COMPILE_LANGUAGE:CXX>:<rapidcheck.h$<ANGLE-R>>")
 # The tests' own loops need no speed, and this halves their build.
 target_compile_options(twinfold_tests PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-O0>")
 twinfold_add_jobs(twinfold_tests

@@ -47,8 +47,9 @@ struct chunk_queue::ticket {
   std::size_t kept = 0;
   std::uint64_t line = 1;  // At the range's start.
 
-  std::uint64_t order() const { return 2 * number; }
-  std::uint64_t order_of_rest() const { return 2 * number + 1; }
+  // 0 is left for failures that are not the input's.
+  std::uint64_t order() const { return 2 * number + 1; }
+  std::uint64_t order_of_rest() const { return order() + 1; }
 
   void read_and_survey() {
     const bool is_pipe = !source->bytes->size();  // Read already, while it was claimed.

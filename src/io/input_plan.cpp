@@ -26,7 +26,7 @@ open_source input_plan::open(std::size_t index) const {
     return {.bytes = std::move(bytes), .layout = {.kind = kind, .item_size = item_size}};
   if (kind != record_kind::rows) return open_text(std::move(bytes), kind);
 
-  open_source file = open_table(std::move(bytes), table);
+  open_source file = open_table(std::move(bytes), table, &first.layout);
   if (file.columns.empty()) return file;
   file.layout.selected = match_columns(file);
   file.layout.number_count = number_count;
@@ -42,6 +42,15 @@ std::vector<selected_column> input_plan::match_columns(const open_source& file) 
         fmt::format("the row has {} but those of {} have {}", counted(file.columns.size(), "field"),
                     printable(display_name(sources[0])), first.columns.size()),
         "With --no-header, all files need the same columns.");
+
+  const auto is_in_first = [&](const std::string& column) {
+    return std::ranges::find(first.columns, column) != first.columns.end();
+  };
+  if (std::ranges::none_of(file.columns, is_in_first))
+    throw input_error(
+        {name},
+        fmt::format("the first row names no column of {}", printable(display_name(sources[0]))),
+        "Each file needs a header. Join the parts of one file with cat, and pipe them in.");
 
   std::vector<selected_column> columns;
   std::unordered_map<std::size_t, std::uint32_t> first_uses;

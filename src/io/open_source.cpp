@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "io/detect_delimiter.hpp"
 #include "io/faults.hpp"
 #include "io/plain_rows.hpp"
 #include "twinfold/core/error.hpp"
@@ -28,6 +29,18 @@ constexpr foreign_format foreign_formats[] = {
     {"\xFF\xFE"sv, "UTF-16 text", "iconv -f UTF-16 -t UTF-8"},
     {"\xFE\xFF"sv, "UTF-16 text", "iconv -f UTF-16 -t UTF-8"},
 };
+
+char choose_delimiter(const open_source& table, const table_options& options,
+                      const record_layout* earlier) {
+  if (options.delimiter) return *options.delimiter;
+  const std::string_view sample = table.bytes->head(sample_size).substr(table.data_start);
+  if (earlier != nullptr) {
+    const dialect known = earlier->dialect;
+    if (measure_row(skip_blank_rows(sample, known.delimiter), known).fields == earlier->field_count)
+      return known.delimiter;
+  }
+  return detect_delimiter(sample, options.quoting, table.bytes->name());
+}
 
 /// Returns the first row that is not blank, having moved `table` up to it; empty at the end.
 std::string_view skip_to_first_row(open_source& table) {
@@ -78,13 +91,11 @@ open_source open_text(std::shared_ptr<byte_source> bytes, record_kind kind) {
   return {.bytes = std::move(bytes), .layout = {.kind = kind}, .data_start = skipped};
 }
 
-open_source open_table(std::shared_ptr<byte_source> bytes, const table_options& options) {
+open_source open_table(std::shared_ptr<byte_source> bytes, const table_options& options,
+                       const record_layout* earlier) {
   open_source table = open_text(std::move(bytes), record_kind::rows);
-  const std::string_view sample = table.bytes->head(sample_size).substr(table.data_start);
   table.has_header = options.header;
-  table.layout.dialect = {
-      options.delimiter ? *options.delimiter : detect_delimiter(sample, options.quoting),
-      options.quoting};
+  table.layout.dialect = {choose_delimiter(table, options, earlier), options.quoting};
 
   const std::string_view first_row = skip_to_first_row(table);
   if (first_row.empty()) return table;

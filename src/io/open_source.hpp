@@ -25,6 +25,8 @@ struct open_source {
 open_source open_text(std::shared_ptr<byte_source> bytes, record_kind kind);
 
 /// Also settles the dialect and reads the header. Leaves `layout.selected` to the caller.
-open_source open_table(std::shared_ptr<byte_source> bytes, const table_options& options);
+/// The delimiter of `earlier`, a file of the same input, is kept where it gives as many fields.
+open_source open_table(std::shared_ptr<byte_source> bytes, const table_options& options,
+                       const record_layout* earlier = nullptr);
 
 }  // namespace twinfold::detail

@@ -1,15 +1,12 @@
 #include "io/plain_rows.hpp"
 
 #include <cstdint>
-#include <utility>
 
 #include "io/fields.hpp"
 #include "io/quotes.hpp"
 
 namespace twinfold::detail {
 namespace {
-
-constexpr int rows_sampled = 256;
 
 /// Calls `on_delimiter` with the offset of each one in the first row.
 row_shape walk_row(std::string_view text, dialect rules, auto&& on_delimiter) {
@@ -35,30 +32,6 @@ row_shape walk_row(std::string_view text, dialect rules, auto&& on_delimiter) {
   return shape;
 }
 
-/// Higher is better: the share of rows as wide as the first, then the fewest stray quotes.
-using fit = std::pair<double, std::int64_t>;
-
-std::optional<fit> fit_of(std::string_view sample, dialect rules) {
-  std::size_t width = 0;
-  int rows = 0;
-  int agreeing = 0;
-  std::size_t stray_quotes = 0;
-  while (!sample.empty() && rows < rows_sampled) {
-    const row_shape shape = measure_row(sample, rules);
-    sample.remove_prefix(shape.size);
-    if (shape.is_blank) continue;
-    if (rows == 0) width = shape.fields;
-    if (width == 1) break;
-    // A last row that is too short may only have been cut off.
-    if (!shape.has_line_end && shape.fields < width) break;
-    ++rows;
-    agreeing += shape.fields == width ? 1 : 0;
-    stray_quotes += shape.stray_quotes;
-  }
-  if (rows == 0) return std::nullopt;
-  return fit{static_cast<double>(agreeing) / rows, -static_cast<std::int64_t>(stray_quotes)};
-}
-
 }  // namespace
 
 row_shape measure_row(std::string_view text, dialect rules) {
@@ -81,17 +54,10 @@ std::vector<std::string> split_row(std::string_view row, dialect rules) {
   return cells;
 }
 
-char detect_delimiter(std::string_view sample, bool quoting) {
-  char best = ',';
-  std::optional<fit> best_fit;
-  // Ties go to the one that is rarest inside cells: in `a;1,5` the comma belongs to a number.
-  for (const char candidate : {'\t', ';', '|', ','}) {
-    if (const auto found = fit_of(sample, {candidate, quoting}); found > best_fit) {
-      best = candidate;
-      best_fit = found;
-    }
-  }
-  return best;
+std::vector<std::size_t> find_delimiters(std::string_view text, dialect rules) {
+  std::vector<std::size_t> offsets;
+  walk_row(text, rules, [&](std::size_t at) { offsets.push_back(at); });
+  return offsets;
 }
 
 }  // namespace twinfold::detail

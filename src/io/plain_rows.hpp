@@ -1,4 +1,4 @@
-// Reads rows a byte at a time: for headers, for detecting the delimiter and for messages.
+// Reads rows a byte at a time: for headers, for samples and for messages.
 #pragma once
 #include <cstddef>
 #include <optional>
@@ -25,8 +25,7 @@ row_shape measure_row(std::string_view text, dialect rules);
 /// The cells of one whole row.
 std::vector<std::string> split_row(std::string_view row, dialect rules);
 
-/// The delimiter that gives the most rows of `sample` as many fields as its first. A comma where
-/// the first row has none.
-char detect_delimiter(std::string_view sample, bool quoting);
+/// The delimiters of the first row, as offsets.
+std::vector<std::size_t> find_delimiters(std::string_view text, dialect rules);
 
 }  // namespace twinfold::detail

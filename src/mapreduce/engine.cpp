@@ -137,7 +137,7 @@ class run_state {
         self.to_gpu =
             gpu_->make_feeder([this, &self](const chunk& part) { return map(self, part); });
       });
-    return self.to_gpu && (is_split_fixed() || self.to_gpu->has_room());
+    return self.to_gpu && (is_split_fixed() || self.to_gpu->is_needed());
   }
 
   bool feed_gpu(worker& self) {

@@ -23,8 +23,9 @@ class feeder {
  public:
   virtual ~feeder() = default;
 
-  /// False while the GPU or the bus is behind, when the worker does better to map on its core.
-  virtual bool has_room() = 0;
+  /// False while the other workers keep the GPU busy, so that this one does better to map on its
+  /// core.
+  virtual bool is_needed() const = 0;
   /// Pinned memory to take the next chunk into.
   virtual std::span<char> next_space() = 0;
   virtual void submit(const detail::chunk& part) = 0;

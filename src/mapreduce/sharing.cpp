@@ -13,9 +13,9 @@ constexpr std::size_t chunks_per_batch = 32;
 constexpr std::size_t largest_batch = 256 << 20;
 constexpr std::size_t fewest_shared_chunks = 64;
 
-// Measured on an H100; docs/benchmarks.md has the method.
-constexpr double gpu_start_seconds = 0.3;
-constexpr double gpu_stop_seconds = 0.2;
+// Measured on an H200, as the start phase and the rest of a run on a file of 1 KB.
+constexpr double gpu_start_seconds = 0.2;
+constexpr double gpu_stop_seconds = 0.11;
 constexpr double warm_gpu_seconds = 0.03;
 constexpr double seconds_to_judge = 0.04;
 

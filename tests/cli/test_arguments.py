@@ -91,6 +91,7 @@ def test_help_has_examples(twinfold, command):
 def test_unreadable_files_exit_with_1(twinfold, trips, tmp_path):
     message = twinfold.fails(1, "group", trips, tmp_path / "absent.csv")
     assert "absent.csv: cannot be read: No such file" in message
+    assert "<stdin>: cannot be read" in twinfold.fails(1, "group", preexec_fn=lambda: os.close(0))
     assert "folder/*.csv" in twinfold.fails(1, "count", tmp_path)
 
 

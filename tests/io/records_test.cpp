@@ -118,10 +118,28 @@ TEST(Delimiter, IsDetected) {
       {"id,\"x;y\"\n1,\"2;3\"\n", {"id", "x;y"}},
       {"id,a|b,c\n1,2,3\n", {"id", "a|b", "c"}},
       {"\xEF\xBB\xBF\n;\n\"a\nb\";c\r\n", {"a\nb", "c"}},
+      {"id,from|to,n\n1,a|b,5\n", {"id", "from|to", "n"}},
+      {"bob,Moz (X11; Linux),200,5\nann,Moz (Mac; Intel),200,7\n",
+       {"bob", "Moz (X11; Linux)", "200", "5"}},
+      {"Meier, Hans;1,5\nHuber, Eva;2,5\n", {"Meier, Hans", "1,5"}},
+      {"Datum, Uhrzeit;v\n1.1., 10;1\n1.1., 11\n", {"Datum, Uhrzeit", "v"}},
+      {"1,2,3\n4,5,6\n", {"1", "2", "3"}},
       {"only\n1\n", {"only"}},
   };
   for (const auto& [text, columns] : cases)
     EXPECT_EQ(twinfold::rows(source::memory(text)).columns(), columns) << text;
+}
+
+TEST(Delimiter, IsNotGuessedBetweenEquals) {
+  EXPECT_EQ(test::message_of([] { twinfold::rows(source::memory("from|to,count\na|b,1\n", "t")); }),
+            "t: the delimiter could be \",\" or \"|\"\n  Say which with --delimiter.");
+}
+
+TEST(Delimiter, OfTheFirstFileHoldsWhereItFits) {
+  const auto table =
+      twinfold::rows({source::memory("a,1\n"), source::memory("x;y;z,3\n")}, {.header = false});
+  EXPECT_EQ(tally_of(twinfold::run(test::whole_rows{}, table.select({0}))),
+            (test::tally{{"a\x1f", 1}, {"x;y;z\x1f", 1}}));
 }
 
 TEST(Columns, AreFoundByWholeNameThenByList) {

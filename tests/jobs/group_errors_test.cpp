@@ -45,6 +45,7 @@ TEST_P(GroupErrors, NameThePlaceTheCauseAndARemedy) {
       {{"city,fare\na,1\n", "city,tip\n"}, "two: there is no column \"fare\""},
       {{"city,fare\na,1\n", "fare;city\n1;a\nx;b\n"}, "two:3:1: column \"fare\""},
       {{"city,fare\na,x\n", "city,tip\n"}, "one:2:3: "},
+      {{"city,fare\na,1\n", "b,2\n"}, "two: the first row names no column of one"},
       {{"city,fare\ra,1\r"}, "one:1: the line ends in a carriage return"},
       {{"\x1F\x8B\x08..."}, "one: this is packed with gzip\n  Pipe it in through a filter: zcat"},
   };

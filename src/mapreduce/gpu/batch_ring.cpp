@@ -46,11 +46,6 @@ void batch_ring::finish(const processor& process) {
   process_full_batches(lock, process);
 }
 
-bool batch_ring::is_backed_up() {
-  const std::lock_guard lock(mutex_);
-  return sealed_ - processed_ + 1 >= batches_.size();
-}
-
 void batch_ring::seal() {
   check(cudaEventRecord(filling().copied.get(), copies_.get()), "copy the input");
   ++sealed_;
@@ -72,7 +67,9 @@ void batch_ring::process_full_batches(std::unique_lock<std::mutex>& lock,
     full.size = 0;
     full.may_have_quotes = false;
     full.pieces.clear();
+    if (all_are_full() && spare_workers_ + 1 < workers_) ++spare_workers_;
     ++processed_;
+    if (processed_ + 1 >= sealed_ && spare_workers_ > 0) --spare_workers_;
     is_processing_ = false;
     changed_.notify_all();
     if (failure) std::rethrow_exception(failure);

@@ -2,6 +2,7 @@
 // copies into the next go on.
 #pragma once
 #include <array>
+#include <atomic>
 #include <condition_variable>
 #include <functional>
 #include <mutex>
@@ -43,7 +44,11 @@ class batch_ring {
   /// Processes all that is left. No other worker may be submitting.
   void finish(const processor& process);
 
-  bool is_backed_up();
+  /// How many of the workers the GPU can do without: one more after each batch that leaves the ring
+  /// backed up, and one fewer after each that leaves it nearly empty.
+  unsigned spare_workers() const { return spare_workers_; }
+  /// Counts a worker in, and returns how many came before it.
+  unsigned add_worker() { return workers_++; }
 
  private:
   batch& filling() { return batches_[sealed_ % batches_.size()]; }
@@ -60,6 +65,8 @@ class batch_ring {
   std::uint64_t sealed_ = 0;
   std::uint64_t processed_ = 0;
   bool is_processing_ = false;
+  std::atomic<unsigned> workers_ = 0;
+  std::atomic<unsigned> spare_workers_ = 0;
 };
 
 }  // namespace twinfold::gpu

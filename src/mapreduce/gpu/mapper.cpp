@@ -100,9 +100,9 @@ class cuda_mapper::cuda_feeder final : public feeder {
     for (const event& copied : copied_) cudaEventSynchronize(copied.get());
   }
 
-  bool has_room() override {
-    return !owner_.is_retired_ && !owner_.ring_.is_backed_up() &&
-           cudaEventQuery(copied_[turn_].get()) != cudaErrorNotReady;
+  // The first worker always feeds, or no batch would end to call the others back.
+  bool is_needed() const override {
+    return !owner_.is_retired_ && (rank_ == 0 || rank_ > owner_.ring_.spare_workers());
   }
 
   std::span<char> next_space() override {
@@ -142,6 +142,7 @@ class cuda_mapper::cuda_feeder final : public feeder {
   std::size_t turn_ = 0;
   std::size_t space_stride_;
   std::shared_ptr<pinned_memory> pinned_;
+  unsigned rank_ = owner_.ring_.add_worker();
 };
 
 std::unique_ptr<feeder> cuda_mapper::make_feeder(map_on_host on_host) {

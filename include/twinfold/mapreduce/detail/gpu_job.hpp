@@ -1,4 +1,4 @@
-// What the engine and a job's two kernels pass each other. The kernels are in gpu_job.cuh.
+// What the engine and a job's two kernels pass each other.
 #pragma once
 #include <cstddef>
 #include <cstdint>
