@@ -36,7 +36,8 @@ add_library(twinfold STATIC
   mapreduce/ordered_ranges.cpp
   mapreduce/partitions.cpp
   mapreduce/range_sorter.cpp
-  mapreduce/sharing.cpp)
+  mapreduce/sharing.cpp
+  mapreduce/splitters.cpp)
 add_library(twinfold::twinfold ALIAS twinfold)
 
 target_include_directories(twinfold PUBLIC "${PROJECT_SOURCE_DIR}/include" PRIVATE .)

@@ -3,8 +3,8 @@
 // The key is the key cells, each but the last after its length. The value is a count of rows and,
 // for each number column, what its aggregates need, all at one scale (see fixed_point.hpp). The
 // scale is the entry's tag, so a row whose numbers lie at several scales emits a pair for each,
-// and a group may end up as several entries. A number too long for any scale is counted under a
-// key that has its text as one more cell.
+// and a group may end up as several entries. A number too long for any scale is summed in
+// pieces, or for an extreme counted under a key that has its text as one more cell.
 #pragma once
 #include <cstdint>
 
@@ -61,14 +61,14 @@ struct basic_group_job {
   }
 
   TWINFOLD_HOST_DEVICE void map(row cells, auto& emit) const {
-    const std::int32_t first = numbers.count != 0 ? number_in(cells, 0).scale : home_scale;
+    const std::int32_t first = numbers.count != 0 ? fixed_point_in(cells, 0).scale : home_scale;
     const std::int32_t scale = first < fixed_point::too_long ? first : home_scale;
     bool has_more = false;
     const auto write_value = [&](lanes out) {
       word* lane = out.data();
       if (counts_rows) *lane++ = 1;
       for (std::uint32_t i = 0; i < numbers.count; ++i) {
-        const fixed_point number = number_in(cells, i);
+        const fixed_point& number = fixed_point_in(cells, i);
         if (number.scale == scale) [[likely]] {
           lane = column_lanes::write(lane, numbers.wanted(i), number.low, number.high);
         } else {
@@ -121,49 +121,64 @@ struct basic_group_job {
   }
 
  private:
-  TWINFOLD_HOST_DEVICE static fixed_point number_in(row cells, std::uint32_t column) {
-    return fixed_point_of(cells.number(column));
-  }
-
   /// Emits the numbers that are not at the scale `done`, from the lowest scale up.
   TWINFOLD_HOST_DEVICE void map_other_scales(row cells, std::int32_t done, auto& emit) const {
     std::int32_t next = long_number;
     for (std::uint32_t i = 0; i < numbers.count; ++i) {
       const bytes cell = cells[key_columns + i];
-      const std::int32_t scale = number_in(cells, i).scale;
+      const std::int32_t scale = fixed_point_in(cells, i).scale;
       if (scale == fixed_point::invalid)
         return emit.fail(cell, "that is not a number",
                          "Write it like -1234.5, or mark it as missing with an empty cell or NA.");
       if (scale == fixed_point::out_of_range)
         return emit.fail(cell, "that number is out of range",
                          "A number may have up to 1000 digits, and an exponent from -400 to 400.");
-      if (scale == fixed_point::too_long)
-        emit_some(cells, cell, long_number + static_cast<std::int32_t>(i), emit,
-                  [i](std::uint32_t column, fixed_point) { return column == i; });
+      if (scale == fixed_point::too_long) map_long_number(cells, i, emit);
       if (scale != done && scale < next) next = scale;
     }
     while (next != long_number) {
       const std::int32_t scale = next;
       next = long_number;
-      emit_some(cells, {}, scale, emit, [&](std::uint32_t, fixed_point number) {
+      emit_part(cells, {}, scale, emit, [&](word* lane, std::uint32_t column) {
+        const fixed_point& number = fixed_point_in(cells, column);
         if (number.scale != done && number.scale > scale && number.scale < next)
           next = number.scale;
-        return number.scale == scale;
+        if (number.scale == scale)
+          column_lanes::write(lane, numbers.wanted(column), number.low, number.high);
       });
     }
   }
 
-  /// Emits a pair that counts no row, with the numbers that `belongs` picks.
-  TWINFOLD_HOST_DEVICE void emit_some(row cells, bytes extra_cell, std::int32_t scale, auto& emit,
-                                      auto belongs) const {
+  /// A sum takes it in pieces. An extreme needs it whole, and so as a key.
+  TWINFOLD_HOST_DEVICE void map_long_number(row cells, std::uint32_t column, auto& emit) const {
+    const bytes cell = cells[key_columns + column];
+    const unsigned wanted = numbers.wanted(column);
+    const number_text number = scan_number(cell);
+    const bool is_whole = wanted != column_lanes::sum;
+    const std::size_t digits = is_whole ? 1 : number.digit_count();
+    for (std::size_t first = 0; first < digits; first += word_digits) {
+      const fixed_point piece =
+          is_whole ? fixed_point{.scale = long_number + static_cast<std::int32_t>(column)}
+                   : piece_of(number, first);
+      emit_part(cells, is_whole ? cell : bytes(), piece.scale, emit,
+                [&](word* lane, std::uint32_t other) {
+                  if (other != column) return;
+                  column_lanes::write(lane, wanted, piece.low, piece.high);
+                  if (first != 0) *lane = 0;  // One number, however many pieces.
+                });
+    }
+  }
+
+  /// Emits a pair that counts no row. `fill` gets each column's lanes, which hold no number yet.
+  TWINFOLD_HOST_DEVICE void emit_part(row cells, bytes extra_cell, std::int32_t scale, auto& emit,
+                                      auto fill) const {
     const auto write_value = [&](lanes out) {
       word* lane = out.data();
       if (counts_rows) *lane++ = 0;
       for (std::uint32_t i = 0; i < numbers.count; ++i) {
-        const fixed_point number = number_in(cells, i);
-        lane = belongs(i, number)
-                   ? column_lanes::write(lane, numbers.wanted(i), number.low, number.high)
-                   : column_lanes::write_none(lane, numbers.wanted(i));
+        word* end = column_lanes::write_none(lane, numbers.wanted(i));
+        fill(lane, i);
+        lane = end;
       }
     };
     emit([&](auto& append) { write_key(cells, extra_cell, append); }, write_value,

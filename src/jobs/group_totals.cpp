@@ -105,17 +105,18 @@ aggregate_reader::aggregate_reader(const group_job& job, aggregate_kind kind, st
       count_lane_ + column_lanes::offset_of(part_needed_by(kind), job.numbers.parts[column]);
 }
 
+bool aggregate_reader::is_sum() const { return part_needed_by(kind_) == column_lanes::sum; }
+
 decimal aggregate_reader::part_of(const word* entry) const {
   const word* lanes = entry_format::value(entry);
-  const bool is_sum = part_needed_by(kind_) == column_lanes::sum;
   const std::int32_t scale = group_job::scale_of_tag(entry_format::tag(entry));
-  if (scale >= group_job::long_number) {
+  if (scale >= group_job::long_number && lanes[count_lane_] != 0) {
     key_cells cells(entry, format_, key_columns_);
     for (std::uint32_t i = 0; i < key_columns_; ++i) cells.next();
-    return from_text(cells.next()).times(is_sum ? lanes[count_lane_] : 1);
+    return from_text(cells.next()).times(is_sum() ? lanes[count_lane_] : 1);
   }
   const word* part = lanes + part_lane_;
-  return from_words({part[0], part[1], is_sum ? part[2] : 0 - (part[1] >> 63)}, scale);
+  return from_words({part[0], part[1], is_sum() ? part[2] : 0 - (part[1] >> 63)}, scale);
 }
 
 std::optional<decimal> aggregate_reader::value(group_entries group) const {
@@ -124,15 +125,17 @@ std::optional<decimal> aggregate_reader::value(group_entries group) const {
   for (const word* entry : group) {
     const word numbers = entry_format::value(entry)[count_lane_];
     count += numbers;
-    if (numbers == 0 || kind_ == aggregate_kind::count) continue;
+    // The later pieces of a long number add to a sum, though they count as no number.
+    if (kind_ == aggregate_kind::count || (numbers == 0 && !is_sum())) continue;
     decimal part = part_of(entry);
-    if (total && part_needed_by(kind_) == column_lanes::sum)
+    if (total && is_sum())
       *total += part;
     else if (!total || (kind_ == aggregate_kind::min ? part < *total : part > *total))
       total = std::move(part);
   }
   if (kind_ == aggregate_kind::count) return decimal(false, std::to_string(count), 0);
-  return total && kind_ == aggregate_kind::mean ? total->divided_by(count) : total;
+  if (count == 0) return std::nullopt;
+  return kind_ == aggregate_kind::mean ? total->divided_by(count) : total;
 }
 
 /// For a group that is one entry at the home scale. Returns null where the value is too long.
@@ -141,9 +144,7 @@ char* aggregate_reader::print_usual(const word* lanes, char* out) const {
   if (kind_ == aggregate_kind::count) return print(count, out);
   if (count == 0) return out;
   const word* part = lanes + part_lane_;
-  if (part_needed_by(kind_) == column_lanes::sum &&
-      (part[2] != 0 - (part[1] >> 63) || part[1] == word{1} << 63))
-    return nullptr;
+  if (is_sum() && (part[2] != 0 - (part[1] >> 63) || part[1] == word{1} << 63)) return nullptr;
   const auto number = shorten(column_lanes::load(part));
   if (!number) return nullptr;
   return kind_ == aggregate_kind::mean ? print_mean(*number, count, out) : print(*number, out);

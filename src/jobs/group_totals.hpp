@@ -35,6 +35,7 @@ class aggregate_reader {
                         text_space& space) const;
 
  private:
+  bool is_sum() const;
   decimal part_of(const word* entry) const;
   char* print_usual(const word* lanes, char* out) const;
 

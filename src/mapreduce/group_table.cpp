@@ -9,7 +9,7 @@
 namespace twinfold::detail {
 namespace {
 
-constexpr std::size_t batch_size = 128;
+constexpr std::size_t batch_size = 256;  // An index into a batch fits a byte.
 constexpr std::size_t groups_that_stay_cached = 2048;
 constexpr std::size_t smallest_block = 128;  // In words, as is the next.
 constexpr std::size_t largest_block = 32 << 10;
@@ -60,34 +60,43 @@ std::span<const hashed_entry> group_table::match_first_probes(std::span<const ha
   const word* const slots = slots_.data();
   const std::size_t mask = slots_.size() - 1;
   const std::size_t words = format.words_for(0);
-  for (const hashed_entry& pair : batch) __builtin_prefetch(slots + (pair.hash & mask));
+  // Loads that depend on nothing overlap as well as prefetches do, and are never dropped.
+  std::array<word, batch_size> first_probes;
+  for (std::size_t i = 0; i < batch.size(); ++i) first_probes[i] = slots[batch[i].hash & mask];
 
-  std::array<hashed_entry, batch_size> likely;
+  // Both lists are written each time, and only one grows.
+  entry_match* const likely = lists.matches.data();
+  std::array<std::uint8_t, batch_size> likely_indexes;
+  std::array<std::uint8_t, batch_size> other_indexes;
   std::size_t likely_count = 0;
-  std::size_t other_count = 0;
-  for (const hashed_entry pair : batch) {
-    const word held = slots[pair.hash & mask];
-    const std::size_t is_likely = static_cast<std::size_t>(held != 0) &
-                                  static_cast<std::size_t>(slot::may_hold(held, pair.hash));
-    likely[likely_count] = lists.others[other_count] = pair;
-    lists.matches[likely_count].into = slot::entry(held);
-    likely_count += is_likely;
-    other_count += 1 - is_likely;
+  for (std::size_t i = 0; i < batch.size(); ++i) {
+    const word hash = batch[i].hash;
+    const word held = first_probes[i];
+    likely[likely_count].into = slot::entry(held);
+    likely_indexes[likely_count] = static_cast<std::uint8_t>(i);
+    other_indexes[i - likely_count] = static_cast<std::uint8_t>(i);
+    likely_count +=
+        static_cast<std::size_t>(held != 0) & static_cast<std::size_t>(slot::may_hold(held, hash));
   }
 
-  for (std::size_t i = 0; i < likely_count; ++i) prefetch_entry(lists.matches[i].into, words);
-  for (const hashed_entry& pair : std::span(lists.others).first(other_count)) {
-    __builtin_prefetch(pair.entry);
+  for (std::size_t i = 0; i < likely_count; ++i) prefetch_entry(likely[i].into, words);
+  for (const hashed_entry& pair : batch) __builtin_prefetch(pair.entry + format.key_offset());
+
+  std::size_t other_count = 0;
+  for (; other_count < batch.size() - likely_count; ++other_count) {
+    const hashed_entry& pair = batch[other_indexes[other_count]];
+    lists.others[other_count] = pair;
     for (std::size_t at = pair.hash & mask; slots[at] != 0; at = (at + 1) & mask)
       if (slot::may_hold(slots[at], pair.hash)) prefetch_entry(slot::entry(slots[at]), words);
   }
 
   std::size_t matched = 0;
   for (std::size_t i = 0; i < likely_count; ++i) {
-    if (word* entry = lists.matches[i].into; format.same_key(entry, likely[i].entry)) [[likely]]
-      lists.matches[matched++] = {entry, likely[i].entry};
+    const hashed_entry& pair = batch[likely_indexes[i]];
+    if (word* entry = likely[i].into; format.same_key(entry, pair.entry)) [[likely]]
+      likely[matched++] = {entry, pair.entry};
     else
-      lists.others[other_count++] = likely[i];
+      lists.others[other_count++] = pair;
   }
   lists.matched = matched;
   return std::span(lists.others).first(other_count);

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "mapreduce/group_table.hpp"
+#include "mapreduce/splitters.hpp"
 
 namespace twinfold::detail {
 namespace {
@@ -14,52 +15,7 @@ constexpr std::size_t smallest_range = 4 << 10;
 constexpr std::size_t most_ranges = 8 << 10;
 constexpr std::size_t samples_per_range = 8;
 constexpr std::size_t shares_per_thread = 4;
-constexpr std::size_t most_shares_entries = 1 << 20;
-
-/// Finds a key's range. Nearly all are settled by a search with no branches on 16 bytes of key.
-class splitters {
- public:
-  explicit splitters(std::vector<std::string> sorted_keys) : keys_(std::move(sorted_keys)) {
-    if (keys_.empty()) return;
-    common_.assign(keys_.front().begin(), std::ranges::mismatch(keys_.front(), keys_.back()).in1);
-    for (std::string key : keys_) heads_.push_back(head_of(key.append(head_size, '\0').data()));
-  }
-
-  std::size_t range_count() const { return keys_.size() + 1; }
-
-  /// The number of splitters below the key in `buffer`.
-  std::size_t range_of(byte_buffer& buffer) const {
-    std::memset(buffer.room_for(head_size), 0, head_size);
-    const std::string_view key = buffer.view();
-    if (const int side = key.compare(0, common_.size(), common_); side != 0)
-      return side < 0 ? 0 : keys_.size();
-
-    const uint128 head = head_of(key.data());
-    std::size_t first = 0;
-    for (std::size_t count = heads_.size(); count > 1; count -= count / 2)
-      first += count / 2 & (0 - static_cast<std::size_t>(heads_[first + count / 2 - 1] < head));
-    first += heads_[first] < head ? 1U : 0U;
-    if (first == keys_.size() || heads_[first] != head || key <= keys_[first]) return first;
-
-    std::size_t step = 1;  // Ties are few, as a rule.
-    while (first + step < keys_.size() && heads_[first + step] == head) step *= 2;
-    const auto tied = std::span(keys_).subspan(first, std::min(step, keys_.size() - first));
-    return first + static_cast<std::size_t>(std::lower_bound(tied.begin() + 1, tied.end(), key) -
-                                            tied.begin());
-  }
-
- private:
-  static constexpr std::size_t head_size = 16;
-
-  uint128 head_of(const char* key) const {
-    key += common_.size();
-    return uint128{__builtin_bswap64(load_word(key))} << 64 | __builtin_bswap64(load_word(key + 8));
-  }
-
-  std::vector<std::string> keys_;
-  std::string common_;  // The prefix that all splitters share.
-  std::vector<uint128> heads_;
-};
+constexpr std::size_t most_entries_in_a_share = 1 << 20;
 
 // The hash spreads keys over the blocks, so some of the blocks make a fair sample.
 splitters sample_splitters(const group_set& groups, const sort_key_writer& write_key,
@@ -99,7 +55,7 @@ std::vector<std::span<const std::span<const word>>> share_out(const group_set& g
                                                               const thread_pool& threads) {
   const std::size_t count =
       std::min(groups.size / smallest_range + 1,
-               std::max(threads.size() * shares_per_thread, groups.size / most_shares_entries));
+               std::max(threads.size() * shares_per_thread, groups.size / most_entries_in_a_share));
   std::size_t total = 0;
   for (const auto block : groups.blocks) total += block.size();
 
@@ -126,22 +82,26 @@ ordered_ranges::ordered_ranges(const group_set& groups, sort_key_writer write_ke
   threads.for_each(blocks.size(), [&](std::size_t index) {
     std::vector<std::size_t>& starts = shares_[index].range_starts;
     starts.assign(range_count_ + 1, 0);
-    // A range's number fits where a slot keeps its hash.
     std::vector<word> placed;
     placed.reserve(groups.size / blocks.size() * 5 / 4);
-    byte_buffer key;
+    splitters::batch waiting;
+    const auto place_waiting = [&] {
+      bounds.find_ranges(waiting, write_key_);
+      for (std::size_t i = 0; i < waiting.size; ++i) {
+        // A range's number fits where a slot keeps its hash.
+        placed.push_back(
+            slot::moved(word{waiting.ranges[i]} << slot::address_bits, waiting.entries[i]));
+        ++starts[waiting.ranges[i]];
+      }
+      waiting.size = 0;
+    };
     for (const auto block : blocks[index]) {
       for_each_entry(block, groups.format, [&](const word* entry) {
-        std::size_t range = 0;
-        if (range_count_ > 1) {
-          key.clear();
-          write_key_(entry, key);
-          range = bounds.range_of(key);
-        }
-        placed.push_back(slot::moved(word{range} << slot::address_bits, entry));
-        ++starts[range];
+        waiting.entries[waiting.size++] = entry;
+        if (waiting.size == waiting.entries.size()) place_waiting();
       });
     }
+    place_waiting();
     std::partial_sum(starts.begin(), starts.end(), starts.begin());
     shares_[index].entries.resize(placed.size());
     for (const word item : placed)

@@ -39,9 +39,13 @@ def test_aggregates_are_exact(on_device, tmp_path, make_number):
     path.write_text(text)
 
     flags = "--by k --sum a,b --min a,b --max a,b --mean a,b".split()
+    sums_alone = csv.DictReader(
+        io.StringIO(on_device("group", path, "--by", "k", "--sum", "a,b", "--mean", "a,b").decode())
+    )
     rows = list(csv.DictReader(io.StringIO(on_device("group", path, *flags).decode())))
     assert [int(row["k"]) for row in rows] == sorted(columns)
-    for row in rows:
+    for row, sums in zip(rows, sums_alone, strict=True):
+        assert sums.items() <= row.items()
         for name, values in zip("ab", columns[int(row["k"])]):
             printed = [row[f"{kind}_{name}"] for kind in ("sum", "min", "max", "mean")]
             if not values:

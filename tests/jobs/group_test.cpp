@@ -175,6 +175,14 @@ TEST_P(Group, KeepsAGroupsScalesTogetherAcrossRanges) {
   expect_work_on_own_devices(found.stats());
 }
 
+TEST_P(Group, SumsLongNumbersInAFewEntries) {
+  std::string text = "v\n";
+  for (int i = 1; i <= 1000; ++i) text += fmt::format("1.{:060}\n", i);
+  auto found = twinfold::group({source::memory(text)}, sum_v, make_context());
+  EXPECT_EQ(found.to_string(), fmt::format("sum_v\n1000.{:058}\n", 5005));
+  EXPECT_LE(found.stats().of("merge", twinfold::device::cpu).groups, 4);
+}
+
 TEST(Formats, KeepTextAsText) {
   auto table = twinfold::group(
       {source::memory("count,v\n\"a\tb\",1.5\n東京,\n\"\",-20\n\"q\"\"\\\xff\",3\n")},

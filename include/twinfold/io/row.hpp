@@ -37,6 +37,11 @@ class row {
     return twinfold::number(numbers_[index]);
   }
 
+  TWINFOLD_HOST_DEVICE friend const detail::fixed_point& fixed_point_in(const row& cells,
+                                                                        std::size_t index) {
+    return cells.numbers_[index];
+  }
+
  private:
   const char* text_;
   const detail::field_span* fields_;

@@ -39,6 +39,13 @@ alignas(width) constexpr auto digit_shuffles = [] {
   return table;
 }();
 
+struct alignas(width) joining_factors {
+  std::uint16_t pairs[8] = {0xA01, 0xA01, 0xA01, 0xA01, 0xA01, 0xA01, 0xA01, 0xA01};  // 10 and 1.
+  std::uint32_t fours[4] = {0x640001, 0x640001, 0x640001, 0x640001};                  // 100 and 1.
+  std::uint32_t eights[4] = {10000, 0, 10000, 0};
+};
+constexpr joining_factors joining;
+
 HWY_INLINE word to_bits(hn::Mask<hn::Full128<std::uint8_t> > mask) {
   word bits = 0;
   hn::StoreMaskBits(hn::Full128<std::uint8_t>(), mask, reinterpret_cast<std::uint8_t*>(&bits));
@@ -56,15 +63,16 @@ constexpr auto signed_factors = [] {
   return table;
 }();
 
-HWY_INLINE word join_digits(hn::Vec<hn::Full128<std::uint8_t> > digits) {
+HWY_INLINE word join_digits(hn::Vec<hn::Full128<std::uint8_t> > digits,
+                            const joining_factors& factors) {
   const hn::Full128<std::uint16_t> pair_tag;
   const hn::Full128<std::uint32_t> four_tag;
-  const auto pairs =
-      hn::ShiftRight<8>(hn::Mul(hn::BitCast(pair_tag, digits), hn::Set(pair_tag, 10 << 8 | 1)));
-  const auto fours =
-      hn::ShiftRight<16>(hn::Mul(hn::BitCast(four_tag, pairs), hn::Set(four_tag, 100 << 16 | 1)));
   const hn::Full128<std::uint64_t> eight_tag;
-  const auto eights = hn::Add(hn::MulEven(fours, hn::Set(four_tag, 10000)),
+  const auto pairs =
+      hn::ShiftRight<8>(hn::Mul(hn::BitCast(pair_tag, digits), hn::Load(pair_tag, factors.pairs)));
+  const auto fours =
+      hn::ShiftRight<16>(hn::Mul(hn::BitCast(four_tag, pairs), hn::Load(four_tag, factors.fours)));
+  const auto eights = hn::Add(hn::MulEven(fours, hn::Load(four_tag, factors.eights)),
                               hn::ShiftRight<32>(hn::BitCast(eight_tag, fours)));
   return hn::GetLane(eights) * 100'000'000 + hn::ExtractLane(eights, 1);
 }
@@ -85,7 +93,10 @@ HWY_INLINE bool read_plain(bytes cell, fixed_point& number) {
   const auto aligned =
       hn::TableLookupBytesOr0(values, hn::Load(tag, digit_shuffles[size][point].data()));
   const std::size_t places = hwy::PopCount(digits >> point);
-  const int128 units = int128{static_cast<std::int64_t>(10 * join_digits(aligned))} *
+  // Hidden from GCC, which would turn each multiplication into a longer chain of shifts.
+  const joining_factors* factors = &joining;
+  asm("" : "+r"(factors));
+  const int128 units = int128{static_cast<std::int64_t>(10 * join_digits(aligned, *factors))} *
                        signed_factors[negative][places];
   number = {static_cast<word>(units), static_cast<word>(units >> 64), home_scale};
   return true;

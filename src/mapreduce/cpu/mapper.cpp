@@ -12,7 +12,8 @@ using namespace detail;
 namespace {
 
 constexpr std::size_t pair_buffer_words = 1024;  // A quarter of a small first-level cache.
-constexpr std::size_t table_bytes = 8 << 20;
+// Just under 8 MiB, so that a table of the shortest entries is emptied before its slots double.
+constexpr std::size_t table_bytes = (8 << 20) - (64 << 10);
 constexpr std::size_t bypass_buffer_words = 96 << 10;
 constexpr std::size_t buffers_per_bypass = 256;
 constexpr std::size_t longest_entry_words = std::size_t{1} << 28;

@@ -43,7 +43,7 @@ TWINFOLD_HOST_DEVICE inline word load_word(const char* text) {
 }
 
 TWINFOLD_HOST_DEVICE constexpr word in_every_byte(unsigned char value) {
-  return 0x0101010101010101 * value;
+  return word{0x0101010101010101} * value;
 }
 
 /// Adds two integers of `Words` words each, lowest word first.

@@ -76,6 +76,16 @@ TWINFOLD_HOST_DEVICE TWINFOLD_DETAIL_INLINE fixed_point at_next_scale(bool negat
                          exponent - static_cast<int>(shift));
 }
 
+/// Up to 19 of a number's digits from the one at `first`, at their place value.
+TWINFOLD_HOST_DEVICE inline fixed_point piece_of(const number_text& number, std::size_t first) {
+  word digits = 0;
+  std::size_t end = first;
+  for (; end < first + word_digits && end < number.digit_count(); ++end)
+    digits = 10 * digits + static_cast<unsigned>(number.digit(end) - '0');
+  return at_next_scale(number.negative, digits,
+                       number.exponent + static_cast<int>(number.digit_count() - end));
+}
+
 /// Reads any cell, a byte at a time.
 TWINFOLD_HOST_DEVICE __attribute__((noinline)) inline fixed_point read_any_fixed_point(bytes cell) {
   const number_text number = scan_number(cell);

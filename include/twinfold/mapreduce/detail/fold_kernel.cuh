@@ -114,16 +114,17 @@ template <class Job>
 __global__ void __launch_bounds__(block_size)
     fold_pairs(const __grid_constant__ Job job, const __grid_constant__ fold_arguments arguments) {
   const strip_view strip(arguments);
-  if (thread_index() * fold_arguments::strip >= arguments.count) return;
-
   run_total<Job> run(job, arguments.format);
 #pragma unroll 1
   for (unsigned i = 0; i < fold_arguments::strip; ++i) {
     const std::uint32_t slot = strip.slot(i);
-    if (slot == sorted_pairs::no_slot) continue;
-    run.add(arguments.pairs + strip.offset(i));
-    if (strip.slot(i + 1) != slot) update_group(arguments, slot, run);
+    const bool is_pair = slot != sorted_pairs::no_slot;
+    if (is_pair) run.add(arguments.pairs + strip.offset(i));
+    __syncwarp();  // Or the threads that skip a step run ahead, and each waits for memory alone.
+    if (is_pair && strip.slot(i + 1) != slot) update_group(arguments, slot, run);
+    __syncwarp();
   }
+  if (thread_index() * fold_arguments::strip >= arguments.count) return;
   const bool goes_on = !run.is_empty();
   arguments.carried.slots[thread_index()] =
       goes_on ? strip.slot(fold_arguments::strip) : sorted_pairs::no_slot;
