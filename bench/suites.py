@@ -99,13 +99,13 @@ def devices(harness: Harness) -> None:
     """Each choice of device on large files, and the GPU's map beside the rate it can be fed at."""
     ratios = ("cpu/gpu", "faster/both", "auto/best")
     print_table("workload", "size", *DEVICES, *ratios, "GPU map", "feed", "share")
+    large = [BY_NAME[name] for name in ("weather", "words", "few", "many")]
+    smaller = [BY_NAME[name] for name in ("unique", "quoted", "long", "hot")]
     last_path = None
-    for workload in harness.chosen(
-        BY_NAME[name] for name in ("weather", "words", "few", "many", "unique")
-    ):
+    for workload in harness.chosen(large + smaller):
         if last_path and workload.name != "many":  # That one shares its file with few.
             last_path.unlink()
-        path = last_path = harness.input(workload, 5e9 if workload.name == "unique" else 20e9)
+        path = last_path = harness.input(workload, 20e9 if workload in large else 5e9)
         times = race_devices(harness, workload, path)
         feed = float(subprocess.check_output([harness.build / "bench/twinfold_feed", path]))
         rate = path.stat().st_size / 1e9 / times["gpu"].inner_seconds

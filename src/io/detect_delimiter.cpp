@@ -23,7 +23,7 @@ struct fit {
   std::size_t sure_delimiters;
   double share_agreeing;
 
-  auto operator<=>(const fit&) const = default;
+  auto operator<=>(const fit&) const = default;  // NOLINT(*-nullptr): it sees a 0 that is not here.
 };
 
 /// Those of the first row, without commas that may be part of a number or of a phrase.

@@ -109,7 +109,7 @@ struct basic_group_job {
     }
   }
 
-  /// For the CPU's loops, which run a third faster with their one column known.
+  /// For the CPU's loops, which take a third fewer instructions with their one column known.
   template <unsigned Parts = 0>
   void with_simplest_form(auto&& loop) const {
     if constexpr (Parts == 2 * column_lanes::max)

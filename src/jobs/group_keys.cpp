@@ -73,8 +73,8 @@ std::vector<std::uint8_t> find_numeric_columns(const group_set& groups, std::siz
       });
     }
   });
-  std::vector<std::uint8_t> numeric;
-  for (const std::atomic<bool>& found : has_text) numeric.push_back(found ? 0 : 1);
+  std::vector<std::uint8_t> numeric(key_columns);
+  for (std::size_t i = 0; i < key_columns; ++i) numeric[i] = has_text[i] ? 0 : 1;
   return numeric;
 }
 

@@ -20,9 +20,9 @@ decimal from_words(std::array<word, column_lanes::sum_words> words, int scale) {
   std::string digits;
   while (std::ranges::any_of(words, [](word each) { return each != 0; })) {
     word remainder = 0;
-    for (auto each = words.rbegin(); each != words.rend(); ++each) {
-      const uint128 dividend = uint128{remainder} << 64 | *each;
-      *each = static_cast<word>(dividend / home_unit);
+    for (std::size_t i = words.size(); i-- > 0;) {
+      const uint128 dividend = uint128{remainder} << 64 | words[i];
+      words[i] = static_cast<word>(dividend / home_unit);
       remainder = static_cast<word>(dividend % home_unit);
     }
     digits.insert(0, fmt::format("{:019}", remainder));

@@ -9,8 +9,7 @@
 namespace twinfold::detail {
 namespace {
 
-constexpr std::size_t batch_size = 256;  // An index into a batch fits a byte.
-constexpr std::size_t groups_that_stay_cached = 2048;
+constexpr std::size_t batch_size = 256;      // An index into a batch fits a byte.
 constexpr std::size_t smallest_block = 128;  // In words, as is the next.
 constexpr std::size_t largest_block = 32 << 10;
 
@@ -113,8 +112,7 @@ void group_table::look_up(std::span<const hashed_entry> entries, const combiner&
     auto batch = entries.first(std::min(batch_size, entries.size()));
     entries = entries.subspan(batch.size());
     lists.matched = 0;
-    if (!spare_slots_ || size_ > groups_that_stay_cached)
-      batch = match_first_probes(batch, format, lists);
+    if (!stays_cached()) batch = match_first_probes(batch, format, lists);
 
     entry_match* next = lists.matches.data() + lists.matched;
     for (const hashed_entry& pair : batch) {

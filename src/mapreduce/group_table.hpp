@@ -40,6 +40,11 @@ class group_table {
   std::size_t entry_bytes() const { return words_ * sizeof(word); }
   std::vector<std::span<const word>> blocks() const;
 
+  /// Whether it is a worker's own, and small enough that loading ahead would only cost time.
+  bool stays_cached() const { return spare_slots_ && size_ <= groups_that_stay_cached; }
+  /// Starts to load the slot that a key with this hash is first looked for in. Needs some groups.
+  void prefetch(word hash) const { __builtin_prefetch(&slots_[hash & (slots_.size() - 1)]); }
+
   /// Combines each entry into the one with its key, or copies it in where there is none.
   void merge(std::span<const hashed_entry> entries, const combiner& with, memory_pool& pool);
 
@@ -50,6 +55,8 @@ class group_table {
   void clear(memory_pool& pool);
 
  private:
+  static constexpr std::size_t groups_that_stay_cached = 2048;
+
   struct block {
     std::span<word> space;
     std::size_t used;

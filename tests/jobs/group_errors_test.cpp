@@ -14,6 +14,7 @@ class GroupErrors : public test::on_each_backend {
  protected:
   static std::string error_for(const std::vector<std::string>& texts, std::size_t chunk_size = 0) {
     std::vector<source> files;
+    files.reserve(texts.size());
     for (const std::string& text : texts)
       files.push_back(source::memory(text, files.empty() ? "one" : "two"));
     return test::message_of([&] { twinfold::group(files, fares, make_context(chunk_size)); });

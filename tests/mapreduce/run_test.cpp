@@ -70,8 +70,8 @@ TEST_P(Engine, SumsDoublesExactly) {
 }
 
 TEST_P(Engine, TakesAnyCombineOfAnyStruct) {
-  std::vector<test::point> points;
-  for (int i = 0; i < 30'000; ++i) points.push_back({i % 300, i, -i});
+  std::vector<test::point> points(30'000);
+  for (int i = 0; i < 30'000; ++i) points[i] = {i % 300, i, -i};
   const auto found =
       twinfold::run(test::bounding_boxes{}, twinfold::items(points), make_context(1001));
   ASSERT_EQ(found.size(), 300);

@@ -56,9 +56,16 @@ void mapper::combine_in_own_table(std::span<const word> pairs) {
   const key_hasher hasher = with_.hasher;
   hashed_.resize(std::max(hashed_.size(), pairs.size() / format.words_for(0)));
   hashed_entry* next = hashed_.data();
-  for_each_entry(pairs, format, [&](const word* entry) {
-    *next++ = {entry, hasher(entry, format)};
-  });
+  if (table_.stays_cached()) {
+    for_each_entry(pairs, format, [&](const word* entry) {
+      *next++ = {entry, hasher(entry, format)};
+    });
+  } else {
+    for_each_entry(pairs, format, [&](const word* entry) {
+      *next = {entry, hasher(entry, format)};
+      table_.prefetch(next++->hash);
+    });
+  }
   const std::span<const hashed_entry> batch(hashed_.data(), next);
   table_.merge(batch, with_, pool_);
   counts_.pairs += batch.size();
