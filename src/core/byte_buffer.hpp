@@ -35,25 +35,6 @@ class byte_buffer {
   void push_back(char byte) { *extend(1) = byte; }
   void append(std::string_view text) { std::ranges::copy(text, extend(text.size())); }
 
-  /// Appends `text` and returns true, unless `flags_of` sets a bit in one of its bytes. That gets
-  /// them a word at a time, and may flag any byte after one that it rightly flags. A word must be
-  /// readable after `text`.
-  bool append_unless(std::string_view text, auto flags_of) {
-    char* out = room_for(text.size());
-    word flags = 0;
-    for (std::size_t at = 0;; at += sizeof(word)) {
-      const word part = load_word(text.data() + at);
-      std::memcpy(out + at, &part, sizeof part);
-      if (text.size() - at < sizeof(word)) {
-        flags |= flags_of(part) & ((word{1} << 8 * (text.size() - at)) - 1);
-        break;
-      }
-      flags |= flags_of(part);
-    }
-    if (flags == 0) size_ += text.size();
-    return flags == 0;
-  }
-
  private:
   [[gnu::noinline]] void grow(std::size_t least) {
     capacity_ = std::max(least, 2 * capacity_);
@@ -67,7 +48,21 @@ class byte_buffer {
   std::size_t capacity_ = 0;
 };
 
-/// For `append_unless`: flags the bytes below `limit`, which is at most 128.
+/// Copies `text` a word at a time, and returns false where `flags_of` sets a bit in one of its
+/// bytes. That may flag any byte after one that it rightly flags. A word must be readable after
+/// `text`, and writable after its copy.
+TWINFOLD_DETAIL_INLINE bool copy_unless(std::string_view text, char* out, auto flags_of) {
+  word flags = 0;
+  for (std::size_t at = 0;; at += sizeof(word)) {
+    const word part = load_word(text.data() + at);
+    std::memcpy(out + at, &part, sizeof part);
+    if (text.size() - at < sizeof(word))
+      return (flags | (flags_of(part) & ((word{1} << 8 * (text.size() - at)) - 1))) == 0;
+    flags |= flags_of(part);
+  }
+}
+
+/// For `copy_unless`: flags the bytes below `limit`, which is at most 128.
 constexpr word bytes_below(word part, unsigned char limit) {
   return (part - in_every_byte(limit)) & ~part & in_every_byte(0x80);
 }

@@ -57,22 +57,29 @@ void row_buffer::begin_cell() {
 }
 
 void row_buffer::add_text(std::string_view cell) {
-  begin_cell();
-  if (format_ == format::json)
-    put(json_string(cell));
-  else if (format_ == format::table)
-    put(cell.empty() ? "\"\"" : printable(cell));
-  else
-    add_delimited(cell);
+  if ((format_ != format::csv && format_ != format::tsv) || !add_unquoted(cell)) add_escaped(cell);
 }
 
-void row_buffer::add_delimited(std::string_view cell) {
+bool row_buffer::add_unquoted(std::string_view cell) {
   const char delimiter = format_ == format::csv ? ',' : '\t';
   const auto special = [delimiter](word part) {
     return bytes_equal(part, delimiter) | bytes_equal(part, '"') | bytes_equal(part, '\n') |
            bytes_equal(part, '\r');
   };
-  if (!cell.empty() && out_.append_unless(cell, special)) return;
+  const std::size_t column = column_;
+  char* out = out_.room_for(1 + cell.size());
+  *out = delimiter;
+  out += column != 0 ? 1 : 0;
+  if (cell.empty() || !copy_unless(cell, out, special)) return false;
+  out_.keep_to(out + cell.size());
+  column_ = column + 1;
+  return true;
+}
+
+[[gnu::noinline]] void row_buffer::add_escaped(std::string_view cell) {
+  begin_cell();
+  if (format_ == format::json) return put(json_string(cell));
+  if (format_ == format::table) return put(cell.empty() ? "\"\"" : printable(cell));
   out_.push_back('"');
   for (const char byte : cell) {
     if (byte == '"') out_.push_back('"');

@@ -38,7 +38,8 @@ class row_buffer {
  private:
   void put(std::string_view text) { out_.append(text); }
   void begin_cell();
-  void add_delimited(std::string_view cell);
+  bool add_unquoted(std::string_view cell);
+  void add_escaped(std::string_view cell);
 
   format format_;
   const std::vector<std::string>* cell_prefixes_;

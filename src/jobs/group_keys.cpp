@@ -25,23 +25,16 @@ bool sorts_as_number(std::string_view cell) {
   return status == number_status::valid || status == number_status::missing;
 }
 
-/// Negative numbers, zero, positive ones by magnitude, and then missing cells. Usual magnitudes
-/// take one byte. Digits and their end mark are flipped for a negative number.
-void append_sortable_number(byte_buffer& key, std::string_view cell) {
-  constexpr int negative_mark = 1, zero_mark = 2, small_mark = 3, usual_magnitudes = 200;
-  constexpr int large_mark = small_mark + usual_magnitudes + 1, missing_mark = large_mark + 1;
-  const auto put = [&key](int byte) { key.push_back(static_cast<char>(byte)); };
+// A number's sort key starts with a mark: negative, zero, positive by magnitude, or missing. Usual
+// magnitudes are in the mark. Digits and their end are flipped for a negative number.
+constexpr int negative_mark = 1, zero_mark = 2, small_mark = 3, usual_magnitudes = 200;
+constexpr int large_mark = small_mark + usual_magnitudes + 1, missing_mark = large_mark + 1;
 
-  if (is_short_integer(cell)) {
-    char* out = key.room_for(1 + sizeof(word));
-    const word digits = load_word(cell.data());
-    const word nonzero = (digits ^ in_every_byte('0')) << (64 - 8 * cell.size());
-    *out = static_cast<char>(small_mark + cell.size());
-    std::memcpy(out + 1, &digits, sizeof digits);
-    key.keep_to(out + 1 + cell.size() - static_cast<unsigned>(__builtin_clzll(nonzero)) / 8);
-    return put(0);
-  }
-
+[[gnu::noinline]] char* write_any_number(char* out, std::string_view cell) {
+  const auto put = [&out](int byte) {
+    *out = static_cast<char>(byte);
+    return ++out;
+  };
   const number_text number = scan_number(cell);
   if (number.status == number_status::missing) return put(missing_mark);
   if (number.digit_count() == 0) return put(zero_mark);
@@ -55,7 +48,18 @@ void append_sortable_number(byte_buffer& key, std::string_view cell) {
     put((magnitude + 0x8000) ^ flip);
   }
   for (std::size_t i = 0; i < number.digit_count(); ++i) put(number.digit(i) ^ flip);
-  put(flip);
+  return put(flip);
+}
+
+char* write_sortable_number(char* out, std::string_view cell) {
+  if (!is_short_integer(cell)) return write_any_number(out, cell);
+  const word digits = load_word(cell.data());
+  const word nonzero = (digits ^ in_every_byte('0')) << (64 - 8 * cell.size());
+  *out = static_cast<char>(small_mark + cell.size());
+  std::memcpy(out + 1, &digits, sizeof digits);
+  out += 1 + cell.size() - static_cast<unsigned>(__builtin_clzll(nonzero)) / 8;
+  *out = 0;
+  return out + 1;
 }
 
 std::vector<std::uint8_t> find_numeric_columns(const group_set& groups, std::size_t key_columns,
@@ -95,11 +99,14 @@ sort_key_writer group_order(const group_set& groups, std::size_t key_columns,
   return [format = groups.format, numeric = find_numeric_columns(groups, key_columns, threads)](
              const word* entry, byte_buffer& key) {
     key_cells cells(entry, format, numeric.size());
+    // A cell takes at most its digits and 4 bytes as a number, and twice its size and 1 as text.
+    char* out = key.room_for(3 * entry_format::key_size(entry) + 5 * numeric.size());
     for (const std::uint8_t is_numeric : numeric) {
       const std::string_view cell = cells.next();
-      if (is_numeric != 0) append_sortable_number(key, cell);
-      append_sortable(key, cell);
+      if (is_numeric != 0) out = write_sortable_number(out, cell);
+      out = write_sortable(out, cell);
     }
+    key.keep_to(out);
   };
 }
 

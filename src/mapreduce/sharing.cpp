@@ -9,7 +9,7 @@ namespace {
 constexpr std::size_t cpu_chunk = 256 << 10;
 // Two of these and their margins fill two huge pages.
 constexpr std::size_t gpu_chunk = (2 << 20) - (32 << 10);
-constexpr std::size_t chunks_per_batch = 32;
+constexpr std::size_t chunks_per_batch = 48;
 constexpr std::size_t largest_batch = 256 << 20;
 constexpr std::size_t fewest_shared_chunks = 64;
 

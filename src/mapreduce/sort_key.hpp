@@ -15,16 +15,23 @@ inline void append_sortable(byte_buffer& key, std::uint64_t number) {
   std::memcpy(key.extend(sizeof big_endian), &big_endian, sizeof big_endian);
 }
 
-/// The bytes 0 and 1 become 1 1 and 1 2, which leaves 0 to end the text. A word must be
-/// readable after `text`, as one is after any entry.
-inline void append_sortable(byte_buffer& key, std::string_view text) {
-  if (!key.append_unless(text, [](word part) { return bytes_below(part, 2); })) {
+/// The bytes 0 and 1 become 1 1 and 1 2, which leaves 0 to end the text. A word must be readable
+/// after `text`, as one is after any entry. Returns the end of what it wrote at `out`.
+TWINFOLD_DETAIL_INLINE char* write_sortable(char* out, std::string_view text) {
+  if (copy_unless(text, out, [](word part) { return bytes_below(part, 2); })) [[likely]] {
+    out += text.size();
+  } else {
     for (const char byte : text) {
-      if (byte == 0 || byte == 1) key.push_back(1);
-      key.push_back(byte == 0 || byte == 1 ? static_cast<char>(byte + 1) : byte);
+      if (byte == 0 || byte == 1) *out++ = 1;
+      *out++ = byte == 0 || byte == 1 ? static_cast<char>(byte + 1) : byte;
     }
   }
-  key.push_back(0);
+  *out = 0;
+  return out + 1;
+}
+
+inline void append_sortable(byte_buffer& key, std::string_view text) {
+  key.keep_to(write_sortable(key.room_for(2 * text.size() + 1), text));
 }
 
 }  // namespace twinfold::detail

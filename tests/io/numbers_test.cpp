@@ -36,12 +36,16 @@ std::string expected_for(const std::string& cell) {
 }
 
 /// What follows a cell must not matter, even where it could be part of a number.
-fixed_point read_among(const std::string& cell, const std::string& after) {
+std::string read_among(const std::string& cell, const std::string& after) {
   const std::string text = cell + after + std::string(twinfold::detail::text_padding, '7');
-  const twinfold::detail::field_span span{0, static_cast<std::uint32_t>(cell.size())};
-  fixed_point number;
-  twinfold::detail::read_numbers({text.data(), &span, 1, &number, 1, 1});
-  return number;
+  // Every other row is no number, which takes the column through each of its readers in turn.
+  const auto size = static_cast<std::uint32_t>(cell.size());
+  std::vector<twinfold::detail::field_span> spans(71, {0, size});
+  for (std::size_t row = 1; row < spans.size(); row += 2) spans[row] = {size, size};
+  std::vector<fixed_point> numbers(spans.size());
+  twinfold::detail::read_numbers({text.data(), spans.data(), 1, numbers.data(), 1, spans.size()});
+  return describe(numbers.front()) == describe(numbers.back()) ? describe(numbers.front())
+                                                               : "readers differ";
 }
 
 TEST(Numbers, EveryReaderAgreesWithTheGrammar) {
@@ -59,7 +63,7 @@ TEST(Numbers, EveryReaderAgreesWithTheGrammar) {
         const std::string expected = expected_for(cell);
         RC_ASSERT(describe(fixed_point_of(twinfold::number(cell))) == expected);
         for (const char* after : {",", "5", ".5", "e5", "-5"})
-          RC_ASSERT(describe(read_among(cell, after)) == expected);
+          RC_ASSERT(read_among(cell, after) == expected);
       }
     }));
   });

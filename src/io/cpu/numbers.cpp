@@ -1,8 +1,10 @@
 // Reads a plain decimal of up to 16 characters in one vector, with no branch on its sign, its
 // length or the place of its point: a shuffle drops the point and moves the digits to the right,
-// and three multiplications join them.
+// and three multiplications join them. Cells of up to 8 take the same steps several at a time, one
+// to each 64-bit lane.
 #include "io/cpu/numbers.hpp"
 
+#include <algorithm>
 #include <array>
 
 #include "io/read_number.hpp"
@@ -18,13 +20,43 @@ namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
+constexpr std::size_t width = 16;
+
+/// By the sign and the number of places: a tenth of the factor to the home scale, which fits.
+constexpr auto signed_factors = [] {
+  std::array<std::array<std::int64_t, width>, 2> table{};
+  std::int64_t factor = 1'000'000'000'000'000'000;
+  for (std::size_t places = 0; places < width; ++places, factor /= 10) {
+    table[0][places] = factor;
+    table[1][places] = -factor;
+  }
+  return table;
+}();
+
+HWY_INLINE fixed_point at_home(word digits, std::size_t negative, std::size_t places) {
+  const int128 units =
+      int128{static_cast<std::int64_t>(10 * digits)} * signed_factors[negative][places];
+  return {static_cast<word>(units), static_cast<word>(units >> 64), home_scale};
+}
+
+constexpr std::size_t block_rows = 64;
+
+/// The first eight bytes and the size of each cell of a block; then its digits, and its form.
+struct short_cells {
+  static constexpr word negative = 8, refused = 16;  // A form is these and the number of places.
+
+  alignas(64) word text[block_rows];
+  alignas(64) word size[block_rows];
+};
+
 #if HWY_TARGET == HWY_SCALAR
 
+HWY_INLINE void read_short(short_cells& cells) {
+  std::ranges::fill(cells.size, short_cells::refused);
+}
 HWY_INLINE bool read_plain(bytes /*cell*/, fixed_point& /*number*/) { return false; }
 
 #else
-
-constexpr std::size_t width = 16;
 
 /// By a cell's size and the place of its point, which is the size where it has none.
 alignas(width) constexpr auto digit_shuffles = [] {
@@ -46,22 +78,60 @@ struct alignas(width) joining_factors {
 };
 constexpr joining_factors joining;
 
+/// Leaves the digits in `text` and the form in `size`.
+HWY_INLINE void read_short(short_cells& cells) {
+  const hn::CappedTag<word, 8> tag;
+  const hn::Repartition<std::uint8_t, decltype(tag)> byte_tag;
+  const hn::Repartition<std::uint16_t, decltype(tag)> pair_tag;
+  const hn::Repartition<std::uint32_t, decltype(tag)> four_tag;
+  const auto zero = hn::Zero(tag);
+  const auto ones = hn::Set(tag, in_every_byte(1));
+  for (std::size_t i = 0; i < block_rows; i += hn::Lanes(tag)) {
+    const auto text = hn::Load(tag, cells.text + i);
+    const auto spare = hn::Sub(hn::Set(tag, 8), hn::Load(tag, cells.size + i));
+    const auto minus =
+        hn::VecFromMask(tag, hn::Eq(hn::And(text, hn::Set(tag, 0xFF)), hn::Set(tag, '-')));
+    // The last character goes to the top byte, and the sign becomes a 0.
+    const auto unsigned_text = hn::Xor(text, hn::And(minus, hn::Set(tag, '-' ^ '0')));
+    const auto values = hn::Shl(hn::Xor(unsigned_text, hn::Set(tag, in_every_byte('0'))),
+                                hn::ShiftLeft<3>(hn::And(spare, hn::Set(tag, 7))));
+    const auto value_bytes = hn::BitCast(byte_tag, values);
+    const auto point_byte = hn::BitCast(
+        tag, hn::VecFromMask(byte_tag, hn::Eq(value_bytes, hn::Set(byte_tag, '.' ^ '0'))));
+    const auto point = hn::And(point_byte, ones);
+    const auto points = hn::SumsOf8(hn::BitCast(byte_tag, point));
+    const auto before = hn::Sub(point, points);
+    const auto after = hn::Not(hn::Or(before, point_byte));
+
+    const auto digits = hn::Or(hn::ShiftLeft<8>(hn::And(values, before)), hn::And(values, after));
+    const auto pairs =
+        hn::ShiftRight<8>(hn::Mul(hn::BitCast(pair_tag, digits), hn::Set(pair_tag, 10 << 8 | 1)));
+    const auto fours =
+        hn::ShiftRight<16>(hn::Mul(hn::BitCast(four_tag, pairs), hn::Set(four_tag, 100 << 16 | 1)));
+    hn::Store(hn::Add(hn::MulEven(fours, hn::Set(four_tag, 10000)),
+                      hn::ShiftRight<32>(hn::BitCast(tag, fours))),
+              tag, cells.text + i);
+
+    // Each is 0 for 1 to 8 characters, at most one point, some digit and nothing else.
+    const auto bad_size = hn::ShiftRight<3>(hn::Or(spare, hn::Sub(hn::Add(spare, points), minus)));
+    const auto bad_bytes = hn::AndNot(
+        point_byte, hn::BitCast(tag, hn::SaturatedSub(value_bytes, hn::Set(byte_tag, 9))));
+    const auto is_good =
+        hn::Eq(hn::Or(hn::Or(bad_size, bad_bytes), hn::ShiftRight<1>(points)), zero);
+    const auto places =
+        hn::And(hn::SumsOf8(hn::BitCast(byte_tag, hn::And(after, ones))), hn::Set(tag, 7));
+    hn::Store(
+        hn::IfThenElse(is_good, hn::Or(places, hn::And(minus, hn::Set(tag, short_cells::negative))),
+                       hn::Set(tag, short_cells::refused)),
+        tag, cells.size + i);
+  }
+}
+
 HWY_INLINE word to_bits(hn::Mask<hn::Full128<std::uint8_t> > mask) {
   word bits = 0;
   hn::StoreMaskBits(hn::Full128<std::uint8_t>(), mask, reinterpret_cast<std::uint8_t*>(&bits));
   return bits;
 }
-
-/// By the sign and the number of places: a tenth of the factor to the home scale, which fits.
-constexpr auto signed_factors = [] {
-  std::array<std::array<std::int64_t, width>, 2> table{};
-  std::int64_t factor = 1'000'000'000'000'000'000;
-  for (std::size_t places = 0; places < width; ++places, factor /= 10) {
-    table[0][places] = factor;
-    table[1][places] = -factor;
-  }
-  return table;
-}();
 
 HWY_INLINE word join_digits(hn::Vec<hn::Full128<std::uint8_t> > digits,
                             const joining_factors& factors) {
@@ -96,30 +166,69 @@ HWY_INLINE bool read_plain(bytes cell, fixed_point& number) {
   // Hidden from GCC, which would turn each multiplication into a longer chain of shifts.
   const joining_factors* factors = &joining;
   asm("" : "+r"(factors));
-  const int128 units = int128{static_cast<std::int64_t>(10 * join_digits(aligned, *factors))} *
-                       signed_factors[negative][places];
-  number = {static_cast<word>(units), static_cast<word>(units >> 64), home_scale};
+  number = at_home(join_digits(aligned, *factors), negative, places);
   return true;
 }
 
 #endif
 
+HWY_INLINE bytes cell_at(const char* text, field_span span) {
+  return {text + span.begin, span.end - span.begin};
+}
+
+HWY_NOINLINE fixed_point read_other(bytes cell) { return read_fixed_point(cell); }
+
+/// Reads the block at `first`, and returns how many of its cells were not short.
+std::size_t read_short_block(const number_column column, std::size_t first) {
+  const std::size_t rows = std::min(block_rows, column.rows - first);
+  const field_span* spans = column.cells + first * column.cell_step;
+  fixed_point* numbers = column.numbers + first * column.number_step;
+  short_cells cells;
+  if (rows < block_rows) cells = {};
+  for (std::size_t i = 0; i < rows; ++i) {
+    const bytes cell = cell_at(column.text, spans[i * column.cell_step]);
+    cells.text[i] = load_word(cell.data());
+    cells.size[i] = cell.size();
+  }
+  read_short(cells);
+
+  std::size_t refused = 0;
+  for (std::size_t i = 0; i < rows; ++i) {
+    fixed_point& number = numbers[i * column.number_step];
+    if (const word form = cells.size[i]; form != short_cells::refused) [[likely]] {
+      number = at_home(cells.text[i], form / short_cells::negative, form % short_cells::negative);
+    } else {
+      number = read_other(cell_at(column.text, spans[i * column.cell_step]));
+      ++refused;
+    }
+  }
+  return refused;
+}
+
+/// Returns the first row from `row` on that is not plain. The loop holds no call, which would push
+/// its constants out of the registers.
+HWY_NOINLINE std::size_t read_while_plain(const number_column column, std::size_t row) {
+  while (row < column.rows && read_plain(cell_at(column.text, column.cells[row * column.cell_step]),
+                                         column.numbers[row * column.number_step]))
+    ++row;
+  return row;
+}
+
 }  // namespace
 
-void read_numbers(const number_column& given) {
-  const number_column column = given;  // A copy, which no store in the loop can alias.
-  const auto cell_in = [&](std::size_t row) {
-    const field_span span = column.cells[row * column.cell_step];
-    return bytes(column.text + span.begin, span.end - span.begin);
+void read_numbers(const number_column& column) {
+  const auto cell = [&](std::size_t row) {
+    return cell_at(column.text, column.cells[row * column.cell_step]);
   };
-  // Two loops, since a call in the first would push its constants out of the registers.
-  for (std::size_t row = 0; row < column.rows;) {
-    while (row < column.rows && read_plain(cell_in(row), column.numbers[row * column.number_step]))
-      ++row;
-    while (row < column.rows) {
-      column.numbers[row * column.number_step] = read_fixed_point(cell_in(row));
-      if (++row == column.rows || cell_in(row).size() <= 16) break;
-    }
+  std::size_t row = 0;
+  // A column of longer cells shows itself at once, or in its first block.
+  for (bool is_short = true; is_short && row < column.rows && cell(row).size() <= sizeof(word);
+       row += block_rows)
+    is_short = read_short_block(column, row) <= block_rows / 8;
+  while ((row = read_while_plain(column, row)) < column.rows) {
+    do {
+      column.numbers[row * column.number_step] = read_fixed_point(cell(row));
+    } while (++row < column.rows && cell(row).size() > width);
   }
 }
 

@@ -42,6 +42,11 @@ TWINFOLD_HOST_DEVICE inline word load_word(const char* text) {
 #endif
 }
 
+/// The upper word of the product. GCC keeps it in a register only if the lower is not asked for.
+TWINFOLD_HOST_DEVICE inline word high_product(word a, word b) {
+  return static_cast<word>(uint128{a} * b >> 64);
+}
+
 TWINFOLD_HOST_DEVICE constexpr word in_every_byte(unsigned char value) {
   return word{0x0101010101010101} * value;
 }

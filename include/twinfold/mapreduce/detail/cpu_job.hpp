@@ -56,11 +56,17 @@ class cpu_sink {
         text_size_(batch.text_size) {}
 
   word* reserve(std::size_t words) {
-    if (words > static_cast<std::size_t>(buffer_.limit - buffer_.cursor)) [[unlikely]]
+    if (words > room_) [[unlikely]] {
       buffer_.drain(words);
-    return buffer_.cursor;
+      cursor_ = buffer_.cursor;
+      room_ = static_cast<std::size_t>(buffer_.limit - cursor_);
+    }
+    return cursor_;
   }
-  void commit(std::size_t words) { buffer_.cursor += words; }
+  void commit(std::size_t words) {
+    buffer_.cursor = cursor_ += words;
+    room_ -= words;
+  }
 
   writer key_writer(word* key) const { return {reinterpret_cast<char*>(key), text_, text_size_}; }
 
@@ -71,6 +77,8 @@ class cpu_sink {
 
  private:
   pair_buffer& buffer_;
+  word* cursor_ = buffer_.cursor;  // Copies, which can stay in registers.
+  std::size_t room_ = static_cast<std::size_t>(buffer_.limit - buffer_.cursor);
   std::uintptr_t text_;
   std::size_t text_size_;
 };

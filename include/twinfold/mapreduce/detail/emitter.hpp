@@ -53,10 +53,15 @@ class emitter {
   TWINFOLD_HOST_DEVICE TWINFOLD_DETAIL_INLINE void add(std::size_t key_size, std::uint32_t tag,
                                                        const Value& value, WriteKey write_key) {
     const std::size_t words = format_.words_for(key_size);
+    word header = entry_format::header(key_size, tag);
+#ifndef __CUDACC__
+    // Now, or GCC may spill the tag as 32 bits and load it as 64, which stalls for a dozen cycles.
+    asm volatile("" : "+r"(header));
+#endif
     word* entry = sink_.reserve(words);
     if constexpr (Sink::may_be_full)
       if (entry == nullptr) return;
-    *entry = entry_format::header(key_size, tag);
+    *entry = header;
     write_key(entry + format_.key_offset());
     if constexpr (has_lanes<Job>)
       value(lanes(entry_format::value(entry), format_.value_words));

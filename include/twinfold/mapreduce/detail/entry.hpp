@@ -60,10 +60,7 @@ struct entry_format {
 struct key_hasher {
   word secret[3] = {};
 
-  TWINFOLD_HOST_DEVICE static word mix(word a, word b) {
-    const uint128 product = uint128{a} * b;
-    return static_cast<word>(product) ^ static_cast<word>(product >> 64);
-  }
+  TWINFOLD_HOST_DEVICE static word mix(word a, word b) { return a * b ^ high_product(a, b); }
 
   TWINFOLD_HOST_DEVICE word operator()(const word* entry, entry_format format) const {
     const word* key = entry + format.key_offset();
