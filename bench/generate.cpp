@@ -171,7 +171,7 @@ void write_file(const recipe& chosen, std::uint64_t bytes, const std::string& pa
   twinfold::detail::thread_pool threads(twinfold::detail::usable_cores());
   std::vector<std::string> parts(threads.window());
   threads.for_each_in_order((bytes + part_size - 1) / part_size,
-                            [&](std::size_t part) {
+                            [&](std::size_t part, std::size_t /*seat*/) {
                               dice roll(part + 2);
                               std::string text = std::move(parts[part % parts.size()]);
                               text.clear();

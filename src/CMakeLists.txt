@@ -30,6 +30,7 @@ add_library(twinfold STATIC
   jobs/group_totals.cpp
   jobs/report.cpp
   mapreduce/cpu/mapper.cpp
+  mapreduce/cpu/pair_cache.cpp
   mapreduce/engine.cpp
   mapreduce/group_table.cpp
   mapreduce/order_by_key.cpp

@@ -5,12 +5,14 @@ include(GoogleTest)
 add_executable(twinfold_tests
   core/context_test.cpp
   core/decimal_test.cpp
+  core/digits_test.cpp
   core/exact_sum_test.cpp
   io/numbers_test.cpp
   io/records_test.cpp
   jobs/count_test.cpp
   jobs/group_errors_test.cpp
   jobs/group_test.cpp
+  mapreduce/key_patterns_test.cpp
   mapreduce/run_test.cpp
   mapreduce/sharing_test.cpp
   support/backends.cpp

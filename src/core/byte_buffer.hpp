@@ -1,6 +1,7 @@
 #pragma once
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <cstring>
 #include <memory>
 #include <string_view>
@@ -9,8 +10,11 @@
 
 namespace twinfold::detail {
 
+/// The width that every x86-64 and ARM64 processor has, so that code using it can be inlined.
+using byte_vector = unsigned char __attribute__((vector_size(16)));
+
 /// A string that is built from many short pieces. Unlike `std::string` it can be written in place
-/// and a word at a time, which makes formatting rows several times faster.
+/// and a vector at a time, which makes formatting rows several times faster.
 class byte_buffer {
  public:
   char* data() const { return data_.get(); }
@@ -18,10 +22,10 @@ class byte_buffer {
   std::string_view view() const { return {data(), size_}; }
   void clear() { size_ = 0; }
 
-  /// The end, with room after it for `count` bytes and a word more.
+  /// The end, with room after it for `count` bytes and a vector more.
   char* room_for(std::size_t count) {
-    if (size_ + count + sizeof(word) > capacity_) [[unlikely]]
-      grow(size_ + count + sizeof(word));
+    if (size_ + count + sizeof(byte_vector) > capacity_) [[unlikely]]
+      grow(size_ + count + sizeof(byte_vector));
     return data() + size_;
   }
   /// Keeps what was written at `room_for`, up to `end`.
@@ -48,27 +52,26 @@ class byte_buffer {
   std::size_t capacity_ = 0;
 };
 
-/// Copies `text` a word at a time, and returns false where `flags_of` sets a bit in one of its
-/// bytes. That may flag any byte after one that it rightly flags. A word must be readable after
-/// `text`, and writable after its copy.
+/// Copies `text` a vector at a time, and returns false where `flags_of` flags one of its bytes.
+/// A vector must be readable after `text`, and writable after its copy.
 TWINFOLD_DETAIL_INLINE bool copy_unless(std::string_view text, char* out, auto flags_of) {
-  word flags = 0;
-  for (std::size_t at = 0;; at += sizeof(word)) {
-    const word part = load_word(text.data() + at);
+  const auto copy_part = [&](std::size_t at) {
+    byte_vector part;
+    std::memcpy(&part, text.data() + at, sizeof part);
     std::memcpy(out + at, &part, sizeof part);
-    if (text.size() - at < sizeof(word))
-      return (flags | (flags_of(part) & ((word{1} << 8 * (text.size() - at)) - 1))) == 0;
-    flags |= flags_of(part);
-  }
-}
+    return flags_of(part);
+  };
+  decltype(copy_part(0)) flags = {};
+  std::size_t at = 0;
+  for (; text.size() - at > sizeof(byte_vector); at += sizeof(byte_vector)) flags |= copy_part(at);
 
-/// For `copy_unless`: flags the bytes below `limit`, which is at most 128.
-constexpr word bytes_below(word part, unsigned char limit) {
-  return (part - in_every_byte(limit)) & ~part & in_every_byte(0x80);
-}
-
-constexpr word bytes_equal(word part, char byte) {
-  return bytes_below(part ^ in_every_byte(static_cast<unsigned char>(byte)), 1);
+  static constexpr std::int8_t ones_then_zeros[2 * sizeof(byte_vector)] = {
+      -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1};
+  decltype(flags) within;
+  std::memcpy(&within, ones_then_zeros + sizeof(byte_vector) - (text.size() - at), sizeof within);
+  using word_vector = word __attribute__((vector_size(sizeof(byte_vector))));
+  const auto halves = reinterpret_cast<word_vector>(flags | (copy_part(at) & within));
+  return (halves[0] | halves[1]) == 0;
 }
 
 }  // namespace twinfold::detail

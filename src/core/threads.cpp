@@ -38,11 +38,11 @@ void thread_pool::for_each(std::size_t count, const std::function<void(std::size
 }
 
 void thread_pool::for_each_in_order(std::size_t count,
-                                    const std::function<void(std::size_t)>& prepare,
+                                    const std::function<void(std::size_t, std::size_t)>& prepare,
                                     const std::function<void(std::size_t)>& finish) {
   if (count <= 1 || size_ == 1) {
     for (std::size_t i = 0; i < count; ++i) {
-      prepare(i);
+      prepare(i, 0);
       finish(i);
     }
     return;
@@ -53,7 +53,7 @@ void thread_pool::for_each_in_order(std::size_t count,
     return next++;
   };
   const auto prepare_and_pass_on = [&](std::size_t i) {
-    prepare(i);
+    prepare(i, static_cast<std::size_t>(tbb::this_task_arena::current_thread_index()));
     return i;
   };
   execute([&] {

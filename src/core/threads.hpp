@@ -22,9 +22,11 @@ class thread_pool {
   /// The most tasks that `for_each_in_order` has between their two steps.
   std::size_t window() const { return std::size_t{2} * size_; }
 
-  /// Calls prepare(i) in parallel, and finish(i) after each, one at a time and in order.
-  /// No two unfinished tasks have the same `i % window()`, so that can pick a buffer.
-  void for_each_in_order(std::size_t count, const std::function<void(std::size_t)>& prepare,
+  /// Calls prepare(i, seat) in parallel, and finish(i) after each, one at a time and in order.
+  /// No two unfinished tasks have the same `i % window()`, so that can pick a buffer for results.
+  /// A seat is below `size()` and stays with one thread, so it can pick one for scratch work.
+  void for_each_in_order(std::size_t count,
+                         const std::function<void(std::size_t, std::size_t)>& prepare,
                          const std::function<void(std::size_t)>& finish);
 
  private:

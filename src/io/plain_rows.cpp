@@ -40,8 +40,9 @@ row_shape measure_row(std::string_view text, dialect rules) {
 
 std::vector<std::string> split_row(std::string_view row, dialect rules) {
   std::vector<std::uint32_t> marks{~std::uint32_t{0}};
-  const row_shape shape = walk_row(
-      row, rules, [&](std::size_t at) { marks.push_back(static_cast<std::uint32_t>(at)); });
+  for (const std::size_t at : find_delimiters(row, rules))
+    marks.push_back(static_cast<std::uint32_t>(at));
+  const row_shape shape = measure_row(row, rules);
   marks.push_back(static_cast<std::uint32_t>(shape.size - (shape.has_line_end ? 1 : 0)));
 
   std::string text(row);

@@ -14,7 +14,7 @@ struct digit_reader {
   TWINFOLD_HOST_DEVICE TWINFOLD_DETAIL_INLINE unsigned read_run(const char* end) {
     for (unsigned total = 0;; total += 8) {
       const word part = load_word(next) ^ in_every_byte('0');
-      const word others = ((part + in_every_byte(0x76)) | part) & in_every_byte(0x80);
+      const word others = bytes_over_nine(part);
       const unsigned count = others == 0 ? 8 : lowest_set_bit(others) / 8;
       has_overflowed |= value >= power_of_ten(word_digits - count);
       // Two shifts, since one of 64 bits is undefined.

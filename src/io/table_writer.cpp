@@ -11,6 +11,10 @@
 namespace twinfold::detail {
 namespace {
 
+unsigned char delimiter_of(format chosen) {
+  return chosen == format::tsv || chosen == format::table ? '\t' : ',';
+}
+
 std::string json_string(std::string_view text) {
   std::string quoted = "\"";
   while (!text.empty()) {
@@ -38,7 +42,7 @@ std::vector<std::string> json_prefixes(const std::vector<output_column>& columns
     std::string name = column.name;
     for (int copy = 2; !taken.insert(name).second; ++copy)
       name = fmt::format("{}_{}", column.name, copy);
-    prefixes.push_back((prefixes.empty() ? ",\n  {" : ", ") + json_string(name) + ": ");
+    prefixes.push_back((prefixes.empty() ? ",\n  {" : " ") + json_string(name) + ": ");
   }
   return prefixes;
 }
@@ -46,46 +50,29 @@ std::vector<std::string> json_prefixes(const std::vector<output_column>& columns
 }  // namespace
 
 row_buffer::row_buffer(const table_writer& writer)
-    : format_(writer.format_), cell_prefixes_(&writer.cell_prefixes_) {}
+    : delimiters_(byte_vector{} + delimiter_of(writer.format_)),
+      format_(writer.format_),
+      cell_prefixes_(&writer.cell_prefixes_) {}
 
 void row_buffer::begin_cell() {
-  if (format_ == format::json)
-    put((*cell_prefixes_)[column_]);
-  else if (column_ != 0)
-    out_.push_back(format_ == format::csv ? ',' : '\t');
-  ++column_;
+  if (format_ == format::json) put((*cell_prefixes_)[column_++]);
 }
 
-void row_buffer::add_text(std::string_view cell) {
-  if ((format_ != format::csv && format_ != format::tsv) || !add_unquoted(cell)) add_escaped(cell);
-}
-
-bool row_buffer::add_unquoted(std::string_view cell) {
-  const char delimiter = format_ == format::csv ? ',' : '\t';
-  const auto special = [delimiter](word part) {
-    return bytes_equal(part, delimiter) | bytes_equal(part, '"') | bytes_equal(part, '\n') |
-           bytes_equal(part, '\r');
-  };
-  const std::size_t column = column_;
-  char* out = out_.room_for(1 + cell.size());
-  *out = delimiter;
-  out += column != 0 ? 1 : 0;
-  if (cell.empty() || !copy_unless(cell, out, special)) return false;
-  out_.keep_to(out + cell.size());
-  column_ = column + 1;
-  return true;
-}
-
-[[gnu::noinline]] void row_buffer::add_escaped(std::string_view cell) {
+void row_buffer::add_escaped(std::string_view cell) {
   begin_cell();
-  if (format_ == format::json) return put(json_string(cell));
-  if (format_ == format::table) return put(cell.empty() ? "\"\"" : printable(cell));
-  out_.push_back('"');
-  for (const char byte : cell) {
-    if (byte == '"') out_.push_back('"');
-    out_.push_back(byte);
+  if (format_ == format::json) {
+    put(json_string(cell));
+  } else if (format_ == format::table) {
+    put(cell.empty() ? "\"\"" : printable(cell));
+  } else {
+    out_.push_back('"');
+    for (const char byte : cell) {
+      if (byte == '"') out_.push_back('"');
+      out_.push_back(byte);
+    }
+    out_.push_back('"');
   }
-  out_.push_back('"');
+  end_cell(out_.room_for(1));
 }
 
 void row_buffer::add_number(std::string_view digits) {
@@ -96,12 +83,7 @@ void row_buffer::add_number(std::string_view digits) {
     put("null");
   else if (format_ != format::table && cell_prefixes_->size() == 1)
     put("\"\"");  // Or the row would be an empty line, which readers skip.
-}
-
-void row_buffer::end_row() {
-  out_.push_back(format_ == format::json ? '}' : '\n');
-  column_ = 0;
-  ++rows_;
+  end_cell(out_.room_for(1));
 }
 
 table_writer::table_writer(format chosen, std::vector<output_column> columns, sink output)
@@ -115,7 +97,7 @@ table_writer::table_writer(format chosen, std::vector<output_column> columns, si
   }
   row_buffer header(*this);
   for (const output_column& column : columns_) {
-    const std::string padded = column.name + std::string(sizeof(word), ' ');
+    const std::string padded = column.name + std::string(sizeof(byte_vector), ' ');
     header.add_text({padded.data(), column.name.size()});
   }
   header.end_row();

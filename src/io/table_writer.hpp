@@ -18,15 +18,44 @@ struct output_column {
 class table_writer;
 
 /// Formats the rows of one part, a cell at a time.
-class row_buffer {
+class alignas(64) row_buffer {
  public:
   explicit row_buffer(const table_writer& writer);
 
-  /// A word must be readable after `cell`, as one is after any entry.
-  void add_text(std::string_view cell);
+  /// A vector must be readable after `cell`, as one is after any entry.
+  TWINFOLD_DETAIL_INLINE void add_text(std::string_view cell) {
+    const auto special = [this](byte_vector part) {
+      return (part == delimiters_) | (part == '"') | (part == '\n') | (part == '\r');
+    };
+    char* out = out_.room_for(cell.size() + 1);
+    if (is_delimited() && !cell.empty() && copy_unless(cell, out, special)) [[likely]]
+      end_cell(out + cell.size());
+    else
+      add_escaped(cell);
+  }
+
   /// Plain decimal digits, or nothing for a missing value.
   void add_number(std::string_view digits);
-  void end_row();
+
+  /// The same in place: `print` writes up to `longest_printed` bytes and returns their end. Where
+  /// it returns null instead, so that there is no cell, this returns false.
+  static constexpr std::size_t longest_printed = 64;
+  TWINFOLD_DETAIL_INLINE bool print_number(auto&& print) {
+    char* out = out_.room_for(longest_printed + 1);
+    char* end = print(out);
+    if (end == nullptr) return false;
+    if (is_delimited() && end != out) [[likely]]
+      end_cell(end);
+    else
+      add_number(std::string(out, end));
+    return true;
+  }
+
+  void end_row() {
+    out_.data()[out_.size() - 1] = format_ == format::json ? '}' : '\n';
+    column_ = 0;
+    ++rows_;
+  }
 
   std::string_view formatted() const { return out_.view(); }
   std::size_t size() const { return rows_; }
@@ -37,13 +66,19 @@ class row_buffer {
 
  private:
   void put(std::string_view text) { out_.append(text); }
+  bool is_delimited() const { return format_ == format::csv || format_ == format::tsv; }
   void begin_cell();
-  bool add_unquoted(std::string_view cell);
+  /// Each cell is followed by a delimiter, which `end_row` replaces after the last.
+  void end_cell(char* end) {
+    out_.keep_to(end + 1);
+    *end = static_cast<char>(delimiters_[0]);
+  }
   void add_escaped(std::string_view cell);
 
+  byte_vector delimiters_;
   format format_;
   const std::vector<std::string>* cell_prefixes_;
-  std::size_t column_ = 0;
+  std::size_t column_ = 0;  // Kept only for JSON.
   std::size_t rows_ = 0;
   byte_buffer out_;
 };

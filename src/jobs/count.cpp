@@ -1,15 +1,14 @@
 #include "twinfold/jobs/count.hpp"
 
-#include <fmt/format.h>
-
 #include <utility>
 
 #include "core/clock.hpp"
 #include "core/context_state.hpp"
+#include "core/digits.hpp"
 #include "jobs/best_of.hpp"
 #include "jobs/count_job.hpp"
 #include "jobs/report_body.hpp"
-#include "mapreduce/group_table.hpp"
+#include "mapreduce/entries.hpp"
 #include "mapreduce/sort_key.hpp"
 
 namespace twinfold {
@@ -31,9 +30,8 @@ struct tally {
 };
 
 void add_row(const tally& row, row_buffer& out) {
-  const fmt::format_int digits(row.count);
   out.add_text(row.text);
-  out.add_number({digits.data(), digits.size()});
+  out.print_number([&](char* digits) { return print_integer(row.count, digits); });
   out.end_row();
 }
 
@@ -72,7 +70,8 @@ table_parts top_rows(const group_set& groups, std::uint64_t limit, thread_pool& 
 report count(std::vector<source> sources, const count_options& options, const context& ctx) {
   const input<bytes> records =
       options.words ? words(std::move(sources)) : lines(std::move(sources));
-  group_set groups = map_and_combine(count_job{}, records, ctx);
+  // The order is by count, so it would not bring the repeats of a key together.
+  group_set groups = map_and_combine(count_job{}, records, repeated_keys::none, ctx);
 
   const stopwatch ordering;
   thread_pool& threads = context_state::of(ctx).threads();

@@ -8,6 +8,7 @@
 #include "jobs/group_keys.hpp"
 #include "jobs/group_query.hpp"
 #include "jobs/report_body.hpp"
+#include "mapreduce/entries.hpp"
 
 namespace twinfold {
 
@@ -15,7 +16,7 @@ using namespace detail;
 
 namespace {
 
-constexpr std::size_t prefetch_distance = 8;
+constexpr std::size_t prefetch_distance = 4;
 
 struct row_maker {
   entry_format format;
@@ -26,9 +27,7 @@ struct row_maker {
   /// Calls `visit` with the entries of each group of a sorted range.
   void for_each_group(group_entries sorted, auto&& visit) const {
     for (std::size_t begin = 0, end = 1; begin < sorted.size(); begin = end++) {
-      const word* ahead = sorted[std::min(begin + prefetch_distance, sorted.size() - 1)];
-      __builtin_prefetch(ahead);
-      __builtin_prefetch(ahead + 8);
+      prefetch_line(sorted[std::min(begin + prefetch_distance, sorted.size() - 1)]);
       while (end < sorted.size() && same_group(sorted[begin], sorted[end], format, key_columns))
         ++end;
       visit(sorted.subspan(begin, end - begin));
@@ -40,17 +39,17 @@ struct row_maker {
       key_cells cells(group[0], format, key_columns);
       for (std::size_t i = 0; i < key_columns; ++i) out.add_text(cells.next());
     }
-    aggregate_reader::text_space space;
-    for (const aggregate_reader& reader : aggregates)
-      out.add_number(reader.text(group, places, space));
+    for (const aggregate_reader& reader : aggregates) reader.add_cell(group, places, out);
     out.end_row();
   }
 };
 
 struct ranked_group {
-  std::optional<decimal> value;                   // Missing ranks lowest.
-  std::pair<std::size_t, std::size_t> key_order;  // The range, and the place in it.
-  std::vector<const word*> entries;
+  static constexpr std::size_t padding = sizeof(byte_vector) / sizeof(word);
+
+  std::optional<decimal> value;                            // Missing ranks lowest.
+  std::pair<std::size_t, std::size_t> key_order;           // The range, and the place in it.
+  std::vector<word> entries = std::vector<word>(padding);  // End to end, before the padding.
 
   bool operator<(const ranked_group& other) const {
     return value != other.value ? value > other.value : key_order < other.key_order;
@@ -68,7 +67,10 @@ table_parts all_rows(ordered_ranges ranges, const row_maker& rows) {
 
 table_parts listed_rows(std::vector<ranked_group> groups, const row_maker& rows) {
   return parts_of(std::move(groups), [rows](const ranked_group& group, row_buffer& out) {
-    rows.add_row(group.entries, out);
+    std::vector<const word*> entries;
+    for_each_entry(std::span(group.entries).first(group.entries.size() - ranked_group::padding),
+                   rows.format, [&](const word* entry) { entries.push_back(entry); });
+    rows.add_row(entries, out);
   });
 }
 
@@ -78,8 +80,11 @@ std::vector<ranked_group> top_groups(const ordered_ranges& ranges, const row_mak
     ordered_ranges::workspace space;
     std::size_t place = 0;
     rows.for_each_group(ranges.sorted(range, space), [&](group_entries group) {
-      found.offer(
-          {rows.aggregates[0].value(group), {range, place++}, {group.begin(), group.end()}});
+      ranked_group ranked{rows.aggregates[0].value(group), {range, place++}};
+      for (const word* entry : group)
+        ranked.entries.insert(ranked.entries.end() - ranked_group::padding, entry,
+                              entry + rows.format.words(entry));
+      found.offer(std::move(ranked));
     });
   };
   return best_of<ranked_group>(limit, threads, ranges.size(), search);
@@ -99,7 +104,7 @@ table_parts order_rows(const group_set& groups, const row_maker& rows,
 
 report group(std::vector<source> sources, const group_options& options, const context& ctx) {
   group_query query = resolve_query(rows(std::move(sources), options.table), options);
-  group_set groups = map_and_combine(query.job, query.rows, ctx);
+  group_set groups = map_and_combine(query.job, query.rows, repeated_keys::allowed, ctx);
 
   const stopwatch ordering;
   table_parts parts = order_rows(

@@ -133,7 +133,9 @@ struct basic_group_job {
       if (scale == fixed_point::out_of_range)
         return emit.fail(cell, "that number is out of range",
                          "A number may have up to 1000 digits, and an exponent from -400 to 400.");
-      if (scale == fixed_point::too_long) map_long_number(cells, i, emit);
+      if (scale == fixed_point::too_long)
+        numbers.wanted(i) == column_lanes::sum ? map_in_pieces(cells, i, emit)
+                                               : map_as_key(cells, i, emit);
       if (scale != done && scale < next) next = scale;
     }
     while (next != long_number) {
@@ -149,24 +151,25 @@ struct basic_group_job {
     }
   }
 
-  /// A sum takes it in pieces. An extreme needs it whole, and so as a key.
-  TWINFOLD_HOST_DEVICE void map_long_number(row cells, std::uint32_t column, auto& emit) const {
-    const bytes cell = cells[key_columns + column];
-    const unsigned wanted = numbers.wanted(column);
-    const number_text number = scan_number(cell);
-    const bool is_whole = wanted != column_lanes::sum;
-    const std::size_t digits = is_whole ? 1 : number.digit_count();
-    for (std::size_t first = 0; first < digits; first += word_digits) {
-      const fixed_point piece =
-          is_whole ? fixed_point{.scale = long_number + static_cast<std::int32_t>(column)}
-                   : piece_of(number, first);
-      emit_part(cells, is_whole ? cell : bytes(), piece.scale, emit,
-                [&](word* lane, std::uint32_t other) {
-                  if (other != column) return;
-                  column_lanes::write(lane, wanted, piece.low, piece.high);
-                  if (first != 0) *lane = 0;  // One number, however many pieces.
-                });
+  /// For a long number that is only summed.
+  TWINFOLD_HOST_DEVICE void map_in_pieces(row cells, std::uint32_t column, auto& emit) const {
+    const number_text number = scan_number(cells[key_columns + column]);
+    for (std::size_t first = 0; first < number.digit_count(); first += word_digits) {
+      const fixed_point piece = piece_of(number, first);
+      emit_part(cells, {}, piece.scale, emit, [&](word* lane, std::uint32_t other) {
+        if (other != column) return;
+        column_lanes::write(lane, column_lanes::sum, piece.low, piece.high);
+        if (first != 0) *lane = 0;  // One number, however many pieces.
+      });
     }
+  }
+
+  /// For a long number that an extreme needs whole.
+  TWINFOLD_HOST_DEVICE void map_as_key(row cells, std::uint32_t column, auto& emit) const {
+    emit_part(cells, cells[key_columns + column], long_number + static_cast<std::int32_t>(column),
+              emit, [&](word* lane, std::uint32_t other) {
+                if (other == column) column_lanes::write(lane, numbers.wanted(column), 0, 0);
+              });
   }
 
   /// Emits a pair that counts no row. `fill` gets each column's lanes, which hold no number yet.

@@ -4,7 +4,7 @@
 #include <atomic>
 #include <vector>
 
-#include "mapreduce/group_table.hpp"
+#include "mapreduce/entries.hpp"
 #include "mapreduce/ordered_ranges.hpp"
 #include "mapreduce/sort_key.hpp"
 
@@ -14,9 +14,8 @@ namespace {
 /// Digits with no zero in front, and no more than a word holds: nearly every numeric key.
 bool is_short_integer(std::string_view cell) {
   if (cell.size() - 1 >= sizeof(word) || cell[0] == '0') return false;
-  const word part = load_word(cell.data()) ^ in_every_byte('0');
-  const word others = ((part + in_every_byte(0x76)) | part) & in_every_byte(0x80);
-  return others << (64 - 8 * cell.size()) == 0;
+  return bytes_over_nine(load_word(cell.data()) ^ in_every_byte('0')) << (64 - 8 * cell.size()) ==
+         0;
 }
 
 bool sorts_as_number(std::string_view cell) {

@@ -6,6 +6,7 @@
 #include <array>
 #include <charconv>
 
+#include "core/digits.hpp"
 #include "jobs/group_keys.hpp"
 
 namespace twinfold::detail {
@@ -39,49 +40,35 @@ decimal from_text(std::string_view text) {
 struct short_decimal {
   bool negative;
   word whole;
-  word fraction;  // With `places` digits, the last of which is not 0.
-  unsigned places;
+  word fraction;  // At the home scale.
 };
 
 std::optional<short_decimal> shorten(int128 units) {
   const auto size = static_cast<uint128>(units < 0 ? -units : units);
   if (size >> 64 >= home_unit) return std::nullopt;
   const auto whole = static_cast<word>(size / home_unit);
-  short_decimal number{units < 0, whole, static_cast<word>(size) - whole * home_unit, 0};
-  if (number.fraction == 0) return number;
-  number.places = word_digits;
-  const auto drop_zeros = [&number](unsigned zeros, word power) {
-    if (number.fraction % power != 0) return;
-    number.fraction /= power;
-    number.places -= zeros;
-  };
-  drop_zeros(16, 10'000'000'000'000'000);
-  drop_zeros(8, 100'000'000);
-  drop_zeros(4, 10'000);
-  drop_zeros(2, 100);
-  drop_zeros(1, 10);
-  return number;
-}
-
-char* print(word number, char* out) {
-  return std::to_chars(out, out + word_digits + 1, number).ptr;
+  return short_decimal{units < 0, whole, static_cast<word>(size) - whole * home_unit};
 }
 
 char* print(const short_decimal& number, char* out) {
-  if (number.negative) *out++ = '-';
-  out = print(number.whole, out);
-  if (number.places == 0) return out;
-  word fraction = number.fraction;
+  *out = '-';
+  out = print_integer(number.whole, out + (number.negative ? 1 : 0));
+  if (number.fraction == 0) return out;
   *out = '.';
-  for (unsigned place = number.places; place > 0; --place, fraction /= 10)
-    out[place] = static_cast<char>('0' + fraction % 10);
-  return out + 1 + number.places;
+  return print_fraction(number.fraction, out + 1);
 }
 
 /// Where both sides of the quotient are exact as doubles, one division rounds it rightly.
 char* print_mean(const short_decimal& sum, word count, char* out) {
-  const uint128 dividend = uint128{sum.whole} * power_of_ten(sum.places) + sum.fraction;
-  const uint128 divisor = uint128{count} * power_of_ten(sum.places);
+  word fraction = sum.fraction;
+  unsigned places = word_digits;
+  for (const unsigned zeros : {16, 8, 4, 2, 1}) {
+    if (zeros > places || fraction % power_of_ten(zeros) != 0) continue;
+    fraction /= power_of_ten(zeros);
+    places -= zeros;
+  }
+  const uint128 dividend = uint128{sum.whole} * power_of_ten(places) + fraction;
+  const uint128 divisor = uint128{count} * power_of_ten(places);
   if ((dividend | divisor) >> 53 != 0) return nullptr;
   const double mean = static_cast<double>(static_cast<word>(dividend)) /
                       static_cast<double>(static_cast<word>(divisor));
@@ -141,7 +128,7 @@ std::optional<decimal> aggregate_reader::value(group_entries group) const {
 /// For a group that is one entry at the home scale. Returns null where the value is too long.
 char* aggregate_reader::print_usual(const word* lanes, char* out) const {
   const word count = lanes[count_lane_];
-  if (kind_ == aggregate_kind::count) return print(count, out);
+  if (kind_ == aggregate_kind::count) return print_integer(count, out);
   if (count == 0) return out;
   const word* part = lanes + part_lane_;
   if (is_sum() && (part[2] != 0 - (part[1] >> 63) || part[1] == word{1} << 63)) return nullptr;
@@ -150,21 +137,20 @@ char* aggregate_reader::print_usual(const word* lanes, char* out) const {
   return kind_ == aggregate_kind::mean ? print_mean(*number, count, out) : print(*number, out);
 }
 
-std::string_view aggregate_reader::text(group_entries group, std::optional<unsigned> places,
-                                        text_space& space) const {
+void aggregate_reader::add_cell(group_entries group, std::optional<unsigned> places,
+                                row_buffer& out) const {
   std::optional<decimal> exact;
+  const auto print_unless_rounded = [&](char* digits) -> char* {
+    char* end = print_usual(entry_format::value(group[0]), digits);
+    if (end == nullptr || !places || std::find(digits, end, '.') == end) return end;
+    exact = from_text({digits, end});
+    return nullptr;
+  };
   const bool is_usual = group.size() == 1 && entry_format::tag(group[0]) == 0;
-  if (const char* end =
-          is_usual ? print_usual(entry_format::value(group[0]), space.usual) : nullptr) {
-    const std::string_view usual(space.usual, end);
-    if (!places || usual.find('.') == std::string_view::npos) return usual;
-    exact = from_text(usual);
-  } else {
-    exact = value(group);
-  }
-  if (!exact) return {};
-  if (places) exact = exact->rounded(static_cast<int>(std::min(*places, most_places)));
-  return space.any = exact->to_string();
+  if (is_usual && out.print_number(print_unless_rounded)) return;
+  if (!exact) exact = value(group);
+  if (exact && places) exact = exact->rounded(static_cast<int>(std::min(*places, most_places)));
+  out.add_number(exact ? exact->to_string() : "");
 }
 
 }  // namespace twinfold::detail

@@ -2,10 +2,9 @@
 #pragma once
 #include <optional>
 #include <span>
-#include <string>
-#include <string_view>
 
 #include "core/decimal.hpp"
+#include "io/table_writer.hpp"
 #include "jobs/group_job.hpp"
 #include "twinfold/jobs/group.hpp"
 #include "twinfold/mapreduce/detail/entry.hpp"
@@ -18,21 +17,14 @@ using group_entries = std::span<const word* const>;
 /// Reads one aggregate out of the lanes of `group_job`.
 class aggregate_reader {
  public:
-  /// Holds the text of one value.
-  struct text_space {
-    char usual[64];
-    std::string any;
-  };
-
   /// `column` counts among the job's number columns, and means nothing for a count.
   aggregate_reader(const group_job& job, aggregate_kind kind, std::size_t column);
 
   /// Nothing where the group has no number in the column.
   std::optional<decimal> value(group_entries group) const;
 
-  /// The value in plain digits, or empty.
-  std::string_view text(group_entries group, std::optional<unsigned> places,
-                        text_space& space) const;
+  /// Writes the value, rounded where `places` says so.
+  void add_cell(group_entries group, std::optional<unsigned> places, row_buffer& out) const;
 
  private:
   bool is_sum() const;

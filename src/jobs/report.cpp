@@ -21,25 +21,21 @@ phase_statistics write_table(const report_body& body, format chosen,
     written.bytes += text.size();
   });
 
-  struct alignas(64) part_buffers {
-    explicit part_buffers(const table_writer& writer) : rows(writer) {}
-    row_buffer rows;
-    ordered_ranges::workspace sorting;
-  };
   context_state& ctx = context_state::of(body.ctx);
-  std::vector<part_buffers> buffers;
+  std::vector<row_buffer> buffers;
   while (buffers.size() < std::min(body.parts.count, ctx.threads().window()))
     buffers.emplace_back(writer);
+  std::vector<ordered_ranges::workspace> sorting(ctx.threads().size());
 
   ctx.threads().for_each_in_order(
       body.parts.count,
-      [&](std::size_t part) {
-        part_buffers& own = buffers[part % buffers.size()];
-        own.rows.clear();
-        body.parts.format(part, own.sorting, own.rows);
+      [&](std::size_t part, std::size_t seat) {
+        row_buffer& rows = buffers[part % buffers.size()];
+        rows.clear();
+        body.parts.format(part, sorting[seat], rows);
       },
       [&](std::size_t part) {
-        const row_buffer& rows = buffers[part % buffers.size()].rows;
+        const row_buffer& rows = buffers[part % buffers.size()];
         writer.write(rows);
         written.records += rows.size();
         ctx.report({"writing", part + 1, body.parts.count});

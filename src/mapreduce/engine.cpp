@@ -24,24 +24,26 @@ key_hasher random_hasher() {
 
 struct alignas(64) worker {
   worker(const combiner& with, partitions& shared, memory_pool& its_pool)
-      : pool(its_pool), on_cpu(with, shared, its_pool) {}
+      : pool(its_pool), inlet(shared, its_pool), on_cpu(with, inlet, its_pool) {}
 
   memory_pool& pool;
+  partitions::inlet inlet;
   cpu::mapper on_cpu;
   std::unique_ptr<gpu::feeder> to_gpu;
   std::vector<char> space;
   std::string overflow;
-  double reading_seconds = 0;
 };
 
 class run_state {
  public:
-  run_state(const erased_job& job, const input_plan& plan, context_state& ctx)
+  run_state(const erased_job& job, const input_plan& plan, repeated_keys repeats,
+            context_state& ctx)
       : ctx_(ctx),
         options_(ctx.options()),
         combiner_{job, random_hasher()},
         queue_(plan),
-        sizes_(choose_chunk_sizes(options_, queue_.total_size())) {
+        sizes_(choose_chunk_sizes(options_, queue_.total_size())),
+        shared_(std::make_unique<partitions>(combiner_, repeats)) {
     // A short input is not worth waking threads for.
     const std::size_t count = std::min(std::size_t{options_.threads},
                                        queue_.total_size().value_or(~0U) / sizes_.cpu_alone + 1);
@@ -64,6 +66,8 @@ class run_state {
     for_each_worker([](worker& self) { self.on_cpu.finish(); });
     record_map(cpu_seconds, on_gpu, mapped);
     merge_gpu_groups(on_gpu.slices);
+    share_among_workers(partitions::count,
+                        [](worker& self, std::size_t index) { self.inlet.settle(index); });
 
     group_set groups{
         .format = combiner_.job.format, .blocks = {}, .memory = pools_, .stats = stats_};
@@ -80,11 +84,17 @@ class run_state {
     ctx_.threads().for_each(workers_.size(), [&](std::size_t index) { task(*workers_[index]); });
   }
 
+  void share_among_workers(std::size_t count, auto&& task) {
+    std::atomic<std::size_t> next = 0;
+    for_each_worker([&](worker& self) {
+      for (std::size_t index = next++; index < count; index = next++) task(self, index);
+    });
+  }
+
   void work(worker& self) {
     try {
-      const stopwatch working;
       do {
-        if (wants_gpu(self, working.seconds())) use_gpu([this] { start_gpu(); });
+        if (wants_gpu()) use_gpu([this] { start_gpu(); });
         ctx_.report({"reading", queue_.bytes_claimed(), queue_.total_size()});
       } while (goes_to_gpu(self) ? feed_gpu(self) : map_on_core(self));
     } catch (...) {
@@ -93,11 +103,10 @@ class run_state {
   }
 
   /// True for just one worker, which starts the GPU while the others go on.
-  bool wants_gpu(const worker& self, double seconds) {
+  bool wants_gpu() {
     if (gpu_was_tried_ || options_.device == device::cpu) return false;
     if (options_.device == device::automatic) {
-      const cpu_pace pace{seconds, self.reading_seconds / seconds, queue_.bytes_claimed(),
-                          queue_.total_size()};
+      const cpu_pace pace = pace_.pace(workers_.size(), queue_.total_size());
       if (combiner_.job.kernels == nullptr || !gpu_would_pay(pace, gpu_was_started_)) return false;
     }
     return !gpu_was_tried_.exchange(true);
@@ -148,11 +157,13 @@ class run_state {
 
   bool map_on_core(worker& self) {
     self.space.resize(queue_.space_for(gpu_is_ready_ ? sizes_.with_gpu : sizes_.cpu_alone));
-    const stopwatch reading;
+    const stopwatch working;
     const auto part = queue_.take(self.space, self.overflow);
-    self.reading_seconds += reading.seconds();
-    if (part) map(self, *part);
-    return part.has_value();
+    if (!part) return false;
+    const double reading_seconds = working.seconds();
+    map(self, *part);
+    pace_.add(part->text.size(), working.seconds(), reading_seconds);
+    return true;
   }
 
   bool map(worker& self, const chunk& part) {
@@ -167,19 +178,27 @@ class run_state {
 
   void merge_gpu_groups(std::size_t slices) {
     if (slices == 0) return;
+    const bool keep = shared_->may_keep_distinct();
     std::atomic<std::size_t> next = 0;
     for_each_worker([&](worker& self) {
       if (!self.to_gpu) return;
-      partitions::scratch scratch;
-      for (std::size_t slice = next++; slice < slices; slice = next++)
-        shared_->merge_distinct(self.to_gpu->fetch_slice(slice, self.pool), scratch);
+      for (std::size_t index = next++; index < slices; index = next++) {
+        const entry_block slice = self.to_gpu->fetch_slice(index, self.pool);
+        if (keep) {
+          shared_->keep(slice.entries());
+        } else {
+          self.inlet.add(slice.entries());
+          self.pool.release(slice.space);
+        }
+      }
+      self.inlet.flush();
     });
   }
 
   void record_map(double cpu_seconds, gpu::mapper::summary on_gpu, double gpu_done_at) {
     phase_statistics on_cpu{.phase = "map",
                             .seconds = cpu_seconds - (is_split_fixed() ? gpu_ready_at_ : 0),
-                            .groups = shared_->table_size()};
+                            .groups = shared_->size()};
     stats_.bare_rows = queue_.bare_rows() + on_gpu.bare_rows;
     for (const auto& each : workers_) {
       each->on_cpu.add_counts_to(on_cpu);
@@ -200,10 +219,11 @@ class run_state {
   chunk_queue queue_;
   const chunk_sizes sizes_;
   const stopwatch clock_;
+  pace_meter pace_;
   statistics stats_;
 
   std::shared_ptr<std::vector<memory_pool>> pools_ = std::make_shared<std::vector<memory_pool>>();
-  std::unique_ptr<partitions> shared_ = std::make_unique<partitions>(combiner_);
+  std::unique_ptr<partitions> shared_;
 
   const bool gpu_was_started_ = ctx_.gpu_is_started();
   std::atomic<bool> gpu_was_tried_ = false;
@@ -218,8 +238,9 @@ class run_state {
 
 }  // namespace
 
-group_set map_and_combine(const erased_job& job, const input_plan& plan, const context& ctx) {
-  return run_state(job, plan, context_state::of(ctx)).run();
+group_set map_and_combine(const erased_job& job, const input_plan& plan, repeated_keys repeats,
+                          const context& ctx) {
+  return run_state(job, plan, repeats, context_state::of(ctx)).run();
 }
 
 }  // namespace twinfold::detail

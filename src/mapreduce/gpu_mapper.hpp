@@ -10,7 +10,7 @@
 #include "core/gpu_support.hpp"
 #include "core/memory.hpp"
 #include "io/chunk.hpp"
-#include "mapreduce/group_table.hpp"
+#include "mapreduce/entries.hpp"
 
 namespace twinfold::gpu {
 
@@ -33,7 +33,7 @@ class feeder {
   virtual void finish() = 0;
 
   /// Copies one slice of the GPU's groups, as whole entries, to a block from `pool`.
-  virtual std::span<detail::word> fetch_slice(std::size_t index, detail::memory_pool& pool) = 0;
+  virtual detail::entry_block fetch_slice(std::size_t index, detail::memory_pool& pool) = 0;
 };
 
 class mapper {

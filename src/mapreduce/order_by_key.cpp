@@ -25,16 +25,25 @@ std::vector<const word*> order_by_key(group_set& groups, key_order order, const 
 
   std::vector<const word*> entries;
   entries.reserve(groups.size);
-  std::vector<ordered_ranges::workspace> spaces(std::min(threads.window(), ranges.size()));
+  std::vector<ordered_ranges::workspace> spaces(threads.size());
+  std::vector<std::vector<const word*>> sorted(threads.window());
   threads.for_each_in_order(
       ranges.size(),
-      [&](std::size_t range) { ranges.sorted(range, spaces[range % spaces.size()]); },
+      [&](std::size_t range, std::size_t seat) {
+        std::vector<const word*> originals;
+        for (const word* copy : ranges.sorted(range, spaces[seat])) {
+          word* entry = range_sorter::original_of(copy);
+          std::copy_n(copy, groups.format.key_offset(), entry);  // It may have absorbed repeats.
+          originals.push_back(entry);
+        }
+        sorted[range % sorted.size()] = std::move(originals);
+      },
       [&](std::size_t range) {
-        const std::vector<const word*>& sorted = spaces[range % spaces.size()].entries;
-        entries.insert(entries.end(), sorted.begin(), sorted.end());
+        const std::vector<const word*>& originals = sorted[range % sorted.size()];
+        entries.insert(entries.end(), originals.begin(), originals.end());
       });
   groups.stats.phases.push_back(
-      {.phase = "order", .seconds = ordering.seconds(), .groups = groups.size});
+      {.phase = "order", .seconds = ordering.seconds(), .groups = entries.size()});
   return entries;
 }
 

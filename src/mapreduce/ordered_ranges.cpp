@@ -5,13 +5,13 @@
 #include <string>
 #include <utility>
 
-#include "mapreduce/group_table.hpp"
+#include "mapreduce/entries.hpp"
 #include "mapreduce/splitters.hpp"
 
 namespace twinfold::detail {
 namespace {
 
-constexpr std::size_t smallest_range = 4 << 10;
+constexpr std::size_t smallest_range = 2 << 10;
 constexpr std::size_t most_ranges = 8 << 10;
 constexpr std::size_t samples_per_range = 8;
 constexpr std::size_t shares_per_thread = 4;
@@ -38,12 +38,13 @@ splitters sample_splitters(const group_set& groups, const sort_key_writer& write
 
   std::vector<const word*> sample;
   for (const auto& some : found) sample.insert(sample.end(), some.begin(), some.end());
-  range_sorter().sort(sample, write_key);
+  range_sorter sorter;
+  const auto sorted = sorter.sort(sample, groups, write_key);
   std::vector<std::string> keys;
   byte_buffer key;
-  for (std::size_t i = samples_per_range; i < sample.size(); i += samples_per_range) {
+  for (std::size_t i = samples_per_range; i < sorted.size(); i += samples_per_range) {
     key.clear();
-    write_key(sample[i], key);
+    write_key(sorted[i], key);
     keys.emplace_back(key.view());
   }
   return splitters(std::move(keys));
@@ -72,7 +73,7 @@ std::vector<std::span<const std::span<const word>>> share_out(const group_set& g
 
 ordered_ranges::ordered_ranges(const group_set& groups, sort_key_writer write_key,
                                thread_pool& threads)
-    : write_key_(std::move(write_key)) {
+    : groups_(groups), write_key_(std::move(write_key)) {
   const splitters bounds = sample_splitters(
       groups, write_key_, std::min(groups.size / smallest_range, most_ranges), threads);
   range_count_ = bounds.range_count();
@@ -114,8 +115,7 @@ std::span<const word* const> ordered_ranges::sorted(std::size_t range, workspace
   for (const share& each : shares_)
     space.entries.insert(space.entries.end(), each.entries.data() + each.range_starts[range],
                          each.entries.data() + each.range_starts[range + 1]);
-  space.sorter.sort(space.entries, write_key_);
-  return space.entries;
+  return space.sorter.sort(space.entries, groups_, write_key_);
 }
 
 }  // namespace twinfold::detail

@@ -16,7 +16,7 @@ std::vector<std::span<const std::span<const word>>> share_out(const group_set& g
 
 class ordered_ranges {
  public:
-  struct workspace {
+  struct alignas(64) workspace {
     range_sorter sorter;
     std::vector<const word*> entries;
   };
@@ -26,7 +26,8 @@ class ordered_ranges {
 
   std::size_t size() const { return range_count_; }
 
-  /// One range in order, valid until `space` is used again. Equal sort keys share a range.
+  /// Copies of one range in order, valid until `space` is used again. Equal sort keys share a
+  /// range.
   std::span<const word* const> sorted(std::size_t range, workspace& space) const;
 
  private:
@@ -36,6 +37,7 @@ class ordered_ranges {
     std::vector<std::size_t> range_starts;
   };
 
+  group_set groups_;
   sort_key_writer write_key_;
   std::size_t range_count_ = 1;
   std::vector<share> shares_;

@@ -1,80 +1,124 @@
 #include "mapreduce/partitions.hpp"
 
 #include <algorithm>
-#include <cstring>
+#include <utility>
 
 namespace twinfold::detail {
+namespace {
 
-std::size_t partitions::distribute(std::span<const word> block, scratch& space) const {
+// In words. Blocks start small, so that a job with few groups touches little memory.
+constexpr std::size_t smallest_block = 64;
+constexpr std::size_t largest_block = 1 << 10;
+constexpr std::size_t cached_table_words = 32 << 10;
+
+constexpr std::size_t sampled_partitions = 8;
+constexpr std::size_t least_sampled_groups = 2048;
+constexpr std::size_t groups_per_rare_repeat = 8;
+
+}  // namespace
+
+bool partitions::repeats_are_rare() const {
+  const std::size_t groups = sampled_groups_;
+  return repeats_ == repeated_keys::allowed && groups >= least_sampled_groups &&
+         sampled_pairs_ <= groups + groups / groups_per_rare_repeat;
+}
+
+void partitions::keep(std::span<const word> block) {
   std::size_t entries = 0;
-  for_each_entry(block, with_.job.format, [&](const word* entry) {
-    const word hash = with_.hash(entry);
-    space.by_partition[hash >> (64 - hash_bits)].push_back({entry, hash});
-    ++entries;
-  });
-  return entries;
-}
-
-// Each visitor starts somewhere else and first passes over what is locked, so no queue forms.
-void partitions::for_each_locked(scratch& space, auto&& work) {
-  const std::size_t first = visits_++ * 97;
-  for (const bool may_wait : {false, true}) {
-    for (std::size_t i = first; i < first + count; ++i) {
-      std::vector<hashed_entry>& entries = space.by_partition[i % count];
-      if (entries.empty()) continue;
-      std::unique_lock lock(partitions_[i % count].mutex, std::try_to_lock);
-      if (!lock && !may_wait) continue;
-      if (!lock) lock.lock();
-      work(partitions_[i % count].table, entries);
-      entries.clear();
-    }
-  }
-}
-
-std::size_t partitions::merge(std::span<const std::span<const word>> blocks, scratch& space,
-                              memory_pool& pool) {
-  std::size_t entry_count = 0;
-  for (const auto block : blocks) entry_count += distribute(block, space);
-  for_each_locked(space, [&](group_table& table, std::span<const hashed_entry> entries) {
-    table.merge(entries, with_, pool);
-  });
-  return entry_count;
-}
-
-void partitions::merge_distinct(std::span<word> block, scratch& space) {
-  space.unknown.clear();
-  const std::size_t entry_count = distribute(block, space);
-  for_each_locked(space, [&](group_table& table, std::span<const hashed_entry> entries) {
-    table.merge_known(entries, with_, space.unknown);
-  });
-
-  if (space.unknown.size() < entry_count) {
-    std::ranges::sort(space.unknown);
-    std::size_t used = 0;
-    for (const word* entry : space.unknown) {
-      const std::size_t words = with_.job.format.words(entry);
-      std::memmove(block.data() + used, entry, words * sizeof(word));
-      used += words;
-    }
-    block = block.first(used);
-  }
-  if (block.empty()) return;
+  for_each_entry(block, with_.job.format, [&](const word*) { ++entries; });
   const std::lock_guard lock(kept_mutex_);
-  kept_blocks_.emplace_back(block);
-  kept_size_ += space.unknown.size();
+  kept_blocks_.push_back(block);
+  kept_size_ += entries;
 }
 
-std::size_t partitions::table_size() const {
-  std::size_t size = 0;
-  for (const partition& each : partitions_) size += each.table.size();
+std::size_t partitions::size() const {
+  std::size_t size = kept_size_;
+  for (const partition& each : partitions_) size += each.table.size() + each.unmerged_size;
   return size;
 }
 
 void partitions::list_groups(group_set& groups) const {
   groups.blocks = kept_blocks_;
   for (const partition& each : partitions_)
-    for (const auto block : each.table.blocks()) groups.blocks.push_back(block);
-  groups.size = kept_size_ + table_size();
+    for (const auto* blocks : {&each.table.blocks(), &each.unmerged})
+      for (const entry_block& block : *blocks) groups.blocks.push_back(block.entries());
+  groups.size = size();
+}
+
+TWINFOLD_DETAIL_INLINE void partitions::inlet::add(hashed_entry pair, entry_format format) {
+  const std::size_t index = pair.hash >> (64 - hash_bits);
+  const std::size_t words = format.words(pair.entry);
+  filling_block& block = filling_[index];
+  if (words > static_cast<std::size_t>(block.limit - block.cursor)) [[unlikely]]
+    make_room(index, words);
+  word* copy = std::exchange(block.cursor, block.cursor + words);
+  ++block.size;
+  prefetch_entry(copy + words + copy_slack, words);  // These are more streams than a core follows.
+  copy_entry(copy, pair.entry, words);
+}
+
+void partitions::inlet::add(std::span<const hashed_entry> entries) {
+  const entry_format format = shared_.with_.job.format;
+  for (const hashed_entry pair : entries) add(pair, format);
+}
+
+std::size_t partitions::inlet::add(std::span<const word> block) {
+  const combiner with = shared_.with_;
+  std::size_t entries = 0;
+  for_each_entry(block, with.job.format, [&](const word* entry) {
+    add({entry, with.hash(entry)}, with.job.format);
+    ++entries;
+  });
+  return entries;
+}
+
+void partitions::inlet::make_room(std::size_t index, std::size_t words) {
+  const std::size_t usual =
+      std::clamp(2 * filling_[index].space.size(), smallest_block, largest_block);
+  hand_over(index);
+  const std::span<word> space = pool_.allocate(std::max(usual, words + copy_slack));
+  filling_[index] = {space.data(), space.data() + space.size() - copy_slack, 0, space};
+}
+
+void partitions::inlet::flush() {
+  for (std::size_t index = 0; index < count; ++index) hand_over(index);
+}
+
+void partitions::inlet::hand_over(std::size_t index) {
+  const filling_block full = std::exchange(filling_[index], {});
+  if (full.size == 0) return;
+  partition& target = shared_.partitions_[index];
+  const std::lock_guard lock(target.mutex);
+  target.unmerged.push_back(
+      {full.space, static_cast<std::size_t>(full.cursor - full.space.data())});
+  target.unmerged_size += full.size;
+  target.unmerged_words += target.unmerged.back().used;
+  if (index < sampled_partitions) {
+    const std::size_t groups_before = target.table.size();
+    merge_unmerged(target);
+    shared_.sampled_pairs_ += full.size;
+    shared_.sampled_groups_ += target.table.size() - groups_before;
+    return;
+  }
+  // Merging about half as much as the table holds uses many of its lines twice for one load. The
+  // partitions differ in this, so that they do not all hold their most at the same time.
+  const std::size_t table_words = std::min(target.table.entry_words(), cached_table_words);
+  if (target.unmerged_words * 2 * count >= table_words * (count / 2 + index) &&
+      !shared_.repeats_are_rare())
+    merge_unmerged(target);
+}
+
+void partitions::inlet::settle(std::size_t index) {
+  if (!shared_.repeats_are_rare()) merge_unmerged(shared_.partitions_[index]);
+}
+
+void partitions::inlet::merge_unmerged(partition& target) {
+  for (const entry_block& block : target.unmerged) {
+    target.table.merge(block.entries(), shared_.with_, pool_);
+    pool_.release(block.space);
+  }
+  target.unmerged.clear();
+  target.unmerged_size = target.unmerged_words = 0;
 }
 
 }  // namespace twinfold::detail

@@ -1,6 +1,9 @@
 // The run's groups on the host: one table for each range of hashes, shared by all workers, so
-// memory holds one copy of a group however many threads there are. A worker brings many entries
-// at once, and takes each partition's lock once for all of them.
+// memory holds one copy of a group however many threads there are.
+//
+// Where nearly every key is new, a table only costs time, and a sort by key would find the few
+// repeats anyway. So if the run allows repeats, a sample of the partitions measures how common
+// they are, and while they are rare the others just keep the blocks that they are given.
 #pragma once
 #include <array>
 #include <atomic>
@@ -17,24 +20,17 @@ class partitions {
   static constexpr int hash_bits = 8;
   static constexpr std::size_t count = std::size_t{1} << hash_bits;
 
-  /// A worker's buffers, kept between calls.
-  struct scratch {
-    std::array<std::vector<hashed_entry>, count> by_partition;
-    std::vector<const word*> unknown;
-  };
+  class inlet;
 
-  explicit partitions(const combiner& with) : with_(with) {}
+  partitions(const combiner& with, repeated_keys repeats) : with_(with), repeats_(repeats) {}
 
-  /// Copies or combines the entries of `blocks` into their partitions, and counts them.
-  std::size_t merge(std::span<const std::span<const word>> blocks, scratch& space,
-                    memory_pool& pool);
+  /// Whether a block of distinct keys may be given to `keep`, once all else has come in.
+  bool may_keep_distinct() const { return size() == 0 || repeats_are_rare(); }
+  /// Takes entries as they are. Their memory must stay.
+  void keep(std::span<const word> block);
 
-  /// For entries whose keys come nowhere else but in the partitions, once those are complete.
-  /// Combines the ones that do, and keeps the rest where they are, so `block` must stay valid.
-  void merge_distinct(std::span<word> block, scratch& space);
-
-  /// The groups in the tables: not those that `merge_distinct` kept.
-  std::size_t table_size() const;
+  /// The number of entries.
+  std::size_t size() const;
 
   /// Sets `blocks` and `size`.
   void list_groups(group_set& groups) const;
@@ -43,18 +39,57 @@ class partitions {
   struct alignas(64) partition {
     std::mutex mutex;
     group_table table;
+    std::vector<entry_block> unmerged;
+    std::size_t unmerged_size = 0;
+    std::size_t unmerged_words = 0;
   };
 
-  std::size_t distribute(std::span<const word> block, scratch& space) const;
-  void for_each_locked(scratch& space, auto&& work);
+  bool repeats_are_rare() const;
 
   const combiner& with_;
+  const repeated_keys repeats_;
   std::array<partition, count> partitions_;
-  std::atomic<std::size_t> visits_ = 0;
+
+  std::atomic<std::size_t> sampled_pairs_ = 0;
+  std::atomic<std::size_t> sampled_groups_ = 0;
 
   std::mutex kept_mutex_;
   std::vector<std::span<const word>> kept_blocks_;
   std::size_t kept_size_ = 0;
+};
+
+/// One worker's way into the partitions. It fills a block for each, so that one visit to a table
+/// serves many entries: they share its lock, and the walk to each of its pages.
+class partitions::inlet {
+ public:
+  inlet(partitions& shared, memory_pool& pool) : shared_(shared), pool_(pool) {}
+
+  void add(std::span<const hashed_entry> entries);
+  /// Returns the number of entries.
+  std::size_t add(std::span<const word> block);
+
+  /// Hands over all that waits here.
+  void flush();
+
+  /// Merges what a partition has put off, unless repeats are rare. For after all have flushed.
+  void settle(std::size_t index);
+
+ private:
+  struct filling_block {
+    word* cursor = nullptr;
+    word* limit = nullptr;
+    std::size_t size = 0;
+    std::span<word> space;
+  };
+
+  void add(hashed_entry pair, entry_format format);
+  void make_room(std::size_t index, std::size_t words);
+  void hand_over(std::size_t index);
+  void merge_unmerged(partition& target);
+
+  partitions& shared_;
+  memory_pool& pool_;
+  std::array<filling_block, count> filling_;
 };
 
 }  // namespace twinfold::detail

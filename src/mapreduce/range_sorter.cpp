@@ -6,48 +6,69 @@
 #include <algorithm>
 #include <bit>
 
+#include "mapreduce/entries.hpp"
+#include "mapreduce/sort_key.hpp"
+
 namespace twinfold::detail {
 namespace {
 
 constexpr std::size_t few_entries = 6;
-constexpr std::size_t prefetch_distance = 16;
-
-/// Both must be followed by a readable word.
-std::size_t common_prefix(const char* a, const char* b, std::size_t most) {
-  for (std::size_t at = 0; at < most; at += sizeof(word))
-    if (const word difference = load_word(a + at) ^ load_word(b + at))
-      return std::min(most, at + lowest_set_bit(difference) / 8);
-  return most;
-}
+constexpr std::size_t prefetch_burst = 16;
+constexpr word combined = ~word{0};  // In `order_`. No index has all its bits set.
 
 }  // namespace
 
-void range_sorter::sort(std::span<const word*> entries, const sort_key_writer& write_key) {
-  keys_.clear();
-  keyed_.resize(entries.size());
-  order_.resize(entries.size());
-  for (std::size_t i = 0; i < entries.size(); ++i) {
-    const word* ahead = entries[std::min(i + prefetch_distance, entries.size() - 1)];
-    __builtin_prefetch(ahead);
-    __builtin_prefetch(ahead + 8);
-    __builtin_prefetch(ahead + 12);
-    const std::size_t offset = keys_.size();
-    write_key(entries[i], keys_);
-    keyed_[i] = {entries[i], offset, keys_.size() - offset};
-    std::memset(keys_.extend(sizeof(word)), 0, sizeof(word));
-    order_[i] = i;
-  }
-
+std::span<const word* const> range_sorter::sort(std::span<const word* const> entries,
+                                                const group_set& groups,
+                                                const sort_key_writer& write_key) {
+  copy_in(entries, groups, write_key);
   bytes_per_pass_ = (64 - static_cast<std::size_t>(std::bit_width(entries.size() | 1))) / 8;
   index_mask_ = ~word{0} >> (8 * bytes_per_pass_);
   ties_.assign(1, {0, entries.size(), 0});
+  equal_keys_.clear();
   while (!ties_.empty()) {
     const tie next = ties_.back();
     ties_.pop_back();
     next.end - next.begin <= few_entries ? sort_few(next) : sort_by_next_bytes(next);
   }
-  for (std::size_t i = 0; i < entries.size(); ++i)
-    entries[i] = keyed_[order_[i] & index_mask_].entry;
+  if (groups.combine_repeat)
+    for (const tie equal : equal_keys_) combine_repeats(equal, groups);
+
+  sorted_.clear();
+  for (const word item : order_)
+    if (item != combined) sorted_.push_back(copy_of(item));
+  return sorted_;
+}
+
+void range_sorter::copy_in(std::span<const word* const> entries, const group_set& groups,
+                           const sort_key_writer& write_key) {
+  const entry_format format = groups.format;
+  copies_.clear();
+  keys_.clear();
+  keyed_.resize(entries.size());
+  order_.resize(entries.size());
+  for (std::size_t i = 0; i < entries.size(); ++i) {
+    const std::size_t words = format.words(entries[i]);
+    // In bursts: a prefetch holds the core up until its page is found, and only neighbours overlap.
+    if (i % prefetch_burst == 0)
+      for (std::size_t j = i + prefetch_burst; j < std::min(i + 2 * prefetch_burst, entries.size());
+           ++j)
+        prefetch_entry(entries[j], words);
+    auto* copy = reinterpret_cast<word*>(copies_.room_for((1 + words + copy_slack) * sizeof(word)));
+    *copy++ = slot::moved(0, entries[i]);
+    copy_entry(copy, entries[i], words);
+    copies_.keep_to(reinterpret_cast<char*>(copy + words));
+
+    const std::size_t offset = keys_.size();
+    write_key(entries[i], keys_);
+    keyed_[i] = {copies_.size() - words * sizeof(word), offset, keys_.size() - offset};
+    std::memset(keys_.extend(sizeof(word)), 0, sizeof(word));
+    order_[i] = i;
+  }
+}
+
+word* range_sorter::copy_of(word item) const {
+  return reinterpret_cast<word*>(copies_.data() + keyed_[item & index_mask_].copy_offset);
 }
 
 std::string_view range_sorter::key_after(word item, std::size_t depth) const {
@@ -57,8 +78,12 @@ std::string_view range_sorter::key_after(word item, std::size_t depth) const {
 }
 
 void range_sorter::sort_few(tie few) {
-  std::ranges::sort(std::span(order_).subspan(few.begin, few.end - few.begin), {},
-                    [&](word item) { return key_after(item, few.depth); });
+  const auto key_of = [&](word item) { return key_after(item, few.depth); };
+  std::ranges::sort(std::span(order_).subspan(few.begin, few.end - few.begin), {}, key_of);
+  for (std::size_t begin = few.begin, end = begin + 1; begin < few.end; begin = end++) {
+    while (end < few.end && key_of(order_[end]) == key_of(order_[begin])) ++end;
+    if (end - begin > 1) equal_keys_.push_back({begin, end, few.depth});
+  }
 }
 
 void range_sorter::sort_by_next_bytes(tie many) {
@@ -69,7 +94,8 @@ void range_sorter::sort_by_next_bytes(tie many) {
     const std::string_view other = key_after(items[i], many.depth);
     shared = common_prefix(first.data(), other.data(), std::min(shared, other.size()));
   }
-  if (shared == first.size()) return;  // No key is the start of a longer one, so all are equal.
+  // No key is the start of a longer one, so then all are equal.
+  if (shared == first.size()) return equal_keys_.push_back(many);
 
   const std::size_t depth = many.depth + shared;
   for (word& item : items)
@@ -81,6 +107,24 @@ void range_sorter::sort_by_next_bytes(tie many) {
     while (end < items.size() && (items[end] ^ items[begin]) <= index_mask_) ++end;
     if (end - begin > 1)
       ties_.push_back({many.begin + begin, many.begin + end, depth + bytes_per_pass_});
+  }
+}
+
+void range_sorter::combine_repeats(tie equal, const group_set& groups) {
+  const std::span<word> items = std::span(order_).subspan(equal.begin, equal.end - equal.begin);
+  std::ranges::sort(items, {}, [&](word item) {
+    const word* entry = copy_of(item);
+    return std::pair(entry_format::tag(entry), std::string_view(groups.format.key(entry)));
+  });
+  word* first = copy_of(items[0]);
+  for (word& item : items.subspan(1)) {
+    word* next = copy_of(item);
+    if (groups.format.same_key(first, next)) {
+      groups.combine_repeat({first, next});
+      item = combined;
+    } else {
+      first = next;
+    }
   }
 }
 

@@ -7,21 +7,28 @@
 #include <vector>
 
 #include "core/byte_buffer.hpp"
+#include "twinfold/mapreduce/detail/engine.hpp"
 
 namespace twinfold::detail {
 
 /// Appends an entry's sort key (see sort_key.hpp).
 using sort_key_writer = std::function<void(const word* entry, byte_buffer& key)>;
 
-/// Sorts as many entries as fit a core's cache. It keeps its buffers from one range to the next.
+/// Sorts as many entries as fit a core's cache. They lie on more pages than a core can keep track
+/// of, so it works on copies. It keeps its buffers from one range to the next.
 class range_sorter {
  public:
-  /// Reorders `entries`. Those with equal sort keys end up together, in any order.
-  void sort(std::span<const word*> entries, const sort_key_writer& write_key);
+  /// Returns copies of some `entries` of `groups`, which last until the next call. Repeated keys
+  /// are combined, and other entries with equal sort keys end up together, in any order.
+  std::span<const word* const> sort(std::span<const word* const> entries, const group_set& groups,
+                                    const sort_key_writer& write_key);
+
+  /// The entry that a copy was made of.
+  static word* original_of(const word* copy) { return slot::entry(copy[-1]); }
 
  private:
   struct keyed_entry {
-    const word* entry;
+    std::size_t copy_offset;
     std::size_t key_offset;
     std::size_t key_size;
   };
@@ -33,16 +40,23 @@ class range_sorter {
     std::size_t depth;
   };
 
+  void copy_in(std::span<const word* const> entries, const group_set& groups,
+               const sort_key_writer& write_key);
+  word* copy_of(word item) const;
   std::string_view key_after(word item, std::size_t depth) const;
   void sort_few(tie few);
   void sort_by_next_bytes(tie many);
+  void combine_repeats(tie equal, const group_set& groups);
 
+  byte_buffer copies_;
   byte_buffer keys_;
   std::vector<keyed_entry> keyed_;
   std::vector<word> order_;  // An index into `keyed_` in the low bits, under a few bytes of key.
   word index_mask_ = 0;
   std::size_t bytes_per_pass_ = 0;
   std::vector<tie> ties_;
+  std::vector<tie> equal_keys_;
+  std::vector<const word*> sorted_;
   hwy::Sorter sort_words_;
 };
 

@@ -17,7 +17,9 @@ constexpr std::size_t fewest_shared_chunks = 64;
 constexpr double gpu_start_seconds = 0.2;
 constexpr double gpu_stop_seconds = 0.11;
 constexpr double warm_gpu_seconds = 0.03;
-constexpr double seconds_to_judge = 0.04;
+
+// A worker's first moments go partly to faulting in memory, and make the CPU seem slow.
+constexpr double warm_up_seconds = 0.004;
 
 }  // namespace
 
@@ -38,12 +40,25 @@ bool is_gpu_turn(std::uint64_t turn, double share) {
   return std::floor((turns + 1) * share) > std::floor(turns * share);
 }
 
+void pace_meter::add(std::size_t bytes, double seconds, double reading_seconds) {
+  bytes_ += bytes;  // First, so that a reader in between errs towards the CPU.
+  reading_seconds_ += reading_seconds;
+  seconds_ += seconds;
+}
+
+cpu_pace pace_meter::pace(std::size_t workers, std::optional<std::uint64_t> bytes_total) const {
+  const double seconds = seconds_;
+  return {seconds / static_cast<double>(workers), seconds > 0 ? reading_seconds_ / seconds : 0,
+          bytes_, bytes_total};
+}
+
 bool gpu_would_pay(const cpu_pace& pace, bool gpu_is_started) {
-  if (pace.seconds < seconds_to_judge || pace.bytes_done == 0) return false;
+  if (pace.seconds < warm_up_seconds || pace.bytes_done == 0) return false;
   // A pipe is taken to have as long to go as it has gone.
   const auto done = static_cast<double>(pace.bytes_done);
   const double left = pace.bytes_total ? static_cast<double>(*pace.bytes_total) / done - 1 : 1;
-  const double with_gpu = left * pace.seconds - (gpu_is_started ? 0 : gpu_start_seconds);
+  const double warm_seconds = pace.seconds * pace.seconds / (pace.seconds + warm_up_seconds);
+  const double with_gpu = left * warm_seconds - (gpu_is_started ? 0 : gpu_start_seconds);
   return with_gpu * (1 - pace.reading_share) >
          (gpu_is_started ? warm_gpu_seconds : gpu_stop_seconds);
 }

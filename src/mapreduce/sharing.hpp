@@ -1,5 +1,6 @@
 // How the input is shared between the CPU and the GPU.
 #pragma once
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -23,10 +24,22 @@ bool is_gpu_turn(std::uint64_t turn, double share);
 
 /// How a run on the CPU alone has gone so far.
 struct cpu_pace {
-  double seconds;
+  double seconds;        ///< That the mean worker has spent on `bytes_done`.
   double reading_share;  ///< Of the workers' time. Feeding a GPU would cost them as much.
   std::uint64_t bytes_done;
   std::optional<std::uint64_t> bytes_total;
+};
+
+/// Adds up the chunks that the workers have finished.
+class pace_meter {
+ public:
+  void add(std::size_t bytes, double seconds, double reading_seconds);
+  cpu_pace pace(std::size_t workers, std::optional<std::uint64_t> bytes_total) const;
+
+ private:
+  std::atomic<std::uint64_t> bytes_ = 0;
+  std::atomic<double> seconds_ = 0;
+  std::atomic<double> reading_seconds_ = 0;
 };
 
 /// Whether the run would end sooner with a GPU, counting the time to start and stop one.

@@ -5,64 +5,76 @@
 #include <algorithm>
 #include <utility>
 
+#include "mapreduce/sort_key.hpp"
+
 namespace twinfold::detail {
 namespace {
 
 constexpr std::size_t head_size = 16;
 
+std::string_view unpadded(std::string_view key) { return {key.data(), key.size() - head_size}; }
+
 }  // namespace
 
 splitters::splitters(std::vector<std::string> sorted_keys) : keys_(std::move(sorted_keys)) {
   if (keys_.empty()) return;
-  common_.assign(keys_.front().begin(), std::ranges::mismatch(keys_.front(), keys_.back()).in1);
-  for (std::string key : keys_) heads_.push_back(head_of(key.append(head_size, '\0').data()));
+  for (std::string& each : keys_) each.append(head_size, '\0');
+  common_ = common_prefix(keys_.front().data(), keys_.back().data(),
+                          std::min(unpadded(keys_.front()).size(), unpadded(keys_.back()).size()));
+  for (const std::string& each : keys_) heads_.push_back(head_of(each.data()));
 }
 
 uint128 splitters::head_of(const char* key) const {
-  key += common_.size();
+  key += common_;
   return uint128{__builtin_bswap64(load_word(key))} << 64 | __builtin_bswap64(load_word(key + 8));
 }
 
 void splitters::find_ranges(batch& asked, const sort_key_writer& write_key) const {
-  asked.ranges.fill(0);
+  std::array<std::uint32_t, batch::capacity> below{};
+  asked.ranges = below;
   if (keys_.empty()) return;
 
-  std::array<std::size_t, batch::capacity + 1> starts{};
   asked.keys.clear();
   for (std::size_t i = 0; i < asked.size; ++i) {
     write_key(asked.entries[i], asked.keys);
     std::memset(asked.keys.extend(head_size), 0, head_size);
-    starts[i + 1] = asked.keys.size();
+    asked.key_starts[i + 1] = asked.keys.size();
   }
-  std::array<std::string_view, batch::capacity> keys;
-  std::array<uint128, batch::capacity> heads{};
-  for (std::size_t i = 0; i < asked.size; ++i) {
-    keys[i] = {asked.keys.data() + starts[i], starts[i + 1] - starts[i] - head_size};
-    if (keys[i].size() >= common_.size()) heads[i] = head_of(keys[i].data());
-  }
+  const auto key = [&](std::size_t i) {
+    return unpadded(
+        {asked.keys.data() + asked.key_starts[i], asked.keys.data() + asked.key_starts[i + 1]});
+  };
+  for (std::size_t i = 0; i < asked.size; ++i)
+    if (key(i).size() >= common_) asked.heads[i] = head_of(key(i).data());
 
-  for (std::size_t count = heads_.size(); count > 1; count -= count / 2) {
+  const uint128* const heads = heads_.data();
+  for (auto count = static_cast<std::uint32_t>(heads_.size()); count > 1; count -= count / 2) {
     for (std::size_t i = 0; i < batch::capacity; ++i) {
-      const std::size_t is_above = heads_[asked.ranges[i] + count / 2 - 1] < heads[i] ? 1 : 0;
-      asked.ranges[i] += count / 2 & (0 - is_above);
+      const std::uint32_t is_above = heads[below[i] + count / 2 - 1] < asked.heads[i] ? 1 : 0;
+      below[i] += count / 2 & (0 - is_above);
     }
   }
   for (std::size_t i = 0; i < asked.size; ++i)
-    asked.ranges[i] =
-        settle(keys[i], heads[i], asked.ranges[i] + (heads_[asked.ranges[i]] < heads[i] ? 1 : 0));
+    asked.ranges[i] = static_cast<std::uint32_t>(
+        settle(key(i), asked.heads[i], below[i] + (heads[below[i]] < asked.heads[i] ? 1 : 0)));
 }
 
 /// `first` is the number of heads below `head`.
-std::size_t splitters::settle(std::string_view key, uint128 head, std::size_t first) const {
-  if (const int side = key.compare(0, common_.size(), common_); side != 0)
-    return side < 0 ? 0 : keys_.size();
-  if (first == keys_.size() || heads_[first] != head || key <= keys_[first]) return first;
+TWINFOLD_DETAIL_INLINE std::size_t splitters::settle(std::string_view key, uint128 head,
+                                                     std::size_t first) const {
+  const auto is_below_key = [key](const std::string& splitter) {
+    return !is_not_after(key, unpadded(splitter));
+  };
+  if (common_prefix(key.data(), keys_[0].data(), std::min(key.size(), common_)) != common_)
+    return is_below_key(keys_[0]) ? keys_.size() : 0;
+  if (first == keys_.size() || heads_[first] != head || !is_below_key(keys_[first])) return first;
 
   std::size_t step = 1;  // Ties are few, as a rule.
   while (first + step < keys_.size() && heads_[first + step] == head) step *= 2;
   const auto tied = std::span(keys_).subspan(first, std::min(step, keys_.size() - first));
-  return first + static_cast<std::size_t>(std::lower_bound(tied.begin() + 1, tied.end(), key) -
-                                          tied.begin());
+  return first +
+         static_cast<std::size_t>(std::partition_point(tied.begin() + 1, tied.end(), is_below_key) -
+                                  tied.begin());
 }
 
 }  // namespace twinfold::detail

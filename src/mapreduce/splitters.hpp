@@ -15,7 +15,9 @@ class splitters {
 
     std::size_t size = 0;
     std::array<const word*, capacity> entries{};
-    std::array<std::size_t, capacity> ranges{};
+    std::array<std::uint32_t, capacity> ranges{};
+    std::array<std::size_t, capacity + 1> key_starts{};
+    std::array<uint128, capacity> heads{};
     byte_buffer keys;
   };
 
@@ -30,9 +32,9 @@ class splitters {
   uint128 head_of(const char* key) const;
   std::size_t settle(std::string_view key, uint128 head, std::size_t first) const;
 
-  std::vector<std::string> keys_;
-  std::string common_;          // The prefix that all keys share.
-  std::vector<uint128> heads_;  // The 16 bytes after it.
+  std::vector<std::string> keys_;  // Each is followed by padding.
+  std::size_t common_ = 0;         // The size of the prefix that all keys share.
+  std::vector<uint128> heads_;     // The 16 bytes after it.
 };
 
 }  // namespace twinfold::detail

@@ -50,6 +50,13 @@ TEST_P(Engine, SumsByIntegerKeysInNumericOrder) {
   }
 }
 
+TEST_P(Engine, CombinesRareRepeatsInTheResult) {
+  const auto found = twinfold::run(test::by_remainder{{}, 300'000},
+                                   twinfold::items(count_from(0, 301'000)), make_context(20'000));
+  ASSERT_EQ(found.size(), 300'000);
+  for (const auto [key, sum] : found) ASSERT_EQ(sum, key < 1000 ? 2 * key + 300'000 : key);
+}
+
 TEST_P(Engine, GivesNothingForNoInput) {
   EXPECT_TRUE(twinfold::run(test::substrings{}, twinfold::lines(source::memory("")), make_context())
                   .empty());

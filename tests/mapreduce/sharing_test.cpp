@@ -15,6 +15,13 @@ TEST(Automatic, StartsAGpuOnlyForLongWorkThatIsNotAllReading) {
   EXPECT_FALSE(gpu_would_pay({0.001, 0.2, 1000, 50 * gigabyte}, false));
 }
 
+TEST(Automatic, DecidesEarlyOnlyWhereTheCaseIsPlain) {
+  EXPECT_TRUE(gpu_would_pay({0.005, 0.1, gigabyte / 200, gigabyte}, false));
+  // The same pace, of 0.4 s in all, early and later.
+  EXPECT_FALSE(gpu_would_pay({0.005, 0.1, gigabyte / 80, gigabyte}, false));
+  EXPECT_TRUE(gpu_would_pay({0.04, 0.1, gigabyte / 10, gigabyte}, false));
+}
+
 TEST(Automatic, UsesAStartedGpuSooner) {
   EXPECT_TRUE(gpu_would_pay({0.1, 0.2, gigabyte, 3 * gigabyte}, true));
 }

@@ -14,7 +14,7 @@ namespace twinfold {
 /// run the job.
 template <class Job, class Record>
 result<Job> run(const Job& job, const input<Record>& records, const context& ctx = context()) {
-  return {detail::map_and_combine(job, records, ctx), ctx};
+  return {detail::map_and_combine(job, records, detail::repeated_keys::allowed, ctx), ctx};
 }
 
 }  // namespace twinfold

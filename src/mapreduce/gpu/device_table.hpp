@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "core/gpu/runtime.hpp"
-#include "mapreduce/group_table.hpp"
+#include "mapreduce/entries.hpp"
 
 namespace twinfold::gpu {
 

@@ -118,9 +118,9 @@ class cuda_mapper::cuda_feeder final : public feeder {
 
   void finish() override { owner_.ring_.finish(process_); }
 
-  std::span<word> fetch_slice(std::size_t index, memory_pool& pool) override {
+  entry_block fetch_slice(std::size_t index, memory_pool& pool) override {
     const std::span<const word> slice = owner_.slices_[index];
-    const std::span<word> block = pool.allocate(slice.size()).first(slice.size());
+    const std::span<word> block = pool.allocate(slice.size());
     const std::span<char> staging = pinned_->space();
     for (std::size_t done = 0; done < slice.size_bytes(); done += staging.size()) {
       const std::size_t size = std::min(staging.size(), slice.size_bytes() - done);
@@ -131,7 +131,7 @@ class cuda_mapper::cuda_feeder final : public feeder {
       check(cudaEventSynchronize(copied_[0].get()), "copy its groups");
       std::memcpy(std::as_writable_bytes(block).data() + done, staging.data(), size);
     }
-    return block;
+    return {block, slice.size()};
   }
 
  private:

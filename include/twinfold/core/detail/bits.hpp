@@ -51,6 +51,11 @@ TWINFOLD_HOST_DEVICE constexpr word in_every_byte(unsigned char value) {
   return word{0x0101010101010101} * value;
 }
 
+/// Sets the top bit of each byte that is over 9, and perhaps of bytes after the first such.
+TWINFOLD_HOST_DEVICE constexpr word bytes_over_nine(word values) {
+  return ((values + in_every_byte(0x76)) | values) & in_every_byte(0x80);
+}
+
 /// Adds two integers of `Words` words each, lowest word first.
 template <int Words>
 TWINFOLD_HOST_DEVICE inline void add_words(word* into, const word* from) {

@@ -44,19 +44,18 @@ struct entry_format {
   }
 
   TWINFOLD_HOST_DEVICE bool same_key(const word* a, const word* b) const {
-    if (*a != *b) return false;
-    const std::size_t size = key_size(a);
-    a += key_offset();
-    b += key_offset();
-    word difference = (a[0] ^ b[0]) | (a[1] ^ b[1]);
-    for (std::size_t i = 2; 8 * i < size; i += 2)
-      difference |= (a[i] ^ b[i]) | (a[i + 1] ^ b[i + 1]);
+    const word* key_a = a + key_offset();
+    const word* key_b = b + key_offset();
+    word difference = (*a ^ *b) | (key_a[0] ^ key_b[0]) | (key_a[1] ^ key_b[1]);
+    if (key_size(a) > 16 && difference == 0) [[unlikely]]
+      for (std::size_t i = 2; 8 * i < key_size(a); i += 2)
+        difference |= (key_a[i] ^ key_b[i]) | (key_a[i + 1] ^ key_b[i + 1]);
     return difference == 0;
   }
 };
 
 /// Hashes keys under a secret that is drawn for each run, so no input can be made to collide.
-/// The top 8 bits pick a partition, the next 19 go in the slot, and the low ones pick the slot.
+/// The top 8 bits pick a partition, the next 18 go in the slot, and the low ones pick the slot.
 struct key_hasher {
   word secret[3] = {};
 
@@ -76,14 +75,17 @@ struct slot {
   static constexpr int address_bits = 45;  // Of 48, since entries are aligned to 8 bytes.
   static constexpr word address_mask = (word{1} << address_bits) - 1;
 
+  /// Its top bit is set, so that no hash matches an empty slot.
+  TWINFOLD_HOST_DEVICE static word mark_of(word hash) { return hash << 7 | word{1} << 63; }
+
   TWINFOLD_HOST_DEVICE static word make(word hash, const word* entry) {
-    return moved(hash << 8, entry);
+    return moved(mark_of(hash), entry);
   }
   TWINFOLD_HOST_DEVICE static word moved(word held, const word* entry) {
     return (held & ~address_mask) | reinterpret_cast<std::uintptr_t>(entry) >> 3;
   }
   TWINFOLD_HOST_DEVICE static bool may_hold(word held, word hash) {
-    return (held ^ hash << 8) >> address_bits == 0;
+    return (held ^ mark_of(hash)) >> address_bits == 0;
   }
   TWINFOLD_HOST_DEVICE static word* entry(word held) {
     return reinterpret_cast<word*>((held & address_mask) << 3);  // NOLINT(*-no-int-to-ptr)
