@@ -8,7 +8,7 @@ BENCH ?= peers start
 PYTHON ?= /usr/bin/python3
 
 BUILD_PACKAGES := g++ cmake ninja-build pkg-config libcli11-dev libfmt-dev libhwy-dev libtbb-dev \
-                  libutf8proc-dev
+                  libutf8proc-dev nlohmann-json3-dev
 TEST_PACKAGES := libgtest-dev libgmock-dev librapidcheck-dev python3-pytest ieee-data dict-gcide
 
 .PHONY: all configure test-packages demo test bench clean

@@ -50,6 +50,8 @@ target_compile_options(twinfold PUBLIC
 target_link_libraries(twinfold PRIVATE
   twinfold_warnings fmt::fmt hwy::hwy hwy::hwy_contrib TBB::tbb PkgConfig::utf8proc)
 
+add_subdirectory(schedule)
+
 if(TWINFOLD_HAS_CUDA)
   target_sources(twinfold PRIVATE
     core/gpu/kernel_image.cu

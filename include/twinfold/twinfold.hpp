@@ -4,3 +4,5 @@
 #include "twinfold/jobs/count.hpp"
 #include "twinfold/jobs/group.hpp"
 #include "twinfold/mapreduce/run.hpp"
+#include "twinfold/schedule/comparison.hpp"
+#include "twinfold/schedule/plan.hpp"

@@ -1,8 +1,11 @@
-#include "describe.hpp"
-
 #include <fmt/format.h>
 
+#include "commands.hpp"
+#include "terminal.hpp"
+#include "twinfold/core/devices.hpp"
+
 namespace twinfold::cli {
+namespace {
 
 std::string describe(const device_list& devices) {
   std::string text =
@@ -20,22 +23,14 @@ std::string describe(const device_list& devices) {
   return text;
 }
 
-std::string describe(const statistics& stats) {
-  const auto line = [](const auto&... cells) {
-    return fmt::format("{:<6} {:<6} {:>8} {:>14} {:>13} {:>13} {:>12}\n", cells...);
-  };
-  std::string text = line("phase", "device", "seconds", "bytes", "records", "pairs", "groups");
-  for (const phase_statistics& each : stats.phases) {
-    const auto shown = [&](std::uint64_t count) {
-      return count == 0 && each.phase != "map" ? "-" : std::to_string(count);
-    };
-    text += line(each.phase, each.device == device::gpu ? "gpu" : "cpu",
-                 fmt::format("{:.3f}", each.seconds), shown(each.bytes), shown(each.records),
-                 shown(each.pairs), shown(each.groups));
-  }
-  if (!stats.gpu_problem.empty())
-    text += fmt::format("the CPU went on alone: {}\n", stats.gpu_problem);
-  return text;
-}
+class devices_command : public command {
+ public:
+  help_text help() const override { return {"devices", "The cores and GPUs that can be used"}; }
+  void run() override { print(describe(find_devices())); }
+};
+
+}  // namespace
+
+std::unique_ptr<command> make_devices_command() { return std::make_unique<devices_command>(); }
 
 }  // namespace twinfold::cli

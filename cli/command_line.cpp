@@ -1,0 +1,98 @@
+#include "command_line.hpp"
+
+#include <fmt/format.h>
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+
+#include "terminal.hpp"
+#include "twinfold/core/error.hpp"
+
+namespace twinfold::cli {
+namespace {
+
+constexpr const char* main_examples = R"(Examples:
+  twinfold group trips.csv --by city --count --mean fare
+  twinfold count --words --top 20 book.txt
+  twinfold plan --ranks 8 --microbatches 24 --max-activations 6
+  twinfold group --help
+
+Exit status: 0 done, 1 bad input or a failed run, 2 wrong usage.)";
+
+}  // namespace
+
+void throw_bad_value(std::string_view flag, std::string_view text, std::string_view wanted) {
+  throw usage_error(fmt::format("{} cannot be \"{}\"", flag, text),
+                    fmt::format("Give it {}.", wanted));
+}
+
+void option_adder::value(const std::string& names, const std::string& type, const std::string& help,
+                         const handler& on_value) {
+  command_.add_option_function(names, on_value, help)
+      ->type_name(type)
+      ->group(heading_)
+      ->trigger_on_parse();
+}
+
+void option_adder::flag(const std::string& names, const std::string& help,
+                        const std::function<void()>& on_flag) {
+  command_.add_flag_callback(names, on_flag, help)
+      ->disable_flag_override()
+      ->group(heading_)
+      ->trigger_on_parse();
+}
+
+void option_adder::output_path(std::string& path) {
+  value("-o,--output", "FILE", "Write here, not to standard output",
+        [&path](const std::string& text) { path = text; });
+}
+
+void option_adder::threads(unsigned& count) {
+  value("--threads", "N", "By default, every core that may be used",
+        [&count](const std::string& text) {
+          count = parse_number("--threads", text, 1U, "a number from 1");
+        });
+}
+
+void add_file_arguments(CLI::App& parser, const std::string& help,
+                        std::vector<std::string>& paths) {
+  parser.add_option("FILE", paths, help)->type_name("");
+}
+
+void run_command_line(int argc, const char* const* argv,
+                      const std::vector<std::unique_ptr<command>>& commands) {
+  CLI::App app("Groups and counts data on CPU cores and a GPU together, and plans pipelines.",
+               "twinfold");
+  app.set_version_flag("--version", "twinfold " TWINFOLD_VERSION);
+  app.require_subcommand(0, 1);
+  std::vector<std::string> names;
+  for (const std::unique_ptr<command>& each : commands) {
+    const command::help_text help = each->help();
+    each->add_options(*app.add_subcommand(help.name, help.summary)->footer(help.examples));
+    names.push_back(help.name);
+  }
+  app.footer(main_examples);  // Last, or the subcommands would inherit it.
+  const auto chosen = [&] {
+    return std::ranges::find_if(names, [&](const auto& name) { return app.got_subcommand(name); });
+  };
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::CallForHelp&) {
+    return print(app.help());
+  } catch (const CLI::CallForVersion& version) {
+    return print(fmt::format("{}\n", version.what()));
+  } catch (const CLI::ParseError& wrong) {
+    throw usage_error(wrong.what(), chosen() == names.end()
+                                        ? "See `twinfold --help`."
+                                        : fmt::format("See `twinfold {} --help`.", *chosen()));
+  }
+  if (chosen() == names.end())
+    throw usage_error("no command was given",
+                      fmt::format("Use {} or {}. See `twinfold --help`.",
+                                  fmt::join(names.begin(), names.end() - 1, ", "), names.back()));
+  commands[chosen() - names.begin()]->run();
+}
+
+}  // namespace twinfold::cli

@@ -1,0 +1,38 @@
+#include "commands.hpp"
+#include "table_command.hpp"
+#include "twinfold/jobs/count.hpp"
+
+namespace twinfold::cli {
+namespace {
+
+constexpr const char* examples = R"(Examples:
+  twinfold count --words --top 20 < book.txt
+  cut -d' ' -f1 access.log | twinfold count -o visitors.csv)";
+
+class count_command : public table_command {
+ public:
+  help_text help() const override {
+    return {"count", "How often each line or word occurs, most frequent first", examples};
+  }
+
+  void add_options(CLI::App& parser) override {
+    option_adder(parser, "Reading").flag("--words", "Count words, not lines", [&] {
+      options_.words = true;
+    });
+    add_common_options(parser, options_.top, places_);
+  }
+
+ private:
+  report make_report(std::vector<source> sources, const context& ctx) const override {
+    return count(std::move(sources), options_, ctx);
+  }
+
+  count_options options_;
+  std::optional<unsigned> places_;  // Whole numbers round to themselves.
+};
+
+}  // namespace
+
+std::unique_ptr<command> make_count_command() { return std::make_unique<count_command>(); }
+
+}  // namespace twinfold::cli

@@ -1,0 +1,103 @@
+#include "table_command.hpp"
+
+#include <fmt/format.h>
+
+#include <cstdio>
+#include <cstdlib>
+#include <utility>
+
+#include "progress_bar.hpp"
+#include "terminal.hpp"
+
+namespace twinfold::cli {
+namespace {
+
+std::size_t parse_size(std::string_view flag, std::string_view text) {
+  const int shift = text.ends_with('K') ? 10 : text.ends_with('M') ? 20 : 0;
+  if (shift != 0) text.remove_suffix(1);
+  return std::size_t{parse_number(flag, text, 1U, "a number of bytes, like 4096, 64K or 8M")}
+         << shift;
+}
+
+std::string describe(const statistics& stats) {
+  const auto line = [](const auto&... cells) {
+    return fmt::format("{:<6} {:<6} {:>8} {:>14} {:>13} {:>13} {:>12}\n", cells...);
+  };
+  std::string text = line("phase", "device", "seconds", "bytes", "records", "pairs", "groups");
+  for (const phase_statistics& each : stats.phases) {
+    const auto shown = [&](std::uint64_t count) {
+      return count == 0 && each.phase != "map" ? "-" : std::to_string(count);
+    };
+    text += line(each.phase, each.device == device::gpu ? "gpu" : "cpu",
+                 fmt::format("{:.3f}", each.seconds), shown(each.bytes), shown(each.records),
+                 shown(each.pairs), shown(each.groups));
+  }
+  if (!stats.gpu_problem.empty())
+    text += fmt::format("the CPU went on alone: {}\n", stats.gpu_problem);
+  return text;
+}
+
+}  // namespace
+
+void table_command::add_common_options(CLI::App& parser, std::optional<std::uint64_t>& top,
+                                       std::optional<unsigned>& round) {
+  add_file_arguments(parser, "Read as one input; none, or -, is standard input", files_);
+
+  option_adder writing(parser, "Output");
+  writing.output_path(output_path_);
+  writing.choice<format>("--format",
+                         {{"csv", format::csv},
+                          {"tsv", format::tsv},
+                          {"json", format::json},
+                          {"table", format::table}},
+                         "By default from -o's extension, or table on a terminal", format_);
+  writing.value("--top", "N", "Keep the N largest by the first aggregate",
+                [&](const std::string& text) {
+                  top = parse_number<std::uint64_t>("--top", text, 0, "a number of rows");
+                });
+  writing.value("--round", "N", "Round to N places, ties away from zero",
+                [&](const std::string& text) {
+                  round = parse_number("--round", text, 0U, "a number of places, from 0");
+                });
+
+  option_adder running(parser, "Running (the result is the same)");
+  running.choice<device>("--device",
+                         {{"auto", device::automatic},
+                          {"cpu", device::cpu},
+                          {"gpu", device::gpu},
+                          {"both", device::both}},
+                         "auto (the default) adds a GPU where that is faster", context_.device);
+  running.threads(context_.threads);
+  running.value("--gpu-share", "PART", "Fix the GPU's part of the input, from 0 to 1",
+                [&](const std::string& text) {
+                  context_.gpu_share =
+                      parse_number("--gpu-share", text, 0.0, "a number from 0 to 1");
+                });
+  running.value(
+      "--chunk-size", "BYTES", "What a worker takes at a time, like 64K",
+      [&](const std::string& text) { context_.chunk_size = parse_size("--chunk-size", text); });
+  running.flag("--stats", "Show each phase and device on standard error",
+               [&] { shows_statistics_ = true; });
+}
+
+void table_command::run() {
+  progress_bar bar;
+  context_.on_progress = [&bar](const progress& update) { bar.show(update); };
+  const context ctx(context_);
+  output destination(output_path_, format_);
+
+  if (files_.empty()) files_.emplace_back("-");
+  report table = make_report({files_.begin(), files_.end()}, ctx);
+  // A pipe's reader may well be writing to the same terminal.
+  if (destination.is_terminal() || output_path_ == "-") bar.close();
+  table.write(std::move(destination));
+  bar.close();
+
+  if (const std::uint64_t rows = table.stats().bare_rows; rows != 0)
+    say(fmt::format("skipped {} row{} with nothing but delimiters", rows, rows == 1 ? "" : "s"));
+  if (shows_statistics_) std::fputs(describe(table.stats()).c_str(), stderr);
+  // All is written. Taking down tables, threads and CUDA one by one would only delay the exit.
+  std::_Exit(EXIT_SUCCESS);
+}
+
+}  // namespace twinfold::cli

@@ -1,0 +1,180 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "core/text.hpp"
+#include "io/byte_source.hpp"
+#include "schedule/op_text.hpp"
+#include "schedule/plan_body.hpp"
+#include "schedule/settle_options.hpp"
+#include "schedule/stored_plan.hpp"
+
+namespace twinfold {
+namespace detail {
+namespace {
+
+constexpr int most_stages = 2 * most_ranks;
+constexpr std::size_t largest_file = std::size_t{4} << 30;  // Holds the largest plan's JSON.
+
+std::string read_text(byte_source& bytes) {
+  constexpr std::size_t piece = std::size_t{1} << 20;
+  std::string text;
+  for (std::size_t got = piece; got == piece;) {
+    const std::size_t size = text.size();
+    if (std::max<std::uint64_t>(size, bytes.size().value_or(0)) > largest_file)
+      throw input_error({bytes.name()}, "this is too large to be a plan",
+                        "A plan has up to 4 GiB.");
+    text.resize(size + piece);
+    got = bytes.read(size, std::span(text).subspan(size));
+    text.resize(size + got);
+    if (text.find('\0', size) != std::string::npos)
+      throw input_error({bytes.name()}, "this is not UTF-8 text",
+                        "Give a JSON plan or a PyTorch CSV, saved as UTF-8 and not compressed.");
+  }
+  if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
+  return text;
+}
+
+class plan_checker {
+ public:
+  explicit plan_checker(const source& origin) {
+    byte_source bytes(origin);
+    file_ = bytes.name();
+    const std::string text = read_text(bytes);
+    const std::size_t first = text.find_first_not_of(" \t\r\n");
+    if (first == std::string::npos)
+      throw input_error({file_}, "there is no plan in it", "Give a JSON plan or a PyTorch CSV.");
+    is_json_ = text[first] == '{';
+    stored_ = is_json_ ? read_json_plan(text, file_) : read_torch_csv(text, file_);
+  }
+
+  pipeline_plan check(const plan_options& given) {
+    plan_options options = with_stored_options(given);
+    const std::vector<int> rank_of_stage = find_stage_ranks();
+    find_sizes(options, std::ssize(rank_of_stage));
+    options = settled(std::move(options), /*stages_of_rank=*/1);
+    require_stage_count(options, static_cast<int>(rank_of_stage.size()), printable(file_));
+
+    pipeline model(options, rank_of_stage);
+    check_placement(model, options.placement);
+    timed_orders timed = time(model);
+    check_memory(options, timed);
+    return pipeline_plan(
+        std::make_shared<plan_body>(std::move(options), std::move(model), std::move(timed)));
+  }
+
+ private:
+  source_position place_of(std::size_t rank) const { return {file_, is_json_ ? 0 : rank + 1}; }
+
+  plan_options with_stored_options(plan_options options) const {
+    const plan_options& stored = stored_.options;
+    if (options.ranks == 0) options.ranks = stored.ranks;
+    if (options.microbatches == 0) options.microbatches = stored.microbatches;
+    if (options.forward.empty()) options.forward = stored.forward;
+    if (options.backward_input.empty()) options.backward_input = stored.backward_input;
+    if (options.backward_weight.empty()) options.backward_weight = stored.backward_weight;
+    if (!options.comm) options.comm = stored.comm;
+    if (!options.kept_for_weight) options.kept_for_weight = stored.kept_for_weight;
+    if (!options.max_activations) options.max_activations = stored.max_activations;
+    if (!options.minimize) options.minimize = stored.minimize;
+    options.schedule = "checked";
+    return options;
+  }
+
+  /// Placement follows from the rows.
+  std::vector<int> find_stage_ranks() const {
+    constexpr int nowhere = -1;
+    std::vector<int> rank_of_stage;
+    for (int rank = 0; rank < std::ssize(stored_.orders); ++rank)
+      for (const plan_op& op : stored_.orders[rank]) {
+        if (op.stage >= most_stages || rank >= most_ranks)
+          throw input_error(
+              place_of(rank), fmt::format("{} on rank {} is past the limit", describe(op), rank),
+              fmt::format("A plan has up to {} stages and {} ranks.", most_stages, most_ranks));
+        if (op.stage >= std::ssize(rank_of_stage)) rank_of_stage.resize(op.stage + 1, nowhere);
+        int& holder = rank_of_stage[op.stage];
+        if (holder != nowhere && holder != rank)
+          throw input_error(place_of(rank),
+                            fmt::format("{} is on rank {}, but rank {} holds that stage",
+                                        describe(op), rank, holder),
+                            "Keep all of a stage's ops on one rank.");
+        holder = rank;
+      }
+    if (const auto gap = std::ranges::find(rank_of_stage, nowhere); gap != rank_of_stage.end()) {
+      const plan_op first{op_kind::forward, static_cast<int>(gap - rank_of_stage.begin()), 0};
+      throw input_error({file_}, fmt::format("{} is missing, with all its stage", describe(first)),
+                        "Number the stages from 0, without gaps.");
+    }
+    return rank_of_stage;
+  }
+
+  void find_sizes(plan_options& options, std::int64_t stages) const {
+    const int ranks = static_cast<int>(stored_.orders.size());
+    if (options.ranks != 0 && options.ranks != ranks)
+      throw input_error({file_},
+                        fmt::format("it has {}, not {}", counted(ranks, "rank"), options.ranks),
+                        "Give it a row of ops for each rank.");
+    options.ranks = ranks;
+
+    const std::int64_t most = most_activations_in_all / stages;
+    const bool is_stated = options.microbatches != 0;
+    if (options.microbatches < 0 || options.microbatches > most)
+      throw usage_error(fmt::format("--microbatches cannot be {}", options.microbatches),
+                        fmt::format("Give it a number from 1 to {}.", most));
+    const std::int64_t allowed = is_stated ? options.microbatches : most;
+    for (int rank = 0; rank < ranks; ++rank)
+      for (const plan_op& op : stored_.orders[rank]) {
+        if (op.microbatch >= allowed)
+          throw input_error(place_of(rank),
+                            fmt::format("{} is past the last microbatch", describe(op)),
+                            fmt::format("Number the microbatches from 0 to {}{}.",
+                                        is_stated ? "" : "at most ", allowed - 1));
+        options.microbatches = std::max(options.microbatches, op.microbatch + 1);
+      }
+  }
+
+  void check_placement(const pipeline& model, placement asked) const {
+    const bool is_allowed =
+        asked == placement::any || std::ranges::any_of(all_layouts, [&](stage_layout layout) {
+          return allows(asked, layout) && model.has_layout(layout);
+        });
+    if (!is_allowed)
+      throw input_error({file_}, "its stages are not placed as --placement says",
+                        "Leave out --placement: it follows from the file.");
+  }
+
+  timed_orders time(const pipeline& model) {
+    try {
+      return simulate(model, std::move(stored_.orders));
+    } catch (const order_error& fault) {
+      throw input_error(place_of(fault.rank()), fault.cause(), fault.remedy());
+    }
+  }
+
+  void check_memory(const plan_options& options, const timed_orders& timed) const {
+    const auto fullest = std::ranges::max_element(timed.peak_activations);
+    const auto rank = fullest - timed.peak_activations.begin();
+    try {
+      require_memory(options, *fullest, fmt::format("rank {}", rank));
+    } catch (const usage_error& excess) {
+      throw input_error(place_of(rank), excess.cause(), excess.remedy());
+    }
+  }
+
+  std::string file_;
+  bool is_json_ = false;
+  stored_plan stored_;
+};
+
+}  // namespace
+}  // namespace detail
+
+pipeline_plan check_plan(const source& file, const plan_options& options) {
+  if (options.schedule != "auto")
+    throw usage_error("--check times the file's schedule, and no other", "Leave out --schedule.");
+  detail::check_values(options);
+  return detail::plan_checker(file).check(options);
+}
+
+}  // namespace twinfold

@@ -1,0 +1,25 @@
+#include "schedule/text_sink.hpp"
+
+namespace twinfold::detail {
+
+void text_sink::append(fmt::string_view pattern, fmt::format_args values) {
+  constexpr std::size_t piece = std::size_t{1} << 16;
+  fmt::vformat_to(fmt::appender(buffer_), pattern, values);
+  if (destination_ != nullptr && buffer_.size() >= piece) flush();
+}
+
+void text_sink::flush() {
+  destination_->write({buffer_.data(), buffer_.size()});
+  buffer_.clear();
+}
+
+void text_sink::commit() {
+  flush();
+  destination_->commit();
+}
+
+std::string figure(double value) {
+  return value >= 1e8 && value < 1e15 ? fmt::format("{:.0f}", value) : fmt::format("{:.8g}", value);
+}
+
+}  // namespace twinfold::detail

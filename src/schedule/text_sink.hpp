@@ -1,0 +1,38 @@
+#pragma once
+#include <fmt/format.h>
+
+#include <string>
+#include <string_view>
+
+#include "twinfold/io/output.hpp"
+
+namespace twinfold::detail {
+
+/// Gathers text. With a destination it passes it on in pieces, so a large plan's is never whole.
+class text_sink {
+ public:
+  text_sink() = default;
+  explicit text_sink(output& destination) : destination_(&destination) {}
+
+  template <class... Values>
+  void print(fmt::format_string<Values...> pattern, Values&&... values) {
+    append(pattern, fmt::make_format_args(values...));
+  }
+
+  /// Needs a destination.
+  void commit();
+  /// Needs none.
+  std::string text() const { return fmt::to_string(buffer_); }
+
+ private:
+  void append(fmt::string_view pattern, fmt::format_args values);
+  void flush();
+
+  output* destination_ = nullptr;
+  fmt::memory_buffer buffer_;
+};
+
+/// A time or an amount of memory for a person: up to eight digits, without the noise of rounding.
+std::string figure(double value);
+
+}  // namespace twinfold::detail
