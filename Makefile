@@ -5,13 +5,15 @@ PRESET ?= release
 BUILD := $(if $(filter release,$(PRESET)),build,build/$(PRESET))
 CMAKE_FLAGS ?=
 BENCH ?= peers start
+FUZZ_SECONDS ?= 600
 PYTHON ?= /usr/bin/python3
 
 BUILD_PACKAGES := g++ cmake ninja-build pkg-config libcli11-dev libfmt-dev libhwy-dev libtbb-dev \
-                  libutf8proc-dev nlohmann-json3-dev
-TEST_PACKAGES := libgtest-dev libgmock-dev librapidcheck-dev python3-pytest ieee-data dict-gcide
+                  libutf8proc-dev libzstd-dev nlohmann-json3-dev zlib1g-dev
+TEST_PACKAGES := libgtest-dev libgmock-dev librapidcheck-dev python3-pytest ieee-data dict-gcide \
+                 bzip2 jq unzip xz-utils zstd
 
-.PHONY: all configure test-packages demo test bench clean
+.PHONY: all configure test-packages demo test fuzz bench clean
 .NOTPARALLEL:
 
 all: configure
@@ -35,6 +37,14 @@ test: test-packages configure
 	cmake --build --preset $(PRESET)
 	ctest --preset $(PRESET) --parallel $(shell nproc)
 	TWINFOLD_BUILD=$(BUILD) $(PYTHON) -m pytest -q
+
+fuzz:
+	@scripts/install-packages $(BUILD_PACKAGES) clang libclang-rt-dev
+	cmake --preset fuzz
+	cmake --build build/fuzz --target tests/fuzz/all
+	set -e; for name in rows numbers dialect; do mkdir -p build/fuzz/found/$$name; \
+	  build/fuzz/tests/fuzz/fuzz_$$name -max_total_time=$(FUZZ_SECONDS) -max_len=600 \
+	    -artifact_prefix=build/fuzz/ build/fuzz/found/$$name tests/fuzz/corpus/$$name; done
 
 bench: all
 	cmake --build --preset $(PRESET) --target bench/all

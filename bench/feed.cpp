@@ -13,7 +13,7 @@
 #include "core/cpu_limit.hpp"
 #include "core/gpu/session.hpp"
 #include "core/threads.hpp"
-#include "io/byte_source.hpp"
+#include "io/bytes/byte_source.hpp"
 
 namespace {
 

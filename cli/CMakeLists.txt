@@ -8,9 +8,11 @@ add_executable(twinfold_cli
   main.cpp
   plan_command.cpp
   progress_bar.cpp
+  reading_options.cpp
   table_command.cpp
   terminal.cpp)
-target_link_libraries(twinfold_cli PRIVATE twinfold::twinfold twinfold_warnings fmt::fmt CLI11::CLI11)
+target_link_libraries(twinfold_cli PRIVATE
+  twinfold::twinfold twinfold_mpi twinfold_warnings fmt::fmt CLI11::CLI11)
 target_compile_definitions(twinfold_cli PRIVATE TWINFOLD_VERSION="${PROJECT_VERSION}")
 set_target_properties(twinfold_cli PROPERTIES
   OUTPUT_NAME twinfold

@@ -1,4 +1,5 @@
 #include "commands.hpp"
+#include "reading_options.hpp"
 #include "table_command.hpp"
 #include "twinfold/jobs/count.hpp"
 
@@ -16,9 +17,9 @@ class count_command : public table_command {
   }
 
   void add_options(CLI::App& parser) override {
-    option_adder(parser, "Reading").flag("--words", "Count words, not lines", [&] {
-      options_.words = true;
-    });
+    option_adder reading(parser, "Reading");
+    reading.flag("--words", "Count words, not lines", [&] { options_.words = true; });
+    add_encoding_option(reading, options_.text.encoding);
     add_common_options(parser, options_.top, places_);
   }
 

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "cluster/mpi_library.hpp"
 #include "commands.hpp"
 #include "terminal.hpp"
 #include "twinfold/core/devices.hpp"
@@ -20,7 +21,10 @@ std::string describe(const device_list& devices) {
     text += fmt::format("gpu {}  {}, {}, {} MiB: {}\n", i, gpu.name, gpu.architecture,
                         gpu.memory_bytes >> 20, state);
   }
-  return text;
+  const std::string mpi = detail::mpi_library();
+  return text + fmt::format("mpi    {}\n", mpi.empty()
+                                               ? "none: this build has no MPI"
+                                               : mpi + ", but runs are not yet shared among ranks");
 }
 
 class devices_command : public command {

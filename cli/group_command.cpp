@@ -1,4 +1,5 @@
 #include "commands.hpp"
+#include "reading_options.hpp"
 #include "table_command.hpp"
 #include "twinfold/jobs/group.hpp"
 
@@ -11,13 +12,7 @@ constexpr const char* examples =
 Examples:
   twinfold group trips.csv --by city,vendor --count --sum fare --mean tip --max distance
   twinfold group logs/*.tsv --by user --sum bytes --top 10
-  zcat weather.txt.gz | twinfold group --no-header --by 1 --mean 2 --round 1 -o means.json)";
-
-char parse_delimiter(const std::string& text) {
-  if (text == "tab" || text == "\\t") return '\t';
-  if (text.size() != 1) throw_bad_value("--delimiter", text, "one ASCII character, or tab");
-  return text[0];
-}
+  twinfold group weather.txt.gz --no-header --by 1 --mean 2 --round 1 -o means.json)";
 
 class group_command : public table_command {
  public:
@@ -41,14 +36,7 @@ class group_command : public table_command {
     add_aggregate("--min", aggregate_kind::min, "The least number");
     add_aggregate("--max", aggregate_kind::max, "The greatest number");
 
-    option_adder reading(parser, "Reading");
-    reading.value(
-        "--delimiter", "CHAR", "One character, or tab; otherwise detected",
-        [&](const std::string& text) { options_.table.delimiter = parse_delimiter(text); });
-    reading.choice<bool>("--quote", {{"double", true}, {"none", false}},
-                         "none makes \" an ordinary character", options_.table.quoting);
-    reading.flag("--no-header", "The first row is data; give columns by number",
-                 [&] { options_.table.header = false; });
+    add_table_options(parser, options_.table);
     add_common_options(parser, options_.top, options_.round);
   }
 

@@ -15,7 +15,16 @@ namespace {
 constexpr int failed_run = 1;
 constexpr int wrong_usage = 2;
 
+void clean_up_and_end(int signal) {
+  remove_unfinished_outputs();
+  std::signal(signal, SIG_DFL);
+  std::raise(signal);
+}
+
 void prepare_process() {
+  for (const int signal : {SIGHUP, SIGINT, SIGQUIT, SIGTERM})
+    if (std::signal(signal, clean_up_and_end) == SIG_IGN) std::signal(signal, SIG_IGN);  // nohup.
+  std::signal(SIGXFSZ, SIG_IGN);  // So that a write past the limit on file sizes gets a message.
   std::signal(SIGPIPE, SIG_DFL);  // A closed pipe ends it quietly, whatever the parent has set.
   // A closed standard stream must stay unusable, and not become the next file that is opened.
   for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO})

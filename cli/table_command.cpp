@@ -1,6 +1,7 @@
 #include "table_command.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cstdio>
 #include <cstdlib>
@@ -32,9 +33,23 @@ std::string describe(const statistics& stats) {
                  fmt::format("{:.3f}", each.seconds), shown(each.bytes), shown(each.records),
                  shown(each.pairs), shown(each.groups));
   }
+  for (const std::string& source : stats.detected) text += fmt::format("read {}\n", source);
   if (!stats.gpu_problem.empty())
     text += fmt::format("the CPU went on alone: {}\n", stats.gpu_problem);
   return text;
+}
+
+void say_what_was_left_out(const statistics& stats) {
+  const auto rows = [](std::uint64_t count) { return count == 1 ? "row" : "rows"; };
+  for (const std::string& warning : stats.warnings) say("warning: " + warning);
+  if (stats.bare_rows != 0)
+    say(fmt::format("skipped {} {} with nothing but delimiters", stats.bare_rows,
+                    rows(stats.bare_rows)));
+  if (stats.bad_rows != 0)
+    say(fmt::format(
+        "skipped {} bad {}{}\n  {}", stats.bad_rows, rows(stats.bad_rows),
+        stats.bad_rows > stats.first_bad_rows.size() ? ", of which the first are:" : ":",
+        fmt::join(stats.first_bad_rows, "\n  ")));
 }
 
 }  // namespace
@@ -49,7 +64,8 @@ void table_command::add_common_options(CLI::App& parser, std::optional<std::uint
                          {{"csv", format::csv},
                           {"tsv", format::tsv},
                           {"json", format::json},
-                          {"table", format::table}},
+                          {"table", format::table},
+                          {"excel", format::excel}},
                          "By default from -o's extension, or table on a terminal", format_);
   writing.value("--top", "N", "Keep the N largest by the first aggregate",
                 [&](const std::string& text) {
@@ -76,7 +92,7 @@ void table_command::add_common_options(CLI::App& parser, std::optional<std::uint
   running.value(
       "--chunk-size", "BYTES", "What a worker takes at a time, like 64K",
       [&](const std::string& text) { context_.chunk_size = parse_size("--chunk-size", text); });
-  running.flag("--stats", "Show each phase and device on standard error",
+  running.flag("--stats", "Show each phase, device and file on standard error",
                [&] { shows_statistics_ = true; });
 }
 
@@ -93,8 +109,7 @@ void table_command::run() {
   table.write(std::move(destination));
   bar.close();
 
-  if (const std::uint64_t rows = table.stats().bare_rows; rows != 0)
-    say(fmt::format("skipped {} row{} with nothing but delimiters", rows, rows == 1 ? "" : "s"));
+  say_what_was_left_out(table.stats());
   if (shows_statistics_) std::fputs(describe(table.stats()).c_str(), stderr);
   // All is written. Taking down tables, threads and CUDA one by one would only delay the exit.
   std::_Exit(EXIT_SUCCESS);

@@ -8,21 +8,6 @@ add_library(twinfold STATIC
   core/memory.cpp
   core/text.cpp
   core/threads.cpp
-  io/byte_source.cpp
-  io/chunk_queue.cpp
-  io/cpu/marks.cpp
-  io/cpu/numbers.cpp
-  io/cpu/scanner.cpp
-  io/detect_delimiter.cpp
-  io/faults.cpp
-  io/input.cpp
-  io/input_plan.cpp
-  io/open_source.cpp
-  io/output.cpp
-  io/output_file.cpp
-  io/plain_rows.cpp
-  io/range_survey.cpp
-  io/table_writer.cpp
   jobs/count.cpp
   jobs/group.cpp
   jobs/group_keys.cpp
@@ -50,6 +35,8 @@ target_compile_options(twinfold PUBLIC
 target_link_libraries(twinfold PRIVATE
   twinfold_warnings fmt::fmt hwy::hwy hwy::hwy_contrib TBB::tbb PkgConfig::utf8proc)
 
+add_subdirectory(cluster)
+add_subdirectory(io)
 add_subdirectory(schedule)
 
 if(TWINFOLD_HAS_CUDA)
@@ -57,7 +44,6 @@ if(TWINFOLD_HAS_CUDA)
     core/gpu/kernel_image.cu
     core/gpu/runtime.cpp
     core/gpu/session.cpp
-    io/gpu/scanner.cu
     mapreduce/gpu/batch_ring.cpp
     mapreduce/gpu/device_table.cu
     mapreduce/gpu/mapper.cpp)

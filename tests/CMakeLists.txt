@@ -7,8 +7,11 @@ add_executable(twinfold_tests
   core/decimal_test.cpp
   core/digits_test.cpp
   core/exact_sum_test.cpp
+  fuzz/corpus_test.cpp
+  fuzz/targets.cpp
   io/numbers_test.cpp
   io/records_test.cpp
+  io/temporary_name_test.cpp
   jobs/count_test.cpp
   jobs/group_errors_test.cpp
   jobs/group_test.cpp
@@ -16,6 +19,7 @@ add_executable(twinfold_tests
   mapreduce/run_test.cpp
   mapreduce/sharing_test.cpp
   support/backends.cpp
+  support/compare_rows.cpp
   support/main.cpp
   support/reference.cpp)
 target_include_directories(twinfold_tests PRIVATE .)

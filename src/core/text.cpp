@@ -3,9 +3,25 @@
 #include <fmt/format.h>
 #include <utf8proc.h>
 
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+#include <memory>
 #include <system_error>
 
+#include "twinfold/core/detail/bits.hpp"
+
 namespace twinfold::detail {
+namespace {
+
+/// Also those that break a line or turn the direction of writing, and so could garble a table.
+bool is_control(std::int32_t code_point) {
+  return code_point < 0x20 || (code_point >= 0x7f && code_point < 0xa0) ||
+         (code_point >= 0x2028 && code_point <= 0x202E) ||
+         (code_point >= 0x2066 && code_point <= 0x2069);
+}
+
+}  // namespace
 
 character first_character(std::string_view text) {
   if (static_cast<unsigned char>(text[0]) < 0x80) return {text[0], 1};
@@ -13,6 +29,36 @@ character first_character(std::string_view text) {
   const auto size = utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()),
                                      static_cast<utf8proc_ssize_t>(text.size()), &code_point);
   return size > 0 ? character{code_point, static_cast<std::size_t>(size)} : character{-1, 1};
+}
+
+bool is_utf8(std::string_view text) {
+  while (!text.empty()) {
+    if (text.size() >= 2 * sizeof(word) && (load_word(text.data()) & in_every_byte(0x80)) == 0) {
+      text.remove_prefix(sizeof(word));
+      continue;
+    }
+    const auto [code_point, size] = first_character(text);
+    if (code_point < 0) return false;
+    text.remove_prefix(size);
+  }
+  return true;
+}
+
+std::string fold_case(std::string_view text) {
+  std::string folded(text);
+  if (std::ranges::any_of(text, [](char byte) { return (byte & 0x80) != 0; })) {
+    utf8proc_uint8_t* mapped = nullptr;
+    const auto size =
+        utf8proc_map(reinterpret_cast<const utf8proc_uint8_t*>(text.data()),
+                     static_cast<utf8proc_ssize_t>(text.size()), &mapped,
+                     static_cast<utf8proc_option_t>(UTF8PROC_CASEFOLD | UTF8PROC_COMPOSE |
+                                                    UTF8PROC_COMPAT | UTF8PROC_IGNORE));
+    const std::unique_ptr<utf8proc_uint8_t, decltype(&std::free)> owner(mapped, std::free);
+    if (size >= 0) folded.assign(mapped, mapped + size);
+  }
+  for (char& byte : folded)
+    if (byte >= 'A' && byte <= 'Z') byte |= 0x20;
+  return folded;
 }
 
 std::string printable(std::string_view text) {
@@ -25,7 +71,7 @@ std::string printable(std::string_view text) {
       shown += "\\r";
     } else if (code_point == '\t') {
       shown += "\\t";
-    } else if (code_point < 0x20 || (code_point >= 0x7f && code_point < 0xa0)) {
+    } else if (is_control(code_point)) {
       for (const char byte : text.substr(0, size))
         shown += fmt::format("\\x{:02X}", static_cast<unsigned char>(byte));
     } else {

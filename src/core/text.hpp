@@ -16,6 +16,11 @@ struct character {
 /// The first character of `text`, which must not be empty.
 character first_character(std::string_view text);
 
+bool is_utf8(std::string_view text);
+
+/// `text` in a form that is equal for all its letter cases and Unicode spellings.
+std::string fold_case(std::string_view text);
+
 /// `text` with control characters and bytes that are not UTF-8 written as escapes.
 std::string printable(std::string_view text);
 

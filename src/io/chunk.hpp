@@ -3,7 +3,7 @@
 #include <memory>
 #include <span>
 
-#include "io/open_source.hpp"
+#include "io/opening/open_source.hpp"
 
 namespace twinfold::detail {
 

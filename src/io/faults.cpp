@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "core/text.hpp"
+#include "io/line_ends.hpp"
+#include "io/opening/number_styles.hpp"
 #include "io/plain_rows.hpp"
 
 namespace twinfold::detail {
@@ -16,10 +18,12 @@ constexpr const char* quote_remedy =
 /// The position just after `before`, which starts a line.
 source_position position_after(const open_source& source, std::uint64_t line,
                                std::string_view before) {
-  line += static_cast<std::uint64_t>(std::ranges::count(before, '\n'));
+  line += count_line_ends(before);
+  if (source.splits_at_blanks)
+    return {source.bytes->name(), line};  // Tidying has moved the fields.
   const auto starts_character = [](char byte) { return (byte & 0xC0) != 0x80; };
   const auto characters =
-      std::ranges::count_if(before.substr(before.rfind('\n') + 1), starts_character);
+      std::ranges::count_if(before.substr(before.find_last_of("\r\n") + 1), starts_character);
   return {source.bytes->name(), line, static_cast<std::uint64_t>(characters) + 1};
 }
 
@@ -31,17 +35,42 @@ source_position position_in(const chunk& part, std::size_t offset) {
   return where;
 }
 
+const char* record_noun(record_kind kind) {
+  return kind == record_kind::rows ? "row" : kind == record_kind::words ? "word" : "line";
+}
+
+/// The place among the record's fields of the one that the job pointed at, if any.
+std::optional<std::size_t> field_at_fault(const record_batch& batch, const record_fault& fault) {
+  const std::span fields(batch.fields + fault.record * batch.width, batch.width);
+  const auto at =
+      reinterpret_cast<std::uintptr_t>(fault.at) - reinterpret_cast<std::uintptr_t>(batch.text);
+  // From the end, since a column may be selected both as text and, later, as a number.
+  for (std::size_t i = fields.size(); i-- > 0;)
+    if (fields[i].begin <= at && at <= fields[i].end) return i;
+  return std::nullopt;
+}
+
+std::optional<style_fault> style_fault_of(const record_layout& layout, const record_batch& batch,
+                                          const record_fault& fault) {
+  const std::optional<std::size_t> field = field_at_fault(batch, fault);
+  const std::size_t first_number = batch.width - batch.number_count;
+  if (!field || *field < first_number) return std::nullopt;
+  return explain(batch.get<row>(fault.record)[*field], layout.styles[*field - first_number]);
+}
+
+}  // namespace
+
 std::string column_label(const open_source& source, std::size_t field) {
   if (source.has_header && field < source.columns.size())
     return "column " + quote_for_message(source.columns[field]);
   return fmt::format("column {}", field + 1);
 }
 
-const char* record_noun(record_kind kind) {
-  return kind == record_kind::rows ? "row" : kind == record_kind::words ? "word" : "line";
+bool swallows_rows(std::string_view row, dialect rules) {
+  return std::ranges::any_of(split_row(row, {rules}), [&](const std::string& cell) {
+    return holds(cell, rules.delimiter) && first_line_of(cell).end_size != 0;
+  });
 }
-
-}  // namespace
 
 input_error record_too_long(const open_source& source, std::uint64_t line,
                             std::string_view record) {
@@ -50,7 +79,7 @@ input_error record_too_long(const open_source& source, std::uint64_t line,
                                         record_noun(layout.kind), longest_record >> 20);
   if (layout.kind != record_kind::rows)
     return {{source.bytes->name(), line}, cause, "Check that the file is text."};
-  const row_shape shape = measure_row(record.substr(0, longest_record), layout.dialect);
+  const row_shape shape = measure_row(record.substr(0, longest_record), source.syntax());
   const std::string column = column_label(source, shape.fields - 1);
   if (shape.unclosed_quote)
     return {position_after(source, line, record.substr(0, *shape.unclosed_quote)),
@@ -58,15 +87,19 @@ input_error record_too_long(const open_source& source, std::uint64_t line,
             quote_remedy};
   return {{source.bytes->name(), line},
           fmt::format("{}, which it passes in {}", cause, column),
-          "Check that the file is text, with LF or CRLF line ends."};
+          "Check that the file is text."};
 }
 
 input_error unclosed_quote(const open_source& source, std::uint64_t line, std::string_view row) {
-  const row_shape shape = measure_row(row, source.layout.dialect);
+  const row_shape shape = measure_row(row, source.syntax());
   return {position_after(source, line, row.substr(0, shape.unclosed_quote.value_or(0))),
           fmt::format("the quote that opens {} is never closed",
                       column_label(source, shape.fields - 1)),
           quote_remedy};
+}
+
+input_error unclosed_quote_in_line(const chunk& part, std::size_t offset) {
+  return {position_in(part, offset), "a quote is not closed on its line", quote_remedy};
 }
 
 input_error partial_item(const open_source& source, std::size_t extra_bytes) {
@@ -78,20 +111,35 @@ input_error partial_item(const open_source& source, std::size_t extra_bytes) {
 
 input_error wrong_width(const chunk& part, std::size_t offset, std::size_t fields) {
   const open_source& source = *part.origin.source;
-  const std::size_t expected = source.layout.field_count;
-  const std::string counts =
-      fmt::format("the row has {} but the {} has {}", counted(fields, "field"),
-                  source.has_header ? "header" : "first row", expected);
+  const std::size_t expected = source.columns.size();
+  const dialect rules = source.layout.dialect;
   source_position where = position_in(part, offset);
   where.character = 0;
+  if (fields > most_columns)
+    return {where, fmt::format("the row has more fields than the limit of {}", most_columns),
+            "Check the file's line ends and --delimiter."};
+
+  const std::string cause =
+      fmt::format("the row has {} but the {} has {}: {}", counted(fields, "field"),
+                  source.has_header ? "header" : "first row", expected,
+                  fields < expected ? column_label(source, fields) + " is missing"
+                                    : "there is more after " + column_label(source, expected - 1));
+  const std::string_view rest = std::string_view(part.text.data(), part.text.size()).substr(offset);
+  if (rules.delimiter == '\t' && swallows_rows(rest, rules)) return {where, cause, quote_remedy};
   if (fields < expected)
-    return {where, fmt::format("{}: {} is missing", counts, column_label(source, fields)),
-            "Complete or remove the row. A cell that holds a line break needs quotes."};
-  return {where,
-          fmt::format("{}: there is more after {}", counts, column_label(source, expected - 1)),
-          fmt::format("A cell that holds {} needs quotes. If that is not the file's delimiter, "
-                      "give --delimiter.",
-                      quote_for_message({&source.layout.dialect.delimiter, 1}))};
+    return {where, cause,
+            "Complete the row, or leave it out with --skip-footer, --comment or --skip-bad-rows. "
+            "--ragged allows short rows."};
+  return {where, cause,
+          fmt::format("A cell that holds {} needs quotes. Or give --delimiter, --skip for notes "
+                      "above the header, or --ragged.",
+                      quote_for_message({&rules.delimiter, 1}))};
+}
+
+bool is_ambiguous_number(const record_layout& layout, const record_batch& batch,
+                         const record_fault& fault) {
+  const std::optional<style_fault> found = style_fault_of(layout, batch, fault);
+  return found && found->is_ambiguous;
 }
 
 input_error refused_record(const chunk& part, const record_batch& batch,
@@ -107,14 +155,12 @@ input_error refused_record(const chunk& part, const record_batch& batch,
   const std::span fields(batch.fields + fault.record * batch.width, batch.width);
   const auto at =
       reinterpret_cast<std::uintptr_t>(fault.at) - reinterpret_cast<std::uintptr_t>(batch.text);
-  const auto field = std::ranges::find_if(
-      fields, [&](field_span span) { return span.begin <= at && at <= span.end; });
-  const bool in_record = field != fields.end();
+  const std::optional<std::size_t> field = field_at_fault(batch, fault);
+  const bool in_record = field.has_value();
 
   std::string subject = fmt::format("the {}", record_noun(layout.kind));
   if (in_record && layout.kind == record_kind::rows)
-    subject = column_label(source,
-                           layout.selected[static_cast<std::size_t>(field - fields.begin())].field);
+    subject = column_label(source, layout.selected[*field].field);
   if (!fault.held.empty() || in_record) subject += " holds " + quote_for_message(fault.held);
 
   source_position where{source.bytes->name()};
@@ -123,9 +169,12 @@ input_error refused_record(const chunk& part, const record_batch& batch,
                                   (in_record ? at : fields[0].begin));
   // Undoing quotes may have moved a line break in an earlier cell, and with it the line's start.
   const auto has_line_break = [&](field_span span) {
-    return span.end < at && std::count(batch.text + span.begin, batch.text + span.end, '\n') != 0;
+    return span.end < at &&
+           first_line_of({batch.text + span.begin, span.end - span.begin}).end_size != 0;
   };
   if (!in_record || std::ranges::any_of(fields, has_line_break)) where.character = 0;
+  if (const auto misfit = style_fault_of(layout, batch, fault))
+    return {where, subject + ": " + misfit->cause, misfit->remedy};
   return {where, subject + ": " + fault.cause, fault.remedy};
 }
 

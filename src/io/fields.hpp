@@ -21,10 +21,25 @@ TWINFOLD_HOST_DEVICE inline field_span raw_field(const char* text, const std::ui
 }
 
 TWINFOLD_HOST_DEVICE inline row_class classify_row(const char* text, const std::uint32_t* marks,
-                                                   std::uint32_t fields, std::uint32_t expected) {
-  if (raw_field(text, marks + fields - 1, true).end - marks[0] == fields)
+                                                   std::uint32_t fields, row_widths widths) {
+  const field_span last = raw_field(text, marks + fields - 1, true);
+  if (last.end - marks[0] == fields)
     return fields == 1 ? row_class::empty : row_class::bare_delimiters;
-  return fields == expected ? row_class::data : row_class::wrong_width;
+  if (fields == 1 && widths.usual > 1) {
+    std::uint32_t at = last.begin;
+    while (at != last.end && is_blank(text[at])) ++at;
+    if (at == last.end) return row_class::empty;
+  }
+  const bool has_too_much =
+      fields == widths.most && widths.widest_ends_empty && last.begin != last.end;
+  return fields < widths.least || fields > widths.most || has_too_much ? row_class::wrong_width
+                                                                       : row_class::data;
+}
+
+TWINFOLD_HOST_DEVICE inline field_span trimmed(const char* text, field_span field) {
+  const bytes kept = strip_spaces({text + field.begin, field.end - field.begin});
+  return {static_cast<std::uint32_t>(kept.begin() - text),
+          static_cast<std::uint32_t>(kept.end() - text)};
 }
 
 /// Undoes the quoting of a field that starts with a quote, in place. The bytes that this frees

@@ -3,50 +3,121 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <charconv>
 #include <unordered_map>
+#include <utility>
 
 #include "core/text.hpp"
+#include "io/bytes/unpack.hpp"
+#include "io/opening/number_styles.hpp"
+#include "io/opening/remarks.hpp"
 #include "twinfold/core/error.hpp"
 
 namespace twinfold::detail {
+namespace {
 
-std::optional<std::uint64_t> input_plan::total_size() const {
-  std::optional<std::uint64_t> total = 0;
+std::optional<std::size_t> numbered_column(std::string_view text, std::size_t count) {
+  std::size_t number = 0;
+  const auto [end, failure] = std::from_chars(text.data(), text.data() + text.size(), number);
+  if (failure != std::errc{} || end != text.data() + text.size() || number == 0 || number > count)
+    return std::nullopt;
+  return number - 1;
+}
+
+bool is_packed(const source& origin) {
+  try {
+    byte_source bytes(origin);
+    return !packing_of(bytes).empty();
+  } catch (const input_error&) {
+    return false;  // It is reported in its turn, after any fault in the sources before it.
+  }
+}
+
+}  // namespace
+
+void input_plan::select(std::vector<std::size_t> positions) {
+  selected = std::move(positions);
+  std::vector<std::string> names;
+  for (const std::size_t position : selected) names.push_back(first.columns[position]);
+  selected_names = std::make_shared<const column_index>(
+      std::move(names), sources.empty() ? "" : display_name(sources[0]),
+      table.header ? first.header_line : 0);
+}
+
+std::vector<named_column> input_plan::find_columns(std::string_view names) const {
+  const column_index& index = *selected_names;
+  const auto named = [&](std::size_t position, std::string_view name) {
+    const bool is_exact = index.names()[position] == name;
+    return named_column{position, std::string(is_exact ? bytes(name) : strip_spaces(name))};
+  };
+  if (const auto whole = index.find(names)) return {named(*whole, names)};
+  if (index.names().empty()) index.throw_unknown(names);
+
+  std::vector<named_column> columns;
+  for (const std::string_view name : split(names, ',')) {
+    if (const auto found = index.find(name))
+      columns.push_back(named(*found, name));
+    else if (const auto numbered = numbered_column(strip_spaces(name), index.names().size()))
+      columns.push_back({*numbered, index.names()[*numbered]});
+    else
+      index.throw_unknown(name);
+  }
+  return columns;
+}
+
+input_size input_plan::size() const {
+  input_size total{0};
   for (const source& origin : sources) {
     const auto size = probe_size(origin);
-    total = total && size ? std::optional(*total + *size) : std::nullopt;
+    total.stored = total.stored && size ? std::optional(*total.stored + *size) : std::nullopt;
+    total.is_packed = total.is_packed || (size && kind != record_kind::items && is_packed(origin));
   }
   return total;
 }
 
-open_source input_plan::open(std::size_t index) const {
-  auto bytes =
-      index == 0 && first.bytes ? first.bytes : std::make_shared<byte_source>(sources[index]);
+open_source input_plan::open(std::size_t index, std::shared_ptr<source_log> log) const {
+  open_source file;
   if (kind == record_kind::items)
-    return {.bytes = std::move(bytes), .layout = {.kind = kind, .item_size = item_size}};
-  if (kind != record_kind::rows) return open_text(std::move(bytes), kind);
+    file = {.bytes = std::make_shared<byte_source>(sources[index]),
+            .layout = {.kind = kind, .item_size = item_size}};
+  else
+    file = kind == record_kind::rows ? open_rows(index)
+                                     : open_text(sources[index], kind, table.encoding);
+  file.log = std::move(log);
+  remark_on_start(file);
+  return file;
+}
 
-  open_source file = open_table(std::move(bytes), table, &first.layout);
+open_source input_plan::open_rows(std::size_t index) const {
+  // A file is read afresh, since it may have changed since `first` was.
+  open_source file = index == 0 && first.bytes
+                         ? first
+                         : open_table(sources[index], table, index == 0 ? nullptr : &first.layout);
   if (file.columns.empty()) return file;
-  file.layout.selected = match_columns(file);
-  file.layout.number_count = number_count;
+  record_layout& layout = file.layout;
+  layout.selected = match_columns(file);
+  for (const selected_column column : layout.selected)
+    layout.widths.least = std::max(layout.widths.least, column.field + 1);
+  layout.widths.usual = std::max(layout.widths.usual, layout.widths.least);
+  layout.missing = join_markers(table.missing);
+  layout.styles = settle_styles(file, number_count, table);
   return file;
 }
 
 std::vector<selected_column> input_plan::match_columns(const open_source& file) const {
   const std::string& name = file.bytes->name();
   const bool same_header = file.columns == first.columns;
-  if (!same_header && !table.header)
+  if (!same_header && !table.header && !table.ragged)
     throw input_error(
         {name, file.first_line},
         fmt::format("the row has {} but those of {} have {}", counted(file.columns.size(), "field"),
                     printable(display_name(sources[0])), first.columns.size()),
-        "With --no-header, all files need the same columns.");
+        "With --no-header, all files need the same columns, or else --ragged.");
 
-  const auto is_in_first = [&](const std::string& column) {
-    return std::ranges::find(first.columns, column) != first.columns.end();
-  };
-  if (std::ranges::none_of(file.columns, is_in_first))
+  const column_index index(same_header ? std::vector<std::string>() : file.columns, name,
+                           table.header ? file.header_line : 0);
+  if (!same_header &&
+      std::ranges::none_of(first.columns, [&](const std::string& each) { return index.has(each); }))
     throw input_error(
         {name},
         fmt::format("the first row names no column of {}", printable(display_name(sources[0]))),
@@ -56,43 +127,13 @@ std::vector<selected_column> input_plan::match_columns(const open_source& file) 
   std::unordered_map<std::size_t, std::uint32_t> first_uses;
   for (const std::size_t position : selected) {
     const std::string& wanted = first.columns[position];
-    const auto field = same_header ? position : find_column(file.columns, wanted, name);
-    if (!field) throw_unknown_column(file.columns, wanted, name);
+    const auto field = same_header ? position : index.find(wanted);
+    if (!field) index.throw_unknown(wanted);
     const auto use = static_cast<std::uint32_t>(columns.size());
     columns.push_back(
         {static_cast<std::uint32_t>(*field), first_uses.try_emplace(*field, use).first->second});
   }
   return columns;
-}
-
-std::optional<std::size_t> find_column(const std::vector<std::string>& columns,
-                                       std::string_view name, const std::string& file) {
-  const auto found = std::ranges::find(columns, name);
-  if (found == columns.end()) return std::nullopt;
-  if (const auto twin = std::find(found + 1, columns.end(), name); twin != columns.end())
-    throw input_error(
-        {file},
-        fmt::format("columns {} and {} are both called {}", found - columns.begin() + 1,
-                    twin - columns.begin() + 1, quote_for_message(name)),
-        "Give the column's number instead, or rename one.");
-  return static_cast<std::size_t>(found - columns.begin());
-}
-
-void throw_unknown_column(const std::vector<std::string>& columns, std::string_view name,
-                          const std::string& file) {
-  constexpr std::size_t most_listed = 20;
-  std::string listed;
-  for (std::size_t i = 0; i < std::min(columns.size(), most_listed); ++i)
-    listed += (i == 0 ? "" : ", ") + quote_for_message(columns[i]);
-  if (columns.size() > most_listed)
-    listed += fmt::format(" and {} more", columns.size() - most_listed);
-  throw input_error(
-      {file}, "there is no column " + quote_for_message(name),
-      columns.size() > 1
-          ? fmt::format("Its first row names {}.", listed)
-          : fmt::format("Its first row has the one field {}. Check --delimiter, and that no title "
-                        "stands above the header.",
-                        listed));
 }
 
 }  // namespace twinfold::detail

@@ -1,9 +1,11 @@
 #pragma once
 #include <cstddef>
 #include <cstdint>
+#include <string>
+#include <string_view>
 #include <vector>
 
-#include "twinfold/core/host_device.hpp"
+#include "io/number_style.hpp"
 
 namespace twinfold::detail {
 
@@ -16,11 +18,38 @@ TWINFOLD_HOST_DEVICE constexpr bool is_white_space(char byte) {
   return byte == ' ' || (byte >= '\t' && byte <= '\r');
 }
 
+/// What a line may hold and still be empty. Old DOS programs end a file with Ctrl-Z.
+TWINFOLD_HOST_DEVICE constexpr bool is_blank(char byte) {
+  return byte == ' ' || byte == '\t' || byte == '\x1A';
+}
+
 struct dialect {
   char delimiter = '\n';
   bool quoting = false;
 
   bool operator==(const dialect&) const = default;
+};
+
+/// How a file's rows are written. `tidy_rows` leaves them in the dialect alone.
+struct row_syntax {
+  detail::dialect dialect;
+  bool splits_at_blanks = false;
+  std::string_view comment = {};
+
+  bool is_comment(std::string_view line) const {
+    return !comment.empty() && line.starts_with(comment);
+  }
+  bool quotes_may_span_lines() const { return dialect.quoting && !splits_at_blanks; }
+};
+
+/// The numbers of fields that a row may have.
+struct row_widths {
+  std::uint32_t usual = 1;
+  std::uint32_t least = 1;
+  std::uint32_t most = 1;
+  bool widest_ends_empty = false;  ///< A row of `most` must be a shorter one and a delimiter.
+
+  bool operator==(const row_widths&) const = default;
 };
 
 /// One column that the job sees.
@@ -36,9 +65,12 @@ struct selected_column {
 struct record_layout {
   record_kind kind = record_kind::lines;
   detail::dialect dialect = {};
-  std::uint32_t field_count = 1;
+  row_widths widths = {};
   std::vector<selected_column> selected = std::vector<selected_column>(1);
-  std::uint32_t number_count = 0;  ///< The last of the selected columns are read as numbers.
+  bool trims = false;
+  /// One for each of the last selected columns, which are read as numbers.
+  std::vector<number_style> styles = {};
+  std::string missing = {};  ///< More markers, as `is_among_markers` takes them.
   std::size_t item_size = 1;
 
   bool operator==(const record_layout&) const = default;

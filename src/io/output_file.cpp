@@ -6,7 +6,6 @@
 
 #include <cerrno>
 #include <filesystem>
-#include <random>
 
 #include "core/text.hpp"
 #include "twinfold/core/error.hpp"
@@ -17,11 +16,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr mode_t new_file_mode = 0666;
-
-std::string unused_name_beside(const fs::path& target) {
-  std::random_device random;
-  return target.parent_path() / fmt::format(".twinfold-{:08x}{:08x}", random(), random());
-}
 
 bool is_standard_output(const struct stat& status) {
   struct stat standard {};
@@ -58,13 +52,9 @@ void output_file::open_replacement() {
     file_ = descriptor(
         open(target.parent_path().c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, new_file_mode));
   if (file_) return;
-  temporary_ = unused_name_beside(target);
+  temporary_.emplace(target.parent_path());
   file_ =
-      descriptor(open(temporary_.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, new_file_mode));
-}
-
-output_file::~output_file() {
-  if (!temporary_.empty()) unlink(temporary_.c_str());
+      descriptor(open(temporary_->path(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, new_file_mode));
 }
 
 bool output_file::is_terminal() const { return isatty(file_.get()) == 1; }
@@ -78,15 +68,15 @@ void output_file::write(std::string_view text) {
 }
 
 void output_file::commit() {
-  if (!target_.empty() && temporary_.empty()) {
-    temporary_ = unused_name_beside(target_);
+  if (!target_.empty() && !temporary_) {
+    temporary_.emplace(fs::path(target_).parent_path());
     const std::string handle = fmt::format("/proc/self/fd/{}", file_.get());
-    if (linkat(AT_FDCWD, handle.c_str(), AT_FDCWD, temporary_.c_str(), AT_SYMLINK_FOLLOW) != 0)
+    if (linkat(AT_FDCWD, handle.c_str(), AT_FDCWD, temporary_->path(), AT_SYMLINK_FOLLOW) != 0)
       throw_failure();
   }
   if (!file_.close()) throw_failure();
-  if (!target_.empty() && rename(temporary_.c_str(), target_.c_str()) != 0) throw_failure();
-  temporary_.clear();
+  if (!target_.empty() && rename(temporary_->path(), target_.c_str()) != 0) throw_failure();
+  temporary_.reset();
 }
 
 void output_file::throw_failure() const {

@@ -1,8 +1,10 @@
 #pragma once
+#include <optional>
 #include <string>
 #include <string_view>
 
 #include "io/descriptor.hpp"
+#include "io/temporary_name.hpp"
 
 namespace twinfold::detail {
 
@@ -12,9 +14,6 @@ class output_file {
  public:
   /// "-" is standard output.
   explicit output_file(const std::string& path);
-  output_file(const output_file&) = delete;
-  output_file& operator=(const output_file&) = delete;
-  ~output_file();
 
   bool is_terminal() const;
   void write(std::string_view text);
@@ -26,8 +25,8 @@ class output_file {
 
   std::string name_;
   descriptor file_;
-  std::string target_;     // Set where `commit` must put the file in place.
-  std::string temporary_;  // Set while the file has another name.
+  std::string target_;                       // Set where `commit` must put the file in place.
+  std::optional<temporary_name> temporary_;  // Set while the file has another name.
 };
 
 }  // namespace twinfold::detail

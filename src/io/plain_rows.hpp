@@ -11,21 +11,21 @@
 namespace twinfold::detail {
 
 struct row_shape {
-  std::size_t size = 0;  ///< With its line end.
-  bool has_line_end = false;
-  bool is_blank = true;  ///< Empty, or nothing but delimiters.
+  std::size_t size = 0;      ///< With its line end.
+  std::size_t end_size = 0;  ///< Of that line end; 0 where the text ends first.
+  bool is_blank = true;      ///< A comment, or nothing but delimiters, or nothing but blanks.
   std::size_t fields = 1;
   std::size_t stray_quotes = 0;
   std::optional<std::size_t> unclosed_quote;  ///< Its offset; it opens the last field.
 };
 
 /// The first row of `text`.
-row_shape measure_row(std::string_view text, dialect rules);
+row_shape measure_row(std::string_view text, const row_syntax& syntax);
 
-/// The cells of one whole row.
-std::vector<std::string> split_row(std::string_view row, dialect rules);
+/// The cells of the first row, which has no unclosed quote.
+std::vector<std::string> split_row(std::string_view text, const row_syntax& syntax);
 
-/// The delimiters of the first row, as offsets.
+/// The offsets of the first row's delimiters, but no more than `most_columns`.
 std::vector<std::size_t> find_delimiters(std::string_view text, dialect rules);
 
 }  // namespace twinfold::detail

@@ -2,7 +2,8 @@
 //
 // A quote opens only at the start of a field, or right after a closing quote, which is how a
 // doubled quote reads. Any other is text (`6" nail`), so counting quotes is not enough.
-// `next_state` is the rule, and `quote_tracker` applies it to 64 bytes at a time.
+// `next_state` is the rule, and `quote_tracker` applies it to 64 bytes at a time, in text
+// that has been tidied of bare CRs.
 #pragma once
 #include <cstdint>
 
@@ -19,7 +20,8 @@ enum class quote_state : std::uint8_t {
 constexpr quote_state next_state(quote_state state, char byte, char delimiter) {
   if (state == quote_state::quoted) return byte == '"' ? quote_state::may_open : state;
   if (byte == '"') return state == quote_state::may_open ? quote_state::quoted : state;
-  return byte == delimiter || byte == '\n' ? quote_state::may_open : quote_state::in_text;
+  return byte == delimiter || byte == '\n' || byte == '\r' ? quote_state::may_open
+                                                           : quote_state::in_text;
 }
 
 /// Bit i of each mask stands for byte i of a block of 64.

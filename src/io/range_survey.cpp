@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <cstring>
 #include <optional>
+#include <string>
+
+#include "io/line_ends.hpp"
 
 namespace twinfold::detail {
 namespace {
@@ -17,18 +20,29 @@ std::size_t after_last(std::string_view text, std::size_t begin, std::size_t end
 
 }  // namespace
 
-range_survey::range_survey(std::string_view range, const record_layout& layout, bool has_quotes)
-    : range_(range), rules_(layout.dialect), core_end_(range.size()) {
+range_survey::range_survey(std::string_view range, const record_layout& layout,
+                           const row_syntax& syntax, const text_counts& counts)
+    : range_(range),
+      rules_{syntax.dialect.delimiter, syntax.quotes_may_span_lines()},
+      has_odd_returns_(counts.has_odd_returns),
+      core_end_(range.size()) {
   std::size_t& cut = if_core_starts_quoted_[0].cut;
   if (layout.kind == record_kind::items)
     cut = range.size() - range.size() % layout.item_size;
   else if (layout.kind == record_kind::words)
     cut = static_cast<std::size_t>(range.rend() -
                                    std::find_if(range.rbegin(), range.rend(), is_white_space));
-  else if (rules_.quoting && has_quotes)
+  else if (rules_.quoting && counts.has_quotes)
     trace_quotes();
   else
-    cut = after_last(range, 0, range.size(), '\n');
+    cut = after_last_line_end(0, range.size());
+}
+
+std::size_t range_survey::after_last_line_end(std::size_t begin, std::size_t end) const {
+  if (!has_odd_returns_) return after_last(range_, begin, end, '\n');
+  for (; end > begin; --end)
+    if (range_[end - 1] == '\n' || is_bare_return(&range_[end - 1])) return end;
+  return 0;
 }
 
 void range_survey::trace_quotes() {
@@ -41,12 +55,13 @@ void range_survey::trace_quotes() {
   for (std::size_t end = core_end_;;) {
     const std::size_t run_end = after_last(range_, core_begin_, end, '"');
     if (line_end[flips] == 0)
-      line_end[flips] = after_last(range_, std::max(run_end, core_begin_), end, '\n');
+      line_end[flips] = after_last_line_end(std::max(run_end, core_begin_), end);
     if (run_end == 0) break;
 
     end = range_.find_last_not_of('"', run_end - 1) + 1;
     if ((run_end - end) % 2 == 0) continue;
-    if (range_[end - 1] == rules_.delimiter || range_[end - 1] == '\n') {
+    if (next_state(quote_state::in_text, range_[end - 1], rules_.delimiter) ==
+        quote_state::may_open) {
       flips ^= 1;
       continue;
     }
@@ -55,7 +70,7 @@ void range_survey::trace_quotes() {
       if_core_starts_quoted_.fill({*ends_quoted, line_end[flips]});
       return;
     }
-    flips = 0;  // Every line feed after this run is quoted, so begin again before it.
+    flips = 0;  // Every line end after this run is quoted, so begin again before it.
     line_end = {};
   }
   for (const std::size_t quoted : {0U, 1U})
@@ -74,6 +89,23 @@ std::size_t range_survey::cut(quote_state& state) const {
   for (const char byte : range_.substr(core_end_ - 1))
     state = next_state(state, byte, rules_.delimiter);
   return found.cut;
+}
+
+std::size_t cut_among_comments(std::string_view row_start, std::string_view range,
+                               const row_syntax& syntax, quote_state& state) {
+  bool is_comment =
+      syntax.is_comment(std::string(row_start).append(range.substr(0, syntax.comment.size())));
+  std::size_t cut = 0;
+  for (std::size_t at = 0; at < range.size(); ++at) {
+    state =
+        is_comment ? quote_state::in_text : next_state(state, range[at], syntax.dialect.delimiter);
+    if (state == quote_state::quoted || (range[at] != '\n' && !is_bare_return(&range[at])))
+      continue;
+    cut = at + 1;
+    state = quote_state::may_open;
+    is_comment = syntax.is_comment(range.substr(cut));
+  }
+  return cut;
 }
 
 }  // namespace twinfold::detail

@@ -1,5 +1,6 @@
 // The reader for cells of usual length, on either device. It leaves odd ones to the plain reader.
 #pragma once
+#include "io/number_style.hpp"
 #include "twinfold/io/detail/fixed_point.hpp"
 
 namespace twinfold::detail {
@@ -33,16 +34,23 @@ struct digit_reader {
   }
 };
 
+/// Reads any cell, a byte at a time.
+TWINFOLD_HOST_DEVICE __attribute__((noinline)) inline fixed_point read_any_fixed_point(
+    bytes cell, const number_style& style) {
+  return to_fixed_point(cell, scan_styled_number(cell, style));
+}
+
 /// `cell` must lie in a batch's text, since this reads past its end.
-TWINFOLD_HOST_DEVICE TWINFOLD_DETAIL_INLINE fixed_point read_fixed_point(bytes cell) {
+TWINFOLD_HOST_DEVICE TWINFOLD_DETAIL_INLINE fixed_point
+read_fixed_point(bytes cell, const number_style& style) {
   constexpr std::size_t longest_usual_cell = 40;
-  if (cell.size() > longest_usual_cell) return read_any_fixed_point(cell);
+  if (cell.size() > longest_usual_cell) return read_any_fixed_point(cell, style);
   const char* end = cell.end();
   const bool negative = cell[0] == '-';
   digit_reader digits{cell.data() + (negative ? 1 : 0)};
   const unsigned whole = digits.read_run(end);
   int exponent = 0;
-  if (digits.next < end && *digits.next == '.') {
+  if (digits.next < end && *digits.next == style.point() && style.trusts_point()) {
     ++digits.next;
     exponent = -static_cast<int>(digits.read_run(end));
   }
@@ -57,7 +65,7 @@ TWINFOLD_HOST_DEVICE TWINFOLD_DETAIL_INLINE fixed_point read_fixed_point(bytes c
     }
   }
   if (next != end || whole == 0 || digits.has_overflowed) [[unlikely]]
-    return read_any_fixed_point(cell);
+    return read_any_fixed_point(cell, style);
   return at_next_scale(negative, digits.value, exponent);
 }
 

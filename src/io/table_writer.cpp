@@ -11,8 +11,19 @@
 namespace twinfold::detail {
 namespace {
 
+constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+
 unsigned char delimiter_of(format chosen) {
   return chosen == format::tsv || chosen == format::table ? '\t' : ',';
+}
+
+/// Spreadsheets skip white space first, and some take the wide forms of these signs too.
+bool could_start_formula(std::string_view cell) {
+  const std::size_t start = std::min(cell.find_first_not_of(' '), cell.size());
+  const auto leads = [&](std::string_view sign) { return cell.substr(start).starts_with(sign); };
+  return std::ranges::any_of(std::initializer_list<std::string_view>{"=", "+", "-", "@", "\t", "\r",
+                                                                     "\n", "＝", "＋", "－", "＠"},
+                             leads);
 }
 
 std::string json_string(std::string_view text) {
@@ -58,20 +69,46 @@ void row_buffer::begin_cell() {
   if (format_ == format::json) put((*cell_prefixes_)[column_++]);
 }
 
-void row_buffer::add_escaped(std::string_view cell) {
-  begin_cell();
-  if (format_ == format::json) {
-    put(json_string(cell));
-  } else if (format_ == format::table) {
-    put(cell.empty() ? "\"\"" : printable(cell));
-  } else {
-    out_.push_back('"');
-    for (const char byte : cell) {
-      if (byte == '"') out_.push_back('"');
-      out_.push_back(byte);
-    }
-    out_.push_back('"');
+void row_buffer::put_bare(std::string_view prefix, std::string_view cell) {
+  put(prefix);
+  put(cell);
+}
+
+void row_buffer::put_quoted(std::string_view prefix, std::string_view cell) {
+  out_.push_back('"');
+  put(prefix);
+  for (const char byte : cell) {
+    if (byte == '"') out_.push_back('"');
+    out_.push_back(byte);
   }
+  out_.push_back('"');
+}
+
+void row_buffer::add_unusual(std::string_view cell) {
+  is_utf8_ = is_utf8_ && detail::is_utf8(cell);
+  const auto needs_quotes = [this](char byte) {
+    // Where its locale splits at semicolons, a spreadsheet would find a new cell after one.
+    return byte == static_cast<char>(delimiters_[0]) || byte == '"' || byte == '\n' ||
+           byte == '\r' || (format_ == format::excel && (byte == ';' || byte == '\t'));
+  };
+  begin_cell();
+  if (format_ == format::json)
+    put(json_string(cell));
+  else if (format_ == format::table)
+    put(cell.empty() ? "\"\"" : printable(cell));
+  else if (const bool is_risky = format_ == format::excel && could_start_formula(cell);
+           cell.empty() || std::ranges::any_of(cell, needs_quotes))
+    put_quoted(is_risky ? "'" : "", cell);
+  else
+    put_bare(is_risky ? "'" : "", cell);
+  end_cell(out_.room_for(1));
+}
+
+void row_buffer::add_name(std::string_view name) {
+  const bool could_mislead =
+      name.find_first_of(",;\t|") != std::string_view::npos || name.starts_with(byte_order_mark);
+  if (!is_delimited() || !could_mislead) return add_unusual(name);
+  put_quoted("", name);
   end_cell(out_.room_for(1));
 }
 
@@ -95,11 +132,9 @@ table_writer::table_writer(format chosen, std::vector<output_column> columns, si
     output_("[");
     return;
   }
+  if (format_ == format::excel) output_(byte_order_mark);
   row_buffer header(*this);
-  for (const output_column& column : columns_) {
-    const std::string padded = column.name + std::string(sizeof(byte_vector), ' ');
-    header.add_text({padded.data(), column.name.size()});
-  }
+  for (const output_column& column : columns_) header.add_name(column.name);
   header.end_row();
   write(header);
 }

@@ -25,14 +25,18 @@ class alignas(64) row_buffer {
   /// A vector must be readable after `cell`, as one is after any entry.
   TWINFOLD_DETAIL_INLINE void add_text(std::string_view cell) {
     const auto special = [this](byte_vector part) {
-      return (part == delimiters_) | (part == '"') | (part == '\n') | (part == '\r');
+      return (part == delimiters_) | (part == '"') | (part == '\n') | (part == '\r') |
+             (part >= 0x80);
     };
     char* out = out_.room_for(cell.size() + 1);
     if (is_delimited() && !cell.empty() && copy_unless(cell, out, special)) [[likely]]
       end_cell(out + cell.size());
     else
-      add_escaped(cell);
+      add_unusual(cell);
   }
+
+  /// A header is quoted more readily, since a reader guesses the delimiter from it.
+  void add_name(std::string_view name);
 
   /// Plain decimal digits, or nothing for a missing value.
   void add_number(std::string_view digits);
@@ -59,6 +63,8 @@ class alignas(64) row_buffer {
 
   std::string_view formatted() const { return out_.view(); }
   std::size_t size() const { return rows_; }
+  /// Of all the text that it has ever had.
+  bool is_utf8() const { return is_utf8_; }
   void clear() {
     out_.clear();
     rows_ = 0;
@@ -73,13 +79,16 @@ class alignas(64) row_buffer {
     out_.keep_to(end + 1);
     *end = static_cast<char>(delimiters_[0]);
   }
-  void add_escaped(std::string_view cell);
+  void add_unusual(std::string_view cell);
+  void put_bare(std::string_view prefix, std::string_view cell);
+  void put_quoted(std::string_view prefix, std::string_view cell);
 
   byte_vector delimiters_;
   format format_;
   const std::vector<std::string>* cell_prefixes_;
   std::size_t column_ = 0;  // Kept only for JSON.
   std::size_t rows_ = 0;
+  bool is_utf8_ = true;
   byte_buffer out_;
 };
 

@@ -68,8 +68,8 @@ table_parts top_rows(const group_set& groups, std::uint64_t limit, thread_pool& 
 }  // namespace
 
 report count(std::vector<source> sources, const count_options& options, const context& ctx) {
-  const input<bytes> records =
-      options.words ? words(std::move(sources)) : lines(std::move(sources));
+  const input<bytes> records = options.words ? words(std::move(sources), options.text)
+                                             : lines(std::move(sources), options.text);
   // The order is by count, so it would not bring the repeats of a key together.
   group_set groups = map_and_combine(count_job{}, records, repeated_keys::none, ctx);
 

@@ -4,6 +4,7 @@
 
 #include "core/clock.hpp"
 #include "core/context_state.hpp"
+#include "io/opening/number_styles.hpp"
 #include "jobs/best_of.hpp"
 #include "jobs/group_keys.hpp"
 #include "jobs/group_query.hpp"
@@ -90,12 +91,15 @@ std::vector<ranked_group> top_groups(const ordered_ranges& ranges, const row_mak
   return best_of<ranked_group>(limit, threads, ranges.size(), search);
 }
 
-table_parts order_rows(const group_set& groups, const row_maker& rows,
-                       std::optional<std::uint64_t> top, thread_pool& threads) {
+table_parts order_rows(const group_set& groups, const row_maker& rows, const group_options& options,
+                       thread_pool& threads) {
+  const std::optional<std::uint64_t> top = options.top;
   // Totals over no rows are still a row.
   if (groups.size == 0 && rows.key_columns == 0 && top != 0U)
     return listed_rows(std::vector<ranked_group>(1), rows);
-  ordered_ranges ranges(groups, group_order(groups, rows.key_columns, threads), threads);
+  ordered_ranges ranges(
+      groups, group_order(groups, rows.key_columns, join_markers(options.table.missing), threads),
+      threads);
   return top ? listed_rows(top_groups(ranges, rows, *top, threads), rows)
              : all_rows(std::move(ranges), rows);
 }
@@ -109,7 +113,7 @@ report group(std::vector<source> sources, const group_options& options, const co
   const stopwatch ordering;
   table_parts parts = order_rows(
       groups, {groups.format, query.job.key_columns, std::move(query.aggregates), options.round},
-      options.top, context_state::of(ctx).threads());
+      options, context_state::of(ctx).threads());
   groups.stats.phases.push_back(
       {.phase = "order", .seconds = ordering.seconds(), .groups = groups.size});
   return report(std::make_shared<const report_body>(

@@ -4,7 +4,8 @@
 // for each number column, what its aggregates need, all at one scale (see fixed_point.hpp). The
 // scale is the entry's tag, so a row whose numbers lie at several scales emits a pair for each,
 // and a group may end up as several entries. A number too long for any scale is summed in
-// pieces, or for an extreme counted under a key that has its text as one more cell.
+// pieces, or for an extreme counted under a key that has it as one more cell: its sign, two bytes
+// of exponent and its digits.
 #pragma once
 #include <cstdint>
 
@@ -128,8 +129,9 @@ struct basic_group_job {
       const bytes cell = cells[key_columns + i];
       const std::int32_t scale = fixed_point_in(cells, i).scale;
       if (scale == fixed_point::invalid)
-        return emit.fail(cell, "that is not a number",
-                         "Write it like -1234.5, or mark it as missing with an empty cell or NA.");
+        return emit.fail(
+            cell, "that is not a number",
+            "Correct the cell. If that text marks a missing value, declare it with --missing.");
       if (scale == fixed_point::out_of_range)
         return emit.fail(cell, "that number is out of range",
                          "A number may have up to 1000 digits, and an exponent from -400 to 400.");
@@ -153,28 +155,29 @@ struct basic_group_job {
 
   /// For a long number that is only summed.
   TWINFOLD_HOST_DEVICE void map_in_pieces(row cells, std::uint32_t column, auto& emit) const {
-    const number_text number = scan_number(cells[key_columns + column]);
-    for (std::size_t first = 0; first < number.digit_count(); first += word_digits) {
-      const fixed_point piece = piece_of(number, first);
+    number_text number = long_number_in(cells[key_columns + column], fixed_point_in(cells, column));
+    for (bool is_first = true; number.digit_count != 0; is_first = false) {
+      const fixed_point piece = take_piece(number);
       emit_part(cells, {}, piece.scale, emit, [&](word* lane, std::uint32_t other) {
         if (other != column) return;
         column_lanes::write(lane, column_lanes::sum, piece.low, piece.high);
-        if (first != 0) *lane = 0;  // One number, however many pieces.
+        if (!is_first) *lane = 0;  // One number, however many pieces.
       });
     }
   }
 
   /// For a long number that an extreme needs whole.
   TWINFOLD_HOST_DEVICE void map_as_key(row cells, std::uint32_t column, auto& emit) const {
-    emit_part(cells, cells[key_columns + column], long_number + static_cast<std::int32_t>(column),
-              emit, [&](word* lane, std::uint32_t other) {
+    emit_part(cells, long_number_in(cells[key_columns + column], fixed_point_in(cells, column)),
+              long_number + static_cast<std::int32_t>(column), emit,
+              [&](word* lane, std::uint32_t other) {
                 if (other == column) column_lanes::write(lane, numbers.wanted(column), 0, 0);
               });
   }
 
   /// Emits a pair that counts no row. `fill` gets each column's lanes, which hold no number yet.
-  TWINFOLD_HOST_DEVICE void emit_part(row cells, bytes extra_cell, std::int32_t scale, auto& emit,
-                                      auto fill) const {
+  TWINFOLD_HOST_DEVICE void emit_part(row cells, number_text extra_cell, std::int32_t scale,
+                                      auto& emit, auto fill) const {
     const auto write_value = [&](lanes out) {
       word* lane = out.data();
       if (counts_rows) *lane++ = 0;
@@ -188,10 +191,10 @@ struct basic_group_job {
          tag_of_scale(scale));
   }
 
-  TWINFOLD_HOST_DEVICE void write_key(row cells, bytes extra_cell, auto& append) const {
+  TWINFOLD_HOST_DEVICE void write_key(row cells, number_text extra_cell, auto& append) const {
     for (std::uint32_t i = 0; i < key_columns; ++i) {
       const bytes cell = cells[i];
-      if (i + 1 < key_columns || !extra_cell.empty()) {
+      if (i + 1 < key_columns || extra_cell.digit_count != 0) {
         append(static_cast<char>(cell.size() < long_cell ? cell.size() : long_cell));
         if (cell.size() >= long_cell) [[unlikely]]
           for (int shift = 0; shift < 32; shift += 8)
@@ -199,7 +202,11 @@ struct basic_group_job {
       }
       append(cell);
     }
-    if (!extra_cell.empty()) append(extra_cell);
+    if (extra_cell.digit_count == 0) return;
+    append(extra_cell.negative ? '-' : '+');
+    append(static_cast<char>(extra_cell.exponent));
+    append(static_cast<char>(extra_cell.exponent >> 8));
+    while (extra_cell.digit_count != 0) append(extra_cell.take_digit());
   }
 };
 

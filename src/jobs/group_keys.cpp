@@ -4,6 +4,7 @@
 #include <atomic>
 #include <vector>
 
+#include "io/number_style.hpp"
 #include "mapreduce/entries.hpp"
 #include "mapreduce/ordered_ranges.hpp"
 #include "mapreduce/sort_key.hpp"
@@ -18,10 +19,11 @@ bool is_short_integer(std::string_view cell) {
          0;
 }
 
-bool sorts_as_number(std::string_view cell) {
+bool sorts_as_number(std::string_view cell, bytes missing) {
   if (is_short_integer(cell)) return true;
   const number_status status = scan_number(cell).status;
-  return status == number_status::valid || status == number_status::missing;
+  return status == number_status::valid || status == number_status::missing ||
+         is_among_markers(cell, missing);
 }
 
 // A number's sort key starts with a mark: negative, zero, positive by magnitude, or missing. Usual
@@ -29,16 +31,17 @@ bool sorts_as_number(std::string_view cell) {
 constexpr int negative_mark = 1, zero_mark = 2, small_mark = 3, usual_magnitudes = 200;
 constexpr int large_mark = small_mark + usual_magnitudes + 1, missing_mark = large_mark + 1;
 
-[[gnu::noinline]] char* write_any_number(char* out, std::string_view cell) {
+[[gnu::noinline]] char* write_any_number(char* out, std::string_view cell, bytes missing) {
   const auto put = [&out](int byte) {
     *out = static_cast<char>(byte);
     return ++out;
   };
-  const number_text number = scan_number(cell);
-  if (number.status == number_status::missing) return put(missing_mark);
-  if (number.digit_count() == 0) return put(zero_mark);
+  number_text number = scan_number(cell);
+  if (number.status != number_status::valid || is_among_markers(cell, missing))
+    return put(missing_mark);
+  if (number.digit_count == 0) return put(zero_mark);
   const int flip = number.negative ? 0xFF : 0;
-  const int magnitude = number.exponent + static_cast<int>(number.digit_count());
+  const int magnitude = number.exponent + static_cast<int>(number.digit_count);
   if (!number.negative && magnitude > 0 && magnitude <= usual_magnitudes) {
     put(small_mark + magnitude);
   } else {
@@ -46,12 +49,12 @@ constexpr int large_mark = small_mark + usual_magnitudes + 1, missing_mark = lar
     put((magnitude + 0x8000) >> 8 ^ flip);
     put((magnitude + 0x8000) ^ flip);
   }
-  for (std::size_t i = 0; i < number.digit_count(); ++i) put(number.digit(i) ^ flip);
+  while (number.digit_count != 0) put(number.take_digit() ^ flip);
   return put(flip);
 }
 
-char* write_sortable_number(char* out, std::string_view cell) {
-  if (!is_short_integer(cell)) return write_any_number(out, cell);
+char* write_sortable_number(char* out, std::string_view cell, bytes missing) {
+  if (!is_short_integer(cell) || !missing.empty()) return write_any_number(out, cell, missing);
   const word digits = load_word(cell.data());
   const word nonzero = (digits ^ in_every_byte('0')) << (64 - 8 * cell.size());
   *out = static_cast<char>(small_mark + cell.size());
@@ -62,7 +65,7 @@ char* write_sortable_number(char* out, std::string_view cell) {
 }
 
 std::vector<std::uint8_t> find_numeric_columns(const group_set& groups, std::size_t key_columns,
-                                               thread_pool& threads) {
+                                               bytes missing, thread_pool& threads) {
   std::vector<std::atomic<bool>> has_text(key_columns);
   const auto shares = share_out(groups, threads);
   threads.for_each(shares.size(), [&](std::size_t share) {
@@ -71,7 +74,7 @@ std::vector<std::uint8_t> find_numeric_columns(const group_set& groups, std::siz
       for_each_entry(block, groups.format, [&](const word* entry) {
         key_cells cells(entry, groups.format, key_columns);
         for (std::atomic<bool>& found : has_text)
-          if (const std::string_view cell = cells.next(); !found && !sorts_as_number(cell))
+          if (const std::string_view cell = cells.next(); !found && !sorts_as_number(cell, missing))
             found = true;
       });
     }
@@ -94,15 +97,16 @@ bool same_group(const word* a, const word* b, entry_format format, std::size_t k
 }
 
 sort_key_writer group_order(const group_set& groups, std::size_t key_columns,
-                            thread_pool& threads) {
-  return [format = groups.format, numeric = find_numeric_columns(groups, key_columns, threads)](
-             const word* entry, byte_buffer& key) {
+                            const std::string& missing, thread_pool& threads) {
+  return [format = groups.format, missing,
+          numeric = find_numeric_columns(groups, key_columns, missing, threads)](const word* entry,
+                                                                                 byte_buffer& key) {
     key_cells cells(entry, format, numeric.size());
     // A cell takes at most its digits and 4 bytes as a number, and twice its size and 1 as text.
     char* out = key.room_for(3 * entry_format::key_size(entry) + 5 * numeric.size());
     for (const std::uint8_t is_numeric : numeric) {
       const std::string_view cell = cells.next();
-      if (is_numeric != 0) out = write_sortable_number(out, cell);
+      if (is_numeric != 0) out = write_sortable_number(out, cell, missing);
       out = write_sortable(out, cell);
     }
     key.keep_to(out);

@@ -41,7 +41,9 @@ class key_cells {
 bool same_group(const word* a, const word* b, entry_format format, std::size_t key_columns);
 
 /// Orders by each key column in turn: as numbers where all its cells are numbers or missing, and
-/// otherwise by bytes. Finding that out takes a pass over the groups.
-sort_key_writer group_order(const group_set& groups, std::size_t key_columns, thread_pool& threads);
+/// otherwise by bytes. Finding that out takes a pass over the groups. `missing` is as for
+/// `is_among_markers`.
+sort_key_writer group_order(const group_set& groups, std::size_t key_columns,
+                            const std::string& missing, thread_pool& threads);
 
 }  // namespace twinfold::detail

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/text.hpp"
+#include "io/input_plan.hpp"
 #include "twinfold/core/error.hpp"
 
 namespace twinfold::detail {
@@ -32,17 +33,15 @@ std::size_t find_or_append(auto& list, const auto& item) {
 class column_finder {
  public:
   explicit column_finder(const table_input& table)
-      : table_(table), names_(table.columns()), is_empty_(names_.empty()) {}
+      : table_(table), is_empty_(plan_of(table).selected.empty()) {}
 
-  std::vector<std::size_t> find(std::string_view argument) {
-    if (!is_empty_) return table_.find_columns(argument);
-    std::vector<std::size_t> positions;
+  std::vector<named_column> find(std::string_view argument) {
+    if (!is_empty_) return plan_of(table_).find_columns(argument);
+    std::vector<named_column> columns;
     for (const std::string_view name : split(argument, ','))
-      positions.push_back(find_or_append(names_, name));
-    return positions;
+      columns.push_back({find_or_append(made_up_names_, name), std::string(name)});
+    return columns;
   }
-
-  const std::string& name(std::size_t position) const { return names_[position]; }
 
   table_input select(const std::vector<std::size_t>& keys,
                      const std::vector<std::size_t>& numbers) const {
@@ -51,7 +50,7 @@ class column_finder {
 
  private:
   const table_input& table_;
-  std::vector<std::string> names_;
+  std::vector<std::string> made_up_names_;
   bool is_empty_;
 };
 
@@ -62,9 +61,9 @@ group_query resolve_query(const table_input& table, const group_options& options
   std::vector<output_column> columns;
   std::vector<std::size_t> keys;
   for (const std::string& argument : options.by) {
-    for (const std::size_t position : finder.find(argument)) {
+    for (const auto& [position, name] : finder.find(argument)) {
       keys.push_back(position);
-      columns.push_back({finder.name(position)});
+      columns.push_back({name});
     }
   }
 
@@ -81,14 +80,14 @@ group_query resolve_query(const table_input& table, const group_options& options
       columns.push_back({name_of(asked.kind), true});
       continue;
     }
-    for (const std::size_t position : finder.find(asked.columns)) {
+    for (const auto& [position, name] : finder.find(asked.columns)) {
       const std::size_t column = find_or_append(numbers, position);
       if (column == any_columns::most)
         throw usage_error(fmt::format("over {} columns have aggregates", column),
                           "Share them among several runs.");
       job.numbers.parts[column] |= part_needed_by(asked.kind);
       outputs.emplace_back(asked.kind, column);
-      columns.push_back({fmt::format("{}_{}", name_of(asked.kind), finder.name(position)), true});
+      columns.push_back({fmt::format("{}_{}", name_of(asked.kind), name), true});
     }
   }
   job.numbers.count = static_cast<std::uint32_t>(numbers.size());

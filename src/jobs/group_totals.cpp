@@ -32,8 +32,16 @@ decimal from_words(std::array<word, column_lanes::sum_words> words, int scale) {
 }
 
 decimal from_text(std::string_view text) {
-  const number_text number = scan_number(text);
-  return {number.negative, std::string(number.whole).append(number.fraction), number.exponent};
+  number_text number = scan_number(text);
+  std::string digits;
+  while (number.digit_count != 0) digits += number.take_digit();
+  return {number.negative, std::move(digits), number.exponent};
+}
+
+decimal from_extra_cell(std::string_view cell) {
+  std::int16_t exponent = 0;
+  std::memcpy(&exponent, cell.data() + 1, sizeof exponent);
+  return {cell[0] == '-', std::string(cell.substr(1 + sizeof exponent)), exponent};
 }
 
 /// A number at the home scale whose whole part fits a word.
@@ -100,7 +108,7 @@ decimal aggregate_reader::part_of(const word* entry) const {
   if (scale >= group_job::long_number && lanes[count_lane_] != 0) {
     key_cells cells(entry, format_, key_columns_);
     for (std::uint32_t i = 0; i < key_columns_; ++i) cells.next();
-    return from_text(cells.next()).times(is_sum() ? lanes[count_lane_] : 1);
+    return from_extra_cell(cells.next()).times(is_sum() ? lanes[count_lane_] : 1);
   }
   const word* part = lanes + part_lane_;
   return from_words({part[0], part[1], is_sum() ? part[2] : 0 - (part[1] >> 63)}, scale);

@@ -1,9 +1,11 @@
 #include "twinfold/jobs/report.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "core/clock.hpp"
 #include "core/context_state.hpp"
+#include "io/source_log.hpp"
 #include "jobs/report_body.hpp"
 
 namespace twinfold {
@@ -12,8 +14,8 @@ using namespace detail;
 
 namespace {
 
-phase_statistics write_table(const report_body& body, format chosen,
-                             const table_writer::sink& sink) {
+void write_table(const report_body& body, format chosen, const table_writer::sink& sink,
+                 statistics& stats) {
   const stopwatch writing;
   phase_statistics written{.phase = "write"};
   table_writer writer(chosen, body.columns, [&](std::string_view text) {
@@ -42,7 +44,9 @@ phase_statistics write_table(const report_body& body, format chosen,
       });
   writer.finish();
   written.seconds = writing.seconds();
-  return written;
+  stats.phases.push_back(written);
+  // Checking all the input would slow every run, and only its keys can harm the result.
+  if (!std::ranges::all_of(buffers, &row_buffer::is_utf8)) warn_of_encoding(stats, "the input");
 }
 
 }  // namespace
@@ -57,15 +61,16 @@ std::vector<std::string> report::columns() const {
 }
 
 void report::write(output destination) {
-  stats_.phases.push_back(write_table(*body_, destination.format(),
-                                      [&](std::string_view text) { destination.write(text); }));
+  write_table(
+      *body_, destination.format(), [&](std::string_view text) { destination.write(text); },
+      stats_);
   destination.commit();
 }
 
 std::string report::to_string(format chosen) {
   std::string table;
-  stats_.phases.push_back(
-      write_table(*body_, chosen, [&](std::string_view text) { table += text; }));
+  write_table(
+      *body_, chosen, [&](std::string_view text) { table += text; }, stats_);
   return table;
 }
 

@@ -42,11 +42,12 @@ class run_state {
         options_(ctx.options()),
         combiner_{job, random_hasher()},
         queue_(plan),
-        sizes_(choose_chunk_sizes(options_, queue_.total_size())),
+        sizes_(choose_chunk_sizes(options_, queue_.size().unpacked())),
         shared_(std::make_unique<partitions>(combiner_, repeats)) {
     // A short input is not worth waking threads for.
-    const std::size_t count = std::min(std::size_t{options_.threads},
-                                       queue_.total_size().value_or(~0U) / sizes_.cpu_alone + 1);
+    const std::size_t count =
+        std::min(std::size_t{options_.threads},
+                 queue_.size().unpacked().value_or(~0U) / sizes_.cpu_alone + 1);
     pools_->resize(count);
     for (memory_pool& pool : *pools_)
       workers_.push_back(std::make_unique<worker>(combiner_, *shared_, pool));
@@ -59,13 +60,13 @@ class run_state {
     const auto fed =
         std::ranges::find_if(workers_, [](auto& each) { return each->to_gpu != nullptr; });
     if (fed != workers_.end()) (*fed)->to_gpu->finish();
-    queue_.throw_first_failure();
+    queue_.conclude(stats_);
     const gpu::mapper::summary on_gpu = gpu_ ? gpu_->conclude() : gpu::mapper::summary{};
     const double mapped = clock_.seconds();
 
     for_each_worker([](worker& self) { self.on_cpu.finish(); });
     record_map(cpu_seconds, on_gpu, mapped);
-    merge_gpu_groups(on_gpu.slices);
+    merge_gpu_groups(on_gpu);
     share_among_workers(partitions::count,
                         [](worker& self, std::size_t index) { self.inlet.settle(index); });
 
@@ -95,10 +96,10 @@ class run_state {
     try {
       do {
         if (wants_gpu()) use_gpu([this] { start_gpu(); });
-        ctx_.report({"reading", queue_.bytes_claimed(), queue_.total_size()});
+        ctx_.report({"reading", queue_.bytes_claimed(), queue_.size().stored});
       } while (goes_to_gpu(self) ? feed_gpu(self) : map_on_core(self));
     } catch (...) {
-      queue_.fail(0, std::current_exception());
+      queue_.fail({}, std::current_exception());
     }
   }
 
@@ -106,7 +107,7 @@ class run_state {
   bool wants_gpu() {
     if (gpu_was_tried_ || options_.device == device::cpu) return false;
     if (options_.device == device::automatic) {
-      const cpu_pace pace = pace_.pace(workers_.size(), queue_.total_size());
+      const cpu_pace pace = pace_.pace(workers_.size(), queue_.size().unpacked());
       if (combiner_.job.kernels == nullptr || !gpu_would_pay(pace, gpu_was_started_)) return false;
     }
     return !gpu_was_tried_.exchange(true);
@@ -159,7 +160,7 @@ class run_state {
     self.space.resize(queue_.space_for(gpu_is_ready_ ? sizes_.with_gpu : sizes_.cpu_alone));
     const stopwatch working;
     const auto part = queue_.take(self.space, self.overflow);
-    if (!part) return false;
+    if (!part || part->text.empty()) return part.has_value();
     const double reading_seconds = working.seconds();
     map(self, *part);
     pace_.add(part->text.size(), working.seconds(), reading_seconds);
@@ -171,14 +172,16 @@ class run_state {
       self.on_cpu.map(part);
       return true;
     } catch (...) {
-      queue_.fail(part.origin.order, std::current_exception());
+      queue_.fail(part.origin, std::current_exception());
       return false;
     }
   }
 
-  void merge_gpu_groups(std::size_t slices) {
+  void merge_gpu_groups(const gpu::mapper::summary& on_gpu) {
+    const std::size_t slices = on_gpu.slices;
     if (slices == 0) return;
     const bool keep = shared_->may_keep_distinct();
+    if (keep) shared_->expect_kept(on_gpu.map.groups);
     std::atomic<std::size_t> next = 0;
     for_each_worker([&](worker& self) {
       if (!self.to_gpu) return;
@@ -199,12 +202,12 @@ class run_state {
     phase_statistics on_cpu{.phase = "map",
                             .seconds = cpu_seconds - (is_split_fixed() ? gpu_ready_at_ : 0),
                             .groups = shared_->size()};
-    stats_.bare_rows = queue_.bare_rows() + on_gpu.bare_rows;
+    stats_.bare_rows += on_gpu.bare_rows;
     for (const auto& each : workers_) {
       each->on_cpu.add_counts_to(on_cpu);
       stats_.bare_rows += each->on_cpu.bare_rows();
     }
-    if (options_.device != device::gpu) stats_.phases.push_back(on_cpu);
+    if (options_.device != device::gpu || on_cpu.records != 0) stats_.phases.push_back(on_cpu);
     if (!gpu_) return;
     on_gpu.map.phase = "map";
     on_gpu.map.device = device::gpu;

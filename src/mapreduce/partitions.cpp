@@ -24,11 +24,8 @@ bool partitions::repeats_are_rare() const {
 }
 
 void partitions::keep(std::span<const word> block) {
-  std::size_t entries = 0;
-  for_each_entry(block, with_.job.format, [&](const word*) { ++entries; });
   const std::lock_guard lock(kept_mutex_);
   kept_blocks_.push_back(block);
-  kept_size_ += entries;
 }
 
 std::size_t partitions::size() const {

@@ -28,6 +28,8 @@ class partitions {
   bool may_keep_distinct() const { return size() == 0 || repeats_are_rare(); }
   /// Takes entries as they are. Their memory must stay.
   void keep(std::span<const word> block);
+  /// Says how many entries `keep` gets in all, which saves it a pass to count them.
+  void expect_kept(std::size_t entries) { kept_size_ = entries; }
 
   /// The number of entries.
   std::size_t size() const;

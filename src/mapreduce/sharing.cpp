@@ -13,13 +13,13 @@ constexpr std::size_t chunks_per_batch = 48;
 constexpr std::size_t largest_batch = 256 << 20;
 constexpr std::size_t fewest_shared_chunks = 64;
 
-// Measured on an H200, as the start phase and the rest of a run on a file of 1 KB.
+// Measured on an H200: the start phase, and all else that a short run takes longer with a GPU.
 constexpr double gpu_start_seconds = 0.2;
-constexpr double gpu_stop_seconds = 0.11;
+constexpr double gpu_stop_seconds = 0.14;
 constexpr double warm_gpu_seconds = 0.03;
 
 // A worker's first moments go partly to faulting in memory, and make the CPU seem slow.
-constexpr double warm_up_seconds = 0.004;
+constexpr double warm_up_seconds = 0.008;
 
 }  // namespace
 
@@ -53,7 +53,7 @@ cpu_pace pace_meter::pace(std::size_t workers, std::optional<std::uint64_t> byte
 }
 
 bool gpu_would_pay(const cpu_pace& pace, bool gpu_is_started) {
-  if (pace.seconds < warm_up_seconds || pace.bytes_done == 0) return false;
+  if (pace.seconds < warm_up_seconds / 2 || pace.bytes_done == 0) return false;
   // A pipe is taken to have as long to go as it has gone.
   const auto done = static_cast<double>(pace.bytes_done);
   const double left = pace.bytes_total ? static_cast<double>(*pace.bytes_total) / done - 1 : 1;

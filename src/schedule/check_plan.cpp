@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "core/text.hpp"
-#include "io/byte_source.hpp"
+#include "io/bytes/byte_source.hpp"
 #include "schedule/op_text.hpp"
 #include "schedule/plan_body.hpp"
 #include "schedule/settle_options.hpp"

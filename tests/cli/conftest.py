@@ -40,6 +40,12 @@ class Command:
         assert done.returncode == 0, done.stderr
         return done.stdout
 
+    def told(self, *arguments, **options):
+        """The output and the remarks of a run that must succeed."""
+        done = self.run(*arguments, **options)
+        assert done.returncode == 0, done.stderr
+        return done.stdout, done.stderr.decode()
+
     def fails(self, status, *arguments, **options):
         """The message of a run that must fail and print no result."""
         done = self.run(*arguments, **options)
@@ -50,7 +56,10 @@ class Command:
         """The output, and the counts of --stats by phase and device."""
         done = self.run(*arguments, "--stats")
         assert done.returncode == 0, done.stderr
-        header, *rows = (line.split() for line in done.stderr.decode().splitlines())
+        lines = done.stderr.decode().splitlines()
+        header, *rows = (
+            line.split() for line in lines if not line.startswith(("read", "twinfold"))
+        )
         return done.stdout, {(row[0], row[1]): dict(zip(header, row)) for row in rows}
 
 
@@ -89,6 +98,11 @@ def on_device(request):
 @pytest.fixture
 def build():
     return BUILD
+
+
+@pytest.fixture(scope="session")
+def is_sanitized():
+    return b"__asan_init" in Command.program.read_bytes()
 
 
 @pytest.fixture

@@ -119,3 +119,9 @@ def test_the_example_job(build, request, where):
         request.getfixturevalue("gpu")
     program = [build / "examples/word_lengths", "-", where]
     assert subprocess.check_output(program, input=b"a bb cc abcdefghij") == b"1 1\n2 2\n10 1\n"
+
+
+def test_devices_names_the_mpi_that_is_linked(twinfold):
+    listed = twinfold("devices").decode().splitlines()[-1]
+    assert listed.startswith("mpi ")
+    assert ("none" in listed) == (b"MPI_Get_library_version" not in twinfold.program.read_bytes())

@@ -45,8 +45,8 @@ def test_both_devices_take_from_one_queue(twinfold, over_4_gib):
     assert int(phases["map", "gpu"]["records"]) > 0
 
 
-def test_memory_does_not_grow_with_the_file(twinfold, over_4_gib, build):
-    if b"__asan_init" in (build / "twinfold").read_bytes():
+def test_memory_does_not_grow_with_the_file(twinfold, over_4_gib, is_sanitized):
+    if is_sanitized:
         pytest.skip("the sanitizer takes memory of its own")
     line = twinfold.line("group", over_4_gib, "--by", "k", "--threads", "2", "--device", "cpu")
     # Through a small process, since a child's peak starts at its parent's size.

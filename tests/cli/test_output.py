@@ -1,4 +1,6 @@
 import contextlib
+import csv
+import io
 import json
 import os
 import pty
@@ -59,7 +61,6 @@ def test_a_failed_run_leaves_the_old_file_alone(twinfold, trips, tmp_path):
     old.write_text("kept")
 
     def limit_file_size():
-        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
         resource.setrlimit(resource.RLIMIT_FSIZE, (10, 10))
 
     twinfold.fails(1, "group", trips, "--sum", "city", "-o", old)
@@ -67,6 +68,67 @@ def test_a_failed_run_leaves_the_old_file_alone(twinfold, trips, tmp_path):
     assert "cannot write" in message
     assert old.read_text() == "kept"
     assert sorted(tmp_path.iterdir()) == [old, trips]
+
+
+def test_ctrl_c_leaves_the_old_file_and_no_other(twinfold, tmp_path):
+    old = tmp_path / "old.csv"
+    old.write_text("kept")
+    line = twinfold.line("count", "-o", old, "--device", "cpu")
+    with subprocess.Popen(
+        line, stdin=subprocess.PIPE, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
+    ) as run:
+        run.stdin.write(b"x\n" * 2_000_000)  # More than a pipe holds, so the run has begun.
+        run.send_signal(signal.SIGINT)
+        assert run.wait() == -signal.SIGINT
+    assert (list(tmp_path.iterdir()), old.read_text()) == ([old], "kept")
+
+
+@pytest.mark.parametrize("name", ["out.xlsx", "out.Parquet", "out.csv.gz"])
+def test_text_is_not_put_under_the_name_of_another_format(twinfold, trips, tmp_path, name):
+    assert "cannot be written" in twinfold.fails(2, "group", trips, "-o", tmp_path / name)
+    assert list(tmp_path.iterdir()) == [trips]
+
+
+ODD_KEYS = [
+    "",
+    " ",
+    "=1+1",
+    " -2",
+    "@a",
+    "\t+b",
+    "a;=b",
+    'q"',
+    "a,b",
+    "x\r",
+    "\n",
+    "\0",
+    "\ufeff",
+    "é",
+]
+
+
+def table_of(name, keys):
+    text = io.StringIO()
+    csv.writer(text, quoting=csv.QUOTE_ALL).writerows([(name, "v"), *((key, -1) for key in keys)])
+    return text.getvalue().encode()
+
+
+@pytest.mark.parametrize("form", ["csv", "tsv"])
+def test_the_output_reads_back_to_the_same_keys(on_device, form):
+    written = on_device("group", "--by", 1, "--format", form, stdin=table_of("a;b|c", ODD_KEYS))
+    found = json.loads(on_device("group", "--by", 1, "--format", "json", stdin=written))
+    assert [row["a;b|c"] for row in found] == sorted(ODD_KEYS, key=str.encode)
+
+
+def test_no_text_for_excel_starts_a_formula(on_device):
+    data = table_of("=k", ODD_KEYS[:9])
+    written = on_device("group", "--by", 1, "--sum", "v", "--format", "excel", stdin=data)
+    assert written.decode().split("\n") == [
+        "\ufeff'=k,sum_v",
+        *(f"{key},-1" for key in ['""', '"\'\t+b"', " ", "' -2", "'=1+1", "'@a"]),
+        *(f'"{key}",-1' for key in ["a,b", "a;=b", 'q""']),
+        "",
+    ]
 
 
 def test_the_output_may_replace_the_input_through_a_link(twinfold, trips, tmp_path):

@@ -60,3 +60,15 @@ def test_flights_beside_the_csv_module(on_device, public_data):
     assert found == [
         [str(month), name, str(total)] for (month, name), total in sorted(totals.items())
     ]
+
+
+def test_csv_spectrum(on_device, public_data):
+    folder = public_data / "csv-spectrum"
+    # The expected result of location_coordinates is not that of its CSV.
+    paths = [path for path in folder.glob("csvs/*.csv") if path.stem != "location_coordinates"]
+    assert len(paths) == 11
+    for path in paths:
+        expected = json.loads((folder / "json" / f"{path.stem}.json").read_text())
+        output = on_device("group", path, "--by", ",".join(expected[0]), "--format", "json")
+        found = [row for row in json.loads(output) for _ in range(row.pop("count"))]
+        assert sorted(found, key=str) == sorted(expected, key=str), path.name

@@ -4,20 +4,16 @@
 
 #include "core/decimal.hpp"
 #include "support/backends.hpp"
+#include "support/describe_number.hpp"
 #include "support/generators.hpp"
 
 namespace {
 
+using test::describe;
 using twinfold::detail::decimal;
+using twinfold::detail::decimal_rule;
 using twinfold::detail::fixed_point;
-
-std::string describe(const fixed_point& number) {
-  if (number.scale >= fixed_point::too_long) return "kind " + std::to_string(number.scale);
-  std::string digits;
-  for (auto rest = number.units(); rest != 0; rest /= 10)
-    digits.insert(0, 1, static_cast<char>('0' + std::abs(static_cast<int>(rest % 10))));
-  return decimal(number.units() < 0, digits, number.scale).to_string();
-}
+using twinfold::detail::number_style;
 
 std::string expected_for(const std::string& cell) {
   static const std::regex missing(R"( *(|na|n/a|nan|null|\\n) *)", std::regex::icase);
@@ -36,14 +32,16 @@ std::string expected_for(const std::string& cell) {
 }
 
 /// What follows a cell must not matter, even where it could be part of a number.
-std::string read_among(const std::string& cell, const std::string& after) {
+std::string read_among(const std::string& cell, const std::string& after,
+                       const number_style& style) {
   const std::string text = cell + after + std::string(twinfold::detail::text_padding, '7');
   // Every other row is no number, which takes the column through each of its readers in turn.
   const auto size = static_cast<std::uint32_t>(cell.size());
   std::vector<twinfold::detail::field_span> spans(71, {0, size});
   for (std::size_t row = 1; row < spans.size(); row += 2) spans[row] = {size, size};
   std::vector<fixed_point> numbers(spans.size());
-  twinfold::detail::read_numbers({text.data(), spans.data(), 1, numbers.data(), 1, spans.size()});
+  twinfold::detail::read_numbers(
+      {text.data(), spans.data(), 1, numbers.data(), 1, spans.size(), style});
   return describe(numbers.front()) == describe(numbers.back()) ? describe(numbers.front())
                                                                : "readers differ";
 }
@@ -62,10 +60,48 @@ TEST(Numbers, EveryReaderAgreesWithTheGrammar) {
       for (const std::string& cell : *rc::gen::container<std::vector<std::string>>(10, cells)) {
         const std::string expected = expected_for(cell);
         RC_ASSERT(describe(fixed_point_of(twinfold::number(cell))) == expected);
+        if (cell.find(',') != std::string::npos || cell.ends_with('-')) continue;  // Styled ones.
         for (const char* after : {",", "5", ".5", "e5", "-5"})
-          RC_ASSERT(read_among(cell, after) == expected);
+          RC_ASSERT(read_among(cell, after, {}) == expected);
       }
     }));
+  });
+}
+
+TEST(Numbers, AreReadInTheirColumnsStyle) {
+  const std::string no = describe({.scale = fixed_point::invalid});
+  // By rule: point, comma, assumed point, doubtful point.
+  const std::pair<std::string, std::array<std::string, 4>> cases[] = {
+      {"12", {"12", "12", "12", "12"}},
+      {"12.5", {"12.5", no, "12.5", "12.5"}},
+      {"12,5", {no, "12.5", no, no}},
+      {"1,234", {"1234", "1.234", no, no}},
+      {"1.200", {"1.2", "1200", "1.2", no}},
+      {"0.125", {"0.125", no, "0.125", "0.125"}},
+      {"1234,567", {no, "1234.567", no, no}},
+      {"1,234.50", {"1234.5", no, "1234.5", "1234.5"}},
+      {"-1.234,50", {no, "-1234.5", no, no}},
+      {"1,000,000", {"1000000", no, "1000000", "1000000"}},
+      {"12,34,567", {"1234567", no, "1234567", "1234567"}},
+      {"1 234 567,5e1", {no, "12345675", no, no}},
+      {"1’234", {"1234", "1234", "1234", "1234"}},
+      {"($1'200)", {"-1200", "-1200", "-1200", "-1200"}},
+      {"$ (7)", {"-7", "-7", "-7", "-7"}},
+      {"\t7- $", {"-7", "-7", "-7", "-7"}},
+      {"−$7", {"-7", "-7", "-7", "-7"}},
+  };
+  const auto style_of = [](std::size_t rule) {
+    return number_style{static_cast<decimal_rule>(rule), 1, "$"};
+  };
+  test::for_each_instruction_set([&] {
+    for (std::size_t rule = 0; rule < 4; ++rule) {
+      for (const auto& [cell, expected] : cases)
+        EXPECT_EQ(read_among(cell, "5", style_of(rule)), expected[rule])
+            << cell << ", rule " << rule;
+      for (const char* cell : {"1 23", "1,2,3", "1 234'567", "12 34 56", "(-1)", "-1-", "(1", "$1$",
+                               "€1", "$", "1 ,5", "1$2"})
+        EXPECT_EQ(read_among(cell, "5", style_of(rule)), no) << cell << ", rule " << rule;
+    }
   });
 }
 

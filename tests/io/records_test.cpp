@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 
 #include "support/backends.hpp"
+#include "support/compare_rows.hpp"
 #include "support/generators.hpp"
 #include "support/jobs.hpp"
 #include "support/reference.hpp"
@@ -17,34 +18,20 @@ test::tally tally_of(const twinfold::result<test::whole_rows>& found) {
 }
 
 /// `body` goes under a header of three columns, of which `columns` are selected.
-void check_rows(const std::string& body, const std::vector<std::size_t>& columns, bool quoting,
-                const twinfold::context& ctx) {
-  const std::string text = "a,b,c\n" + body;
-  const test::reference_table expected = test::read_table(text, ',', quoting, 3);
-  const auto table = twinfold::rows(source::memory(text), {.delimiter = ',', .quoting = quoting});
-  try {
-    const auto found = twinfold::run(test::whole_rows{}, table.select(columns), ctx);
-    RC_ASSERT(!expected.bad_line);
-    test::tally rows;
-    for (std::size_t i = 1; i < expected.rows.size(); ++i) {
-      std::string key;
-      for (const std::size_t column : columns) key += expected.rows[i][column] + '\x1f';
-      ++rows[key];
-    }
-    RC_ASSERT(tally_of(found) == rows);
-    RC_ASSERT(found.stats().bare_rows == expected.bare_rows);
-  } catch (const twinfold::input_error& failure) {
-    RC_ASSERT(failure.where().line == expected.bad_line.value_or(0));
-  }
+void check_rows(const std::string& body, const std::vector<std::size_t>& columns,
+                twinfold::table_options options, const twinfold::context& ctx) {
+  options.delimiter = ',';
+  options.skip = 0;
+  RC_ASSERT(test::compare_rows("a,b,c\n" + body, options, columns, ctx) == "");
 }
 
 /// Mostly good rows, with every way to spell a cell and end a line.
 std::string any_table() {
   const std::string long_text(70, 'y');
   const auto inside =
-      rc::gen::scale(0.08, test::text_of({"x", ",", "\n", "\r\n", "\"\"", long_text}));
+      rc::gen::scale(0.08, test::text_of({"x", ",", "\n", "\r\n", "\r", "\n#", "\"\"", long_text}));
   const auto plain =
-      rc::gen::element<std::string>("", "", "x", "6\" nail", "x\"", "x\"\"", "\rx", long_text);
+      rc::gen::element<std::string>("", "", "x", "6\" nail", "x\"", "x\"\"", " ", long_text);
   const bool is_simple = *rc::gen::arbitrary<bool>();  // Only these reach the fastest path.
   std::string text;
   for (int rows = *rc::gen::inRange(0, 25); rows > 0; --rows) {
@@ -55,10 +42,11 @@ std::string any_table() {
       else if (is_simple)
         text += *rc::gen::element<std::string>("\"\"", "\"x\"", "\"x,\ny\"", "\",\"");
       else
-        text += '"' + *inside + '"' + *rc::gen::element<std::string>("", "", "", "z", "z\"", "\rz");
+        text += '"' + *inside + '"' + *rc::gen::element<std::string>("", "", "", "z", "z\"");
     }
     text += is_simple ? *rc::gen::element<std::string>("\n", "\r\n")
-                      : *rc::gen::element<std::string>("\n", "\r\n", "\n\n", "\n\r\n", "\n,\n");
+                      : *rc::gen::element<std::string>("\n", "\r\n", "\n\n", "\n\r\n", "\n,\n",
+                                                       "\r", "\r\r\n", "\r\r", "\n \n");
   }
   if (*rc::gen::arbitrary<bool>() && !text.empty()) text.pop_back();
   return text;
@@ -81,7 +69,7 @@ TEST_P(Rows, OfGoodTablesMatchThePlainReader) {
   on_each_scanner([] {
     EXPECT_TRUE(rc::check([] {
       const std::string body = any_table();
-      check_rows(body, any_columns(), true, make_context(*test::chunk_sizes()));
+      check_rows(body, any_columns(), {}, make_context(*test::chunk_sizes()));
     }));
   });
 }
@@ -90,8 +78,15 @@ TEST_P(Rows, OfAnyBytesMatchItOrFailOnItsLine) {
   on_each_scanner([] {
     EXPECT_TRUE(rc::check([] {
       std::string body = any_table();
-      body += *test::text_of({"x", "\"", "\"\"", ",", "\n", "\r", ",,\n", "x,\"", "\",x\n"});
-      check_rows(body, {0, 1, 2}, test::any_from(0, 3) != 0, make_context(*test::chunk_sizes()));
+      body += *test::text_of(
+          {"x", "\"", "\"\"", ",", "\n", "\r", ",,\n", "x,\"", "\",x\n", "\n#", "\n##,\"", "#"});
+      const auto seldom = [] { return test::any_from(0, 3) == 0; };
+      const twinfold::table_options options{
+          .quoting = !seldom(),
+          .comment = *rc::gen::element<std::string>("", "#", "##"),
+          .ragged = seldom(),
+          .skip_bad_rows = !seldom()};
+      check_rows(body, any_columns(), options, make_context(*test::chunk_sizes()));
     }));
   });
 }
@@ -125,6 +120,32 @@ TEST(Delimiter, IsDetected) {
       {"Datum, Uhrzeit;v\n1.1., 10;1\n1.1., 11\n", {"Datum, Uhrzeit", "v"}},
       {"1,2,3\n4,5,6\n", {"1", "2", "3"}},
       {"only\n1\n", {"only"}},
+      {"k;v\na;x,y,z\nb;x,y,z\n", {"k", "v"}},
+  };
+  for (const auto& [text, columns] : cases)
+    EXPECT_EQ(twinfold::rows(source::memory(text)).columns(), columns) << text;
+}
+
+TEST(Header, IsFoundBelowNotesAndNeverBelowData) {
+  const std::pair<const char*, std::vector<std::string>> cases[] = {
+      {"Title\nk,v\na,1\n", {"k", "v"}},
+      {"Title\nk,v\na,b\n", {"k", "v"}},
+      {"one\ntwo\nthree\nk;v\na;1,5\n", {"k", "v"}},
+      {"Sales, 2026\nk;v\na;1,5\nb;2,5\n", {"k", "v"}},
+      {"Sales, March\n\nk,v\na,1\nb,2\n", {"k", "v"}},
+      {"Title,,\n,,\nk,v,w\na,1,2\n", {"k", "v", "w"}},
+      {"# made by x, y\nk,v\na,1\nb,2\n", {"k", "v"}},
+      {"Source,Bank\n\nname,2019,2020\na,1.5,2\n", {"name", "2019", "2020"}},
+      {"Title\nk,v\na,1,\nb,2,\n", {"k", "v"}},
+      {"k,v\na,1,5\nb,2,5\n", {"k", "v"}},
+      {"k,v\na,b,c\nd,e,f\n", {"k", "v"}},
+      {"k,v\n\na,1\nb,2\n", {"k", "v"}},
+      {"k,v\na,1\n\nk2,v2\nb,2\nc,3\n", {"k", "v"}},
+      {"k,\na,1\nb,2\n", {"k", ""}},
+      {",v\na,b\nc,d\n", {"", "v"}},
+      {"#k,v\na,1\nb,2\n", {"#k", "v"}},
+      {"k,v,,,,\na,b,,,,\n", {"k", "v", "", "", "", ""}},
+      {"name\nSmith, John\nDoe, Jane\n", {"name"}},
   };
   for (const auto& [text, columns] : cases)
     EXPECT_EQ(twinfold::rows(source::memory(text)).columns(), columns) << text;

@@ -47,7 +47,7 @@ TEST_P(Count, OrdersManyKeysWithLongCommonPrefixes) {
     const auto key = random() % (i % 2 == 0 ? 200 : 1'000'000);
     text += std::string(key % 3 * 20, '/') + std::to_string(key) + '\n';
   }
-  for (const twinfold::count_options options : {twinfold::count_options{}, {.top = 5000}}) {
+  for (const twinfold::count_options& options : {twinfold::count_options{}, {.top = 5000}}) {
     auto found = twinfold::count({source::memory(text)}, options, make_context());
     EXPECT_TRUE(found.to_string() == expected_csv(text, options));
     expect_work_on_own_devices(found.stats());

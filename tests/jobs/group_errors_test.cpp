@@ -25,7 +25,7 @@ TEST_ON_EACH_BACKEND(GroupErrors);
 TEST_P(GroupErrors, NameThePlaceTheCauseAndARemedy) {
   const std::pair<std::vector<std::string>, std::string> cases[] = {
       {{"city,fare\nZürich,tbd\n"},
-       "one:2:8: column \"fare\" holds \"tbd\": that is not a number\n  Write it"},
+       "one:2:8: column \"fare\" holds \"tbd\": that is not a number\n  Correct"},
       {{"city,fare\r\n\r\n\"a\"\"\r\nb\",1\r\n\"c\"\"\nd\",\x1b\r\n"},
        R"(one:6: column "fare" holds "\x1B")"},
       {{"\xEF\xBB\xBF\ncity,fare\na,1e401"},
@@ -41,14 +41,14 @@ TEST_P(GroupErrors, NameThePlaceTheCauseAndARemedy) {
       {{"city,fare\na,x\n\"b"}, "one:2:3: "},
       {{"city,fare\na,x\nb\n"}, "one:2:3: "},
       {{"town,fare\n"},
-       "one: there is no column \"city\"\n  Its first row names \"town\", \"fare\"."},
+       "one: there is no column \"city\"\n  The nearest names on line 1 are \"town\", \"fare\"."},
       {{"city,fare,city\n"}, "one: columns 1 and 3 are both called \"city\""},
       {{"city,fare\na,1\n", "city,tip\n"}, "two: there is no column \"fare\""},
       {{"city,fare\na,1\n", "fare;city\n1;a\nx;b\n"}, "two:3:1: column \"fare\""},
       {{"city,fare\na,x\n", "city,tip\n"}, "one:2:3: "},
       {{"city,fare\na,1\n", "b,2\n"}, "two: the first row names no column of one"},
-      {{"city,fare\ra,1\r"}, "one:1: the line ends in a carriage return"},
-      {{"\x1F\x8B\x08..."}, "one: this is packed with gzip\n  Pipe it in through a filter: zcat"},
+      {{"city,fare\ra,1\r\r\n\"b\rc\",2\r\rd,x\r"}, "one:6:3: "},
+      {{"\x1F\x8B\x08..."}, "one: the gzip archive is "},
   };
   for (const auto& [texts, message] : cases)
     for (const std::size_t chunk_size : {0, 1, 7})

@@ -13,19 +13,24 @@ class cursor {
   bool at_end() const { return at_ == text_.size(); }
   std::uint64_t line() const { return line_; }
 
+  bool sees(const std::string& wanted) const {
+    return text_.compare(at_, wanted.size(), wanted) == 0;
+  }
+
   char next() {
-    line_ += text_[at_] == '\n' ? 1 : 0;
+    const bool is_bare = text_[at_] == '\r' && !sees("\r\n") && !sees("\r\r\n");
+    line_ += text_[at_] == '\n' || is_bare ? 1 : 0;
     return text_[at_++];
   }
 
   bool take(const std::string& wanted) {
-    if (text_.compare(at_, wanted.size(), wanted) != 0) return false;
+    if (!sees(wanted)) return false;
     for (std::size_t i = 0; i < wanted.size(); ++i) next();
     return true;
   }
 
   bool take_line_end() {
-    return at_end() || take("\n") || take("\r\n") || (at_ + 1 == text_.size() && take("\r"));
+    return at_end() || take("\n") || take("\r\n") || take("\r\r\n") || take("\r");
   }
 
  private:
@@ -49,43 +54,35 @@ bool read_quoted(cursor& input, std::string& cell) {
 
 }  // namespace
 
-reference_table read_table(const std::string& text, char delimiter, bool quoting,
-                           std::size_t width) {
-  reference_table table;
+std::vector<reference_row> read_rows(const std::string& text, const reference_rules& rules) {
+  std::vector<reference_row> rows;
   for (cursor input(text); !input.at_end();) {
-    const std::uint64_t first_line = input.line();
-    std::vector<std::string> cells;
-    bool has_data = false;
-    for (bool row_ended = false; !row_ended;) {
-      std::string& cell = cells.emplace_back();
-      const std::uint64_t line = input.line();
-      const bool is_quoted = quoting && input.take("\"");
-      if (is_quoted && !read_quoted(input, cell)) {
-        table.bad_line = line;
-        return table;
-      }
-      while (!(row_ended = input.take_line_end()) && !input.take({delimiter})) cell += input.next();
-      has_data = has_data || is_quoted || !cell.empty();
+    if (!rules.comment.empty() && input.sees(rules.comment)) {
+      while (!input.take_line_end()) input.next();
+      continue;
     }
-    if (!has_data) {
-      table.bare_rows += cells.size() > 1 ? 1 : 0;
-    } else if (cells.size() == width) {
-      table.rows.push_back(cells);
-    } else {
-      table.bad_line = first_line;
-      return table;
+    reference_row& row = rows.emplace_back(reference_row{input.line(), {}});
+    for (bool row_ended = false; !row_ended;) {
+      std::string& cell = row.cells.emplace_back();
+      const std::uint64_t line = input.line();
+      const bool is_quoted = rules.quoting && input.take("\"");
+      row.has_quotes = row.has_quotes || is_quoted;
+      if (is_quoted && !read_quoted(input, cell)) {
+        row.line = line;
+        row.is_unclosed = true;
+        return rows;
+      }
+      while (!(row_ended = input.take_line_end()) && !input.take({rules.delimiter}))
+        cell += input.next();
+      row.ends_in_delimiter = !is_quoted && cell.empty();
     }
   }
-  return table;
+  return rows;
 }
 
 tally count_lines(const std::string& text) {
   tally counts;
-  std::istringstream input(text);
-  for (std::string line; std::getline(input, line);) {
-    if (line.ends_with('\r')) line.pop_back();
-    ++counts[line];
-  }
+  for (const reference_row& row : read_rows(text, {'\n', false})) ++counts[row.cells[0]];
   return counts;
 }
 

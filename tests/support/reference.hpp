@@ -2,21 +2,27 @@
 #pragma once
 #include <cstdint>
 #include <map>
-#include <optional>
 #include <string>
 #include <vector>
 
 namespace test {
 
-struct reference_table {
-  std::vector<std::vector<std::string>> rows;  ///< Up to the first bad one.
-  std::uint64_t bare_rows = 0;
-  std::optional<std::uint64_t> bad_line;
+struct reference_rules {
+  char delimiter = ',';
+  bool quoting = true;
+  std::string comment = {};
 };
 
-/// Every row must have `width` fields.
-reference_table read_table(const std::string& text, char delimiter, bool quoting,
-                           std::size_t width);
+struct reference_row {
+  std::uint64_t line;  ///< From 1. For an unclosed quote, the line of that.
+  std::vector<std::string> cells;
+  bool has_quotes = false;
+  bool ends_in_delimiter = false;
+  bool is_unclosed = false;  ///< Only the last row can be.
+};
+
+/// All rows but comments, empty ones too.
+std::vector<reference_row> read_rows(const std::string& text, const reference_rules& rules);
 
 using tally = std::map<std::string, std::uint64_t>;
 

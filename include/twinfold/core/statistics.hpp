@@ -23,6 +23,13 @@ struct statistics {
   std::vector<phase_statistics> phases;
   /// Rows that were skipped because they held nothing but delimiters.
   std::uint64_t bare_rows = 0;
+  /// Rows that `table_options::skip_bad_rows` left out, and the place and cause of the first few.
+  std::uint64_t bad_rows = 0;
+  std::vector<std::string> first_bad_rows;
+  /// What a person should hear of, such as a title that was skipped. The wording may change.
+  std::vector<std::string> warnings;
+  /// A line for each source, on how it was read. The wording may change.
+  std::vector<std::string> detected;
   /// Why `device::automatic` tried a GPU and went on without it; empty otherwise.
   std::string gpu_problem;
 

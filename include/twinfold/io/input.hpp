@@ -1,7 +1,9 @@
 // Inputs: sources, and the records to cut them into. Several sources are read as one, in order.
-// No record may be longer than 256 MiB.
+// Text may be packed with gzip or zstd, and no record may be longer than 256 MiB.
+// docs/reading.md has the rules.
 #pragma once
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <ranges>
@@ -38,13 +40,22 @@ class input {
   detail::shared_plan plan_;
 };
 
-/// Every line, empty ones too, without its LF or CRLF. A UTF-8 BOM is dropped.
-input<bytes> lines(std::vector<source> sources);
-inline input<bytes> lines(source one) { return lines(std::vector{std::move(one)}); }
+struct text_options {
+  /// A name that iconv knows, for sources with no byte order mark. Empty for UTF-8.
+  std::string encoding = {};
+};
 
-/// Every run of bytes between ASCII white space. A UTF-8 BOM is dropped.
-input<bytes> words(std::vector<source> sources);
-inline input<bytes> words(source one) { return words(std::vector{std::move(one)}); }
+/// Every line, empty ones too, without its line end.
+input<bytes> lines(std::vector<source> sources, const text_options& options = {});
+inline input<bytes> lines(source one, const text_options& options = {}) {
+  return lines(std::vector{std::move(one)}, options);
+}
+
+/// Every run of bytes between ASCII white space.
+input<bytes> words(std::vector<source> sources, const text_options& options = {});
+inline input<bytes> words(source one, const text_options& options = {}) {
+  return words(std::vector{std::move(one)}, options);
+}
 
 /// Items that lie in the sources as they would in an array.
 template <class Item>
@@ -68,6 +79,8 @@ auto items(const Array& array) {
                                      std::ranges::size(array) * sizeof(item)}));
 }
 
+enum class decimal_mark { point, comma };
+
 struct table_options {
   /// Detected for each file, among comma, semicolon, tab and bar, where it is not given.
   std::optional<char> delimiter = {};
@@ -75,6 +88,31 @@ struct table_options {
   bool quoting = true;
   /// False makes the first row data, and names the columns "1", "2" and so on.
   bool header = true;
+  /// As in `text_options`.
+  std::string encoding = {};
+
+  /// Fields lie between runs of spaces and tabs, as in web logs, and `\"` in quotes is a quote.
+  bool split_at_blanks = false;
+  /// The lines above each file's header. Where it is not given, a title or notes are detected.
+  std::optional<std::uint64_t> skip = {};
+  /// The lines at the end of each file, counted from the last that is not blank.
+  std::uint64_t skip_footer = 0;
+  /// Lines that start with this are left out.
+  std::string comment = {};
+  /// Rows may differ in length, so long as they have the selected columns.
+  bool ragged = false;
+  /// Cells lose the spaces around them.
+  bool trim = false;
+  /// Rows of the wrong length, and those that the job fails on, are left out and counted in the
+  /// run's statistics. `map` then runs at least twice for each row.
+  bool skip_bad_rows = false;
+
+  /// Of all number columns. Where it is not given, it is settled for each column of each file.
+  std::optional<decimal_mark> decimal = {};
+  /// A currency or unit that numbers may have, of up to 14 bytes. Settled likewise where empty.
+  std::string symbol = {};
+  /// More texts that mark a missing number, in any letter case.
+  std::vector<std::string> missing = {};
 };
 
 /// The rows of delimited text. Later files' columns are matched to the first's by name.
@@ -86,7 +124,8 @@ class table_input : public input<row> {
   std::vector<std::string> columns() const;
 
   /// Positions in `columns()`. `names` is tried whole as a name, then as a comma list of names or
-  /// of numbers from 1. Throws input_error for a name that no column has, or that two share.
+  /// of numbers from 1. A name that matches none exactly may differ in letter case, spaces around
+  /// it and a `#` in front. Throws input_error for a name that no column has, or that two share.
   std::vector<std::size_t> find_columns(std::string_view names) const;
 
   /// The same rows with only the columns `texts` and then `numbers`; the rest cost next to nothing.

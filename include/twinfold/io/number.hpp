@@ -9,13 +9,15 @@ namespace twinfold {
 /// Text read as an exact decimal, on either device: `-12`, `0.25`, `1.5e-30`.
 class number {
  public:
-  TWINFOLD_HOST_DEVICE explicit number(bytes text) : value_(detail::read_any_fixed_point(text)) {}
+  TWINFOLD_HOST_DEVICE explicit number(bytes text)
+      : value_(detail::to_fixed_point(text, detail::scan_number(text))) {}
   TWINFOLD_HOST_DEVICE explicit number(const detail::fixed_point& value) : value_(value) {}
 
   TWINFOLD_HOST_DEVICE bool is_valid() const {
     return value_.scale <= detail::fixed_point::too_long;
   }
-  /// Whether the text is empty, or NA, N/A, NaN, null or \N in any letter case.
+  /// Whether the text is empty, or NA, N/A, NaN, null or \N in any letter case. In a
+  /// row's number, the table's own `missing` markers count too.
   TWINFOLD_HOST_DEVICE bool is_missing() const {
     return value_.scale == detail::fixed_point::missing;
   }

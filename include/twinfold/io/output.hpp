@@ -11,6 +11,7 @@ enum class format {
   tsv,
   json,   ///< An array of objects.
   table,  ///< Aligned for a person to read.
+  excel,  ///< CSV with a BOM, in which no text can start a formula.
 };
 
 namespace detail {
@@ -24,7 +25,8 @@ class output_file;
 class output {
  public:
   /// "-" is standard output. Without `chosen`, the format follows the extension of `path`; failing
-  /// that it is a table on a terminal, and CSV elsewhere.
+  /// that it is a table on a terminal, and CSV elsewhere. Throws usage_error for an extension like
+  /// .xlsx, which promises what no format gives.
   explicit output(const std::string& path = "-", std::optional<twinfold::format> chosen = {});
   output(output&&) noexcept;
   output& operator=(output&&) noexcept;
@@ -40,5 +42,9 @@ class output {
   std::unique_ptr<detail::output_file> file_;
   twinfold::format format_;
 };
+
+/// Where the file system has no unnamed files, an output has a temporary name until `commit`. This
+/// removes all such files, and is safe in the handler of a signal that ends the process.
+void remove_unfinished_outputs() noexcept;
 
 }  // namespace twinfold

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "twinfold/core/context.hpp"
-#include "twinfold/io/source.hpp"
+#include "twinfold/io/input.hpp"
 #include "twinfold/jobs/report.hpp"
 
 namespace twinfold {
@@ -14,6 +14,7 @@ struct count_options {
   bool words = false;
   /// Keeps only this many rows.
   std::optional<std::uint64_t> top = {};
+  text_options text = {};
 };
 
 /// How often each line or word occurs: the most frequent first, ties by bytes. Throws like `run`.

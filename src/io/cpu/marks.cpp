@@ -6,6 +6,7 @@
 #include <array>
 #include <bit>
 
+#include "io/line_ends.hpp"
 #include "io/quotes.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -117,18 +118,40 @@ row_marks mark_rows_with(std::string_view text, char delimiter, std::uint32_t* m
 text_counts count_text(std::string_view text) {
   const byte_tag tag;
   const std::size_t lanes = hn::Lanes(tag);
-  std::uint64_t line_feeds = 0;
+  text_counts counts;
   auto quotes = hn::Zero(tag);
+  auto odd_returns = hn::Zero(tag);
   std::size_t at = 0;
   HWY_UNROLL(4)
   for (; at + lanes <= text.size(); at += lanes) {
     const auto bytes = load(text.data() + at);
-    line_feeds += hn::CountTrue(tag, hn::Eq(bytes, splat('\n')));
+    counts.line_ends += hn::CountTrue(tag, hn::Eq(bytes, splat('\n')));
     quotes = hn::Or(quotes, hn::VecFromMask(tag, hn::Eq(bytes, splat('"'))));
+    const auto is_odd =
+        hn::AndNot(hn::Eq(load(text.data() + at + 1), splat('\n')), hn::Eq(bytes, splat('\r')));
+    odd_returns = hn::Or(odd_returns, hn::VecFromMask(tag, is_odd));
   }
-  const std::string_view rest = text.substr(at);
-  return {line_feeds + static_cast<std::uint64_t>(std::ranges::count(rest, '\n')),
-          !hn::AllFalse(tag, hn::MaskFromVec(quotes)) || rest.find('"') != std::string_view::npos};
+  counts.has_quotes = !hn::AllFalse(tag, hn::MaskFromVec(quotes));
+  counts.has_odd_returns = !hn::AllFalse(tag, hn::MaskFromVec(odd_returns));
+  for (const char* byte = text.data() + at; byte != text.data() + text.size(); ++byte)
+    counts += {*byte == '\n' ? 1U : 0U, *byte == '"', *byte == '\r' && byte[1] != '\n'};
+
+  if (counts.has_odd_returns)
+    for (at = text.find('\r'); at != std::string_view::npos; at = text.find('\r', at + 1))
+      counts.line_ends += is_bare_return(text.data() + at) ? 1 : 0;
+  return counts;
+}
+
+bool has_quoted_line_feed(std::string_view text, char delimiter) {
+  quote_tracker quotes(quote_state::may_open);
+  for (std::size_t at = 0; at < text.size(); at += 64) {
+    const char* block = text.data() + at;
+    const word line_feeds = find_byte(block, '\n');
+    const word inside =
+        quotes.advance(find_byte(block, '"'), line_feeds | find_byte(block, delimiter)).inside;
+    if ((inside & line_feeds & within(text.size() - at)) != 0) return true;
+  }
+  return false;
 }
 
 row_marks mark_rows(std::string_view text, dialect rules, std::uint32_t* marks) {
@@ -154,10 +177,15 @@ HWY_AFTER_NAMESPACE();
 namespace twinfold::detail {
 
 HWY_EXPORT(count_text);
+HWY_EXPORT(has_quoted_line_feed);
 HWY_EXPORT(mark_rows);
 HWY_EXPORT(mark_words);
 
 text_counts count_text(std::string_view text) { return HWY_DYNAMIC_DISPATCH(count_text)(text); }
+
+bool has_quoted_line_feed(std::string_view text, char delimiter) {
+  return HWY_DYNAMIC_DISPATCH(has_quoted_line_feed)(text, delimiter);
+}
 
 row_marks mark_rows(std::string_view text, dialect rules, std::uint32_t* marks) {
   return HWY_DYNAMIC_DISPATCH(mark_rows)(text, rules, marks);

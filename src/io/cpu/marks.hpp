@@ -9,16 +9,19 @@
 namespace twinfold::detail {
 
 struct text_counts {
-  std::uint64_t line_feeds = 0;
+  std::uint64_t line_ends = 0;
   bool has_quotes = false;
+  bool has_odd_returns = false;  ///< A CR that no LF follows.
 
   text_counts& operator+=(const text_counts& other) {
-    line_feeds += other.line_feeds;
+    line_ends += other.line_ends;
+    has_odd_returns = has_odd_returns || other.has_odd_returns;
     has_quotes = has_quotes || other.has_quotes;
     return *this;
   }
 };
 
+/// `text` is followed by `line_end_lookahead` bytes of its source.
 text_counts count_text(std::string_view text);
 
 /// The passes below read up to this many bytes past the text, and write as many marks too many.
@@ -32,6 +35,9 @@ struct row_marks {
 
 /// Writes the position of each delimiter and line feed outside quotes. `text` starts a row.
 row_marks mark_rows(std::string_view text, dialect rules, std::uint32_t* marks);
+
+/// `text` starts a row.
+bool has_quoted_line_feed(std::string_view text, char delimiter);
 
 /// Writes where each word begins and ends, in turn, and returns the number of marks.
 std::size_t mark_words(std::string_view text, std::uint32_t* marks);

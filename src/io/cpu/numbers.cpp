@@ -49,12 +49,23 @@ struct short_cells {
   alignas(64) word size[block_rows];
 };
 
+struct point_mark {
+  explicit point_mark(const number_style& style)
+      : byte(static_cast<std::uint8_t>(style.point())),
+        trusted(style.trusts_point() ? ~word{0} : 0) {}
+
+  std::uint8_t byte;
+  word trusted;  // A mask. Without it, a cell with a point is left to the plain reader.
+};
+
 #if HWY_TARGET == HWY_SCALAR
 
-HWY_INLINE void read_short(short_cells& cells) {
+HWY_INLINE void read_short(short_cells& cells, point_mark /*mark*/) {
   std::ranges::fill(cells.size, short_cells::refused);
 }
-HWY_INLINE bool read_plain(bytes /*cell*/, fixed_point& /*number*/) { return false; }
+HWY_INLINE bool read_plain(bytes /*cell*/, point_mark /*mark*/, fixed_point& /*number*/) {
+  return false;
+}
 
 #else
 
@@ -79,7 +90,7 @@ struct alignas(width) joining_factors {
 constexpr joining_factors joining;
 
 /// Leaves the digits in `text` and the form in `size`.
-HWY_INLINE void read_short(short_cells& cells) {
+HWY_INLINE void read_short(short_cells& cells, point_mark mark) {
   const hn::CappedTag<word, 8> tag;
   const hn::Repartition<std::uint8_t, decltype(tag)> byte_tag;
   const hn::Repartition<std::uint16_t, decltype(tag)> pair_tag;
@@ -96,8 +107,10 @@ HWY_INLINE void read_short(short_cells& cells) {
     const auto values = hn::Shl(hn::Xor(unsigned_text, hn::Set(tag, in_every_byte('0'))),
                                 hn::ShiftLeft<3>(hn::And(spare, hn::Set(tag, 7))));
     const auto value_bytes = hn::BitCast(byte_tag, values);
-    const auto point_byte = hn::BitCast(
-        tag, hn::VecFromMask(byte_tag, hn::Eq(value_bytes, hn::Set(byte_tag, '.' ^ '0'))));
+    const auto point_byte = hn::And(
+        hn::Set(tag, mark.trusted),
+        hn::BitCast(tag, hn::VecFromMask(byte_tag,
+                                         hn::Eq(value_bytes, hn::Set(byte_tag, mark.byte ^ '0')))));
     const auto point = hn::And(point_byte, ones);
     const auto points = hn::SumsOf8(hn::BitCast(byte_tag, point));
     const auto before = hn::Sub(point, points);
@@ -147,7 +160,7 @@ HWY_INLINE word join_digits(hn::Vec<hn::Full128<std::uint8_t> > digits,
   return hn::GetLane(eights) * 100'000'000 + hn::ExtractLane(eights, 1);
 }
 
-HWY_INLINE bool read_plain(bytes cell, fixed_point& number) {
+HWY_INLINE bool read_plain(bytes cell, point_mark mark, fixed_point& number) {
   const std::size_t negative = cell[0] == '-' ? 1 : 0;
   const std::size_t size = cell.size() - negative;
   if (size - 1 >= width) return false;
@@ -157,7 +170,8 @@ HWY_INLINE bool read_plain(bytes cell, fixed_point& number) {
   const auto values = hn::Sub(text, hn::Set(tag, '0'));
   const word end = word{1} << size;
   const word digits = to_bits(hn::Eq(hn::Min(values, hn::Set(tag, 9)), values)) & (end - 1);
-  const std::size_t point = lowest_set_bit(to_bits(hn::Eq(text, hn::Set(tag, '.'))) | end);
+  const std::size_t point =
+      lowest_set_bit((to_bits(hn::Eq(text, hn::Set(tag, mark.byte))) & mark.trusted) | end);
   if (((digits | word{1} << point) & (end - 1)) != end - 1 || digits == 0) return false;
 
   const auto aligned =
@@ -176,7 +190,9 @@ HWY_INLINE bytes cell_at(const char* text, field_span span) {
   return {text + span.begin, span.end - span.begin};
 }
 
-HWY_NOINLINE fixed_point read_other(bytes cell) { return read_fixed_point(cell); }
+HWY_NOINLINE fixed_point read_other(bytes cell, const number_style& style) {
+  return read_fixed_point(cell, style);
+}
 
 /// Reads the block at `first`, and returns how many of its cells were not short.
 std::size_t read_short_block(const number_column column, std::size_t first) {
@@ -190,7 +206,7 @@ std::size_t read_short_block(const number_column column, std::size_t first) {
     cells.text[i] = load_word(cell.data());
     cells.size[i] = cell.size();
   }
-  read_short(cells);
+  read_short(cells, point_mark(column.style));
 
   std::size_t refused = 0;
   for (std::size_t i = 0; i < rows; ++i) {
@@ -198,7 +214,7 @@ std::size_t read_short_block(const number_column column, std::size_t first) {
     if (const word form = cells.size[i]; form != short_cells::refused) [[likely]] {
       number = at_home(cells.text[i], form / short_cells::negative, form % short_cells::negative);
     } else {
-      number = read_other(cell_at(column.text, spans[i * column.cell_step]));
+      number = read_other(cell_at(column.text, spans[i * column.cell_step]), column.style);
       ++refused;
     }
   }
@@ -208,8 +224,9 @@ std::size_t read_short_block(const number_column column, std::size_t first) {
 /// Returns the first row from `row` on that is not plain. The loop holds no call, which would push
 /// its constants out of the registers.
 HWY_NOINLINE std::size_t read_while_plain(const number_column column, std::size_t row) {
+  const point_mark mark(column.style);
   while (row < column.rows && read_plain(cell_at(column.text, column.cells[row * column.cell_step]),
-                                         column.numbers[row * column.number_step]))
+                                         mark, column.numbers[row * column.number_step]))
     ++row;
   return row;
 }
@@ -227,7 +244,7 @@ void read_numbers(const number_column& column) {
     is_short = read_short_block(column, row) <= block_rows / 8;
   while ((row = read_while_plain(column, row)) < column.rows) {
     do {
-      column.numbers[row * column.number_step] = read_fixed_point(cell(row));
+      column.numbers[row * column.number_step] = read_fixed_point(cell(row), column.style);
     } while (++row < column.rows && cell(row).size() > width);
   }
 }

@@ -1,6 +1,7 @@
 #pragma once
 #include <cstddef>
 
+#include "io/number_style.hpp"
 #include "twinfold/io/row.hpp"
 
 namespace twinfold::detail {
@@ -13,6 +14,7 @@ struct number_column {
   fixed_point* numbers;
   std::size_t number_step;
   std::size_t rows;
+  const number_style& style;
 };
 
 /// Gives each cell what `read_fixed_point` would, several times faster.

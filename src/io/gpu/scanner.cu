@@ -153,10 +153,13 @@ struct row_selection {
   std::uint32_t rows;
   bool is_table;
   bool has_quotes;
-  std::uint32_t field_count;
+  bool trims;
+  row_widths widths;
   const selected_column* selected;
   std::uint32_t width;
+  const number_style* styles;
   std::uint32_t number_count;
+  bytes missing;
 };
 
 /// Numbers the threads that want a place, with one atomic for a block. All its threads must call.
@@ -181,7 +184,7 @@ __global__ void select_rows(row_selection in, field_span* spans, fixed_point* nu
   if (row < in.rows) {
     fields = in.row_ends[row] - in.row_ends[row - 1];
     marks = in.marks + in.row_ends[row] - fields;
-    found = in.is_table ? classify_row(in.text, marks, fields, in.field_count) : row_class::data;
+    found = in.is_table ? classify_row(in.text, marks, fields, in.widths) : row_class::data;
   }
   if (found == row_class::bare_delimiters) atomicAdd(&totals->bare_rows, 1);
   if (found == row_class::wrong_width) totals->has_bad_row = 1;
@@ -189,15 +192,36 @@ __global__ void select_rows(row_selection in, field_span* spans, fixed_point* nu
   if (found != row_class::data) return;
   spans += record * in.width;
   select_fields(in.text, marks, fields, in.has_quotes, in.selected, in.width, spans);
+  if (in.trims)
+    for (std::uint32_t i = 0; i < in.width; ++i) spans[i] = trimmed(in.text, spans[i]);
   const twinfold::row cells(in.text, spans, in.width);
-  for (std::uint32_t i = 0; i < in.number_count; ++i)
-    numbers[record * in.number_count + i] = read_fixed_point(cells[in.width - in.number_count + i]);
+  for (std::uint32_t i = 0; i < in.number_count; ++i) {
+    const bytes cell = cells[in.width - in.number_count + i];
+    numbers[record * in.number_count + i] = is_among_markers(cell, in.missing)
+                                                ? fixed_point{.scale = fixed_point::missing}
+                                                : read_fixed_point(cell, in.styles[i]);
+  }
 }
 
 // Two, which keeps the marks of words aligned as the spans that they are.
 constexpr std::size_t places_before_marks = 2;
 
 }  // namespace
+
+void scanner::upload(const record_layout& layout) {
+  if (uploaded_ == layout) return;
+  uploaded_.reset();
+  const auto copy = [this](auto& to, const auto& from) {
+    if (from.empty()) return;
+    check(cudaMemcpyAsync(to.reserve(from.size()), from.data(), from.size() * sizeof from[0],
+                          cudaMemcpyHostToDevice, stream_),
+          "copy the columns");
+  };
+  copy(selected_, layout.selected);
+  copy(styles_, layout.styles);
+  copy(missing_, layout.missing);
+  uploaded_ = layout;
+}
 
 void scanner::trace_quotes(const char* text, std::size_t size, char delimiter) {
   const std::size_t blocks = divide_up(size, 64);
@@ -250,16 +274,11 @@ std::optional<scanner::findings> scanner::scan(char* text, std::size_t size,
     text = copy;
   }
   const auto width = static_cast<std::uint32_t>(layout.selected.size());
-  if (uploaded_ != layout.selected) {
-    selected_.reserve(width);
-    uploaded_ = layout.selected;
-    check(cudaMemcpyAsync(selected_.data(), uploaded_.data(), width * sizeof(selected_column),
-                          cudaMemcpyHostToDevice, stream_),
-          "copy the columns");
-  }
-  const std::size_t most_records = std::min(found.rows, found.marks / layout.field_count);
+  const auto number_count = static_cast<std::uint32_t>(layout.styles.size());
+  upload(layout);
+  const std::size_t most_records = std::min(found.rows, found.marks / layout.widths.least);
   field_span* spans = spans_.reserve(most_records * width);
-  fixed_point* numbers = numbers_.reserve(most_records * layout.number_count);
+  fixed_point* numbers = numbers_.reserve(most_records * number_count);
   row_totals* totals = totals_.zeroed(1, stream_);
   const row_selection selection{
       .text = text,
@@ -268,10 +287,13 @@ std::optional<scanner::findings> scanner::scan(char* text, std::size_t size,
       .rows = found.rows,
       .is_table = layout.kind == record_kind::rows,
       .has_quotes = may_have_quotes,
-      .field_count = layout.field_count,
+      .trims = layout.trims,
+      .widths = layout.widths,
       .selected = selected_.data(),
       .width = width,
-      .number_count = layout.number_count,
+      .styles = styles_.data(),
+      .number_count = number_count,
+      .missing = {missing_.data(), layout.missing.size()},
   };
   check(launch(select_rows, found.rows, stream_, selection, spans, numbers, totals),
         "select fields");
@@ -279,7 +301,7 @@ std::optional<scanner::findings> scanner::scan(char* text, std::size_t size,
   const row_totals counted = download(totals, stream_);
   if (counted.has_bad_row != 0) return std::nullopt;
   return findings{{text, size, spans, width, static_cast<std::uint32_t>(counted.records), numbers,
-                   layout.number_count},
+                   number_count},
                   counted.bare_rows};
 }
 

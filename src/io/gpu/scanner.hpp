@@ -1,7 +1,6 @@
 #pragma once
 #include <cstdint>
 #include <optional>
-#include <vector>
 
 #include "core/gpu/runtime.hpp"
 #include "io/layout.hpp"
@@ -37,6 +36,7 @@ class scanner {
     std::uint32_t rows;
   };
 
+  void upload(const detail::record_layout& layout);
   void trace_quotes(const char* text, std::size_t size, char delimiter);
   mark_counts find_marks(const char* text, std::size_t size, const detail::record_layout& layout,
                          bool may_have_quotes);
@@ -54,7 +54,9 @@ class scanner {
   device_array<char> unquoted_;
   device_array<row_totals> totals_;
   device_array<detail::selected_column> selected_;
-  std::vector<detail::selected_column> uploaded_;  // What `selected_` holds.
+  device_array<detail::number_style> styles_;
+  device_array<char> missing_;
+  std::optional<detail::record_layout> uploaded_;  // What those three hold.
 };
 
 }  // namespace twinfold::gpu

@@ -14,7 +14,8 @@ class device_table {
  public:
   device_table(const detail::combiner& with, cudaStream_t on) : with_(with), stream_(on) {}
 
-  /// Returns false where the job failed on a record.
+  /// Returns false where the job failed on a record. The groups are then as before, since all
+  /// records are mapped once before any is combined.
   bool add(const detail::record_batch& records);
 
   /// Where `add` threw out_of_memory, the groups are as before unless this has changed.

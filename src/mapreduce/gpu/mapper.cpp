@@ -39,7 +39,8 @@ class cuda_mapper final : public mapper {
   void process(batch& full, const map_on_host& on_host) {
     check(cudaStreamWaitEvent(work_.get(), full.copied.get()), "wait for the input");
     if (!is_retired_ && try_to_map(full)) return;
-    if (hand_to_host(full, on_host) && !is_retired_)
+    const bool skips_bad_rows = full.pieces.front().origin.source->skips_bad_rows;
+    if (hand_to_host(full, on_host) && !is_retired_ && !skips_bad_rows)
       throw device_error("the job failed on the GPU for records that it accepts on the CPU",
                          "Check that its map depends on nothing but the job and the record.");
   }

@@ -16,7 +16,7 @@ inline constexpr int home_scale = -word_digits;
 
 struct fixed_point {
   // In place of a scale, above all real ones, for a cell that has no units.
-  static constexpr std::int32_t too_long = 1 << 20;  ///< A number of more than 38 digits.
+  static constexpr std::int32_t too_long = 1 << 20;  ///< Over 38 digits; see `long_number_in`.
   static constexpr std::int32_t missing = too_long + 1;
   static constexpr std::int32_t invalid = too_long + 2;
   static constexpr std::int32_t out_of_range = too_long + 3;
@@ -76,34 +76,41 @@ TWINFOLD_HOST_DEVICE TWINFOLD_DETAIL_INLINE fixed_point at_next_scale(bool negat
                          exponent - static_cast<int>(shift));
 }
 
-/// Up to 19 of a number's digits from the one at `first`, at their place value.
-TWINFOLD_HOST_DEVICE inline fixed_point piece_of(const number_text& number, std::size_t first) {
+/// Removes up to 19 of a number's first digits, and returns them at their place value.
+TWINFOLD_HOST_DEVICE inline fixed_point take_piece(number_text& number) {
   word digits = 0;
-  std::size_t end = first;
-  for (; end < first + word_digits && end < number.digit_count(); ++end)
-    digits = 10 * digits + static_cast<unsigned>(number.digit(end) - '0');
+  for (int i = 0; i < word_digits && number.digit_count != 0; ++i)
+    digits = 10 * digits + static_cast<unsigned>(number.take_digit() - '0');
   return at_next_scale(number.negative, digits,
-                       number.exponent + static_cast<int>(number.digit_count() - end));
+                       number.exponent + static_cast<int>(number.digit_count));
 }
 
-/// Reads any cell, a byte at a time.
-TWINFOLD_HOST_DEVICE __attribute__((noinline)) inline fixed_point read_any_fixed_point(bytes cell) {
-  const number_text number = scan_number(cell);
+/// The digits of a cell that was read as `too_long`, whose words say where they are.
+TWINFOLD_HOST_DEVICE inline number_text long_number_in(bytes cell, const fixed_point& read) {
+  return {number_status::valid, read.high >> 32 != 0, cell.data() + (read.low >> 32),
+          static_cast<std::uint32_t>(read.low), static_cast<std::int32_t>(read.high)};
+}
+
+/// `number` is what was found in `cell`.
+TWINFOLD_HOST_DEVICE inline fixed_point to_fixed_point(bytes cell, number_text number) {
   switch (number.status) {
     case number_status::missing: return {.scale = fixed_point::missing};
     case number_status::invalid: return {.scale = fixed_point::invalid};
     case number_status::out_of_range: return {.scale = fixed_point::out_of_range};
     case number_status::valid: break;
   }
-  if (number.digit_count() > std::size_t{2} * word_digits) return {.scale = fixed_point::too_long};
+  const std::size_t count = number.digit_count;
+  if (count > std::size_t{2} * word_digits)
+    return {static_cast<word>(number.next - cell.data()) << 32 | count,
+            word{number.negative} << 32 | static_cast<std::uint32_t>(number.exponent),
+            fixed_point::too_long};
   uint128 size = 0;
-  for (std::size_t i = 0; i < number.digit_count(); ++i)
-    size = 10 * size + static_cast<unsigned>(number.digit(i) - '0');
-  if (number.digit_count() > word_digits)
-    return fixed_point::of(number.negative, size, number.exponent);
+  while (number.digit_count != 0)
+    size = 10 * size + static_cast<unsigned>(number.take_digit() - '0');
+  if (count > word_digits) return fixed_point::of(number.negative, size, number.exponent);
   // The zeros that end a whole number were dropped, but with them it may be at home.
   int exponent = number.exponent;
-  if (exponent + static_cast<int>(number.digit_count()) <= word_digits)
+  if (exponent + static_cast<int>(count) <= word_digits)
     for (; exponent > 0; --exponent) size *= 10;
   return at_next_scale(number.negative, static_cast<word>(size), exponent);
 }

@@ -11,17 +11,21 @@ inline constexpr int largest_exponent = 400;
 
 enum class number_status { valid, missing, invalid, out_of_range };
 
-/// A number's significant digits, where they stand in its text.
+TWINFOLD_HOST_DEVICE constexpr bool is_digit(char byte) { return byte >= '0' && byte <= '9'; }
+
+/// A number's significant digits, which have no zero at either end. Zero has none.
 struct number_text {
   number_status status = number_status::invalid;
   bool negative = false;
-  bytes whole = {};     ///< The digits before the point and after it, with no zero at either end
-  bytes fraction = {};  ///< of the two together. Zero has no digits.
-  int exponent = 0;     ///< The power of ten of the last digit.
+  const char* next = nullptr;  ///< The first digit, in the text. Marks may stand between digits.
+  std::size_t digit_count = 0;
+  int exponent = 0;  ///< The power of ten of the last digit.
 
-  TWINFOLD_HOST_DEVICE std::size_t digit_count() const { return whole.size() + fraction.size(); }
-  TWINFOLD_HOST_DEVICE char digit(std::size_t index) const {
-    return index < whole.size() ? whole[index] : fraction[index - whole.size()];
+  /// Removes the first digit, and returns its character.
+  TWINFOLD_HOST_DEVICE char take_digit() {
+    while (!is_digit(*next)) ++next;
+    --digit_count;
+    return *next++;
   }
 };
 
@@ -49,31 +53,35 @@ TWINFOLD_HOST_DEVICE inline bool take_sign(bytes& text) {
 
 TWINFOLD_HOST_DEVICE inline bytes take_digits(bytes& text) {
   std::size_t count = 0;
-  while (count < text.size() && text[count] >= '0' && text[count] <= '9') ++count;
+  while (count < text.size() && is_digit(text[count])) ++count;
   const bytes digits = text.substr(0, count);
   text = text.substr(count);
   return digits;
 }
 
-TWINFOLD_HOST_DEVICE inline bool marks_missing(bytes text) {
-  if (text.size() > 4) return false;
-  char lowered[4] = {};
-  for (std::size_t i = 0; i < text.size(); ++i)
-    lowered[i] = text[i] >= 'A' && text[i] <= 'Z' ? static_cast<char>(text[i] | 0x20) : text[i];
-  const bytes mark(lowered, text.size());
-  return mark.empty() || mark == "na" || mark == "n/a" || mark == "nan" || mark == "null" ||
-         mark == "\\n";
+TWINFOLD_HOST_DEVICE inline bool equal_but_for_case(bytes a, bytes b) {
+  const auto lowered = [](char byte) { return byte >= 'A' && byte <= 'Z' ? byte | 0x20 : byte; };
+  if (a.size() != b.size()) return false;
+  for (std::size_t i = 0; i < a.size(); ++i)
+    if (lowered(a[i]) != lowered(b[i])) return false;
+  return true;
 }
 
-/// Reads `[+-] digits [. digits] [e [+-] digits]`, with spaces around it allowed.
-TWINFOLD_HOST_DEVICE inline number_text scan_number(bytes text) {
-  text = strip_back(strip_front(text, ' '), ' ');
-  bytes rest = text;
-  const bool negative = take_sign(rest);
-  bytes whole = take_digits(rest);
-  bytes fraction = take_char(rest, '.') ? take_digits(rest) : bytes();
-  if (whole.empty() && fraction.empty())
-    return {.status = marks_missing(text) ? number_status::missing : number_status::invalid};
+TWINFOLD_HOST_DEVICE inline bool marks_missing(bytes text) {
+  return text.empty() || equal_but_for_case(text, "na") || equal_but_for_case(text, "n/a") ||
+         equal_but_for_case(text, "nan") || equal_but_for_case(text, "null") ||
+         equal_but_for_case(text, "\\n");
+}
+
+/// Reads `[point digits] [e [+-] digits]`, which must be all of `rest`. The number began at
+/// `start`, and has had `whole_digits` digits since.
+TWINFOLD_HOST_DEVICE inline number_text finish_number(bool negative, const char* start,
+                                                      std::size_t whole_digits, char point,
+                                                      bytes rest) {
+  const std::size_t places = take_char(rest, point) ? take_digits(rest).size() : 0;
+  std::size_t count = whole_digits + places;
+  if (count == 0) return {};
+  const char* end = rest.data();
 
   int exponent = 0;
   if (take_char(rest, 'e') || take_char(rest, 'E')) {
@@ -85,22 +93,27 @@ TWINFOLD_HOST_DEVICE inline number_text scan_number(bytes text) {
     if (exponent_is_negative) exponent = -exponent;
   }
   if (!rest.empty()) return {};
-  if (whole.size() + fraction.size() > most_digits || exponent > largest_exponent ||
-      exponent < -largest_exponent)
+  if (count > most_digits || exponent > largest_exponent || exponent < -largest_exponent)
     return {.status = number_status::out_of_range};
 
-  whole = strip_front(whole, '0');
-  fraction = strip_back(fraction, '0');
-  exponent -= static_cast<int>(fraction.size());
-  if (whole.empty()) {
-    fraction = strip_front(fraction, '0');
-    if (fraction.empty()) return {.status = number_status::valid};
-  } else if (fraction.empty()) {
-    const std::size_t with_zeros = whole.size();
-    whole = strip_back(whole, '0');
-    exponent += static_cast<int>(with_zeros - whole.size());
+  exponent -= static_cast<int>(places);
+  for (; count != 0 && (*start == '0' || !is_digit(*start)); ++start)
+    count -= *start == '0' ? 1 : 0;
+  if (count == 0) return {.status = number_status::valid};
+  while (*--end == '0' || !is_digit(*end)) {
+    count -= *end == '0' ? 1 : 0;
+    exponent += *end == '0' ? 1 : 0;
   }
-  return {number_status::valid, negative, whole, fraction, exponent};
+  return {number_status::valid, negative, start, count, exponent};
+}
+
+/// Reads `[+-] digits [. digits] [e [+-] digits]`, with spaces around it allowed.
+TWINFOLD_HOST_DEVICE inline number_text scan_number(bytes text) {
+  text = strip_back(strip_front(text, ' '), ' ');
+  if (marks_missing(text)) return {.status = number_status::missing};
+  const bool negative = take_sign(text);
+  const bytes whole = take_digits(text);
+  return finish_number(negative, whole.data(), whole.size(), '.', text);
 }
 
 }  // namespace twinfold::detail

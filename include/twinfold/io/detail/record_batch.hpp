@@ -22,6 +22,16 @@ struct record_batch {
   const fixed_point* numbers = nullptr;  ///< `number_count` for each record.
   std::uint32_t number_count = 0;
 
+  record_batch part(std::size_t first, std::size_t size) const {
+    return {text,
+            text_size,
+            fields + first * width,
+            width,
+            static_cast<std::uint32_t>(size),
+            numbers + first * number_count,
+            number_count};
+  }
+
   template <class Record>
   TWINFOLD_HOST_DEVICE decltype(auto) get(std::size_t index) const {
     if constexpr (std::is_same_v<Record, row>)

@@ -1,0 +1,15 @@
+# Sets TWINFOLD_HAS_MPI. Only MPI's C interface is used.
+set(MPI_CXX_SKIP_MPICXX ON)
+if(TWINFOLD_MPI STREQUAL "AUTO")
+  find_package(MPI 3 QUIET COMPONENTS CXX)
+elseif(TWINFOLD_MPI)
+  find_package(MPI 3 REQUIRED COMPONENTS CXX)
+endif()
+
+if(TWINFOLD_MPI AND MPI_CXX_FOUND)
+  set(TWINFOLD_HAS_MPI ON)
+  message(STATUS "Twinfold: MPI ${MPI_CXX_VERSION}")
+else()
+  set(TWINFOLD_HAS_MPI OFF)
+  message(STATUS "Twinfold: building without MPI")
+endif()

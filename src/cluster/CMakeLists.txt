@@ -1,0 +1,11 @@
+# A target of its own, so that a program which uses only the library does not load MPI.
+add_library(twinfold_mpi STATIC)
+target_include_directories(twinfold_mpi PUBLIC ..)
+target_link_libraries(twinfold_mpi PRIVATE twinfold_warnings)
+target_compile_features(twinfold_mpi PUBLIC cxx_std_20)
+if(TWINFOLD_HAS_MPI)
+  target_sources(twinfold_mpi PRIVATE mpi/mpi_library.cpp)
+  target_link_libraries(twinfold_mpi PRIVATE MPI::MPI_CXX)
+else()
+  target_sources(twinfold_mpi PRIVATE no_mpi/mpi_library.cpp)
+endif()

@@ -1,0 +1,105 @@
+#pragma once
+#include <cstdint>
+#include <exception>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "io/descriptor.hpp"
+#include "twinfold/io/source.hpp"
+
+namespace twinfold::detail {
+
+/// The name that messages give a source.
+std::string display_name(const source& origin);
+
+/// A source's size, or nothing for a pipe. Throws input_error for a folder or an absent file.
+std::optional<std::uint64_t> probe_size(const source& origin);
+
+class byte_filter;
+
+/// An open source. A file or memory has a size, and any thread may read any part of it. A pipe or
+/// a filter is a stream, which one thread at a time reads in order. All calls throw input_error.
+class byte_source {
+ public:
+  /// How far a stream may be read again, and the most that `tail` gives.
+  static constexpr std::size_t kept_size = 4096;
+
+  explicit byte_source(const source& origin);
+  explicit byte_source(std::unique_ptr<byte_filter> filter);
+  ~byte_source();
+
+  const std::string& name() const { return name_; }
+  /// Nothing for a stream.
+  std::optional<std::uint64_t> size() const { return size_; }
+  /// For a source with a size: leaves out all after `size`.
+  void shorten(std::uint64_t size) { size_ = size; }
+
+  /// The first `count` bytes, or all where there are fewer. A stream's are kept for `read`.
+  std::string_view head(std::size_t count);
+
+  /// Fills `into`, and returns less than its size only at the end. A stream that fails ends there,
+  /// so that the rows before the fault still count; then call `throw_if_cut_short`.
+  std::size_t read(std::uint64_t offset, std::span<char> into);
+  bool is_cut_short() const { return failure_ != nullptr; }
+  void throw_if_cut_short() const;
+
+  /// The last bytes. A stream must have been read to its end.
+  std::string tail();
+
+  /// How much of the file, pipe or memory beneath all filters lies before `offset`, roughly.
+  std::uint64_t stored_offset(std::uint64_t offset) const;
+
+  /// Damage to an archive may come out as bad rows long before its checksum is met. This reads on,
+  /// for about a second at most, and throws for any that it finds.
+  void look_for_damage();
+
+ private:
+  std::size_t read_file(std::uint64_t offset, std::span<char> into) const;
+  std::size_t read_stream(std::span<char> into);
+  std::size_t read_pipe(std::span<char> into) const;
+
+  std::string name_;
+  std::optional<std::string_view> memory_;
+  descriptor file_;
+  std::unique_ptr<byte_filter> filter_;
+  std::optional<std::uint64_t> size_;
+  std::uint64_t start_ = 0;  // Standard input may be a file that something has begun to read.
+
+  std::string kept_;  // The head, and once a stream has been read past that, its latest bytes.
+  std::uint64_t kept_offset_ = 0;
+  bool has_ended_ = false;
+  std::exception_ptr failure_;
+};
+
+/// Makes a stream of bytes out of another source.
+class byte_filter {
+ public:
+  explicit byte_filter(std::shared_ptr<byte_source> inner, std::uint64_t offset = 0)
+      : inner_(std::move(inner)), offset_(offset) {}
+  virtual ~byte_filter() = default;
+
+  /// Writes at least one byte, unless the stream has ended.
+  virtual std::size_t produce(std::span<char> into) = 0;
+  virtual bool has_checksum() const { return false; }
+
+  byte_source& inner() const { return *inner_; }
+  std::uint64_t inner_offset() const { return offset_; }
+
+ protected:
+  /// What has been fetched and not yet consumed.
+  std::string_view input() const { return std::string_view(input_).substr(consumed_); }
+  void consume(std::size_t count) { consumed_ += count; }
+  /// Adds to `input`, and returns false at the end.
+  bool fetch();
+
+ private:
+  std::shared_ptr<byte_source> inner_;
+  std::uint64_t offset_;
+  std::string input_;
+  std::size_t consumed_ = 0;
+};
+
+}  // namespace twinfold::detail

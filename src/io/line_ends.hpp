@@ -1,0 +1,39 @@
+// A line ends in LF, CRLF, CR CR LF, or a CR that is part of neither of those: a bare one.
+#pragma once
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+namespace twinfold::detail {
+
+/// The bytes after a CR that decide whether it is bare.
+inline constexpr std::size_t line_end_lookahead = 2;
+
+/// Reads `line_end_lookahead` bytes past `at`.
+inline bool is_bare_return(const char* at) {
+  return at[0] == '\r' && at[1] != '\n' && (at[1] != '\r' || at[2] != '\n');
+}
+
+/// The size of the line end that `text` starts with, or 0.
+inline std::size_t line_end_size(std::string_view text) {
+  if (text.starts_with('\n')) return 1;
+  if (!text.starts_with('\r')) return 0;
+  return text.starts_with("\r\n") ? 2 : text.starts_with("\r\r\n") ? 3 : 1;
+}
+
+struct line_extent {
+  std::size_t size = 0;  ///< Without its end.
+  std::size_t end_size = 0;
+
+  std::size_t whole_size() const { return size + end_size; }
+};
+
+line_extent first_line_of(std::string_view text);
+
+std::uint64_t count_line_ends(std::string_view text);
+
+/// Where the last `count` lines start, leaving blank ones at the end aside; 0 where they may start
+/// before `text` does.
+std::size_t start_of_last_lines(std::string_view text, std::uint64_t count);
+
+}  // namespace twinfold::detail
