@@ -11,7 +11,7 @@ PYTHON ?= /usr/bin/python3
 BUILD_PACKAGES := g++ cmake ninja-build pkg-config libcli11-dev libfmt-dev libhwy-dev libtbb-dev \
                   libutf8proc-dev libzstd-dev nlohmann-json3-dev zlib1g-dev
 TEST_PACKAGES := libgtest-dev libgmock-dev librapidcheck-dev python3-pytest ieee-data dict-gcide \
-                 bzip2 jq unzip xz-utils zstd
+                 bzip2 jq unzip xz-utils
 
 .PHONY: all configure test-packages demo test fuzz bench clean
 .NOTPARALLEL:
@@ -43,7 +43,7 @@ fuzz:
 	cmake --preset fuzz
 	cmake --build build/fuzz --target tests/fuzz/all
 	set -e; for name in rows numbers dialect; do mkdir -p build/fuzz/found/$$name; \
-	  build/fuzz/tests/fuzz/fuzz_$$name -max_total_time=$(FUZZ_SECONDS) -max_len=600 \
+	  build/fuzz/tests/fuzz/fuzz_$$name -max_total_time=$(FUZZ_SECONDS) -max_len=600 -entropic=0 \
 	    -artifact_prefix=build/fuzz/ build/fuzz/found/$$name tests/fuzz/corpus/$$name; done
 
 bench: all

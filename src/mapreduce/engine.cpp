@@ -32,6 +32,7 @@ struct alignas(64) worker {
   std::unique_ptr<gpu::feeder> to_gpu;
   std::vector<char> space;
   std::string overflow;
+  double seconds_worked = 0;
 };
 
 class run_state {
@@ -163,7 +164,9 @@ class run_state {
     if (!part || part->text.empty()) return part.has_value();
     const double reading_seconds = working.seconds();
     map(self, *part);
-    pace_.add(part->text.size(), working.seconds(), reading_seconds);
+    const double seconds = working.seconds();
+    pace_.add(part->text.size(), seconds, reading_seconds, self.seconds_worked);
+    self.seconds_worked += seconds;
     return true;
   }
 

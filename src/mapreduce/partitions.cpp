@@ -30,14 +30,14 @@ void partitions::keep(std::span<const word> block) {
 
 std::size_t partitions::size() const {
   std::size_t size = kept_size_;
-  for (const partition& each : partitions_) size += each.table.size() + each.unmerged_size;
+  for (const partition& each : partitions_) size += each.table.size() + each.unmerged.size;
   return size;
 }
 
 void partitions::list_groups(group_set& groups) const {
   groups.blocks = kept_blocks_;
   for (const partition& each : partitions_)
-    for (const auto* blocks : {&each.table.blocks(), &each.unmerged})
+    for (const auto* blocks : {&each.table.blocks(), &each.unmerged.blocks})
       for (const entry_block& block : *blocks) groups.blocks.push_back(block.entries());
   groups.size = size();
 }
@@ -85,37 +85,44 @@ void partitions::inlet::hand_over(std::size_t index) {
   const filling_block full = std::exchange(filling_[index], {});
   if (full.size == 0) return;
   partition& target = shared_.partitions_[index];
-  const std::lock_guard lock(target.mutex);
-  target.unmerged.push_back(
-      {full.space, static_cast<std::size_t>(full.cursor - full.space.data())});
-  target.unmerged_size += full.size;
-  target.unmerged_words += target.unmerged.back().used;
-  if (index < sampled_partitions) {
-    const std::size_t groups_before = target.table.size();
-    merge_unmerged(target);
-    shared_.sampled_pairs_ += full.size;
-    shared_.sampled_groups_ += target.table.size() - groups_before;
+  const auto used = static_cast<std::size_t>(full.cursor - full.space.data());
+  std::unique_lock adding(target.backlog_mutex);
+  target.unmerged.blocks.push_back({full.space, used});
+  target.unmerged.size += full.size;
+  const std::size_t waiting = target.unmerged.words += used;
+  adding.unlock();
+
+  if (index >= sampled_partitions &&
+      (waiting < target.words_worth_merging || shared_.repeats_are_rare()))
     return;
-  }
-  // Merging about half as much as the table holds uses many of its lines twice for one load. The
-  // partitions differ in this, so that they do not all hold their most at the same time.
-  const std::size_t table_words = std::min(target.table.entry_words(), cached_table_words);
-  if (target.unmerged_words * 2 * count >= table_words * (count / 2 + index) &&
-      !shared_.repeats_are_rare())
-    merge_unmerged(target);
+  std::unique_lock merging(target.table_mutex, std::try_to_lock);
+  if (!merging && waiting > 2 * cached_table_words) merging.lock();
+  if (merging) merge_unmerged(index);
 }
 
 void partitions::inlet::settle(std::size_t index) {
-  if (!shared_.repeats_are_rare()) merge_unmerged(shared_.partitions_[index]);
+  if (!shared_.repeats_are_rare()) merge_unmerged(index);
 }
 
-void partitions::inlet::merge_unmerged(partition& target) {
-  for (const entry_block& block : target.unmerged) {
+void partitions::inlet::merge_unmerged(std::size_t index) {
+  partition& target = shared_.partitions_[index];
+  std::unique_lock taking(target.backlog_mutex);
+  const backlog taken = std::exchange(target.unmerged, {});
+  taking.unlock();
+
+  const std::size_t groups_before = target.table.size();
+  for (const entry_block& block : taken.blocks) {
     target.table.merge(block.entries(), shared_.with_, pool_);
     pool_.release(block.space);
   }
-  target.unmerged.clear();
-  target.unmerged_size = target.unmerged_words = 0;
+  if (index < sampled_partitions) {
+    shared_.sampled_pairs_ += taken.size;
+    shared_.sampled_groups_ += target.table.size() - groups_before;
+  }
+  // Merging about half as much as the table holds uses many of its lines twice for one load. The
+  // partitions differ in this, so that they do not all hold their most at the same time.
+  target.words_worth_merging =
+      std::min(target.table.entry_words(), cached_table_words) * (count / 2 + index) / (2 * count);
 }
 
 }  // namespace twinfold::detail

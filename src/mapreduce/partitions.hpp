@@ -38,12 +38,19 @@ class partitions {
   void list_groups(group_set& groups) const;
 
  private:
+  struct backlog {
+    std::vector<entry_block> blocks;
+    std::size_t size = 0;
+    std::size_t words = 0;
+  };
+
+  /// With two locks, so that a worker who only leaves a block does not wait for one who merges.
   struct alignas(64) partition {
-    std::mutex mutex;
+    std::mutex backlog_mutex;
+    backlog unmerged;
+    std::atomic<std::size_t> words_worth_merging = 0;
+    std::mutex table_mutex;
     group_table table;
-    std::vector<entry_block> unmerged;
-    std::size_t unmerged_size = 0;
-    std::size_t unmerged_words = 0;
   };
 
   bool repeats_are_rare() const;
@@ -87,7 +94,7 @@ class partitions::inlet {
   void add(hashed_entry pair, entry_format format);
   void make_room(std::size_t index, std::size_t words);
   void hand_over(std::size_t index);
-  void merge_unmerged(partition& target);
+  void merge_unmerged(std::size_t index);
 
   partitions& shared_;
   memory_pool& pool_;

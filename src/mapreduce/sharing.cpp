@@ -19,7 +19,9 @@ constexpr double gpu_stop_seconds = 0.14;
 constexpr double warm_gpu_seconds = 0.03;
 
 // A worker's first moments go partly to faulting in memory, and make the CPU seem slow.
-constexpr double warm_up_seconds = 0.008;
+constexpr double warm_up_seconds = 0.006;
+// A pace that has been watched for this long is taken at half its time, and less so from then on.
+constexpr double doubtful_seconds = 0.003;
 
 }  // namespace
 
@@ -40,7 +42,8 @@ bool is_gpu_turn(std::uint64_t turn, double share) {
   return std::floor((turns + 1) * share) > std::floor(turns * share);
 }
 
-void pace_meter::add(std::size_t bytes, double seconds, double reading_seconds) {
+void pace_meter::add(std::size_t bytes, double seconds, double reading_seconds, double worked) {
+  if (worked < warm_up_seconds) return;
   bytes_ += bytes;  // First, so that a reader in between errs towards the CPU.
   reading_seconds_ += reading_seconds;
   seconds_ += seconds;
@@ -53,12 +56,12 @@ cpu_pace pace_meter::pace(std::size_t workers, std::optional<std::uint64_t> byte
 }
 
 bool gpu_would_pay(const cpu_pace& pace, bool gpu_is_started) {
-  if (pace.seconds < warm_up_seconds / 2 || pace.bytes_done == 0) return false;
+  if (pace.seconds < doubtful_seconds || pace.bytes_done == 0) return false;
   // A pipe is taken to have as long to go as it has gone.
   const auto done = static_cast<double>(pace.bytes_done);
   const double left = pace.bytes_total ? static_cast<double>(*pace.bytes_total) / done - 1 : 1;
-  const double warm_seconds = pace.seconds * pace.seconds / (pace.seconds + warm_up_seconds);
-  const double with_gpu = left * warm_seconds - (gpu_is_started ? 0 : gpu_start_seconds);
+  const double sure_seconds = pace.seconds * pace.seconds / (pace.seconds + doubtful_seconds);
+  const double with_gpu = left * sure_seconds - (gpu_is_started ? 0 : gpu_start_seconds);
   return with_gpu * (1 - pace.reading_share) >
          (gpu_is_started ? warm_gpu_seconds : gpu_stop_seconds);
 }

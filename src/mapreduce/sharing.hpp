@@ -30,10 +30,11 @@ struct cpu_pace {
   std::optional<std::uint64_t> bytes_total;
 };
 
-/// Adds up the chunks that the workers have finished.
+/// Adds up the chunks that the workers have finished, once they have warmed up.
 class pace_meter {
  public:
-  void add(std::size_t bytes, double seconds, double reading_seconds);
+  /// `worked` is all the time that this worker had spent before.
+  void add(std::size_t bytes, double seconds, double reading_seconds, double worked);
   cpu_pace pace(std::size_t workers, std::optional<std::uint64_t> bytes_total) const;
 
  private:

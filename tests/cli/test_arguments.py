@@ -28,7 +28,7 @@ def test_reading_flags(twinfold):
     flags = "--no-header --delimiter : --quote none --by 1 --sum 2".split()
     assert twinfold("group", *flags, stdin=b'"a,b:1\n"a,b:2') == b'1,sum_2\n"""a,b",3\n'
     assert twinfold("group", "--delimiter", "tab", "--by", "a;b", stdin=b"a;b\n1;2\n") == (
-        b"a;b,count\n1;2,1\n"
+        b'"a;b",count\n1;2,1\n'
     )
 
 

@@ -20,8 +20,8 @@ def sparse_file(path, pieces):
 @pytest.fixture(scope="module")
 def over_4_gib(tmp_path_factory):
     pieces = [b"k,filler,v\n"]
-    for row in range(42_000):
-        pieces += [b"%d," % (row % 3), 104_000, b",%d\n" % row]
+    for row in range(4200):
+        pieces += [b"%d," % (row % 3), 1_040_000, b",%d\n" % row]
     path = sparse_file(tmp_path_factory.mktemp("large") / "large.csv", pieces)
     assert path.stat().st_size > 4 << 30
     yield path
@@ -30,7 +30,7 @@ def over_4_gib(tmp_path_factory):
 
 def test_a_file_over_4_gib(on_device, over_4_gib):
     output, phases = on_device.phases("group", over_4_gib, "--by", "k", "--sum", "v")
-    expected = [f"{key},{sum(range(key, 42_000, 3))}" for key in range(3)]
+    expected = [f"{key},{sum(range(key, 4200, 3))}" for key in range(3)]
     assert output.decode().split() == ["k,sum_v", *expected]
     assert all(int(row["records"]) > 0 for (phase, _), row in phases.items() if phase == "map")
 
@@ -40,7 +40,7 @@ def test_both_devices_take_from_one_queue(twinfold, over_4_gib):
     # One thread starts the GPU while the other maps, and there is far more than it can finish.
     files = [over_4_gib] * 4
     output, phases = twinfold.phases("group", *files, "--device", "both", "--threads", "2")
-    assert output == b"count\n168000\n"
+    assert output == b"count\n16800\n"
     assert int(phases["map", "cpu"]["records"]) > 0
     assert int(phases["map", "gpu"]["records"]) > 0
 

@@ -1,7 +1,6 @@
 """One table, saved in each of the ways that people and programs save it."""
 
 import gzip
-import subprocess
 
 import pytest
 
@@ -23,10 +22,6 @@ def saved(rows=ROWS, delimiter=",", ends=("\n",)):
 
 def with_fares(*fares, delimiter=";"):
     return saved([ROWS[0], *((row[0], fare) for row, fare in zip(ROWS[1:], fares))], delimiter)
-
-
-def zstd(data):
-    return subprocess.run(["zstd", "-q"], input=data, stdout=subprocess.PIPE, check=True).stdout
 
 
 CLEAN = saved()
@@ -110,8 +105,12 @@ def test_what_is_skipped_is_reported(on_device, form):
 
 
 def test_zstd_frames(on_device):
-    packed = zstd(CLEAN.encode()[:20]) + zstd(CLEAN.encode()[20:])
-    assert on_device("group", *QUERY, stdin=packed) == ANSWER
+    # From the zstd command: the header in one frame, and then a thousand rows of a,1 in another.
+    packed = bytes.fromhex(
+        "28b52ffd04582100006b2c760a8a3fadea28b52ffd04585d000020612c310a010099df77441c5453bf"
+    )
+    assert on_device("group", "--by", "k", "--sum", "v", stdin=packed) == b"k,sum_v\na,1000\n"
+    assert "zstd archive is damaged" in on_device.fails(1, "group", stdin=packed[:-1] + b"?")
 
 
 def test_shift_jis_keeps_its_backslash(on_device):

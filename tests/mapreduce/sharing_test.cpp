@@ -22,6 +22,16 @@ TEST(Automatic, DecidesEarlyOnlyWhereTheCaseIsPlain) {
   EXPECT_TRUE(gpu_would_pay({0.05, 0.1, gigabyte / 10, gigabyte}, false));
 }
 
+TEST(Automatic, LeavesAWorkersFirstMomentsOut) {
+  twinfold::detail::pace_meter meter;
+  meter.add(1000, 0.05, 0.01, 0);
+  meter.add(3000, 0.04, 0.01, 0.05);
+  const twinfold::detail::cpu_pace pace = meter.pace(2, gigabyte);
+  EXPECT_EQ(pace.bytes_done, 3000);
+  EXPECT_DOUBLE_EQ(pace.seconds, 0.02);
+  EXPECT_DOUBLE_EQ(pace.reading_share, 0.25);
+}
+
 TEST(Automatic, UsesAStartedGpuSooner) {
   EXPECT_TRUE(gpu_would_pay({0.1, 0.2, gigabyte, 3 * gigabyte}, true));
 }

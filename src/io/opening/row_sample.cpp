@@ -38,11 +38,17 @@ class header_finder {
   std::size_t find() {
     if (width_ == 1 || width_ > most_columns) return 0;
     learn_from_last_rows();
-    std::size_t first = 0;
-    while (first < rows_.size() && !could_be_header(first)) ++first;
-    if (first == rows_.size() || look_of(first).has_data) return 0;
-    const std::size_t best = find_set_off_header(first);
-    return best != 0 && is_convincing(best) ? best : 0;
+    // First for a header that names every column in use, numbers among them; then for any.
+    for (const bool is_strict : {true, false}) {
+      least_filled_ = is_strict ? most_filled_ : most_filled_ / 2 + 1;
+      std::size_t first = 0;
+      while (first < rows_.size() && !could_be_header(first)) ++first;
+      if (first == rows_.size() || look_of(first).has_data) continue;
+      const std::size_t best = find_set_off_header(first);
+      if (is_strict && best != 0 && !look_of(best).names_numbers) continue;
+      if (best == 0 || is_convincing(best)) return best;
+    }
+    return 0;
   }
 
  private:
@@ -108,7 +114,8 @@ class header_finder {
                        most_filled_ < width_);
     if (!fits) return false;
     const row_look look = look_of(index);
-    return !look.ends_empty || !is_sparse(look);  // Spreadsheets pad a title with delimiters.
+    return !look.ends_empty ||
+           look.filled >= least_filled_;  // Spreadsheets pad a title with delimiters.
   }
 
   /// A note may be as wide as the table, but then blank lines or `#` signs set it off.
@@ -146,6 +153,7 @@ class header_finder {
   std::size_t width_;
   std::vector<bool> is_numeric_;
   std::size_t most_filled_ = 0;
+  std::size_t least_filled_ = 0;  // Of a header that ends in an empty cell.
 };
 
 }  // namespace
