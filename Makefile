@@ -13,7 +13,7 @@ BUILD_PACKAGES := g++ cmake ninja-build pkg-config libcli11-dev libfmt-dev libhw
 TEST_PACKAGES := libgtest-dev libgmock-dev librapidcheck-dev python3-pytest ieee-data dict-gcide \
                  bzip2 jq unzip xz-utils
 
-.PHONY: all configure test-packages demo test fuzz bench clean
+.PHONY: all configure test-packages demo test test-pytorch fuzz bench bench-plan clean
 .NOTPARALLEL:
 
 all: configure
@@ -50,6 +50,15 @@ bench: all
 	cmake --build --preset $(PRESET) --target bench/all
 	scripts/python-environment build/venv bench/requirements.txt
 	build/venv/bin/python bench/run.py --build $(BUILD) $(BENCH)
+
+bench-plan: configure
+	cmake --build --preset $(PRESET) --target twinfold_plan
+	$(BUILD)/bench/twinfold_plan
+
+# Apart from `test`, since PyTorch takes gigabytes.
+test-pytorch: all
+	scripts/python-environment build/venv-pytorch examples/pytorch/requirements.txt
+	build/venv-pytorch/bin/python examples/pytorch/train.py --twinfold $(BUILD)/twinfold
 
 clean:
 	rm -rf build

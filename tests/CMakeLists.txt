@@ -32,6 +32,8 @@ twinfold_add_jobs(twinfold_tests
        test::substrings test::letter_counts test::refuse_negatives)
 gtest_discover_tests(twinfold_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
 
+add_subdirectory(schedule)
+
 # A job that must not compile, and what the compiler must say of it.
 function(add_compile_error_test fault message)
   add_test(NAME CompileError.${fault}

@@ -21,6 +21,11 @@ constexpr std::uint32_t to_nothing = 1;
 constexpr std::uint32_t from_stop = 2;  // Never reached.
 constexpr std::uint32_t first_real_link = 3;
 
+// Both in temperatures. A swap needs both ops' links reached, which a rank that lags sees more of.
+constexpr double longest_lag = 6;
+// Without this every harmless swap would be taken, and sweeps could go round in a circle.
+constexpr double reluctance = 0.5;
+
 /// The maximum, raised by up to width/4 where the two are within `width` of each other.
 class smooth_max {
  public:
@@ -62,7 +67,8 @@ class annealer::pass {
       node* const back = front + state_.row_length_ + 1;
       back->reach = shift - origins[rank];
       node* const stop = Forwards ? front : back;
-      state_.cursors_[rank] = {stop + step, stop->reach, stop->reach, 0};
+      state_.cursors_[rank] = {stop + step, stop->reach, stop->reach, 0,
+                               temperature_ * state_.random_.uniform(0, longest_lag)};
       requeue(rank);
     }
     while (!state_.queue_.empty()) {
@@ -86,7 +92,7 @@ class annealer::pass {
 
   void requeue(int rank) {
     const cursor& at = state_.cursors_[rank];
-    state_.queue_.set(rank, std::max(at.reach, behind_[at.next->links[in]]));
+    state_.queue_.set(rank, std::max(at.reach, behind_[at.next->links[in]]) + at.lag);
   }
 
   void try_swap(const cursor& at) {
@@ -104,7 +110,7 @@ class annealer::pass {
       return join_(a_end + ahead_[a.links[out]], b_end + join_(ahead_[b.links[out]], rest));
     };
     if (longest_through(second, first) - longest_through(first, second) <=
-        temperature_ * state_.random_.exponential())
+        temperature_ * (state_.random_.exponential() - reluctance))
       std::swap(first, second);
   }
 

@@ -11,8 +11,7 @@ namespace twinfold::detail {
 
 /// Both are times.
 struct heat {
-  /// A swap that lengthens the longest path through the pair by this much is taken half of the
-  /// time.
+  /// A swap's chance halves for each time that it adds this to the longest path through the pair.
   double temperature = 0;
   /// Paths within this much of the longest count too.
   double smoothing = 0;
@@ -44,6 +43,7 @@ class annealer {
     double reach;
     double exact_reach;
     double memory;
+    double lag;  ///< Holds the rank back in the queue.
   };
 
   template <bool Forwards>

@@ -17,23 +17,20 @@ namespace {
 constexpr int most_stages = 2 * most_ranks;
 constexpr std::size_t largest_file = std::size_t{4} << 30;  // Holds the largest plan's JSON.
 
-std::string read_text(byte_source& bytes) {
-  constexpr std::size_t piece = std::size_t{1} << 20;
-  std::string text;
-  for (std::size_t got = piece; got == piece;) {
-    const std::size_t size = text.size();
-    if (std::max<std::uint64_t>(size, bytes.size().value_or(0)) > largest_file)
+/// It is read in growing parts, so that an endless or a binary input is refused early.
+std::string_view read_text(byte_source& bytes) {
+  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+  for (std::size_t wanted = std::size_t{1} << 16;; wanted *= 2) {
+    if (std::max<std::uint64_t>(wanted, bytes.size().value_or(0)) > largest_file)
       throw input_error({bytes.name()}, "this is too large to be a plan",
-                        "A plan has up to 4 GiB.");
-    text.resize(size + piece);
-    got = bytes.read(size, std::span(text).subspan(size));
-    text.resize(size + got);
-    if (text.find('\0', size) != std::string::npos)
+                        "A plan has under 4 GiB.");
+    const std::string_view text = bytes.head(wanted);
+    if (text.find('\0') != std::string_view::npos)
       throw input_error({bytes.name()}, "this is not UTF-8 text",
                         "Give a JSON plan or a PyTorch CSV, saved as UTF-8 and not compressed.");
+    if (text.size() < wanted)
+      return text.substr(text.starts_with(byte_order_mark) ? byte_order_mark.size() : 0);
   }
-  if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
-  return text;
 }
 
 class plan_checker {
@@ -41,9 +38,9 @@ class plan_checker {
   explicit plan_checker(const source& origin) {
     byte_source bytes(origin);
     file_ = bytes.name();
-    const std::string text = read_text(bytes);
+    const std::string_view text = read_text(bytes);
     const std::size_t first = text.find_first_not_of(" \t\r\n");
-    if (first == std::string::npos)
+    if (first == std::string_view::npos)
       throw input_error({file_}, "there is no plan in it", "Give a JSON plan or a PyTorch CSV.");
     is_json_ = text[first] == '{';
     stored_ = is_json_ ? read_json_plan(text, file_) : read_torch_csv(text, file_);
@@ -119,9 +116,10 @@ class plan_checker {
 
     const std::int64_t most = most_activations_in_all / stages;
     const bool is_stated = options.microbatches != 0;
-    if (options.microbatches < 0 || options.microbatches > most)
-      throw usage_error(fmt::format("--microbatches cannot be {}", options.microbatches),
-                        fmt::format("Give it a number from 1 to {}.", most));
+    if (options.microbatches > most)
+      throw input_error(
+          {file_}, fmt::format("{} microbatches are too many", options.microbatches),
+          fmt::format("A plan with {} has up to {}.", counted(stages, "stage"), most));
     const std::int64_t allowed = is_stated ? options.microbatches : most;
     for (int rank = 0; rank < ranks; ++rank)
       for (const plan_op& op : stored_.orders[rank]) {

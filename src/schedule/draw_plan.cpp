@@ -91,7 +91,7 @@ class plan_picture {
       canvas_.box(x, y, width - std::min(0.6, width / 8), ops_height,
                   paint_of(plan_.model, op).colour, torch_cell(op));
       if (const std::string number = std::to_string(op.microbatch);
-          width >= 5.0 * static_cast<double>(number.size()) + 1)
+          width >= 4.5 * static_cast<double>(number.size()))
         canvas_.text(x + width / 2, y + 13, "number", number);
       outline += memory_step(op.kind == op_kind::forward ? x : x + width, y, memory.after(op));
     }

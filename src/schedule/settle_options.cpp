@@ -59,6 +59,9 @@ int listed_stages(const plan_options& options) {
 }  // namespace
 
 void check_values(const plan_options& options) {
+  if (options.ranks < 0 || options.microbatches < 0)
+    throw usage_error("--ranks and --microbatches cannot be negative",
+                      "Give each a number from 1.");
   for (const cost_flag& flag : cost_flags)
     for (const double cost : options.*flag.values) require_within(flag.name, cost, 0, highest_cost);
   require_within("--comm", options.comm.value_or(0), 0, highest_cost);

@@ -7,7 +7,7 @@
 
 namespace twinfold::detail {
 
-inline constexpr int most_ranks = 4096;
+inline constexpr int most_ranks = 1024;
 /// Stages times microbatches. A V has two stages a rank.
 inline constexpr std::int64_t most_activations_in_all = std::int64_t{1} << 23;
 

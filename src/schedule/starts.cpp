@@ -101,9 +101,10 @@ std::optional<lane_orders> random_periodic_start(const search_space& space,
   double period = std::max(3.0 * stages_of_rank, std::ceil(2 * ranks / limit));
   for (int tries = 0; tries < most_tries && period <= longest_period; ++tries) {
     const int slots = static_cast<int>(period);
-    const double spare = std::max(0.0, slots * (limit - random.uniform(0, 1.5)) / ranks - 2);
-    const double down = 1 + std::min(spare, 2.0 * slots) * random.uniform(0.3, 1);
-    const strides stride{down, 2 + std::min(spare, 2.0 * slots) - down, random.uniform(1, 5)};
+    const double spare =
+        std::clamp(slots * (limit - random.uniform(0, 1.5)) / ranks - 2, 0.0, 2.0 * slots);
+    const double down = 1 + spare * random.uniform(0.3, 1);
+    const strides stride{down, 2 + spare - down, random.uniform(1, 5)};
     const pattern_builder builder(space, slots);
     if (const slot_pattern pattern = builder.build(stride); builder.fits(pattern))
       return space.to_lanes(repeat_pattern(space.model, pattern));

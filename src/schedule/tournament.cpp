@@ -15,12 +15,13 @@ namespace twinfold::detail {
 namespace {
 
 constexpr double visits_per_effort = 16e6;
-constexpr double most_sweeps_per_op = 40;  // A small plan has few states, and needs less.
+constexpr double most_sweeps_per_op = 200;  // A small plan has few states, and needs less.
 constexpr double shortest_tournament = 1.0 / 16;
 constexpr double longest_tournament = 16;
 constexpr int thinning = 4;         // One entrant in so many goes on to the next round.
 constexpr int sweeps_to_start = 4;  // What making a start and timing it cost.
-constexpr int sweeps_to_polish = 2;
+constexpr int sweeps_to_polish = 3;
+constexpr double widest_smoothing = 1.5;  // In usual costs.
 constexpr std::size_t most_ops_to_polish = 1'000'000;
 
 /// The mean cost of an op on the busiest rank.
@@ -29,23 +30,24 @@ double usual_cost(const search_space& space) {
 }
 
 /// A plan that is many ops from the bound needs shaking up. One that is near it would only be
-/// spoilt, as would any that has few sweeps in which to settle.
+/// spoilt, as would any that has few sweeps in which to settle. A small one settles from any heat.
 heat starting_heat(const search_space& space, double value, int sweeps, random_numbers& random) {
   const double cost = usual_cost(space);
-  const double hottest = std::min(0.5 * cost, 0.15 * std::sqrt((value - space.bound) * cost));
+  const double for_gap = std::min(0.3 * cost, 0.15 * std::sqrt((value - space.bound) * cost));
+  const double for_size = 50 * cost / static_cast<double>(space.model.op_count());
   const double scale = std::min(1.0, std::sqrt(sweeps / 30.0));
-  return {.temperature = scale * hottest * random.uniform(0.2, 1),
-          .smoothing = scale * cost * random.uniform(0.2, 1.5)};
+  return {.temperature = scale * std::max(for_gap, for_size) * random.uniform(0.15, 1),
+          .smoothing = scale * cost * random.uniform(0.1, widest_smoothing)};
 }
 
-/// Keeps the best that it sees. `goes_on` is asked before each sweep.
-void anneal(entrant& each, int sweeps, random_numbers& random,
-            const std::function<bool()>& goes_on) {
+/// Cools evenly to nothing, and keeps the best that it sees. `goes_on` is asked before each sweep.
+void anneal(entrant& each, int sweeps, const std::function<heat()>& first_heat,
+            random_numbers& random, const std::function<bool()>& goes_on) {
   const search_space& space = *each.space;
   annealer state(space, each.plan.orders, random);
   each.plan.value = state.value();
   if (!is_below(space.bound, state.value())) return;
-  const heat first = starting_heat(space, state.value(), sweeps, random);
+  const heat first = first_heat();
   for (int left = sweeps; left > 0 && is_below(space.bound, each.plan.value) && goes_on(); --left) {
     const double part = (left - 1.0) / sweeps;
     state.sweep({first.temperature * part, first.smoothing * part});
@@ -68,7 +70,10 @@ void tournament_host::note(const entrant& each) {
 void tournament_host::polish() {
   if (!is_open(*best_.space) || best_.space->model.op_count() > most_ops_to_polish) return;
   random_numbers random(tasks_begun_++);
-  anneal(best_, sweeps_to_polish, random, [] { return true; });
+  const auto gentle = [&] {
+    return heat{.smoothing = widest_smoothing * usual_cost(*best_.space)};
+  };
+  anneal(best_, sweeps_to_polish, gentle, random, [] { return true; });
 }
 
 void tournament_host::spend(double effort) {
@@ -142,7 +147,10 @@ void tournament_host::hold_round(std::vector<entrant>& field, int sweeps) {
     entrant& each = field[i];
     random_numbers random(tasks_begun_ + i);
     if (each.plan.orders.empty()) each.plan.orders = random_start(*each.space, random);
-    anneal(each, sweeps, random, [&] {
+    const auto first_heat = [&] {
+      return starting_heat(*each.space, each.plan.value, sweeps, random);
+    };
+    anneal(each, sweeps, first_heat, random, [&] {
       report();
       return first_optimal > i;
     });

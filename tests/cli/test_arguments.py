@@ -83,7 +83,7 @@ def test_wrong_usage_exits_with_2(twinfold, arguments, said):
     assert said in twinfold.fails(2, *arguments.split())
 
 
-@pytest.mark.parametrize("command", ["", "group", "count"])
+@pytest.mark.parametrize("command", ["", "group", "count", "plan"])
 def test_help_has_examples(twinfold, command):
     assert f"Examples:\n  twinfold {command}".encode() in twinfold(*command.split(), "--help")
 
