@@ -147,8 +147,10 @@ void speed(const std::vector<setting>& settings) {
       const auto is_as_good = [&] {
         return each.ours(twinfold::plan(options)) <= each.theirs(row);
       };
-      options.effort = 0;
-      if (!is_as_good()) options.effort = 1;
+      for (const double effort : {0.0, 1.0}) {
+        options.effort = effort;
+        if (is_as_good()) break;
+      }
       const double ours = time_plan(options, 21).seconds;
       const double theirs = row.at(each.column + "seconds");
       fmt::print("| {} | {} | {:.1f} ms | {:.0f} ms | {} |\n", each.label(), options.effort,

@@ -118,7 +118,8 @@ rank_orders v_min_orders(const pipeline& model) {
 constexpr named_schedule schedules[] = {
     {"gpipe", stage_layout::straight, gpipe_orders, [](int, int m) { return m; }},
     {"1f1b", stage_layout::straight, one_f_one_b_orders, [](int p, int) { return p; }},
-    {"interleaved", stage_layout::looped, interleaved_orders, [](int p, int) { return 2 * p; }},
+    {"interleaved", stage_layout::looped, interleaved_orders,
+     [](int p, int m) { return p + m / interleaved_rounds(p, m) / 2; }},
     {"zb-h1", stage_layout::straight, zb_h1_orders, [](int p, int) { return p; }},
     {"zb-h2", stage_layout::straight, zb_h2_orders, [](int p, int) { return 2 * p - 1; }},
     {"paired", stage_layout::straight, paired_orders, [](int p, int) { return 2 * (p / 3) + 2; }},

@@ -1,4 +1,5 @@
 #pragma once
+#include <algorithm>
 #include <optional>
 #include <span>
 #include <string_view>
@@ -12,8 +13,16 @@ struct named_schedule {
   std::string_view name;
   stage_layout layout;
   rank_orders (*orders)(const pipeline&);
-  /// It holds no more than this, for so many ranks and microbatches.
-  int (*most_activations)(int ranks, int microbatches);
+  /// What it holds, given enough microbatches to fill it.
+  int (*full_memory)(int ranks, int microbatches);
+
+  /// The range that its peak lies in, whatever a B frees. It spares building a hopeless schedule.
+  double most_activations(int ranks, int microbatches) const {
+    return std::min(full_memory(ranks, microbatches), microbatches);
+  }
+  double least_activations(int ranks, int microbatches) const {
+    return most_activations(ranks, microbatches) - 2;
+  }
 
   /// Why it does not exist at this size, if it does not.
   std::optional<usage_error> objection(int ranks, int microbatches) const;

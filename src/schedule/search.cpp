@@ -9,6 +9,7 @@
 #include "schedule/greedy.hpp"
 #include "schedule/lower_bound.hpp"
 #include "schedule/named.hpp"
+#include "schedule/starts.hpp"
 #include "schedule/tournament.hpp"
 
 namespace twinfold::detail {
@@ -22,9 +23,13 @@ struct search_goal {
 /// The named schedule, unless it does not fit or cannot be better than `rival`.
 std::optional<timed_orders> try_named(const named_schedule& named, const pipeline& model,
                                       const search_goal& goal, double rival) {
-  if (named.objection(model.ranks(), model.microbatches)) return {};
+  if (named.objection(model.ranks(), model.microbatches) ||
+      named.least_activations(model.ranks(), model.microbatches) > goal.limit)
+    return {};
   const double most = named.most_activations(model.ranks(), model.microbatches);
-  if (!is_below(lower_bound(model, std::min(most, goal.limit), goal.objective), rival)) return {};
+  if (rival != never &&
+      !is_below(lower_bound(model, std::min(most, goal.limit), goal.objective), rival))
+    return {};
   timed_orders timed = simulate(model, named.orders(model));
   if (!at_most(timed.highest_peak(), goal.limit)) return {};
   return timed;
@@ -36,7 +41,18 @@ void enter_first_plans(const search_space& space, const search_goal& goal, tourn
     if (const auto timed = try_named(named, space.model, goal, host.best().plan.value))
       host.enter({&space, {space.to_lanes(timed->orders), timed->value(goal.objective)}});
   }
-  if (host.is_open(space)) host.enter({&space, greedy_plan(space, {})});
+  const auto is_within = [&](double gap) {
+    return at_most(host.best().plan.value, space.bound * (1 + gap));
+  };
+  if (is_within(0.001)) return;
+  host.enter({&space, greedy_plan(space, {})});
+  if (is_within(0.01)) return;
+  // The limit may lie between those of the named schedules.
+  random_numbers random(0);
+  if (std::optional<lane_orders> periodic = random_periodic_start(space, random)) {
+    const double value = simulate(space.model, space.to_ops(*periodic)).value(goal.objective);
+    host.enter({&space, {std::move(*periodic), value}});
+  }
 }
 
 void try_looped(const plan_options& options, const search_goal& goal, search_result& found) {
@@ -66,7 +82,6 @@ search_result search(const plan_options& options, std::span<const stage_layout> 
 
   tournament_host host(spaces, context_state::of(ctx));
   for (const search_space& space : spaces) enter_first_plans(space, goal, host);
-  host.polish();
   host.spend(options.effort);
 
   const search_space& winner = *host.best().space;

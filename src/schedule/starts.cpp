@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <optional>
 #include <utility>
 
 #include "schedule/greedy.hpp"
@@ -88,6 +87,8 @@ lane_orders random_greedy_start(const search_space& space, random_numbers& rando
       .orders;
 }
 
+}  // namespace
+
 // A rank's memory is the time that it holds a microbatch, over the period. In a straight placement
 // and in a V alike, that is at most ranks * (down + up) / period microbatches.
 std::optional<lane_orders> random_periodic_start(const search_space& space,
@@ -112,8 +113,6 @@ std::optional<lane_orders> random_periodic_start(const search_space& space,
   }
   return {};
 }
-
-}  // namespace
 
 lane_orders random_start(const search_space& space, random_numbers& random) {
   if (random.chance(0.5))

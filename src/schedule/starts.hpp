@@ -1,12 +1,16 @@
+// Plans for the annealer to start from, which mends details but seldom a plan's rhythm.
 #pragma once
+#include <optional>
+
 #include "schedule/lanes.hpp"
 #include "schedule/random.hpp"
 
 namespace twinfold::detail {
 
-/// A plan for the annealer to start from, which mends details but seldom a plan's rhythm. It is
-/// list scheduling under a random rule, or a pattern like those of the named schedules, stretched
-/// to fill the memory.
+/// A pattern like those of the named schedules, stretched to fill the memory, if one is found.
+std::optional<lane_orders> random_periodic_start(const search_space& space, random_numbers& random);
+
+/// Either that, or list scheduling under a random rule.
 lane_orders random_start(const search_space& space, random_numbers& random);
 
 }  // namespace twinfold::detail

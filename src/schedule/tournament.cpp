@@ -14,12 +14,13 @@
 namespace twinfold::detail {
 namespace {
 
-constexpr double visits_per_effort = 16e6;
+constexpr double visits_per_effort = 15e6;
 constexpr double most_sweeps_per_op = 200;  // A small plan has few states, and needs less.
 constexpr double shortest_tournament = 1.0 / 16;
 constexpr double longest_tournament = 16;
 constexpr int thinning = 4;         // One entrant in so many goes on to the next round.
 constexpr int sweeps_to_start = 4;  // What making a start and timing it cost.
+constexpr int sweeps_for_first_plans = 16;
 constexpr int sweeps_to_polish = 3;
 constexpr double widest_smoothing = 1.5;  // In usual costs.
 constexpr std::size_t most_ops_to_polish = 1'000'000;
@@ -34,9 +35,10 @@ double usual_cost(const search_space& space) {
 heat starting_heat(const search_space& space, double value, int sweeps, random_numbers& random) {
   const double cost = usual_cost(space);
   const double for_gap = std::min(0.3 * cost, 0.15 * std::sqrt((value - space.bound) * cost));
-  const double for_size = 50 * cost / static_cast<double>(space.model.op_count());
+  const double for_size = 100 * cost / static_cast<double>(space.model.op_count());
   const double scale = std::min(1.0, std::sqrt(sweeps / 30.0));
-  return {.temperature = scale * std::max(for_gap, for_size) * random.uniform(0.15, 1),
+  const double draw = random.uniform(0.3, 1);
+  return {.temperature = scale * std::max(for_gap, for_size) * draw * draw,
           .smoothing = scale * cost * random.uniform(0.1, widest_smoothing)};
 }
 
@@ -77,9 +79,11 @@ void tournament_host::polish() {
 }
 
 void tournament_host::spend(double effort) {
-  effort_ = effort;
-  for (double left = effort; left > 0 && !open_spaces().empty();) {
-    spent_ = effort - left;
+  if (effort > 0) polish();
+  const auto ops = static_cast<double>(best_.space->model.op_count());
+  effort_ = effort - sweeps_for_first_plans * ops / visits_per_effort;
+  for (double left = effort_; left > 0 && !open_spaces().empty();) {
+    spent_ = effort_ - left;
     const double share =
         std::min(std::clamp(3 * spent_, shortest_tournament, longest_tournament), left);
     hold_tournament(share);

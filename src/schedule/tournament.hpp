@@ -32,13 +32,12 @@ class tournament_host {
   /// Adds a plan that every tournament can start from.
   void enter(entrant first);
 
-  /// A few sweeps over the best plan, whatever the effort.
-  void polish();
-
+  /// Any effort above 0 pays for a few sweeps over the best plan.
   void spend(double effort);
 
  private:
   void note(const entrant& each);
+  void polish();
   std::vector<const search_space*> open_spaces() const;
   std::vector<entrant> draw_field(std::size_t count) const;
   void hold_tournament(double effort);

@@ -55,8 +55,8 @@ def test_no_worse_than_the_papers_scheduler(twinfold, row):
         for objective in ("span", "makespan"):
             flags = ["--placement", placement, "--max-activations", limit, "--minimize", objective]
             theirs = float(row[f"zb_{name}_{objective}"])
-            # The default effort starts with all that 0 does, and few settings need more.
-            ours = figures(twinfold, row, *flags, "--effort", "0")
+            # The default effort starts with all that this one does, and few settings need more.
+            ours = figures(twinfold, row, *flags, "--effort", "1e-9")
             if ours[objective] > theirs:
                 ours = figures(twinfold, row, *flags)
             assert ours[objective] <= theirs, flags

@@ -4,6 +4,7 @@
 #include <fstream>
 #include <sstream>
 
+#include "schedule/named.hpp"
 #include "schedule/reference.hpp"
 
 namespace {
@@ -89,6 +90,25 @@ TEST(NamedSchedules, SlotSchedulesHoldTheirStatedMemory) {
       const auto made = plan({.ranks = p, .microbatches = 2 * p + 2, .schedule = c.name});
       EXPECT_EQ(std::ranges::max(made.peak_activations()), c.memory(p)) << c.name << " " << p;
     }
+}
+
+// The search passes over a schedule on the strength of this range.
+TEST(NamedSchedules, PeaksLieInTheirStatedRange) {
+  for (const twinfold::detail::named_schedule& named : twinfold::detail::all_named_schedules())
+    for (int p = 1; p <= 20; ++p)
+      for (int m = 1; m <= 2 * p + 4; m += 1 + p / 6) {
+        if (named.objection(p, m)) continue;
+        const auto peak_keeping = [&](double part) {
+          const auto made = plan({.ranks = p,
+                                  .microbatches = m,
+                                  .kept_for_weight = part,
+                                  .schedule = std::string(named.name)});
+          return std::ranges::max(made.peak_activations());
+        };
+        SCOPED_TRACE(testing::Message() << named.name << " " << p << "x" << m);
+        EXPECT_GE(peak_keeping(0), named.least_activations(p, m));
+        EXPECT_LE(peak_keeping(1), named.most_activations(p, m));
+      }
 }
 
 TEST(NamedSchedules, BubblesAreTheTextbooks) {
