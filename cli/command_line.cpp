@@ -5,6 +5,7 @@
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
+#include <new>
 
 #include "terminal.hpp"
 #include "twinfold/core/error.hpp"
@@ -92,7 +93,12 @@ void run_command_line(int argc, const char* const* argv,
     throw usage_error("no command was given",
                       fmt::format("Use {} or {}. See `twinfold --help`.",
                                   fmt::join(names.begin(), names.end() - 1, ", "), names.back()));
-  commands[chosen() - names.begin()]->run();
+  command& asked = *commands[chosen() - names.begin()];
+  try {
+    asked.run();
+  } catch (const std::bad_alloc&) {
+    throw error("out of memory", asked.remedy_for_no_memory());
+  }
 }
 
 }  // namespace twinfold::cli

@@ -81,6 +81,7 @@ class command {
   virtual help_text help() const = 0;
   virtual void add_options(CLI::App& /*parser*/) {}
   virtual void run() = 0;
+  virtual std::string remedy_for_no_memory() const { return {}; }
 };
 
 /// Runs the command that the arguments name, or prints the help or version. Throws usage_error.

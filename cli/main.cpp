@@ -3,7 +3,6 @@
 
 #include <csignal>
 #include <cstdlib>
-#include <new>
 
 #include "commands.hpp"
 #include "terminal.hpp"
@@ -53,9 +52,6 @@ int main(int argc, char** argv) {
   } catch (const twinfold::usage_error& wrong) {
     say(wrong.what());
     return wrong_usage;
-  } catch (const std::bad_alloc&) {
-    say("out of memory\n  The groups must fit in memory: use fewer key columns, or a larger "
-        "machine.");
   } catch (const std::exception& failure) {
     say(failure.what());
   }

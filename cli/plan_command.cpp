@@ -87,6 +87,8 @@ class plan_command : public command {
     }
   }
 
+  std::string remedy_for_no_memory() const override { return "Plan fewer ranks or microbatches."; }
+
  private:
   static option_adder::handler read_into(const char* flag, auto& target) {
     return [flag, &target](const std::string& text) { target = parse_amount(flag, text); };

@@ -16,6 +16,9 @@ class table_command : public command {
  public:
   /// Ends the process once the table is written.
   void run() final;
+  std::string remedy_for_no_memory() const final {
+    return "The groups must fit in memory: use fewer key columns, or a larger machine.";
+  }
 
  protected:
   void add_common_options(CLI::App& parser, std::optional<std::uint64_t>& top,

@@ -69,7 +69,7 @@ void plan_comparison::write(output destination, plan_format chosen) const {
 std::string plan_comparison::to_string(plan_format chosen) const {
   detail::text_sink out;
   detail::write_comparison(*this, chosen, out);
-  return out.text();
+  return out.take_text();
 }
 
 }  // namespace twinfold

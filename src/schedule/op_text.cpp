@@ -1,6 +1,6 @@
 #include "schedule/op_text.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 namespace twinfold::detail {
 

@@ -71,7 +71,7 @@ void pipeline_plan::write(output destination, plan_format chosen, const text_sty
 std::string pipeline_plan::to_string(plan_format chosen, const text_style& style) const {
   detail::text_sink out;
   detail::write_plan(*body_, chosen, style, out);
-  return out.text();
+  return out.take_text();
 }
 
 }  // namespace twinfold

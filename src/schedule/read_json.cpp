@@ -1,4 +1,4 @@
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <limits>
@@ -53,7 +53,7 @@ class json_reader {
     if (!orders.is_array() || orders.empty() || orders.size() != stored_.orders.size())
       throw_wrong("orders", "a list of ops for each rank");
     for (std::size_t rank = 0; rank < orders.size(); ++rank) {
-      if (stored_.orders[rank].empty() || !orders[rank].empty())
+      if (stored_.orders[rank].empty() || !orders[rank].empty() || bad_rank_ == rank)
         throw_wrong(fmt::format("orders[{}]", rank),
                     "a list of ops, each with a kind, a stage and a microbatch");
     }
@@ -67,19 +67,17 @@ class json_reader {
   }
 
  private:
-  // Ops are taken out of the tree as they are read, or each would cost some 600 bytes.
+  // Objects in lists are taken out of the tree as they are read. Each would cost some 600 bytes,
+  // and the parser would search the list again after every one.
   void parse(std::string_view text) {
+    using event = json::parse_event_t;
     bool is_in_orders = false;
-    const auto take_ops = [&](int depth, json::parse_event_t event, const json& value) {
-      if (depth == 1 && event == json::parse_event_t::key)
-        is_in_orders = text_of(value) == "orders";
-      if (!is_in_orders) return true;
-      if (depth == 2 && event == json::parse_event_t::array_start) stored_.orders.emplace_back();
-      if (depth != 3 || event != json::parse_event_t::object_end || stored_.orders.empty())
-        return true;
-      const std::optional<plan_op> op = op_of(value);
-      if (op) stored_.orders.back().push_back(*op);
-      return !op;
+    const auto take_ops = [&](int depth, event what, const json& value) {
+      if (depth == 1 && what == event::key) is_in_orders = text_of(value) == "orders";
+      if (is_in_orders && depth == 2 && what == event::array_start) stored_.orders.emplace_back();
+      if (what != event::object_end || depth < 2) return true;
+      if (is_in_orders && depth <= 3) add_op(depth == 3 ? op_of(value) : std::nullopt);
+      return false;
     };
     try {
       root_ = json::parse(text, take_ops);
@@ -93,6 +91,14 @@ class json_reader {
     } catch (const json::out_of_range&) {
       throw input_error({file_}, "a number is too large", write_it_again);
     }
+  }
+
+  // The fault waits until the version is known, since a later one may well look wrong.
+  void add_op(const std::optional<plan_op>& op) {
+    if (op && !stored_.orders.empty())
+      stored_.orders.back().push_back(*op);
+    else if (!bad_rank_)
+      bad_rank_ = std::max<std::size_t>(stored_.orders.size(), 1) - 1;
   }
 
   void check_version() const {
@@ -148,6 +154,7 @@ class json_reader {
   const std::string& file_;
   json root_;
   stored_plan stored_;
+  std::optional<std::size_t> bad_rank_;  // The first with an object that is no op.
 };
 
 }  // namespace

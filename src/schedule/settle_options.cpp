@@ -1,6 +1,6 @@
 #include "schedule/settle_options.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <array>
 #include <cmath>

@@ -2,7 +2,7 @@
 // it. An op is so looked at once, and once more for each of its neighbours that wakes it.
 #include "schedule/simulator.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <cstdint>

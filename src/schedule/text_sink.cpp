@@ -1,15 +1,17 @@
 #include "schedule/text_sink.hpp"
 
+#include <iterator>
+
 namespace twinfold::detail {
 
 void text_sink::append(fmt::string_view pattern, fmt::format_args values) {
   constexpr std::size_t piece = std::size_t{1} << 16;
-  fmt::vformat_to(fmt::appender(buffer_), pattern, values);
+  fmt::vformat_to(std::back_inserter(buffer_), pattern, values);
   if (destination_ != nullptr && buffer_.size() >= piece) flush();
 }
 
 void text_sink::flush() {
-  destination_->write({buffer_.data(), buffer_.size()});
+  destination_->write(buffer_);
   buffer_.clear();
 }
 

@@ -1,8 +1,8 @@
 #pragma once
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <string>
-#include <string_view>
+#include <utility>
 
 #include "twinfold/io/output.hpp"
 
@@ -22,14 +22,14 @@ class text_sink {
   /// Needs a destination.
   void commit();
   /// Needs none.
-  std::string text() const { return fmt::to_string(buffer_); }
+  std::string take_text() { return std::move(buffer_); }
 
  private:
   void append(fmt::string_view pattern, fmt::format_args values);
   void flush();
 
   output* destination_ = nullptr;
-  fmt::memory_buffer buffer_;
+  std::string buffer_;
 };
 
 /// A time or an amount of memory for a person: up to eight digits, without the noise of rounding.

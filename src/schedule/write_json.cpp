@@ -1,4 +1,6 @@
 // Written as text, a line for each op, since a plan can have millions. Every string is one of ours.
+#include <fmt/format.h>
+
 #include <cmath>
 
 #include "schedule/json_format.hpp"

@@ -107,6 +107,8 @@ def test_a_bad_file_exits_with_1_and_keeps_the_old_output(twinfold, tmp_path):
     assert re.search(r"bad.csv:2: 1B0 .* is deadlocked", message)
     assert (tmp_path / "kept.json").read_text() == "old"
     assert "cannot be read" in twinfold.fails(1, "plan", "--check", tmp_path / "absent.csv")
+    trace = twinfold(*"plan --ranks 2 --microbatches 9000 --schedule 1f1b --format trace".split())
+    assert "is not a plan" in twinfold.fails(1, "plan", "--check", "-", stdin=trace)
     assert "not UTF-8" in twinfold.fails(1, "plan", "--check", "-", stdin="0F0".encode("utf-16"))
 
 
