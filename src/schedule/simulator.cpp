@@ -31,7 +31,9 @@ class simulator {
   }
 
  private:
-  static constexpr std::uint8_t bit(op_kind kind) { return 1 << static_cast<int>(kind); }
+  static constexpr std::uint8_t bit(op_kind kind) {
+    return static_cast<std::uint8_t>(1 << static_cast<int>(kind));
+  }
 
   /// The passes that an op of this kind does.
   static constexpr std::uint8_t passes(op_kind kind) {

@@ -51,6 +51,7 @@ class pattern_builder {
         take(taken, pattern.stages[s].backward);
       }
       std::vector<int> weights;
+      weights.reserve(stages.size());
       for (const int s : stages) weights.push_back(take(taken, pattern.stages[s].backward));
       // The most are in flight just after some forward.
       return std::ranges::all_of(stages, [&](int at) {

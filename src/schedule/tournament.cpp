@@ -15,7 +15,7 @@ namespace twinfold::detail {
 namespace {
 
 constexpr double visits_per_effort = 15e6;
-constexpr double most_sweeps_per_op = 200;  // A small plan has few states, and needs less.
+constexpr double most_sweeps_per_op = 1000;  // A small plan has few states, and needs less.
 constexpr double shortest_tournament = 1.0 / 16;
 constexpr double longest_tournament = 16;
 constexpr int thinning = 4;         // One entrant in so many goes on to the next round.
@@ -117,7 +117,8 @@ void tournament_host::hold_tournament(double effort) {
     ops = std::max(ops, static_cast<double>(space->model.op_count()));
   const double sweeps = effort * std::min(visits_per_effort / ops, most_sweeps_per_op * ops);
   const double fewest_sweeps = std::max(2.0 * sweeps_to_start, 0.3 * std::sqrt(sweeps));
-  int count = 2;
+  // One long run settles in one rhythm, so more sweeps also buy more finalists.
+  int count = std::max(2, static_cast<int>(std::sqrt(sweeps) / 16));
   int rounds = 1;
   if (sweeps < count * fewest_sweeps) return;
   for (; sweeps / (rounds + 1) >= count * thinning * fewest_sweeps; ++rounds) count *= thinning;
