@@ -99,7 +99,7 @@ class plan_picture {
   }
 
   std::string draw_cells(int rank, int y) {
-    const int count = std::min<int>(plot_width, most_shapes / plan_.model.ranks());
+    const int count = std::min(plot_width, static_cast<int>(most_shapes) / plan_.model.ranks());
     const double width = static_cast<double>(plot_width) / count;
     std::string outline;
     double x = left;

@@ -14,7 +14,7 @@
 namespace twinfold::detail {
 namespace {
 
-constexpr double visits_per_effort = 15e6;
+constexpr double visits_per_effort = 12e6;
 constexpr double most_sweeps_per_op = 1000;  // A small plan has few states, and needs less.
 constexpr double shortest_tournament = 1.0 / 16;
 constexpr double longest_tournament = 16;
