@@ -85,14 +85,15 @@ class plan_picture {
   std::string draw_ops(int rank, int y) {
     std::string outline;
     memory_gauge memory(plan_.model, rank);
+    const auto digits = std::to_string(plan_.model.microbatches - 1).size();
+    const double room_for_number = 5.0 * static_cast<double>(digits) + 2;
     for (const plan_op& op : plan_.timed.orders[rank]) {
       const double x = x_of(op.start);
       const double width = x_of(op.end) - x;
       canvas_.box(x, y, width - std::min(0.6, width / 8), ops_height,
                   paint_of(plan_.model, op).colour, torch_cell(op));
-      if (const std::string number = std::to_string(op.microbatch);
-          width >= 4.5 * static_cast<double>(number.size()))
-        canvas_.text(x + width / 2, y + 13, "number", number);
+      if (width >= room_for_number)
+        canvas_.text(x + width / 2, y + 13, "number", std::to_string(op.microbatch));
       outline += memory_step(op.kind == op_kind::forward ? x : x + width, y, memory.after(op));
     }
     return outline;

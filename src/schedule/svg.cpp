@@ -12,7 +12,7 @@ svg_canvas::svg_canvas(text_sink& out, int width, int height, std::string_view t
 .twinfold .heading{font-size:15px;font-weight:bold}
 .twinfold .right{text-anchor:end}
 .twinfold .centre{text-anchor:middle}
-.twinfold .number{text-anchor:middle;font-size:7px;pointer-events:none}
+.twinfold .number{text-anchor:middle;font-size:8px;pointer-events:none}
 .twinfold .note{text-anchor:end;font-size:10px;fill:#666}
 .twinfold .strong{font-weight:bold}
 .twinfold .grid{stroke:#e2e2e2}
