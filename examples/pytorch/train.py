@@ -5,7 +5,6 @@ Each rank also trains the whole model by itself, and fails if a gradient differs
 
 import argparse
 import copy
-import statistics
 import subprocess
 import tempfile
 import time
@@ -61,7 +60,7 @@ def milliseconds(work: Callable[[], object]) -> float:
         start = time.perf_counter()
         work()  # On a GPU, synchronise before each reading of the clock.
         times.append(1000 * (time.perf_counter() - start))
-    return statistics.median(times)
+    return min(times)
 
 
 def measure(stage: nn.Module) -> tuple[float, float, float]:
