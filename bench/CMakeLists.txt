@@ -10,3 +10,4 @@ target_compile_definitions(twinfold_plan PRIVATE
 if(TWINFOLD_HAS_CUDA)
   add_bench_tool(feed CUDA::cudart_static)
 endif()
+add_subdirectory(segments)

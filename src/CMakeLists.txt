@@ -5,6 +5,7 @@ add_library(twinfold STATIC
   core/devices.cpp
   core/error.cpp
   core/exact_sum.cpp
+  core/executor.cpp
   core/memory.cpp
   core/text.cpp
   core/threads.cpp
@@ -44,6 +45,7 @@ if(TWINFOLD_HAS_CUDA)
     core/gpu/kernel_image.cu
     core/gpu/runtime.cpp
     core/gpu/session.cpp
+    core/gpu/stream.cpp
     mapreduce/gpu/batch_ring.cpp
     mapreduce/gpu/device_table.cu
     mapreduce/gpu/mapper.cpp)
@@ -53,6 +55,8 @@ if(TWINFOLD_HAS_CUDA)
 else()
   target_sources(twinfold PRIVATE core/no_gpu/gpu_support.cpp mapreduce/no_gpu/mapper.cpp)
 endif()
+
+add_subdirectory(segments)
 
 twinfold_add_jobs(twinfold
   HEADERS jobs/count_job.hpp jobs/group_job.hpp

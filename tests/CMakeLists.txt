@@ -30,6 +30,7 @@ twinfold_add_jobs(twinfold_tests
   HEADERS support/jobs.hpp
   JOBS test::whole_rows test::sum_numbers test::by_remainder test::sum_doubles test::bounding_boxes
        test::substrings test::letter_counts test::refuse_negatives)
+add_subdirectory(segments)
 gtest_discover_tests(twinfold_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
 
 add_subdirectory(schedule)

@@ -6,3 +6,4 @@
 #include "twinfold/mapreduce/run.hpp"
 #include "twinfold/schedule/comparison.hpp"
 #include "twinfold/schedule/plan.hpp"
+#include "twinfold/segments/segments.hpp"

@@ -5,6 +5,7 @@
 #include "core/clock.hpp"
 #include "core/threads.hpp"
 #include "twinfold/core/context.hpp"
+#include "twinfold/core/executor.hpp"
 
 namespace twinfold::gpu {
 class session;
@@ -18,6 +19,7 @@ class context_state {
   explicit context_state(context_options options);
 
   static context_state& of(const context& ctx) { return *ctx.state_; }
+  static context_state& of(const executor& on_cpu) { return of(on_cpu.threads_.value()); }
 
   const context_options& options() const { return options_; }
   thread_pool& threads() { return threads_; }

@@ -5,6 +5,7 @@
 
 #include "twinfold/core/devices.hpp"
 #include "twinfold/core/error.hpp"
+#include "twinfold/core/executor.hpp"
 
 namespace twinfold::gpu {
 
@@ -12,6 +13,11 @@ class session;
 
 /// Throws `unusable(why)` where there is no GPU to run on.
 std::shared_ptr<session> start_session();
+
+/// The same, for the calling thread's current device, which it leaves as it is.
+void require_gpu();
+
+void wait_for(CUstream_st* stream);
 
 /// Fills in `gpus` or `why_no_gpu`.
 void find_gpus(device_list& devices);

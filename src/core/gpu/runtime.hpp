@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "twinfold/core/detail/bits.hpp"
+#include "twinfold/core/detail/stream.cuh"
 #include "twinfold/core/error.hpp"
 
 namespace twinfold::gpu {
@@ -15,9 +16,6 @@ class out_of_memory : public device_error {
  public:
   using device_error::device_error;
 };
-
-/// Throws device_error unless `status` is success. `action` completes "the GPU failed to".
-void check(cudaError_t status, const char* action);
 
 template <auto Destroy>
 struct destroy_with {

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <atomic>
 #include <cstring>
 
 #include "core/gpu_support.hpp"
@@ -63,6 +64,14 @@ std::shared_ptr<pinned_memory> session::borrow_pinned(std::size_t size) {
 std::shared_ptr<session> start_session() {
   if (const std::string problem = problem_starting(0); !problem.empty()) throw unusable(problem);
   return std::make_shared<session>();
+}
+
+void require_gpu() {
+  static std::atomic<bool> was_found = false;
+  if (was_found) return;
+  if (const std::string problem = explain(find_kernel_image()); !problem.empty())
+    throw unusable(problem);
+  was_found = true;
 }
 
 void find_gpus(device_list& devices) {

@@ -6,6 +6,10 @@ constexpr const char* built_without_cuda = "this build was made without the CUDA
 
 std::shared_ptr<session> start_session() { throw unusable(built_without_cuda); }
 
+void require_gpu() { throw unusable(built_without_cuda); }
+
+void wait_for(CUstream_st* /*stream*/) { require_gpu(); }
+
 void find_gpus(device_list& devices) { devices.why_no_gpu = built_without_cuda; }
 
 }  // namespace twinfold::gpu

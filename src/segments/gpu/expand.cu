@@ -1,0 +1,208 @@
+// Writes something of each item's segment. The owners of a tile's items end up in registers, laid
+// out so that a warp's stores are 16 bytes to a lane and side by side.
+#include <bit>
+
+#include "segments/gpu/bundles.cuh"
+#include "segments/gpu_calls.hpp"
+
+namespace twinfold::detail::segmented {
+namespace {
+
+/// A block writes about this much, where an item is a row.
+constexpr std::size_t row_tile_bytes = 64 << 10;
+
+__global__ void __launch_bounds__(block_size)
+    offset_bundles(index_view sizes, index_t* offsets, const __grid_constant__ carry_tree<word> tree) {
+  __shared__ word own[bundles_per_block + 1];
+  const index_t first = index_t{blockIdx.x} * bundles_per_block;
+  add_up_bundles<4>(sizes, first, own);
+  if (threadIdx.x == 0) tree.publish(blockIdx.x, own[bundles_per_block]);
+  const word before =
+      tree.look_back(counting<word>{}, {.tile = blockIdx.x, .first_tile = 0, .passes_through = true}).value;
+  const index_t bundle = first + threadIdx.x;
+  if (threadIdx.x < bundles_per_block && bundle << bundle_bits < sizes.size())
+    offsets[bundle + 1] = before + own[threadIdx.x + 1];
+  if (bundle == 0) offsets[0] = 0;
+}
+
+/// The offset of every bundle of some sizes, made on a stream.
+class bundle_offsets {
+ public:
+  bundle_offsets(index_view sizes, cudaStream_t stream)
+      : bundles_(divide_up(sizes.size(), bundle_size)),
+        blocks_(divide_up(bundles_, bundles_per_block)),
+        memory_((bundles_ + 1 + carry_tree<word>::words_for(blocks_)) * sizeof(word), stream) {
+    word* nodes = memory_.as<word>() + bundles_ + 1;
+    gpu::check(cudaMemsetAsync(nodes, 0, carry_tree<word>::words_for(blocks_) * sizeof(word), stream),
+               "clear memory");
+    launch_blocks(offset_bundles, blocks_, blocks_start::in_turn, stream, sizes, memory_.as<index_t>(), {nodes, static_cast<index_t>(blocks_)});
+  }
+
+  index_view view() const { return {memory_.as<index_t>(), bundles_ + 1}; }
+
+ private:
+  std::size_t bundles_;
+  std::size_t blocks_;
+  gpu::stream_memory memory_;
+};
+
+/// Calls launch(marker) with the sizes made ready on the stream.
+void with_size_marker(index_view sizes, std::size_t items, unsigned tile_bits, cudaStream_t stream,
+                      auto&& launch) {
+  const std::size_t bundles = divide_up(sizes.size(), bundle_size);
+  tiling tiles({static_cast<index_t*>(nullptr), bundles + 1}, items, tile_bits, owner_chunk_bits - bundle_bits);
+  if (bundles <= bundles_per_block && tiles.tiles() <= most_counting_owner_tiles)
+    return launch(size_marker{sizes, tiles});
+  const bundle_offsets offsets(sizes, stream);
+  tiles.offsets = offsets.view();
+  const gpu_pieces pieces(tiles, {}, stream);
+  launch(size_marker{sizes, pieces.tiles()});
+}
+
+/// A warp for each bundle.
+__global__ void __launch_bounds__(block_size)
+    write_offsets(index_view sizes, index_view bundles, mutable_index_view offsets) {
+  const auto bundle = static_cast<index_t>(gpu::thread_index() / warp_size);
+  if (bundle + 1 >= bundles.size()) return;
+  const lane_sizes own(sizes, bundle);
+  word offset = load(bundles, bundle) + own.start();
+  const std::size_t first = gpu::thread_index() * sizes_per_lane;
+  if (first == 0) store(offsets, 0, 0);
+#pragma unroll
+  for (unsigned i = 0; i < sizes_per_lane; ++i)
+    if (first + i < sizes.size()) store(offsets, first + i + 1, offset += own.sizes[i]);
+}
+
+template <class Id>
+struct segment_number {
+  using type = Id;
+  __device__ Id operator()(index_t first, unsigned owner) const { return static_cast<Id>(first) + owner; }
+};
+
+template <class Word>
+struct segment_value {
+  using type = Word;
+  __device__ Word operator()(index_t first, unsigned owner) const { return __ldg(values + first + owner); }
+  const Word* values;
+};
+
+template <class Marker, class Source>
+__global__ void __launch_bounds__(block_size)
+    write_items(const __grid_constant__ Marker marker, const Source source, typename Source::type* items) {
+  using item = typename Source::type;
+  constexpr unsigned count = lesser<unsigned>(16 / sizeof(item), 4);
+  __shared__ owner_marks marks;
+  const piece part = marker.mark(marks);
+  if (part.is_idle()) return;
+  unsigned owners[items_per_thread / count][count];
+  marks.spread(owners);
+
+  packet<item, count> packets[items_per_thread / count];
+#pragma unroll
+  for (unsigned i = 0; i < items_per_thread; ++i)
+    packets[i / count][i % count] = source(part.first, owners[i / count][i % count]);
+  store_packets(packets, items + part.base, owner_marks::place<count>(0), part.begin, part.end);
+}
+
+/// Rows of `width` words. A row longer than a tile's bytes is shared along the grid's second axis.
+template <class Word>
+__global__ void __launch_bounds__(block_size)
+    write_rows(const __grid_constant__ size_marker marker, const Word* __restrict__ values,
+               std::size_t width, unsigned words_per_block, Word* __restrict__ rows) {
+  __shared__ owner_marks marks;
+  const piece part = marker.mark(marks);
+  if (part.is_idle()) return;
+  marks.spread_in_place(part.end);
+
+  const std::size_t skipped = std::size_t{blockIdx.y} * words_per_block;
+  const auto columns = static_cast<unsigned>(lesser<std::size_t>(width - skipped, words_per_block));
+  values += part.first * width + skipped;
+  rows += part.base * width + skipped;
+  constexpr unsigned batch = 4;
+  const unsigned rows_per_turn = block_size / columns;
+  const unsigned columns_per_turn = block_size % columns;
+  unsigned row = part.begin + threadIdx.x / columns;
+  unsigned column = threadIdx.x % columns;
+  while (row < part.end) {
+    Word loaded[batch];
+    Word* to[batch];
+#pragma unroll
+    for (unsigned i = 0; i < batch; ++i) {
+      to[i] = row < part.end ? rows + row * width + column : nullptr;
+      if (to[i] != nullptr) loaded[i] = values[marks[row] * width + column];
+      column += columns_per_turn;
+      row += rows_per_turn + (column >= columns ? 1 : 0);
+      column -= column >= columns ? columns : 0;
+    }
+#pragma unroll
+    for (unsigned i = 0; i < batch; ++i)
+      if (to[i] != nullptr) *to[i] = loaded[i];
+  }
+}
+
+template <class Marker, class Source>
+void launch_items(const Marker& marker, Source source, void* items, cudaStream_t stream) {
+  launch_blocks(write_items<Marker, Source>, marker.tiles.pieces(), blocks_start::in_turn, stream, marker, source,
+                static_cast<typename Source::type*>(items));
+}
+
+void launch_ids(const auto& marker, mutable_index_view ids, cudaStream_t stream) {
+  if (ids.is_wide())
+    launch_items(marker, segment_number<word>{}, ids.data(), stream);
+  else
+    launch_items(marker, segment_number<unsigned>{}, ids.data(), stream);
+}
+
+template <class Word>
+void repeat_words(cudaStream_t stream, input_array values, index_view counts, output_array repeated) {
+  const Word* from = values.as<Word>().data;
+  const std::size_t width = values.row_bytes() / sizeof(Word);
+  if (width == 1)
+    return with_size_marker(counts, repeated.rows, owner_tile_bits, stream, [&](const size_marker& marker) {
+      launch_items(marker, segment_value<Word>{from}, repeated.data, stream);
+    });
+
+  constexpr std::size_t most_blocks_across = 65535;
+  const std::size_t rows_per_tile = greater<std::size_t>(row_tile_bytes / values.row_bytes(), 1);
+  const unsigned tile_bits = lesser<unsigned>(std::bit_width(rows_per_tile) - 1, owner_tile_bits);
+  const std::size_t words_per_block = greater(row_tile_bytes / sizeof(Word), divide_up(width, most_blocks_across));
+  with_size_marker(counts, repeated.rows, tile_bits, stream, [&](const size_marker& marker) {
+    const dim3 blocks(marker.tiles.pieces(), divide_up(width, words_per_block));
+    write_rows<<<blocks, block_size, 0, stream>>>(marker, from, width, words_per_block, repeated.as<Word>().data);
+    gpu::check(cudaGetLastError(), "repeat rows");
+  });
+}
+
+}  // namespace
+
+void offsets_on_gpu(gpu_stream stream, index_view sizes, mutable_index_view offsets) {
+  if (sizes.size() == 0)
+    return gpu::check(cudaMemsetAsync(offsets.data(), 0, offsets.is_wide() ? 8 : 4, stream), "clear memory");
+  const bundle_offsets bundles(sizes, stream);
+  gpu::check(gpu::launch(write_offsets, divide_up(sizes.size(), sizes_per_lane), stream, sizes, bundles.view(), offsets),
+             "add up sizes");
+}
+
+void ids_from_sizes_on_gpu(gpu_stream stream, index_view sizes, mutable_index_view ids) {
+  with_size_marker(sizes, ids.size(), owner_tile_bits, stream,
+                   [&](const size_marker& marker) { launch_ids(marker, ids, stream); });
+}
+
+void ids_from_offsets_on_gpu(gpu_stream stream, index_view offsets, mutable_index_view ids) {
+  with_offset_marker(offsets, ids.size(), stream,
+                     [&](const offset_marker& marker) { launch_ids(marker, ids, stream); });
+}
+
+void repeat_on_gpu(gpu_stream stream, input_array values, index_view counts, output_array repeated) {
+  // Bytes are moved in the widest word that divides a row and both addresses.
+  switch (std::countr_zero(16 | values.row_bytes() | reinterpret_cast<std::uintptr_t>(values.data) |
+                           reinterpret_cast<std::uintptr_t>(repeated.data))) {
+    case 0: return repeat_words<unsigned char>(stream, values, counts, repeated);
+    case 1: return repeat_words<unsigned short>(stream, values, counts, repeated);
+    case 2: return repeat_words<unsigned>(stream, values, counts, repeated);
+    case 3: return repeat_words<uint2>(stream, values, counts, repeated);
+    default: return repeat_words<uint4>(stream, values, counts, repeated);
+  }
+}
+
+}  // namespace twinfold::detail::segmented

@@ -1,0 +1,278 @@
+// A head is the first item of a run. A tile is 32 lines of one packet for each lane, so ballots find
+// the heads near an item in its line, and one more ballot over the lines finds those in the tile.
+#include <span>
+
+#include "core/gpu/runtime.hpp"
+#include "segments/gpu_calls.hpp"
+#include "twinfold/segments/detail/carry_tree.cuh"
+#include "twinfold/segments/detail/gpu_pieces.cuh"
+#include "twinfold/segments/scan.hpp"
+
+namespace twinfold::detail::segmented {
+namespace {
+
+constexpr unsigned lines_per_warp = warp_size / warps;
+
+template <unsigned Count>
+struct run_tile {
+  static constexpr unsigned line = Count * warp_size;
+  static constexpr unsigned size = line * warp_size;
+
+  __device__ static unsigned line_number(unsigned turn) { return warp() * lines_per_warp + turn; }
+  __device__ static unsigned place(unsigned turn) { return line_number(turn) * line + lane() * Count; }
+
+  __device__ run_tile(index_t tile, index_t items)
+      : base(tile * size), used(static_cast<unsigned>(lesser<index_t>(items - base, size))) {}
+
+  /// A bit for each head in each of this thread's packets.
+  template <class T>
+  __device__ void find_heads(const T* values, unsigned (&heads)[lines_per_warp]) const {
+    values += base;
+    if (used < size || base == 0 || !packet<T, Count>::can_start_at(values)) {
+#pragma unroll
+      for (unsigned turn = 0; turn < lines_per_warp; ++turn) {
+        heads[turn] = 0;
+#pragma unroll
+        for (unsigned i = 0; i < Count; ++i) {
+          const int at = place(turn) + i;
+          const bool is_head = at < used && (base + at == 0 || values[at] != values[at - 1]);
+          heads[turn] |= is_head ? 1 << i : 0;
+        }
+      }
+      return;
+    }
+    packet<T, Count> items[lines_per_warp];
+#pragma unroll
+    for (unsigned turn = 0; turn < lines_per_warp; ++turn)
+      items[turn] = *reinterpret_cast<const packet<T, Count>*>(values + place(turn));
+    T wrapped = values[static_cast<int>(warp() * lines_per_warp * line) - 1];
+#pragma unroll
+    for (unsigned turn = 0; turn < lines_per_warp; ++turn) {
+      const T left = from_lane(items[turn][Count - 1], lane() - 1);
+      heads[turn] = items[turn][0] != (lane() == 0 ? wrapped : left) ? 1 : 0;
+      wrapped = left;
+#pragma unroll
+      for (unsigned i = 1; i < Count; ++i)
+        heads[turn] |= items[turn][i] != items[turn][i - 1] ? 1 << i : 0;
+    }
+  }
+
+  index_t base;
+  unsigned used;
+};
+
+/// What run_counts keeps for each tile, in one array so that one scan for maxima serves both ways:
+/// the last head up to its end, and in reverse order and negated, the first head from its start on.
+struct outer_heads {
+  __device__ index_t& last_through(index_t tile) const { return both[tile]; }
+  __device__ index_t& minus_first_from(index_t tile) const { return both[2 * tiles - 1 - tile]; }
+  TWINFOLD_HOST_DEVICE index_t* offsets() const { return both + 2 * tiles; }
+
+  index_t* both;
+  index_t tiles;
+  index_t items;
+};
+
+/// Writes the counts of the two runs that reach a tile's ends. All threads of a warp must call.
+template <class Count, unsigned Width>
+__device__ void write_outer_runs(const run_tile<Width>& tile, index_t before, index_t first, index_t last,
+                                 index_t after, Count* counts) {
+  const auto fill = [&](index_t begin, index_t end) {
+    packet<Count, Width> same;
+#pragma unroll
+    for (Count& count : same.items) count = static_cast<Count>(end - begin);
+    const auto from = static_cast<unsigned>(greater<index_t>(begin - tile.base, 0));
+    const auto to = static_cast<unsigned>(lesser<index_t>(end - tile.base, tile.used));
+    for (unsigned at = from - from % tile.line + lane() * Width; at < to; at += tile.line)
+      same.store(counts + tile.base, at, from, to);
+  };
+  fill(before, first);
+  if (last >= tile.base) fill(last, after);
+}
+
+/// Writes the counts of the runs between a tile's first and last heads, and notes those two. Blocks
+/// that started together then wait for each other, and write the rest.
+template <class T, class Count, unsigned Width>
+__global__ void __launch_bounds__(block_size)
+    count_inner_runs(const T* __restrict__ values, Count* __restrict__ counts, const outer_heads outer,
+                     blocks_start start) {
+  using tile_type = run_tile<Width>;
+  __shared__ int first_in_line[warp_size], last_in_line[warp_size];
+  const tile_type tile(blockIdx.x, outer.items);
+  unsigned heads[lines_per_warp];
+  tile.find_heads(values, heads);
+
+  unsigned lanes_with_head[lines_per_warp];
+  const auto own_first = [&](unsigned turn) { return int(tile.place(turn)) + lowest_bit(heads[turn]); };
+  const auto own_last = [&](unsigned turn) { return int(tile.place(turn)) + highest_bit(heads[turn]); };
+#pragma unroll
+  for (unsigned turn = 0; turn < lines_per_warp; ++turn) {
+    const unsigned lanes = lanes_with_head[turn] = __ballot_sync(all_lanes, heads[turn] != 0);
+    if (lane() == greater(lowest_bit(lanes), 0)) first_in_line[tile.line_number(turn)] = lanes != 0 ? own_first(turn) : -1;
+    if (lane() == greater(highest_bit(lanes), 0)) last_in_line[tile.line_number(turn)] = own_last(turn);
+  }
+  __syncthreads();
+  const unsigned lines_with_head = __ballot_sync(all_lanes, first_in_line[lane()] >= 0);
+  const auto first_of = [&](unsigned lines) { return first_in_line[lowest_bit(lines) & 31]; };
+  const auto last_of = [&](unsigned lines) { return last_in_line[highest_bit(lines) & 31]; };
+  const int first = first_of(lines_with_head);
+  const int last = last_of(lines_with_head);
+
+  if (lines_with_head != 0) {
+#pragma unroll
+    for (unsigned turn = 0; turn < lines_per_warp; ++turn) {
+      const unsigned left = lanes_with_head[turn] & bits_below(lane());
+      const unsigned right = lanes_with_head[turn] & bits_above(lane());
+      int begin = from_lane(own_last(turn), highest_bit(left));
+      int end = from_lane(own_first(turn), lowest_bit(right));
+      if (left == 0) begin = last_of(lines_with_head & bits_below(tile.line_number(turn)));
+      if (right == 0) end = first_of(lines_with_head & bits_above(tile.line_number(turn)));
+      const int at = tile.place(turn);
+      int begins[Width];
+      packet<Count, Width> lengths;
+#pragma unroll
+      for (int i = 0; i < Width; ++i) begins[i] = begin = (heads[turn] >> i & 1) != 0 ? at + i : begin;
+#pragma unroll
+      for (int i = Width - 1; i >= 0; --i) {
+        lengths[i] = static_cast<unsigned>(end - begins[i]);
+        if ((heads[turn] >> i & 1) != 0) end = at + i;
+      }
+      // A packet is written whole, and what it holds of an outer run is put right later.
+      if (at + int{Width} > first && at < last) lengths.store(counts + tile.base, at, 0, tile.used);
+    }
+  }
+
+  const index_t first_head = lines_with_head != 0 ? tile.base + first : outer.items;
+  const index_t last_head = lines_with_head != 0 ? tile.base + last : 0;
+  if (threadIdx.x == 0) {
+    outer.last_through(blockIdx.x) = last_head;
+    outer.minus_first_from(blockIdx.x) = -first_head;
+  }
+  if (start == blocks_start::in_turn) {
+    if (gpu::thread_index() < 3) outer.offsets()[threadIdx.x] = threadIdx.x * outer.tiles;
+    return;
+  }
+  cooperative_groups::this_grid().sync();
+  if (warp() != 0) return;
+  int before = 0;
+  auto after = static_cast<int>(outer.items);
+#pragma unroll 4
+  for (unsigned other = lane(); other < gridDim.x; other += warp_size) {
+    const int other_last = __ldcg(&outer.last_through(other));
+    const int other_first = -__ldcg(&outer.minus_first_from(other));
+    if (other < blockIdx.x) before = greater(before, other_last);
+    if (other > blockIdx.x) after = lesser(after, other_first);
+  }
+#pragma unroll
+  for (unsigned distance = 1; distance < warp_size; distance *= 2) {
+    before = greater(before, __shfl_xor_sync(all_lanes, before, distance));
+    after = lesser(after, __shfl_xor_sync(all_lanes, after, distance));
+  }
+  write_outer_runs(tile, before, lesser<index_t>(first_head, after), last_head, after, counts);
+}
+
+/// A warp for each tile, once `outer` has been scanned.
+template <class Count, unsigned Width>
+__global__ void __launch_bounds__(block_size) count_outer_runs(Count* counts, const outer_heads outer) {
+  const auto index = static_cast<index_t>(gpu::thread_index() / warp_size);
+  if (index >= outer.tiles) return;
+  write_outer_runs(run_tile<Width>(index, outer.items), index > 0 ? outer.last_through(index - 1) : 0,
+                   -outer.minus_first_from(index), outer.last_through(index),
+                   index + 1 < outer.tiles ? -outer.minus_first_from(index + 1) : outer.items, counts);
+}
+
+blocks_start start_for(index_t tiles) {
+  return tiles <= gpu::multiprocessors() ? blocks_start::together : blocks_start::in_turn;
+}
+
+template <class T, class Count>
+void count_runs_of(cudaStream_t stream, const T* values, index_t items, Count* counts) {
+  constexpr unsigned width = 16 / greater(sizeof(T), sizeof(Count));
+  const auto tiles = static_cast<index_t>(divide_up(items, run_tile<width>::size));
+  const gpu::stream_memory memory((2 * tiles + 3) * sizeof(index_t), stream);
+  const outer_heads outer{memory.as<index_t>(), tiles, items};
+  const blocks_start start = start_for(tiles);
+  launch_blocks(count_inner_runs<T, Count, width>, tiles, start, stream, values, counts, outer, start);
+  if (start == blocks_start::together) return;
+  const std::span both(outer.both, 2 * tiles);
+  segmented_scan(on_gpu(stream), both, index_view(outer.offsets(), 3), both, reduction::max);
+  gpu::check(gpu::launch(count_outer_runs<Count, width>, tiles * warp_size, stream, counts, outer), "count runs");
+}
+
+/// Lists a tile's heads in shared memory while it learns how many came before, then writes them.
+template <class T>
+__global__ void __launch_bounds__(block_size)
+    encode_tile(const T* __restrict__ values, index_t items, T* __restrict__ run_values,
+                mutable_index_view offsets, mutable_index_view run_count,
+                const __grid_constant__ carry_tree<word> tree, blocks_start start) {
+  using tile_type = run_tile<16 / sizeof(T)>;
+  __shared__ unsigned heads_in_line[warp_size];
+  __shared__ std::uint16_t listed[tile_type::size];
+  const tile_type tile(blockIdx.x, items);
+  unsigned heads[lines_per_warp];
+  tile.find_heads(values, heads);
+  if (start == blocks_start::together) tree.clear();
+
+  // A line has at most 128 heads, so one scan counts four lines, a byte to each.
+  unsigned own = 0;
+#pragma unroll
+  for (unsigned turn = 0; turn < lines_per_warp; ++turn) own |= __popc(heads[turn]) << (8 * turn);
+  const unsigned through = scan_lanes(counting<unsigned>{}, own);
+  const unsigned in_lines = from_lane(through, warp_size - 1);
+  if (lane() < lines_per_warp) heads_in_line[tile.line_number(lane())] = in_lines >> (8 * lane()) & 0xFF;
+  __syncthreads();
+  const unsigned through_line = scan_lanes(counting<unsigned>{}, heads_in_line[lane()]);
+  const unsigned count = from_lane(through_line, warp_size - 1);
+  if (threadIdx.x == 0) tree.publish(blockIdx.x, count);
+  const unsigned before_line = through_line - heads_in_line[lane()];
+#pragma unroll
+  for (unsigned turn = 0; turn < lines_per_warp; ++turn) {
+    unsigned rank = from_lane(before_line, tile.line_number(turn)) + ((through - own) >> (8 * turn) & 0xFF);
+#pragma unroll
+    for (unsigned i = 0; i < 16 / sizeof(T); ++i)
+      if ((heads[turn] >> i & 1) != 0) listed[rank++] = tile.place(turn) + i;
+  }
+
+  const bool is_last = blockIdx.x + 1 == gridDim.x;
+  const word before = tree.look_back(counting<word>{}, {.tile = blockIdx.x, .first_tile = 0, .passes_through = true,
+                                      .needs_answer = is_last || (count > 0 && offsets.size() > 0)}).value;
+  for (unsigned i = threadIdx.x; i < count && before + i < offsets.size(); i += block_size) {
+    const index_t head = tile.base + listed[i];
+    if (before + i + 1 < offsets.size()) run_values[before + i] = values[head];
+    store(offsets, before + i, head);
+  }
+  if (!is_last || threadIdx.x != 0) return;
+  if (before + count < offsets.size()) store(offsets, before + count, items);
+  store(run_count, 0, before + count);
+}
+
+}  // namespace
+
+void run_counts_on_gpu(gpu_stream stream, input_array values, mutable_index_view counts) {
+  with_comparable(values.type, [&]<class T>(T) {
+    with_pointer(counts, [&](auto* to) { count_runs_of(stream, values.as<T>().data, values.rows, to); });
+  });
+}
+
+void encode_runs_on_gpu(gpu_stream stream, input_array values, void* run_values,
+                        mutable_index_view offsets, mutable_index_view run_count) {
+  with_comparable(values.type, [&]<class T>(T) {
+    const auto tiles = greater<index_t>(divide_up(values.rows, run_tile<16 / sizeof(T)>::size), 1);
+    const std::size_t bytes = carry_tree<word>::words_for(tiles) * sizeof(word);
+    const gpu::stream_memory nodes(bytes, stream);
+    const blocks_start start = start_for(tiles);
+    if (start == blocks_start::in_turn)
+      gpu::check(cudaMemsetAsync(nodes.as<void>(), 0, bytes, stream), "clear memory");
+    launch_blocks(encode_tile<T>, tiles, start, stream, values.as<T>().data, values.rows,
+                  static_cast<T*>(run_values), offsets, run_count, {nodes.as<word>(), tiles}, start);
+  });
+}
+
+std::size_t encode_runs_on_gpu(gpu_stream stream, input_array values, void* run_values,
+                               mutable_index_view offsets) {
+  const gpu::stream_memory count(sizeof(std::size_t), stream);
+  encode_runs_on_gpu(stream, values, run_values, offsets, {count.as<std::size_t>(), 1});
+  return gpu::download(count.as<std::size_t>(), stream);
+}
+
+}  // namespace twinfold::detail::segmented

@@ -1,0 +1,30 @@
+// The calls on the GPU, for arrays whose lengths fit and that hold some work. Those that return a
+// value wait for it. `gpu/` or `no_gpu/` answers, as linked.
+#pragma once
+#include "segments/requests.hpp"
+
+namespace twinfold::detail::segmented {
+
+using gpu_stream = CUstream_st*;
+
+bool gpu_can_reach(const void* address);
+index_t read_on_gpu(gpu_stream stream, index_view from, index_t at);
+survey survey_sizes_on_gpu(gpu_stream stream, index_view sizes);
+survey survey_offsets_on_gpu(gpu_stream stream, index_view offsets);
+
+void offsets_on_gpu(gpu_stream stream, index_view sizes, mutable_index_view offsets);
+void ids_from_sizes_on_gpu(gpu_stream stream, index_view sizes, mutable_index_view ids);
+void ids_from_offsets_on_gpu(gpu_stream stream, index_view offsets, mutable_index_view ids);
+void repeat_on_gpu(gpu_stream stream, input_array values, index_view counts, output_array repeated);
+
+void run_counts_on_gpu(gpu_stream stream, input_array values, mutable_index_view counts);
+/// Both count all runs, and write those that `offsets` has room for.
+std::size_t encode_runs_on_gpu(gpu_stream stream, input_array values, void* run_values,
+                               mutable_index_view offsets);
+void encode_runs_on_gpu(gpu_stream stream, input_array values, void* run_values,
+                        mutable_index_view offsets, mutable_index_view run_count);
+
+void reduce_numbers_on_gpu(gpu_stream stream, const fold_request& request);
+void scan_numbers_on_gpu(gpu_stream stream, const fold_request& request);
+
+}  // namespace twinfold::detail::segmented

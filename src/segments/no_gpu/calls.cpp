@@ -1,0 +1,26 @@
+#include <stdexcept>
+
+#include "segments/gpu_calls.hpp"
+
+namespace twinfold::detail::segmented {
+namespace {
+
+[[noreturn]] void absent() { throw std::logic_error("a build without CUDA has no GPU executor"); }
+
+}  // namespace
+
+bool gpu_can_reach(const void*) { absent(); }
+index_t read_on_gpu(gpu_stream, index_view, index_t) { absent(); }
+survey survey_sizes_on_gpu(gpu_stream, index_view) { absent(); }
+survey survey_offsets_on_gpu(gpu_stream, index_view) { absent(); }
+void offsets_on_gpu(gpu_stream, index_view, mutable_index_view) { absent(); }
+void ids_from_sizes_on_gpu(gpu_stream, index_view, mutable_index_view) { absent(); }
+void ids_from_offsets_on_gpu(gpu_stream, index_view, mutable_index_view) { absent(); }
+void repeat_on_gpu(gpu_stream, input_array, index_view, output_array) { absent(); }
+void run_counts_on_gpu(gpu_stream, input_array, mutable_index_view) { absent(); }
+std::size_t encode_runs_on_gpu(gpu_stream, input_array, void*, mutable_index_view) { absent(); }
+void encode_runs_on_gpu(gpu_stream, input_array, void*, mutable_index_view, mutable_index_view) { absent(); }
+void reduce_numbers_on_gpu(gpu_stream, const fold_request&) { absent(); }
+void scan_numbers_on_gpu(gpu_stream, const fold_request&) { absent(); }
+
+}  // namespace twinfold::detail::segmented

@@ -1,0 +1,1 @@
+#include "segments/user_calls.cpp"
