@@ -65,6 +65,8 @@ const std::vector<shape>& all_shapes() {
         {"sizes 0 to 7", random_sizes(40'000, 0, 7)},
         {"a giant among tiny ones", joined({random_sizes(5000, 0, 2), {300'001}, random_sizes(5000, 0, 2)})},
         {"more tiles than multiprocessors", {5, 400'000, 0, 290'000, 3}},
+        {"few segments, and one over a node's edge", joined({random_sizes(99, 0, 300), {230'000}, {7, 5000}})},
+        {"few segments, and one past a node", joined({{135'000, 120'000}, random_sizes(99, 0, 9)})},
         {"only empty ones", sizes(70'000)},
         {"a sea of empty ones inside a tile", joined({{5000, 3}, sizes(200'000), {2, 9000}})},
         {"seas at tile edges", joined({sizes(30'000), {4096}, sizes(30'000), {4096}, sizes(30'000)})},
@@ -74,6 +76,10 @@ const std::vector<shape>& all_shapes() {
       for (const index_t near : {edge - 1, edge, edge + 1}) {
         shapes.push_back({fmt::format("one of {}", near), {near}});
         shapes.push_back({fmt::format("around {}", near), {near, 0, 1, near, 0, 0, edge - 2}});
+        // Small inputs have kernels of their own, which enough segments or items rule out.
+        shapes.push_back({fmt::format("around {}, with many", near), joined({{near, 0, 1, near, 0, 0, edge - 2}, sizes(8200)})});
+        if (edge == 128 || edge == 2048 || edge == 4096)
+          shapes.push_back({fmt::format("around {}, with a giant", near), {near, 1, near, edge - 2, 1 << 18}});
         if (edge >= 128) shapes.push_back({fmt::format("{} segments", near), random_sizes(near, 0, 1)});
       }
     }

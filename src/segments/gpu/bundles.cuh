@@ -99,6 +99,7 @@ struct size_marker {
     } else {
       part = tiles[blockIdx.x];
       if (part.is_idle()) return part;
+      prefetch_segments(tiles, sizes.data(), (sizes.is_wide() ? 8 : 4) * bundle_size);
       __syncthreads();
     }
 

@@ -35,7 +35,7 @@ class bundle_offsets {
     word* nodes = memory_.as<word>() + bundles_ + 1;
     gpu::check(cudaMemsetAsync(nodes, 0, carry_tree<word>::words_for(blocks_) * sizeof(word), stream),
                "clear memory");
-    launch_blocks(offset_bundles, blocks_, blocks_start::in_turn, stream, sizes, memory_.as<index_t>(), {nodes, static_cast<index_t>(blocks_)});
+    launch_blocks(offset_bundles, blocks_, stream, sizes, memory_.as<index_t>(), carry_tree<word>(nodes, blocks_));
   }
 
   index_view view() const { return {memory_.as<index_t>(), bundles_ + 1}; }
@@ -51,12 +51,11 @@ void with_size_marker(index_view sizes, std::size_t items, unsigned tile_bits, c
                       auto&& launch) {
   const std::size_t bundles = divide_up(sizes.size(), bundle_size);
   tiling tiles({static_cast<index_t*>(nullptr), bundles + 1}, items, tile_bits, owner_chunk_bits - bundle_bits);
-  if (bundles <= bundles_per_block && tiles.tiles() <= most_counting_owner_tiles)
+  if (is_small(tiles))
     return launch(size_marker{sizes, tiles});
   const bundle_offsets offsets(sizes, stream);
   tiles.offsets = offsets.view();
-  const gpu_pieces pieces(tiles, {}, stream);
-  launch(size_marker{sizes, pieces.tiles()});
+  launch(size_marker{sizes, gpu_pieces(tiles, stream).tiles()});
 }
 
 /// A warp for each bundle.
@@ -76,12 +75,15 @@ __global__ void __launch_bounds__(block_size)
 template <class Id>
 struct segment_number {
   using type = Id;
+  __device__ void prefetch(const tiling&) const {}
   __device__ Id operator()(index_t first, unsigned owner) const { return static_cast<Id>(first) + owner; }
 };
 
 template <class Word>
 struct segment_value {
   using type = Word;
+  __device__ void prefetch(const tiling& bundles) const {
+ if (bundles.firsts != nullptr) prefetch_segments(bundles, values, sizeof(Word) * bundle_size); }
   __device__ Word operator()(index_t first, unsigned owner) const { return __ldg(values + first + owner); }
   const Word* values;
 };
@@ -94,6 +96,7 @@ __global__ void __launch_bounds__(block_size)
   __shared__ owner_marks marks;
   const piece part = marker.mark(marks);
   if (part.is_idle()) return;
+  source.prefetch(marker.tiles);
   unsigned owners[items_per_thread / count][count];
   marks.spread(owners);
 
@@ -142,7 +145,7 @@ __global__ void __launch_bounds__(block_size)
 
 template <class Marker, class Source>
 void launch_items(const Marker& marker, Source source, void* items, cudaStream_t stream) {
-  launch_blocks(write_items<Marker, Source>, marker.tiles.pieces(), blocks_start::in_turn, stream, marker, source,
+  launch_blocks(write_items<Marker, Source>, marker.tiles.pieces(), stream, marker, source,
                 static_cast<typename Source::type*>(items));
 }
 

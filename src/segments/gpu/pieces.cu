@@ -11,31 +11,16 @@ __global__ void __launch_bounds__(block_size)
   if (tile <= tiles.tiles()) firsts[tile] = tiles.find_first(tile, 0, tiles.segments() - 1);
 }
 
-std::size_t firsts_needed(const tiling& tiles, gpu_pieces::options wanted) {
-  const bool is_small = tiles.tiles() <= wanted.most_counting_tiles && tiles.spares() == 0 &&
-                        tiles.segments() <= most_counted_segments;
-  return is_small ? 0 : tiles.tiles() + 1;
-}
-
 }  // namespace
 
-gpu_pieces::gpu_pieces(const tiling& shape, options wanted, cudaStream_t stream)
-    : tiles_(shape),
-      memory_((wanted.zeroed_words + firsts_needed(shape, wanted)) * sizeof(word), stream) {
-  const std::size_t count = firsts_needed(shape, wanted);
-  if (count == 0) return;
-  index_t* firsts = memory_.as<index_t>() + wanted.zeroed_words;
-  tiles_.firsts = firsts;
-  gpu::check(gpu::launch(find_firsts, count, stream, shape, firsts, zeroed(), wanted.zeroed_words),
-             "search offsets");
-}
+int tune_ahead() { return getenv("AHEAD") ? atoi(getenv("AHEAD")) : 0; }
 
-void launch_erased(const void* kernel, dim3 blocks, blocks_start start, cudaStream_t stream,
-                   void** arguments) {
-  gpu::check(start == blocks_start::together
-                 ? cudaLaunchCooperativeKernel(kernel, blocks, block_size, arguments, 0, stream)
-                 : cudaLaunchKernel(kernel, blocks, block_size, arguments, 0, stream),
-             "start a kernel");
+gpu_pieces::gpu_pieces(const tiling& shape, cudaStream_t stream, std::size_t zeroed_words)
+    : tiles_(shape), memory_((zeroed_words + shape.tiles() + 1) * sizeof(word), stream) {
+  index_t* firsts = memory_.as<index_t>() + zeroed_words;
+  tiles_.firsts = firsts;
+  tiles_.ahead = tune_ahead();
+  gpu::check(gpu::launch(find_firsts, shape.tiles() + 1, stream, shape, firsts, zeroed(), zeroed_words), "search offsets");
 }
 
 }  // namespace twinfold::detail::segmented

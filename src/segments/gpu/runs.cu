@@ -12,6 +12,7 @@ namespace twinfold::detail::segmented {
 namespace {
 
 constexpr unsigned lines_per_warp = warp_size / warps;
+constexpr index_t most_items_to_look_through = 1 << 18;
 
 template <unsigned Count>
 struct run_tile {
@@ -73,9 +74,9 @@ struct outer_heads {
   index_t items;
 };
 
-/// Writes the counts of the two runs that reach a tile's ends. All threads of a warp must call.
+/// Writes the counts of the two runs that reach a tile's ends. Each of `threads` threads takes a share.
 template <class Count, unsigned Width>
-__device__ void write_outer_runs(const run_tile<Width>& tile, index_t before, index_t first, index_t last,
+__device__ void write_outer_runs(const run_tile<Width>& tile, unsigned thread, unsigned threads, index_t before, index_t first, index_t last,
                                  index_t after, Count* counts) {
   const auto fill = [&](index_t begin, index_t end) {
     packet<Count, Width> same;
@@ -83,24 +84,49 @@ __device__ void write_outer_runs(const run_tile<Width>& tile, index_t before, in
     for (Count& count : same.items) count = static_cast<Count>(end - begin);
     const auto from = static_cast<unsigned>(greater<index_t>(begin - tile.base, 0));
     const auto to = static_cast<unsigned>(lesser<index_t>(end - tile.base, tile.used));
-    for (unsigned at = from - from % tile.line + lane() * Width; at < to; at += tile.line)
+    for (unsigned at = from - from % tile.line + thread * Width; at < to; at += threads * Width)
       same.store(counts + tile.base, at, from, to);
   };
   fill(before, first);
   if (last >= tile.base) fill(last, after);
 }
 
-/// Writes the counts of the runs between a tile's first and last heads, and notes those two. Blocks
-/// that started together then wait for each other, and write the rest.
+/// How far a tile's first and last values reach beyond it. Half of the warps look each way, each at
+/// stretches of its own until it meets another value. All threads of the block must call.
+template <class T, unsigned Width>
+__device__ void look_outward(const T* values, int items, const run_tile<Width>& tile, int (&reach)[warps]) {
+  constexpr int batch = 16;
+  const bool is_left = warp() < warps / 2;
+  const int edge = static_cast<int>(tile.base) + (is_left ? 0 : tile.used - 1);
+  const int room = is_left ? edge : items - 1 - edge;
+  const T value = values[edge];
+  int found = room;
+  for (int from = warp() % (warps / 2) * batch * warp_size; from < room; from += warps / 2 * batch * warp_size) {
+#pragma unroll
+    for (int i = batch - 1; i >= 0; --i) {
+      const int distance = lesser<int>(from + i * warp_size + lane(), room - 1);
+      if (values[is_left ? edge - 1 - distance : edge + 1 + distance] != value) found = distance;
+    }
+    if (__any_sync(all_lanes, found < room)) break;
+  }
+#pragma unroll
+  for (unsigned distance = 1; distance < warp_size; distance *= 2)
+    found = lesser(found, __shfl_xor_sync(all_lanes, found, distance));
+  if (lane() == 0) reach[warp()] = found;
+}
+
+/// Writes the counts of the runs between a tile's first and last heads, and notes those two in
+/// `outer`. A small input has no array there: each block looks outward, and writes the rest too.
 template <class T, class Count, unsigned Width>
 __global__ void __launch_bounds__(block_size)
-    count_inner_runs(const T* __restrict__ values, Count* __restrict__ counts, const outer_heads outer,
-                     blocks_start start) {
+    count_inner_runs(const T* __restrict__ values, Count* __restrict__ counts, const outer_heads outer) {
+  __shared__ int reach[warps];
   using tile_type = run_tile<Width>;
   __shared__ int first_in_line[warp_size], last_in_line[warp_size];
   const tile_type tile(blockIdx.x, outer.items);
   unsigned heads[lines_per_warp];
   tile.find_heads(values, heads);
+  if (outer.both == nullptr) look_outward(values, static_cast<int>(outer.items), tile, reach);
 
   unsigned lanes_with_head[lines_per_warp];
   const auto own_first = [&](unsigned turn) { return int(tile.place(turn)) + lowest_bit(heads[turn]); };
@@ -144,31 +170,17 @@ __global__ void __launch_bounds__(block_size)
 
   const index_t first_head = lines_with_head != 0 ? tile.base + first : outer.items;
   const index_t last_head = lines_with_head != 0 ? tile.base + last : 0;
-  if (threadIdx.x == 0) {
+  if (outer.both != nullptr) {
+    if (gpu::thread_index() < 3) outer.offsets()[threadIdx.x] = threadIdx.x * outer.tiles;
+    if (threadIdx.x != 0) return;
     outer.last_through(blockIdx.x) = last_head;
     outer.minus_first_from(blockIdx.x) = -first_head;
-  }
-  if (start == blocks_start::in_turn) {
-    if (gpu::thread_index() < 3) outer.offsets()[threadIdx.x] = threadIdx.x * outer.tiles;
     return;
   }
-  cooperative_groups::this_grid().sync();
-  if (warp() != 0) return;
-  int before = 0;
-  auto after = static_cast<int>(outer.items);
-#pragma unroll 4
-  for (unsigned other = lane(); other < gridDim.x; other += warp_size) {
-    const int other_last = __ldcg(&outer.last_through(other));
-    const int other_first = -__ldcg(&outer.minus_first_from(other));
-    if (other < blockIdx.x) before = greater(before, other_last);
-    if (other > blockIdx.x) after = lesser(after, other_first);
-  }
-#pragma unroll
-  for (unsigned distance = 1; distance < warp_size; distance *= 2) {
-    before = greater(before, __shfl_xor_sync(all_lanes, before, distance));
-    after = lesser(after, __shfl_xor_sync(all_lanes, after, distance));
-  }
-  write_outer_runs(tile, before, lesser<index_t>(first_head, after), last_head, after, counts);
+  __syncthreads();
+  const auto least = [](const int* four) { return lesser(lesser(four[0], four[1]), lesser(four[2], four[3])); };
+  const index_t after = tile.base + tile.used + least(reach + warps / 2);
+  write_outer_runs(tile, threadIdx.x, block_size, tile.base - least(reach), lesser(first_head, after), last_head, after, counts);
 }
 
 /// A warp for each tile, once `outer` has been scanned.
@@ -176,42 +188,49 @@ template <class Count, unsigned Width>
 __global__ void __launch_bounds__(block_size) count_outer_runs(Count* counts, const outer_heads outer) {
   const auto index = static_cast<index_t>(gpu::thread_index() / warp_size);
   if (index >= outer.tiles) return;
-  write_outer_runs(run_tile<Width>(index, outer.items), index > 0 ? outer.last_through(index - 1) : 0,
+  write_outer_runs(run_tile<Width>(index, outer.items), lane(), warp_size, index > 0 ? outer.last_through(index - 1) : 0,
                    -outer.minus_first_from(index), outer.last_through(index),
                    index + 1 < outer.tiles ? -outer.minus_first_from(index + 1) : outer.items, counts);
-}
-
-blocks_start start_for(index_t tiles) {
-  return tiles <= gpu::multiprocessors() ? blocks_start::together : blocks_start::in_turn;
 }
 
 template <class T, class Count>
 void count_runs_of(cudaStream_t stream, const T* values, index_t items, Count* counts) {
   constexpr unsigned width = 16 / greater(sizeof(T), sizeof(Count));
   const auto tiles = static_cast<index_t>(divide_up(items, run_tile<width>::size));
-  const gpu::stream_memory memory((2 * tiles + 3) * sizeof(index_t), stream);
+  const bool is_small = items <= most_items_to_look_through;
+  const gpu::stream_memory memory(is_small ? 0 : (2 * tiles + 3) * sizeof(index_t), stream);
   const outer_heads outer{memory.as<index_t>(), tiles, items};
-  const blocks_start start = start_for(tiles);
-  launch_blocks(count_inner_runs<T, Count, width>, tiles, start, stream, values, counts, outer, start);
-  if (start == blocks_start::together) return;
+  launch_blocks(count_inner_runs<T, Count, width>, tiles, stream, values, counts, outer);
+  if (is_small) return;
   const std::span both(outer.both, 2 * tiles);
   segmented_scan(on_gpu(stream), both, index_view(outer.offsets(), 3), both, reduction::max);
   gpu::check(gpu::launch(count_outer_runs<Count, width>, tiles * warp_size, stream, counts, outer), "count runs");
 }
 
+/// The heads before a tile, for blocks that all started together: one wait for the whole grid is
+/// quicker than clearing a tree and looking back through it.
+__device__ word heads_before(unsigned own, unsigned* by_tile) {
+  if (threadIdx.x == 0) by_tile[blockIdx.x] = own;
+  cooperative_groups::this_grid().sync();
+  unsigned before = 0;
+#pragma unroll 4
+  for (unsigned tile = lane(); tile < blockIdx.x; tile += warp_size) before += __ldcg(by_tile + tile);
+  return sum_lanes(before);
+}
+
 /// Lists a tile's heads in shared memory while it learns how many came before, then writes them.
 template <class T>
-__global__ void __launch_bounds__(block_size)
+__global__ void __launch_bounds__(block_size, full_occupancy)
     encode_tile(const T* __restrict__ values, index_t items, T* __restrict__ run_values,
                 mutable_index_view offsets, mutable_index_view run_count,
-                const __grid_constant__ carry_tree<word> tree, blocks_start start) {
+                const __grid_constant__ carry_tree<word> tree, unsigned* by_tile, int ahead) {
   using tile_type = run_tile<16 / sizeof(T)>;
   __shared__ unsigned heads_in_line[warp_size];
   __shared__ std::uint16_t listed[tile_type::size];
   const tile_type tile(blockIdx.x, items);
   unsigned heads[lines_per_warp];
+  prefetch_items(values, tile.base + index_t{ahead} * tile.size, tile.size, ahead ? items : 0);
   tile.find_heads(values, heads);
-  if (start == blocks_start::together) tree.clear();
 
   // A line has at most 128 heads, so one scan counts four lines, a byte to each.
   unsigned own = 0;
@@ -223,7 +242,7 @@ __global__ void __launch_bounds__(block_size)
   __syncthreads();
   const unsigned through_line = scan_lanes(counting<unsigned>{}, heads_in_line[lane()]);
   const unsigned count = from_lane(through_line, warp_size - 1);
-  if (threadIdx.x == 0) tree.publish(blockIdx.x, count);
+  if (threadIdx.x == 0 && by_tile == nullptr) tree.publish(blockIdx.x, count);
   const unsigned before_line = through_line - heads_in_line[lane()];
 #pragma unroll
   for (unsigned turn = 0; turn < lines_per_warp; ++turn) {
@@ -234,7 +253,7 @@ __global__ void __launch_bounds__(block_size)
   }
 
   const bool is_last = blockIdx.x + 1 == gridDim.x;
-  const word before = tree.look_back(counting<word>{}, {.tile = blockIdx.x, .first_tile = 0, .passes_through = true,
+  const word before = by_tile != nullptr ? heads_before(count, by_tile) : tree.look_back(counting<word>{}, {.tile = blockIdx.x, .first_tile = 0, .passes_through = true,
                                       .needs_answer = is_last || (count > 0 && offsets.size() > 0)}).value;
   for (unsigned i = threadIdx.x; i < count && before + i < offsets.size(); i += block_size) {
     const index_t head = tile.base + listed[i];
@@ -260,11 +279,16 @@ void encode_runs_on_gpu(gpu_stream stream, input_array values, void* run_values,
     const auto tiles = greater<index_t>(divide_up(values.rows, run_tile<16 / sizeof(T)>::size), 1);
     const std::size_t bytes = carry_tree<word>::words_for(tiles) * sizeof(word);
     const gpu::stream_memory nodes(bytes, stream);
-    const blocks_start start = start_for(tiles);
-    if (start == blocks_start::in_turn)
+    const bool start_together = tiles <= gpu::multiprocessors();
+    if (!start_together)
       gpu::check(cudaMemsetAsync(nodes.as<void>(), 0, bytes, stream), "clear memory");
-    launch_blocks(encode_tile<T>, tiles, start, stream, values.as<T>().data, values.rows,
-                  static_cast<T*>(run_values), offsets, run_count, {nodes.as<word>(), tiles}, start);
+    cudaLaunchAttribute together{};
+    together.id = cudaLaunchAttributeCooperative;
+    together.val.cooperative = start_together;
+    const cudaLaunchConfig_t launch{.gridDim = static_cast<unsigned>(tiles), .blockDim = block_size, .dynamicSmemBytes = 0, .stream = stream, .attrs = &together, .numAttrs = 1};
+    gpu::check(cudaLaunchKernelEx(&launch, encode_tile<T>, values.as<T>().data, values.rows, static_cast<T*>(run_values), offsets,
+                   run_count, carry_tree<word>(nodes.as<word>(), tiles), start_together ? nodes.as<unsigned>() : nullptr, tune_ahead()),
+               "encode runs");
   });
 }
 

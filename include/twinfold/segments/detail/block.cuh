@@ -15,6 +15,14 @@ inline constexpr unsigned warps = block_size / warp_size;
 inline constexpr unsigned all_lanes = ~0u;
 static_assert(warp_size == fan && warps == spans_per_tile);
 
+/// The blocks that fill a multiprocessor, for kernels whose pace is set by their loads in flight.
+/// Smaller GPUs are filled without giving up registers.
+#if __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000
+inline constexpr unsigned full_occupancy = 8;
+#else
+inline constexpr unsigned full_occupancy = 1;
+#endif
+
 __device__ inline unsigned lane() { return threadIdx.x % warp_size; }
 __device__ inline unsigned warp() { return threadIdx.x / warp_size; }
 

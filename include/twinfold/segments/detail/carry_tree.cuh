@@ -12,19 +12,12 @@ namespace twinfold::detail::segmented {
 template <class T>
 class carry_tree {
  public:
-  TWINFOLD_HOST_DEVICE static std::size_t words_for(index_t tiles) {
+  static std::size_t words_for(index_t tiles) {
     return level_start(tiles, node_levels) * words_in<T>::count;
   }
 
-  /// `words` must be zero, unless the blocks start together and call `clear`.
+  /// `words` must be zero.
   carry_tree(word* words, index_t tiles) : words_(words), tiles_(static_cast<unsigned>(tiles)) {}
-
-  /// All threads of the grid must call.
-  __device__ void clear() const {
-    for (auto at = gpu::thread_index(); at < words_for(tiles_); at += gridDim.x * block_size)
-      words_[at] = 0;
-    cooperative_groups::this_grid().sync();
-  }
 
   /// One thread gives the total of the segment that is open at the tile's end.
   __device__ void publish(unsigned tile, const T& total) const { write(0, tile, total); }
@@ -48,17 +41,17 @@ class carry_tree {
       const unsigned first = greater(asked.first_tile >> (fan_bits * level), group);
       const bool closes_node = ((asked.tile + 1) & bits_below(fan_bits * (level + 1))) == 0;
       maybe<T> part{.exists = first < own && (asked.needs_answer || closes_node)};
-      if (part.exists) {
-        const bool is_wanted = group + lane() >= first && group + lane() < own;
-        if (is_wanted) part.value = wait_for(level, group + lane());
-        part.value = scan_lanes(fold, part.value, is_wanted ? first - group : lane());
-        part.value = from_lane(part.value, own - group - 1);
-      }
-      if (lane() == 0) {
+      const unsigned node = group + lane();
+      const bool is_wanted = part.exists && node >= first && node < own;
+      T seen{};
+      if (is_wanted || (closes_node && node == own)) seen = wait_for(level, node);
+      if (part.exists)
+        part.value = from_lane(scan_lanes(fold, seen, is_wanted ? first - group : lane()), own - group - 1);
+      if (node == own) {
         parts[level] = part.value;
         part_exists[level] = part.exists;
         part.exists = part.exists && asked.passes_through;
-        if (closes_node) write(level + 1, own / fan, after(fold, part, wait_for(level, own)));
+        if (closes_node) write(level + 1, own / fan, after(fold, part, seen));
       }
     }
     __syncthreads();
@@ -75,18 +68,18 @@ class carry_tree {
   // fence and arrives in one round trip.
   static constexpr word ready = word{1} << 32;
 
-  __device__ volatile word* node(unsigned level, unsigned index) const {
+  __device__ volatile word* words_of(unsigned level, unsigned index) const {
     for (unsigned count = tiles_; level > 0; --level, count /= fan) index += count;
     return words_ + std::size_t{index} * words_in<T>::count;
   }
 
   __device__ void write(unsigned level, unsigned index, const T& total) const {
-    volatile word* to = node(level, index);
+    volatile word* to = words_of(level, index);
     for (const unsigned half : words_in<T>(total).words) *to++ = ready | half;
   }
 
   __device__ T wait_for(unsigned level, unsigned index) const {
-    const volatile word* from = node(level, index);
+    const volatile word* from = words_of(level, index);
     words_in<T> total;
     for (word flags = 0; flags == 0;) {
       flags = ready;
@@ -96,9 +89,7 @@ class carry_tree {
         total.words[i] = static_cast<unsigned>(seen);
         flags &= seen;
       }
-#ifdef TUNE_SLEEP
-      if (flags == 0) __nanosleep(TUNE_SLEEP);
-#endif
+      if (flags == 0) __nanosleep(200);  // Spinning would crowd out the write that is waited for.
     }
     return total.value();
   }

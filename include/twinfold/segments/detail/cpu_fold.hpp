@@ -72,8 +72,7 @@ class tile_folder {
       maybe<total> own;
       for (index_t at = begin; at < stop; ++at) {
         const total next = after(fold_, own, values_[at]);
-        const maybe<total> upto = after(fold_, before, initial.exists ? own : maybe{next, true});
-        results[at] = fold_.finish(after(fold_, initial, upto).value, 1);
+        results[at] = scan_result(fold_, initial, before, own, next);
         own = {next, true};
       }
       if (stop == end) break;

@@ -1,22 +1,13 @@
 // Reduce and scan in one pass over the items, bracketed as fold.hpp lays down. Each item is read
 // once, and each offset once from memory.
 #pragma once
+#include "twinfold/segments/detail/few_segments.cuh"
 #include "twinfold/segments/detail/fold_tile.cuh"
-
-#ifndef TUNE_BLOCKS
-#define TUNE_BLOCKS 8
-#endif
 
 namespace twinfold::detail::segmented {
 
-/// Loads in flight set the pace, so numbers get a full multiprocessor at the price of registers.
 template <class Fold>
-inline constexpr unsigned resident_blocks =
-#if __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000
-    sizeof(typename Fold::total) <= 8 ? TUNE_BLOCKS : 1;
-#else
-    1;
-#endif
+inline constexpr unsigned resident_blocks = sizeof(typename Fold::total) <= 8 ? full_occupancy : 1;
 
 __device__ inline bool block_is_idle(const tiling& tiles) {
   return blockIdx.x < tiles.spares() && tiles[blockIdx.x].is_idle();
@@ -121,28 +112,24 @@ __global__ void __launch_bounds__(block_size, resident_blocks<Fold>)
 }
 
 template <class Call>
-void fold_items_on_gpu(void (*kernel)(Call, tiling, carry_tree<typename decltype(Call::fold)::total>),
-                       const Call& call, cudaStream_t stream) {
+void fold_items_on_gpu(const Call& call, cudaStream_t stream, auto few_kernel, auto kernel) {
   using total = typename decltype(Call::fold)::total;
   using shape = fold_shape<total>;
+  if (has_few_segments<total>(call.offsets, call.values.rows))
+    return launch_blocks(few_kernel, call.offsets.size() - 1, stream, call);
   const tiling tiles(call.offsets, call.values.rows, shape::tile_bits, shape::chunk_bits);
-  const gpu_pieces pieces(tiles,
-                          {.most_counting_tiles = gpu::multiprocessors(),
-                           .zeroed_words = carry_tree<total>::words_for(tiles.tiles())},
-                          stream);
-  launch_blocks(kernel, tiles.pieces(),
-                pieces.is_searched() ? blocks_start::in_turn : blocks_start::together, stream, call,
-                pieces.tiles(), {pieces.zeroed(), tiles.tiles()});
+  const gpu_pieces pieces(tiles, stream, carry_tree<total>::words_for(tiles.tiles()));
+  launch_blocks(kernel, tiles.pieces(), stream, call, pieces.tiles(), carry_tree<total>(pieces.zeroed(), tiles.tiles()));
 }
 
 template <class Fold>
 void reduce_items_on_gpu(cudaStream_t stream, const reduce_call<Fold>& call) {
-  fold_items_on_gpu(reduce_items<Fold>, call, stream);
+  fold_items_on_gpu(call, stream, reduce_few_segments<Fold>, reduce_items<Fold>);
 }
 
 template <class Fold>
 void scan_on_gpu(cudaStream_t stream, const scan_call<Fold>& call) {
-  fold_items_on_gpu(scan_items<Fold>, call, stream);
+  fold_items_on_gpu(call, stream, scan_few_segments<Fold>, scan_items<Fold>);
 }
 
 }  // namespace twinfold::detail::segmented

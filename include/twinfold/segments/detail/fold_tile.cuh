@@ -34,8 +34,9 @@ class fold_tile {
       : fold_(fold), tree_(tree), shared_(shared) {
     start_copy(values, tiles);
     own_heads() = {};
-    part = piece_of_block(tiles);
-    if (tiles.firsts == nullptr) tree.clear();
+    part = tiles[blockIdx.x];
+    prefetch_items(values, (part.tile + tiles.ahead) << shape::tile_bits, shape::tile, tiles.ahead ? tiles.items : 0);
+    prefetch_segments(tiles, tiles.offsets.data(), tiles.offsets.is_wide() ? 8 : 4);
     __syncthreads();
     mark_heads(tiles);
     __pipeline_wait_prior(0);

@@ -1,5 +1,4 @@
-// A block for each piece. A first kernel searches the offsets for where the tiles begin, unless the
-// input is so small that a launch costs more than each block counting for itself.
+// A block for each piece, after a kernel that searches the offsets for where the tiles begin.
 #pragma once
 #include "twinfold/core/detail/stream.cuh"
 #include "twinfold/segments/detail/block.cuh"
@@ -7,21 +6,12 @@
 
 namespace twinfold::detail::segmented {
 
-inline constexpr index_t most_counted_segments = 8192;
-
-/// A tiling whose `firsts` are filled in on a stream, and words of scratch that go with it.
+/// A tiling whose `firsts` are filled in on a stream, and words that are zeroed on the way.
 class gpu_pieces {
  public:
-  struct options {
-    /// Up to this many tiles, `firsts` may be left null, and the scratch then has any contents.
-    index_t most_counting_tiles = 0;
-    std::size_t zeroed_words = 0;
-  };
-
-  gpu_pieces(const tiling& shape, options wanted, cudaStream_t stream);
+  gpu_pieces(const tiling& shape, cudaStream_t stream, std::size_t zeroed_words = 0);
 
   const tiling& tiles() const { return tiles_; }
-  bool is_searched() const { return tiles_.firsts != nullptr; }
   word* zeroed() const { return memory_.as<word>(); }
 
  private:
@@ -29,41 +19,31 @@ class gpu_pieces {
   gpu::stream_memory memory_;
 };
 
-/// How the blocks of a kernel start.
-enum class blocks_start { in_turn, together };
-
-/// `together` lets the grid wait for itself, and takes no more blocks than multiprocessors.
-void launch_erased(const void* kernel, dim3 blocks, blocks_start start, cudaStream_t stream,
-                   void** arguments);
-
-template <class... Parameters>
-void launch_blocks(void (*kernel)(Parameters...), index_t blocks, blocks_start start,
-                   cudaStream_t stream, std::type_identity_t<Parameters>... arguments) {
-  void* addresses[] = {&arguments...};
-  launch_erased(reinterpret_cast<const void*>(kernel), static_cast<unsigned>(blocks), start, stream,
-                addresses);
+void launch_blocks(auto kernel, std::size_t blocks, cudaStream_t stream, const auto&... arguments) {
+  gpu::check(gpu::launch(kernel, blocks * block_size, stream, arguments...), "start a kernel");
 }
 
-/// All threads of the block must call.
-__device__ inline piece piece_of_block(const tiling& tiles) {
-  if (tiles.firsts != nullptr) return tiles[blockIdx.x];
+int tune_ahead();
 
-  __shared__ unsigned counts_by_warp[warps];
-  const index_t tile = blockIdx.x;
-  unsigned counts = 0;  // Of the segments that start by this tile's start, and by the next one's.
-#pragma unroll 4
-  for (unsigned segment = 1 + threadIdx.x; segment < tiles.segments(); segment += block_size) {
-    const index_t start = tiles.start_of(segment);
-    counts += (start <= tile << tiles.tile_bits ? 1 : 0) +
-              (start <= (tile + 1) << tiles.tile_bits ? 0x10000 : 0);
-  }
-  counts = sum_lanes(counts);
-  if (lane() == 0) counts_by_warp[warp()] = counts;
-  __syncthreads();
-  counts = 0;
-  for (const unsigned each : counts_by_warp) counts += each;
-  return tiles.own_piece(tile, tile == 0 ? 0 : counts & 0xFFFF,
-                         tile + 1 == gridDim.x ? tiles.segments() : counts >> 16);
+__device__ inline void prefetch_line(const void* address) {
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+}
+
+/// Has L2 fetch the `count` items from `first` on, unless they go past `items`.
+template <class T>
+__device__ void prefetch_items(const T* values, index_t first, unsigned count, index_t items) {
+  constexpr unsigned line = 128;
+  if (first + count <= items && threadIdx.x * line < count * sizeof(T))
+    prefetch_line(reinterpret_cast<const char*>(values + first) + threadIdx.x * line);
+}
+
+/// Has L2 fetch a later tile's part of an array that has `bytes` for each segment but the last.
+__device__ inline void prefetch_segments(const tiling& tiles, const void* array, unsigned bytes) {
+  constexpr unsigned line = 128;
+  const index_t tile = blockIdx.x - tiles.spares() + tiles.ahead;
+  if (warp() < warps - 2 || tile < 0 || tile + 1 >= tiles.tiles() || tiles.ahead == 0) return;
+  const index_t at = tiles.firsts[tile] * bytes + (block_size - 1 - threadIdx.x) * line;
+  if (at < tiles.firsts[tile + 1] * bytes) prefetch_line(static_cast<const char*>(array) + at);
 }
 
 /// The starts of a piece's segments, from its base. Only their lower halves are read, which is

@@ -10,8 +10,11 @@ inline constexpr unsigned owner_tile_bits = 12;
 inline constexpr unsigned owner_chunk_bits = 13;
 inline constexpr unsigned items_per_thread = (1 << owner_tile_bits) / block_size;
 inline constexpr unsigned items_per_warp = items_per_thread * warp_size;
-/// These kernels never wait for each other, so their small form may have more blocks.
-inline constexpr index_t most_counting_owner_tiles = 1024;
+
+/// Whether a search costs more, as a launch, than each block looking at all segments for itself.
+inline bool is_small(const tiling& tiles) {
+  return tiles.tiles() <= 1024 && tiles.segments() <= index_t{1} << tiles.chunk_bits;
+}
 
 /// Segment numbers from the piece's first, which has the 0 that they start as. Lives in shared memory.
 class owner_marks {
@@ -83,8 +86,9 @@ struct offset_marker {
   /// All threads of the block must call. The marks of a piece that is not idle are ready after it.
   __device__ piece mark(owner_marks& marks) const {
     marks.clear();
-    const piece part = piece_of_block(tiles);
+    const piece part = tiles.firsts != nullptr ? tiles[blockIdx.x] : count_for_piece();
     if (part.is_idle()) return part;
+    if (tiles.firsts != nullptr) prefetch_segments(tiles, tiles.offsets.data(), tiles.offsets.is_wide() ? 8 : 4);
     __syncthreads();
     const near_starts starts(tiles, part);
     const auto last = static_cast<unsigned>(lesser(part.last(), tiles.segments() - 1) - part.first);
@@ -95,7 +99,25 @@ struct offset_marker {
     return part;
   }
 
-  tiling tiles;
+  __device__ piece count_for_piece() const {
+    __shared__ unsigned counts_by_warp[warps];
+    const index_t tile = blockIdx.x;
+    unsigned counts = 0;  // Of the segments that start by this tile's start, and by the next one's.
+#pragma unroll 4
+    for (unsigned segment = 1 + threadIdx.x; segment < tiles.segments(); segment += block_size) {
+      const index_t start = tiles.start_of(segment);
+      counts += (start <= tile << tiles.tile_bits ? 1 : 0) +
+                (start <= (tile + 1) << tiles.tile_bits ? 0x10000 : 0);
+    }
+    counts = sum_lanes(counts);
+    if (lane() == 0) counts_by_warp[warp()] = counts;
+    __syncthreads();
+    counts = 0;
+    for (const unsigned each : counts_by_warp) counts += each;
+    return tiles.own_piece(tile, counts & 0xFFFF, counts >> 16);
+  }
+
+  tiling tiles;  ///< Has no `firsts` where it is small.
 };
 
 template <class Visit>
@@ -115,15 +137,15 @@ __global__ void __launch_bounds__(block_size)
 
 /// Calls launch(marker) with the offsets made ready on the stream.
 void with_offset_marker(index_view offsets, std::size_t items, cudaStream_t stream, auto&& launch) {
-  const gpu_pieces pieces(tiling(offsets, items, owner_tile_bits, owner_chunk_bits),
-                          {.most_counting_tiles = most_counting_owner_tiles}, stream);
-  launch(offset_marker{pieces.tiles()});
+  const tiling tiles(offsets, items, owner_tile_bits, owner_chunk_bits);
+  if (is_small(tiles)) return launch(offset_marker{tiles});
+  launch(offset_marker{gpu_pieces(tiles, stream).tiles()});
 }
 
 template <class Visit>
 void visit_items_on_gpu(cudaStream_t stream, index_view offsets, std::size_t items, const Visit& visit) {
   with_offset_marker(offsets, items, stream, [&](const offset_marker& marker) {
-    launch_blocks(visit_items<Visit>, marker.tiles.pieces(), blocks_start::in_turn, stream, marker, visit);
+    launch_blocks(visit_items<Visit>, marker.tiles.pieces(), stream, marker, visit);
   });
 }
 

@@ -50,11 +50,15 @@ class tiling {
     if (tile == 0) return 0;
     if (tile == tiles()) return segments();
     while (least < most) {
+      // Three probes at a time halve the number of waits for memory.
       const index_t middle = most - (most - least) / 2;
-      if (start_of(middle) <= tile << tile_bits)
-        least = middle;
-      else
-        most = middle - 1;
+      const index_t low = middle - (middle - least) / 2;
+      const index_t high = most - (most - middle) / 2;
+      const bool is_past_low = start_of(low) <= tile << tile_bits;
+      const bool is_past_middle = start_of(middle) <= tile << tile_bits;
+      const bool is_past_high = start_of(high) <= tile << tile_bits;
+      most = !is_past_low ? low - 1 : !is_past_middle ? middle - 1 : !is_past_high ? high - 1 : most;
+      least = !is_past_low ? least : !is_past_middle ? low : !is_past_high ? middle : high;
     }
     return least;
   }
@@ -92,6 +96,7 @@ class tiling {
   unsigned tile_bits;  ///< A tile has 2^tile_bits items.
   unsigned chunk_bits;  ///< A chunk has 2^chunk_bits segments.
   const index_t* firsts = nullptr;
+  int ahead = 0;
 
  private:
   TWINFOLD_HOST_DEVICE index_t tile_ending_at(index_t item) const {

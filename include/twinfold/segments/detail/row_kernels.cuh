@@ -4,10 +4,6 @@
 #include "twinfold/segments/detail/gpu_pieces.cuh"
 #include "twinfold/segments/detail/row_fold.hpp"
 
-#ifndef TUNE_BATCH
-#define TUNE_BATCH 4
-#endif
-
 namespace twinfold::detail::segmented {
 
 template <class Fold, unsigned Columns>
@@ -18,7 +14,7 @@ struct few_columns {
   template <class T>
   __device__ void add(const Fold& fold, const T* rows, unsigned count, bool afresh) {
     // A batch is loaded before any of it is added, so that the loads overlap.
-    constexpr unsigned batch = sizeof(T) * Columns <= 8 ? 8 : TUNE_BATCH;
+    constexpr unsigned batch = sizeof(T) * Columns <= 8 ? 8 : 4;
     rows += column;
 #pragma unroll 1
     for (int left = count; left > 0; left -= batch, rows += batch * width, afresh = false) {
@@ -64,29 +60,46 @@ struct few_columns {
   packet<total, Columns> sums = {};
 };
 
+/// Which piece or node a thread works on, and on which of its columns.
+template <class Fold, unsigned Columns>
+struct row_share {
+  __device__ explicit row_share(std::size_t width)
+      : index(static_cast<index_t>(gpu::thread_index() / (width / Columns))),
+        sums{gpu::thread_index() * Columns - index * width, width} {}
+
+  index_t index;
+  few_columns<Fold, Columns> sums;
+};
+
 template <class Fold, unsigned Columns>
 __global__ void __launch_bounds__(block_size) fold_row_pieces(const __grid_constant__ row_steps<Fold> steps) {
-  const std::size_t width = steps.call.values.width;
-  const std::size_t threads_per_row = width / Columns;
-  const auto index = static_cast<index_t>(gpu::thread_index() / threads_per_row);
-  if (index >= steps.tiles.pieces()) return;
-  const piece part = steps.tiles[index];
-  if (part.is_idle()) return;
-  steps.fold_piece(part, few_columns<Fold, Columns>{gpu::thread_index() % threads_per_row * Columns, width});
+  const row_share<Fold, Columns> own(steps.call.values.width);
+  if (own.index >= steps.tiles.pieces()) return;
+  if (const piece part = steps.tiles[own.index]; !part.is_idle()) steps.fold_piece(part, own.sums);
 }
 
 /// Folds the nodes of a level, or on level 0 joins the heads.
-template <class Fold>
+template <class Fold, unsigned Columns>
 __global__ void __launch_bounds__(block_size)
     join_row_pieces(const __grid_constant__ row_steps<Fold> steps, unsigned level) {
-  const std::size_t width = steps.call.values.width;
-  const auto index = static_cast<index_t>(gpu::thread_index() / width);
-  if (index >= steps.nodes_on(level)) return;
-  const few_columns<Fold, 1> sums{gpu::thread_index() % width, width};
+  const row_share<Fold, Columns> own(steps.call.values.width);
+  if (own.index >= steps.nodes_on(level)) return;
   if (level > 0)
-    steps.fold_node(level, index, sums);
+    steps.fold_node(level, own.index, own.sums);
   else
-    steps.join_head(index + 1, sums);
+    steps.join_head(own.index + 1, own.sums);
+}
+
+template <unsigned Columns, class Fold>
+void launch_row_steps(const row_steps<Fold>& steps, cudaStream_t stream) {
+  const auto launch = [&](auto kernel, std::size_t shares, auto... more) {
+    const std::size_t threads = shares * (steps.call.values.width / Columns);
+    gpu::check(gpu::launch(kernel, threads, stream, steps, more...), "reduce rows");
+  };
+  launch(fold_row_pieces<Fold, Columns>, steps.tiles.pieces());
+  for (unsigned level = 1; steps.nodes_on(level) > 0; ++level)
+    launch(join_row_pieces<Fold, Columns>, steps.nodes_on(level), level);
+  launch(join_row_pieces<Fold, Columns>, steps.nodes_on(0), 0u);
 }
 
 template <class Fold>
@@ -96,21 +109,14 @@ void reduce_rows_on_gpu(cudaStream_t stream, const reduce_call<Fold>& call) {
   constexpr unsigned columns = 16 % sizeof(item) == 0 && sizeof(total) <= 8 ? 16 / sizeof(item) : 1;
   const std::size_t width = call.values.width;
   const tiling tiles(call.offsets, call.values.rows, row_tile_bits, row_chunk_bits);
-  const gpu_pieces pieces(tiles, {}, stream);
+  const gpu_pieces pieces(tiles, stream);
   const gpu::stream_memory partials(row_steps<Fold>::scratch_size(tiles, width) * sizeof(total), stream);
   const row_steps<Fold> steps{call, pieces.tiles(), partials.as<total>()};
-
-  const auto launch = [&](auto kernel, std::size_t threads, auto... more) {
-    gpu::check(gpu::launch(kernel, threads, stream, steps, more...), "reduce rows");
-  };
   if (width % columns == 0 && packet<item, columns>::can_start_at(call.values.data) &&
       packet<typename Fold::result, columns>::can_start_at(call.results))
-    launch(fold_row_pieces<Fold, columns>, tiles.pieces() * (width / columns));
+    launch_row_steps<columns>(steps, stream);
   else
-    launch(fold_row_pieces<Fold, 1>, tiles.pieces() * width);
-  for (unsigned level = 1; steps.nodes_on(level) > 0; ++level)
-    launch(join_row_pieces<Fold>, steps.nodes_on(level) * width, level);
-  launch(join_row_pieces<Fold>, steps.nodes_on(0) * width, 0u);
+    launch_row_steps<1>(steps, stream);
 }
 
 }  // namespace twinfold::detail::segmented

@@ -1,0 +1,128 @@
+// Reduce and scan for inputs so small that launches are the cost. A block for each segment needs no
+// search, no scratch and nothing from another block, and keeps the brackets of fold.hpp. A long
+// segment is walked a tile at a time by one block, which is what limits the size of the input.
+#pragma once
+#include "twinfold/segments/detail/block.cuh"
+
+namespace twinfold::detail::segmented {
+
+template <class Total>
+bool has_few_segments(index_view offsets, std::size_t items) {
+  constexpr std::size_t most_segments = 2048;
+  constexpr std::size_t most_tiles = 2 * fan;  // So that there is at most one node before a tile.
+  constexpr std::size_t longest_mean = fold_shape<Total>::tile;
+  const std::size_t segments = offsets.size() - 1;
+  return segments <= most_segments && items <= lesser(most_tiles, segments) * longest_mean;
+}
+
+/// The items of the block's segment, held to those that there are.
+struct item_range {
+  __device__ item_range(index_view offsets, std::size_t items)
+      : begin(static_cast<int>(clamped(load(offsets, blockIdx.x), 0, items))),
+        end(static_cast<int>(clamped(load(offsets, blockIdx.x + 1), begin, items))) {}
+
+  int begin, end;
+};
+
+/// What a segment has of one strip.
+template <class Fold>
+struct strip_part {
+  static constexpr int strip = fold_shape<typename Fold::total>::strip;
+
+  __device__ strip_part(const typename Fold::item* values, int tile_start, item_range range)
+      : start(tile_start + threadIdx.x * strip), begin(range.begin - start), end(range.end - start) {
+    if (is_empty()) return;
+#pragma unroll
+    for (int i = 0; i < strip; ++i)
+      if (has(i)) items[i] = values[start + i];
+  }
+
+  __device__ bool is_empty() const { return begin >= strip || end <= 0; }
+  __device__ bool has(int index) const { return index >= begin && index < end; }
+
+  /// Calls visit(index, the total before the item, and the total with it), and returns the last.
+  __device__ auto fold_with(const Fold& fold, auto&& visit) const {
+    maybe<typename Fold::total> sum;
+    if (is_empty()) return sum.value;
+#pragma unroll
+    for (int i = 0; i < strip; ++i) {
+      if (!has(i)) continue;
+      const auto next = after(fold, sum, fold.widen(items[i]));
+      visit(start + i, sum, next);
+      sum = {next, true};
+    }
+    return sum.value;
+  }
+
+  int start, begin, end;
+  typename Fold::item items[strip];
+};
+
+/// Calls use(strip_part, the total before it, its own total) for each strip that the range touches.
+template <class Fold>
+__device__ void walk_segment(const Fold& fold, const typename Fold::item* values, item_range range, auto&& use) {
+  using total = typename Fold::total;
+  using shape = fold_shape<total>;
+  constexpr int span = shape::strip * fan;
+  __shared__ raw_array<total, 2 * warps> span_totals;  // Twice, to need one barrier for each tile.
+  const int first_tile = range.begin >> shape::tile_bits;
+  maybe<total> node, tiles_before;
+  total tile_in_lane{};
+  for (int tile = first_tile;; ++tile) {
+    const int start = tile << shape::tile_bits;
+    const int first_span = greater(range.begin - start, 0) / span;
+    const int first_strip = greater<int>(range.begin - start - warp() * span, 0) / shape::strip;
+    const bool is_last = range.end <= start + int{shape::tile};
+    const bool has_items = warp() >= first_span && range.end > start + warp() * span;
+    const strip_part<Fold> part(values, start, range);
+    const total own = part.fold_with(fold, [](auto...) {});
+    const total strips = has_items ? scan_lanes(fold, own, part.is_empty() ? lane() : first_strip) : own;
+    total* const spans_of_tile = span_totals.data() + tile % 2 * warps;
+    if (lane() == warp_size - 1) spans_of_tile[warp()] = strips;
+    __syncthreads();
+    if (is_last && !has_items) return;
+    const bool is_wanted = lane() >= first_span && lane() < (is_last ? warp() : warps);
+    const total spans = scan_lanes<warps>(fold, is_wanted ? spans_of_tile[lane()] : own, is_wanted ? first_span : lane());
+    const maybe<total> in_spans{from_lane(spans, warp() - 1), warp() > first_span};
+    const maybe<total> in_strips{from_below(strips, 1), lane() > first_strip};
+    if (!part.is_empty()) use(part, after(fold, after(fold, node, tiles_before), after(fold, in_spans, in_strips)), own);
+    if (is_last) return;
+
+    const total whole = from_lane(spans, warps - 1);
+    if (tile == fan - 1) {
+      node = {after(fold, tiles_before, whole), true};
+      tiles_before.exists = false;
+      continue;
+    }
+    const unsigned own_lane = tile % fan;
+    const unsigned first_lane = node.exists ? 0 : first_tile % fan;
+    if (lane() == own_lane) tile_in_lane = whole;
+    tiles_before = {from_lane(scan_lanes(fold, tile_in_lane, lane() <= own_lane ? first_lane : lane()), own_lane), true};
+  }
+}
+
+template <class Fold>
+__global__ void __launch_bounds__(block_size) reduce_few_segments(const __grid_constant__ reduce_call<Fold> call) {
+  const item_range range(call.offsets, call.values.rows);
+  if (range.begin == range.end) {
+    if (threadIdx.x == 0) call.results[blockIdx.x] = call.if_empty;
+    return;
+  }
+  walk_segment(call.fold, call.values.data, range, [&](const auto& part, const auto& before, const auto& own) {
+    if (part.end <= part.strip)
+      call.results[blockIdx.x] = call.fold.finish(after(call.fold, before, own), range.end - range.begin);
+  });
+}
+
+template <class Fold>
+__global__ void __launch_bounds__(block_size) scan_few_segments(const __grid_constant__ scan_call<Fold> call) {
+  const item_range range(call.offsets, call.values.rows);
+  if (range.begin == range.end) return;
+  walk_segment(call.fold, call.values.data, range, [&](const auto& part, const auto& before, const auto&) {
+    part.fold_with(call.fold, [&](int index, const auto& without, const auto& with) {
+      call.results[index] = scan_result(call.fold, call.initial, before, without, with);
+    });
+  });
+}
+
+}  // namespace twinfold::detail::segmented
