@@ -15,13 +15,15 @@ using namespace twinfold;
 /// In huge pages, as NumPy's large arrays are.
 template <class T>
 struct buffer {
-  explicit buffer(std::size_t count) : pages(count * sizeof(T)), items(reinterpret_cast<T*>(pages.data()), count) {}
+  explicit buffer(std::size_t count)
+      : pages(count * sizeof(T)), items(reinterpret_cast<T*>(pages.data()), count) {}
 
   detail::mapped_pages pages;
   std::span<T> items;
 };
 
-void measure(const char* call, const char* contestant, std::size_t words, const std::function<void()>& work) {
+void measure(const char* call, const char* contestant, std::size_t words,
+             const std::function<void()>& work) {
   std::vector<double> seconds;
   work();
   while (seconds.size() < 5) {
@@ -42,25 +44,34 @@ void measure_all(const std::vector<int>& sizes) {
   std::vector<int> offsets(count + 1), totals(count);
   offsets_from_sizes(on, sizes, offsets);
   segment_ids(on, sizes, ids.items);
-  std::ranges::transform(ids.items, floats.items.begin(), [](int id) { return static_cast<float>(id % 100); });
+  std::ranges::transform(ids.items, floats.items.begin(),
+                         [](int id) { return static_cast<float>(id % 100); });
 
   const auto in_parts = [&](auto&& work) { detail::for_each_range(on, items, 1 << 18, work); };
   measure("segment_ids", "fill", items, [&] {
-    in_parts([&](std::size_t begin, std::size_t end) { std::fill_n(&out.items[begin], end - begin, static_cast<int>(end)); });
+    in_parts([&](std::size_t begin, std::size_t end) {
+      std::fill_n(&out.items[begin], end - begin, static_cast<int>(end));
+    });
   });
   measure("copy", "copy", 2 * items, [&] {
-    in_parts([&](std::size_t begin, std::size_t end) { std::copy_n(&ids.items[begin], end - begin, &out.items[begin]); });
+    in_parts([&](std::size_t begin, std::size_t end) {
+      std::copy_n(&ids.items[begin], end - begin, &out.items[begin]);
+    });
   });
   measure("segment_ids", "twinfold", count + items, [&] { segment_ids(on, sizes, out.items); });
   measure("repeat", "twinfold", 2 * count + items, [&] { repeat(on, totals, sizes, out.items); });
   measure("repeat into new memory", "twinfold", 2 * count + items,
           [&] { repeat(on, totals, sizes, buffer<int>(total_size(on, sizes)).items); });
   measure("run_counts", "twinfold", 2 * items, [&] { run_counts(on, ids.items, out.items); });
-  measure("reduce int", "twinfold", 2 * count + items, [&] { segmented_reduce(on, ids.items, offsets, totals); });
-  measure("scan int", "twinfold", count + 2 * items, [&] { segmented_scan(on, ids.items, offsets, out.items); });
+  measure("reduce int", "twinfold", 2 * count + items,
+          [&] { segmented_reduce(on, ids.items, offsets, totals); });
+  measure("scan int", "twinfold", count + 2 * items,
+          [&] { segmented_scan(on, ids.items, offsets, out.items); });
   const std::span float_out(reinterpret_cast<float*>(out.items.data()), items);
-  measure("reduce float", "twinfold", 2 * count + items, [&] { segmented_reduce(on, floats.items, offsets, float_out.first(count)); });
-  measure("scan float", "twinfold", count + 2 * items, [&] { segmented_scan(on, floats.items, offsets, float_out); });
+  measure("reduce float", "twinfold", 2 * count + items,
+          [&] { segmented_reduce(on, floats.items, offsets, float_out.first(count)); });
+  measure("scan float", "twinfold", count + 2 * items,
+          [&] { segmented_scan(on, floats.items, offsets, float_out); });
 }
 
 }  // namespace

@@ -58,10 +58,12 @@ void race::run(const std::string& contestant, const std::function<void()>& work)
   check(cudaMemset(out(), 0x5A, bytes), "poison the output");
   run_unchecked(contestant, work);
   if (expected_.capacity() == 0)
-    return check(cudaMemcpy(expected_.reserve_exactly(checked_), out(), bytes, cudaMemcpyDefault), "copy");
+    return check(cudaMemcpy(expected_.reserve_exactly(checked_), out(), bytes, cudaMemcpyDefault),
+                 "copy");
   if (!with_peers) return;
   device_array<int> flag;
-  for_each_thread(checked_, [a = out(), b = expected_.data(), differs = flag.zeroed(1, nullptr)] __device__(std::size_t at) {
+  for_each_thread(checked_, [a = out(), b = expected_.data(),
+                             differs = flag.zeroed(1, nullptr)] __device__(std::size_t at) {
     if (a[at] != b[at]) *differs = 1;
   });
   if (twinfold::gpu::download(flag.data(), nullptr) != 0)
@@ -69,7 +71,8 @@ void race::run(const std::string& contestant, const std::function<void()>& work)
 }
 
 struct write_rank {
-  __host__ __device__ void operator()(twinfold::index_t, twinfold::index_t rank, twinfold::index_t index) const {
+  __host__ __device__ void operator()(twinfold::index_t, twinfold::index_t rank,
+                                      twinfold::index_t index) const {
     ranks[index] = static_cast<int>(rank);
   }
   int* ranks;
@@ -82,10 +85,12 @@ void race_folds(const std::string& type, const arrays& in, const T* first) {
   const std::span values(first, items);
   const std::span offsets(in.offsets, segments + 1);
   race reduce("reduce " + type, segments, items + 2 * segments);
-  reduce.run("twinfold", [&] { segmented_reduce(on, values, offsets, std::span(reduce.out<T>(), segments)); });
+  reduce.run("twinfold",
+             [&] { segmented_reduce(on, values, offsets, std::span(reduce.out<T>(), segments)); });
   reduce_peers(reduce, in, first);
   race scan("scan " + type, items, 2 * items + segments);
-  scan.run("twinfold", [&] { segmented_scan(on, values, offsets, std::span(scan.out<T>(), items)); });
+  scan.run("twinfold",
+           [&] { segmented_scan(on, values, offsets, std::span(scan.out<T>(), items)); });
   scan_peers(scan, in, first);
 }
 
@@ -104,7 +109,9 @@ void race_items(const arrays& in) {
   ids_peers(ids, in, false);
 
   race repeated("repeat", items, 2 * segments + items);
-  repeated.run("twinfold", [&] { repeat(on, std::span(in.values, segments), sizes, std::span(repeated.out(), items)); });
+  repeated.run("twinfold", [&] {
+    repeat(on, std::span(in.values, segments), sizes, std::span(repeated.out(), items));
+  });
   repeat_peers(repeated, in);
 
   race ranks("for_each_item", items, segments + items);
@@ -117,7 +124,8 @@ void race_items(const arrays& in) {
 
   race encode("run_length_encode", runs, items + 2 * runs);
   encode.run("twinfold", [&] {
-    run_length_encode(on, sorted, std::span(encode.out(), runs), std::span(in.spare[0], runs + 1), std::span(in.spare[1], 1));
+    run_length_encode(on, sorted, std::span(encode.out(), runs), std::span(in.spare[0], runs + 1),
+                      std::span(in.spare[1], 1));
   });
   encode_peers(encode, in);
 
@@ -132,12 +140,14 @@ void race_rows(const arrays& in, std::size_t width) {
   const std::size_t moved = (items + segments) * width + segments;
   race repeated("repeat rows", items * width, moved);
   repeated.run("twinfold", [&] {
-    repeat(on, matrix_view{in.floats, segments, width}, std::span(in.sizes, segments), matrix_view{repeated.out<float>(), items, width});
+    repeat(on, matrix_view{in.floats, segments, width}, std::span(in.sizes, segments),
+           matrix_view{repeated.out<float>(), items, width});
   });
   repeat_rows_peers(repeated, in, width);
   race sums("reduce rows", segments * width, moved);
   sums.run("twinfold", [&] {
-    segmented_reduce(on, matrix_view{in.floats, items, width}, std::span(in.offsets, segments + 1), matrix_view{sums.out<float>(), segments, width});
+    segmented_reduce(on, matrix_view{in.floats, items, width}, std::span(in.offsets, segments + 1),
+                     matrix_view{sums.out<float>(), segments, width});
   });
 }
 
@@ -147,21 +157,35 @@ void race_all(const std::vector<int>& sizes, std::size_t width) {
   const std::size_t room = std::max(items, segments + 1);
   device_array<int> own_sizes, offsets, ids, values, spare[2];
   device_array<float> floats;
-  check(cudaMemcpy(own_sizes.reserve_exactly(segments), sizes.data(), segments * sizeof(int), cudaMemcpyDefault), "copy");
+  check(cudaMemcpy(own_sizes.reserve_exactly(segments), sizes.data(), segments * sizeof(int),
+                   cudaMemcpyDefault),
+        "copy");
   const std::span given(own_sizes.data(), segments);
-  offsets_from_sizes(twinfold::on_gpu(), given, std::span(offsets.reserve_exactly(room + 1), segments + 1));
+  offsets_from_sizes(twinfold::on_gpu(), given,
+                     std::span(offsets.reserve_exactly(room + 1), segments + 1));
   segment_ids(twinfold::on_gpu(), given, std::span(ids.reserve_exactly(items), items));
-  for_each_thread(room * width, [whole = values.reserve_exactly(room * width), real = floats.reserve_exactly(room * width)] __device__(std::size_t at) {
-    const std::size_t mixed = at * 0x9E37'79B9'7F4A'7C15;
-    real[at] = whole[at] = static_cast<int>(((mixed ^ mixed >> 29) * 0xBF58'476D'1CE4'E5B9 >> 40) % 201) - 100;
-  });
+  for_each_thread(
+      room * width, [whole = values.reserve_exactly(room * width),
+                     real = floats.reserve_exactly(room * width)] __device__(std::size_t at) {
+        const std::size_t mixed = at * 0x9E37'79B9'7F4A'7C15;
+        real[at] = whole[at] =
+            static_cast<int>(((mixed ^ mixed >> 29) * 0xBF58'476D'1CE4'E5B9 >> 40) % 201) - 100;
+      });
 
-  const arrays in{static_cast<int>(segments), static_cast<int>(items),
+  const arrays in{static_cast<int>(segments),
+                  static_cast<int>(items),
                   static_cast<int>(segments - std::ranges::count(sizes, 0)),
-                  given.data(), offsets.data(), ids.data(), values.data(), floats.data(),
+                  given.data(),
+                  offsets.data(),
+                  ids.data(),
+                  values.data(),
+                  floats.data(),
                   {spare[0].reserve_exactly(room + 1), spare[1].reserve_exactly(room + 1)}};
   race copy("copy", items * width, 2 * items * width);
-  copy.run("copy", [&] { check(cudaMemcpyAsync(copy.out(), in.values, items * width * sizeof(int), cudaMemcpyDefault), "copy"); });
+  copy.run("copy", [&] {
+    check(cudaMemcpyAsync(copy.out(), in.values, items * width * sizeof(int), cudaMemcpyDefault),
+          "copy");
+  });
   width == 1 ? race_items(in) : race_rows(in, width);
 }
 

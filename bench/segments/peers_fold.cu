@@ -18,19 +18,21 @@ void reduce_peers(race& call, const arrays& in, const T* values) {
   T* const sums = call.out<T>();
   call.run("CUB segmented", [&] {
     with_cub([&](void* scratch, std::size_t& size) {
-      return cub::DeviceSegmentedReduce::Sum(scratch, size, values, sums, in.segments, in.offsets, in.offsets + 1);
+      return cub::DeviceSegmentedReduce::Sum(scratch, size, values, sums, in.segments, in.offsets,
+                                             in.offsets + 1);
     });
   });
   call.run_unchecked("CUB by key (keys given)", [&] {
     with_cub([&](void* scratch, std::size_t& size) {
-      return cub::DeviceReduce::ReduceByKey(scratch, size, in.ids, thrust::make_discard_iterator(), values, sums,
-                                            in.spare[0], cuda::std::plus<T>(), in.items);
+      return cub::DeviceReduce::ReduceByKey(scratch, size, in.ids, thrust::make_discard_iterator(),
+                                            values, sums, in.spare[0], cuda::std::plus<T>(),
+                                            in.items);
     });
   });
   call.run_unchecked("Thrust by key", [&] {
     thrust_ids_from_offsets(in, in.spare[0]);
-    thrust::reduce_by_key(thrust::cuda::par_nosync(thrust_memory()), in.spare[0], in.spare[0] + in.items, values,
-                          thrust::make_discard_iterator(), sums);
+    thrust::reduce_by_key(thrust::cuda::par_nosync(thrust_memory()), in.spare[0],
+                          in.spare[0] + in.items, values, thrust::make_discard_iterator(), sums);
   });
 }
 
@@ -38,12 +40,14 @@ template <class T>
 void scan_peers(race& call, const arrays& in, const T* values) {
   call.run("CUB by key (keys given)", [&] {
     with_cub([&](void* scratch, std::size_t& size) {
-      return cub::DeviceScan::InclusiveSumByKey(scratch, size, in.ids, values, call.out<T>(), in.items);
+      return cub::DeviceScan::InclusiveSumByKey(scratch, size, in.ids, values, call.out<T>(),
+                                                in.items);
     });
   });
   call.run("Thrust by key", [&] {
     thrust_ids_from_offsets(in, in.spare[0]);
-    thrust::inclusive_scan_by_key(thrust::cuda::par_nosync(thrust_memory()), in.spare[0], in.spare[0] + in.items, values, call.out<T>());
+    thrust::inclusive_scan_by_key(thrust::cuda::par_nosync(thrust_memory()), in.spare[0],
+                                  in.spare[0] + in.items, values, call.out<T>());
   });
 }
 

@@ -29,7 +29,8 @@ struct boundary_tree {
   __device__ void up(int at) const {
     const int2 own = child(at);
     const unsigned marked = __ballot_sync(all, own.x != none);
-    const int2 outer = {__shfl_sync(all, own.x, __ffs(marked) - 1), __shfl_sync(all, own.y, 31 - __clz(marked))};
+    const int2 outer = {__shfl_sync(all, own.x, __ffs(marked) - 1),
+                        __shfl_sync(all, own.y, 31 - __clz(marked))};
     if (at % 32 == 0) parents[at / 32] = outer;
   }
 
@@ -76,7 +77,8 @@ void run_counts_peers(race& call, const arrays& in) {
       return cub::DeviceScan::InclusiveSumByKey(scratch, size, in.ids, ones, call.out(), in.items);
     });
     with_cub([&](void* scratch, std::size_t& size) {
-      return cub::DeviceScan::InclusiveScanByKey(scratch, size, keys_back, counts_back, counts_back, cuda::maximum<int>(), in.items);
+      return cub::DeviceScan::InclusiveScanByKey(scratch, size, keys_back, counts_back, counts_back,
+                                                 cuda::maximum<int>(), in.items);
     });
   });
   call.run("Thrust two scans by key", [&] {
@@ -86,7 +88,9 @@ void run_counts_peers(race& call, const arrays& in) {
                                   cuda::std::equal_to<int>(), cuda::maximum<int>());
   });
   call.run("tree sweep", [&] {
-    boundary_tree{in.ids, call.out(), in.items, nullptr, in.items, reinterpret_cast<int2*>(in.spare[0])}.sweep();
+    boundary_tree{in.ids,  call.out(), in.items,
+                  nullptr, in.items,   reinterpret_cast<int2*>(in.spare[0])}
+        .sweep();
   });
 }
 
@@ -94,16 +98,19 @@ void encode_peers(race& call, const arrays& in) {
   const thrust::counting_iterator<int> places(0);
   call.run("CUB encode", [&] {
     with_cub([&](void* scratch, std::size_t& size) {
-      return cub::DeviceRunLengthEncode::Encode(scratch, size, in.ids, call.out(), in.spare[0], in.spare[1], in.items);
+      return cub::DeviceRunLengthEncode::Encode(scratch, size, in.ids, call.out(), in.spare[0],
+                                                in.spare[1], in.items);
     });
   });
   call.run("CUB unique by key", [&] {
     with_cub([&](void* scratch, std::size_t& size) {
-      return cub::DeviceSelect::UniqueByKey(scratch, size, in.ids, places, call.out(), in.spare[0], in.spare[1], in.items);
+      return cub::DeviceSelect::UniqueByKey(scratch, size, in.ids, places, call.out(), in.spare[0],
+                                            in.spare[1], in.items);
     });
   });
   call.run("Thrust unique by key", [&] {
-    thrust::unique_by_key_copy(thrust::cuda::par_nosync(thrust_memory()), in.ids, in.ids + in.items, places, call.out(), in.spare[0]);
+    thrust::unique_by_key_copy(thrust::cuda::par_nosync(thrust_memory()), in.ids, in.ids + in.items,
+                               places, call.out(), in.spare[0]);
   });
 }
 

@@ -49,7 +49,8 @@ void check_runs_fit(const checks& check, std::size_t runs, output_array run_valu
 }
 
 /// Returns the number of runs. On the GPU, waits for it.
-std::size_t encode(const executor& on, input_array values, void* run_values, mutable_index_view offsets) {
+std::size_t encode(const executor& on, input_array values, void* run_values,
+                   mutable_index_view offsets) {
   return on.is_gpu() ? encode_runs_on_gpu(on.stream(), values, run_values, offsets)
                      : encode_runs_on_cpu(on, values, run_values, offsets);
 }
@@ -180,7 +181,8 @@ void encode_runs(const executor& on, input_array values, output_array run_values
   store(run_count, 0, static_cast<index_t>(runs));
 }
 
-bool check_reduce(const executor& on, input_array values, index_view offsets, output_array results) {
+bool check_reduce(const executor& on, input_array values, index_view offsets,
+                  output_array results) {
   const checks check("segmented_reduce", on);
   check.length({"results", results}, check.segments_of(offsets), "one less than `offsets` has");
   check.width({"results", results}, values.width);

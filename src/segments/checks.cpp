@@ -59,8 +59,9 @@ void checks::length(const argument& array, std::size_t size, const char* rule) c
 
 void checks::width(const argument& array, std::size_t width) const {
   if (array.width != width)
-    refuse(fmt::format("`{}` has {} but needs {}", array.name, counted(array.width, "column"), width),
-           "Only repeat and segmented_reduce take rows, and those of one width.");
+    refuse(
+        fmt::format("`{}` has {} but needs {}", array.name, counted(array.width, "column"), width),
+        "Only repeat and segmented_reduce take rows, and those of one width.");
 }
 
 void checks::holds(const char* name, index_view array, std::size_t largest) const {
@@ -85,7 +86,8 @@ void checks::sizes_fill(const char* name, index_view sizes, const std::optional<
   if (!found && sizes.size() != 0) return;
   const std::size_t total = found ? this->sizes(name, sizes, *found) : 0;
   if (total != output.size)
-    refuse(fmt::format("`{}` has {} but `{}` adds up to {}", output.name, length_of(output), name, total),
+    refuse(fmt::format("`{}` has {} but `{}` adds up to {}", output.name, length_of(output), name,
+                       total),
            "Make the output as long as total_size says.");
 }
 
@@ -98,7 +100,8 @@ void checks::offsets(index_view offsets, std::size_t items, const char* source) 
     const index_t at = found.first_fault;
     if (at == 0) refuse(fmt::format("offsets[0] is {}", shown(offsets, 0)), offsets_rule);
     if (at != survey::none)
-      refuse(fmt::format("offsets[{}] is {}, after {}", at, shown(offsets, at), shown(offsets, at - 1)),
+      refuse(fmt::format("offsets[{}] is {}, after {}", at, shown(offsets, at),
+                         shown(offsets, at - 1)),
              offsets_rule);
     last = found.total;
   }
@@ -126,7 +129,8 @@ index_t checks::read(index_view from, index_t at) const {
 
 std::string checks::shown(index_view from, index_t at) const {
   const index_t value = read(from, at);
-  return from.is_signed() ? std::to_string(value) : std::to_string(static_cast<std::uint64_t>(value));
+  return from.is_signed() ? std::to_string(value)
+                          : std::to_string(static_cast<std::uint64_t>(value));
 }
 
 }  // namespace twinfold::detail::segmented

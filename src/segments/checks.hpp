@@ -11,11 +11,18 @@ namespace twinfold::detail::segmented {
 struct argument {
   template <class Void>
   argument(const char* called, const erased<Void>& array)
-      : name(called), data(array.data), size(array.rows), width(array.width), bytes(array.rows * array.row_bytes()) {}
+      : name(called),
+        data(array.data),
+        size(array.rows),
+        width(array.width),
+        bytes(array.rows * array.row_bytes()) {}
 
   template <class Void>
   argument(const char* called, basic_index_view<Void> view)
-      : name(called), data(view.data()), size(view.size()), bytes(size * (view.is_wide() ? 8 : 4)) {}
+      : name(called),
+        data(view.data()),
+        size(view.size()),
+        bytes(size * (view.is_wide() ? 8 : 4)) {}
 
   const char* name;
   const void* data;
@@ -32,7 +39,8 @@ class checks {
   [[noreturn]] void refuse(const std::string& cause, const std::string& remedy) const;
 
   /// No output overlaps another array, and on a checked executor the device can reach them all.
-  void memory(std::initializer_list<argument> inputs, std::initializer_list<argument> outputs) const;
+  void memory(std::initializer_list<argument> inputs,
+              std::initializer_list<argument> outputs) const;
 
   /// `array` has `size` items or rows. `rule` completes "Give it".
   void length(const argument& array, std::size_t size, const char* rule) const;
@@ -42,7 +50,8 @@ class checks {
   /// Returns the total.
   std::size_t sizes(const char* name, index_view sizes, const survey& found) const;
   /// Without a survey, checks what the lengths alone tell.
-  void sizes_fill(const char* name, index_view sizes, const std::optional<survey>& found, const argument& output) const;
+  void sizes_fill(const char* name, index_view sizes, const std::optional<survey>& found,
+                  const argument& output) const;
 
   std::size_t segments_of(index_view offsets) const;
   /// Reads the offsets only on a checked executor. `source` names what has that many items.

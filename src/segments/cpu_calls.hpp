@@ -20,7 +20,8 @@ struct bundled_sizes {
 survey survey_offsets_on_cpu(const executor& on, index_view offsets);
 
 void offsets_on_cpu(const executor& on, const bundled_sizes& bundles, mutable_index_view offsets);
-void ids_from_sizes_on_cpu(const executor& on, const bundled_sizes& bundles, mutable_index_view ids);
+void ids_from_sizes_on_cpu(const executor& on, const bundled_sizes& bundles,
+                           mutable_index_view ids);
 void ids_from_offsets_on_cpu(const executor& on, index_view offsets, mutable_index_view ids);
 void repeat_on_cpu(const executor& on, input_array values, const bundled_sizes& bundles,
                    output_array repeated);

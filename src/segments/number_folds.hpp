@@ -110,12 +110,15 @@ struct float_extreme : float_fold<Float> {
   bool is_max;
 };
 
-inline bool has_sign(number_type type) { return type == number_type::int32 || type == number_type::int64; }
+inline bool has_sign(number_type type) {
+  return type == number_type::int32 || type == number_type::int64;
+}
 
 template <class Unsigned>
 void with_integer_fold(const fold_request& request, auto&& use) {
   if (request.operation == reduction::sum) return use(integer_sum<Unsigned>{});
-  use(integer_extreme<Unsigned>(has_sign(request.values.type), request.operation == reduction::max));
+  use(integer_extreme<Unsigned>(has_sign(request.values.type),
+                                request.operation == reduction::max));
 }
 
 template <class Float>
@@ -164,7 +167,10 @@ void with_reduce_call(const fold_request& request, auto&& use) {
 void with_scan_call(const fold_request& request, auto&& use) {
   with_word_fold(request, [&]<class Fold>(const Fold& fold) {
     using item = typename Fold::item;
-    use(scan_call<Fold>{fold, request.values.as<item>(), request.offsets, request.results.as<item>().data,
+    use(scan_call<Fold>{fold,
+                        request.values.as<item>(),
+                        request.offsets,
+                        request.results.as<item>().data,
                         {given_or_identity(fold, request), request.is_exclusive}});
   });
 }

@@ -1,4 +1,4 @@
-// The manual's examples. tests/cli/test_segments_manual.py holds the page to the marked lines.
+// The manual's examples. test_manual.py holds the page to the marked lines.
 #include <gmock/gmock.h>
 
 #include "segments/support.hpp"
@@ -92,7 +92,8 @@ TEST_P(SegmentsManual, Rows) {
 
 TEST_P(SegmentsManual, OwnOperation) {
   const auto filled = poisoned<int>(6);
-  test::example_of_an_operation(on, upload<int>({7, 0, 8, 0, 0, 9}).span(), upload<int>({0, 4, 6}), filled.span());
+  test::example_of_an_operation(on, upload<int>({7, 0, 8, 0, 0, 9}).span(), upload<int>({0, 4, 6}),
+                                filled.span());
   EXPECT_THAT(filled.read(), ElementsAre(7, 7, 8, 8, 0, 9));
 }
 

@@ -47,7 +47,8 @@ class Expand : public test::on_each_device {
     const sizes ids = plain_ids(counts);
     std::vector<T> expected(ids.size() * width);
     T* to = expected.data();
-    for (const index_t id : ids) std::memcpy(std::exchange(to, to + width), values.data() + id * width, width * sizeof(T));
+    for (const index_t id : ids)
+      std::memcpy(std::exchange(to, to + width), values.data() + id * width, width * sizeof(T));
 
     const auto repeated = poisoned<T>(expected.size());
     twinfold::repeat(on, upload(values).rows(width), upload(as<int>(counts)), repeated.rows(width));
@@ -59,22 +60,28 @@ TEST_P(Expand, GivesNarrowIds) { check_ids<std::int32_t, std::int32_t>(); }
 TEST_P(Expand, GivesWideIds) { check_ids<std::uint64_t, std::int64_t>(); }
 
 TEST_P(Expand, RepeatsWordsOfEachSize) {
-  struct alignas(16) pair_of_words { std::uint64_t a, b; };
+  struct alignas(16) pair_of_words {
+    std::uint64_t a, b;
+  };
   for_each_shape([&](const sizes& counts) { check_repeat<float>(counts, 1); });
-  for_each_shape([&](const sizes& counts) {
-    check_repeat<char>(counts, 1);
-    check_repeat<twinfold::bfloat16>(counts, 1);
-    check_repeat<double>(counts, 1);
-    check_repeat<pair_of_words>(counts, 1);
-  }, 20'000);
+  for_each_shape(
+      [&](const sizes& counts) {
+        check_repeat<char>(counts, 1);
+        check_repeat<twinfold::bfloat16>(counts, 1);
+        check_repeat<double>(counts, 1);
+        check_repeat<pair_of_words>(counts, 1);
+      },
+      20'000);
 }
 
 TEST_P(Expand, RepeatsRowsAndOddTypes) {
-  for_each_shape([&](const sizes& counts) {
-    check_repeat<std::array<char, 7>>(counts, 1);
-    check_repeat<float>(counts, 3);
-    check_repeat<twinfold::float16>(counts, counts.size() < 5000 ? 64 : 5);
-  }, 20'000);
+  for_each_shape(
+      [&](const sizes& counts) {
+        check_repeat<std::array<char, 7>>(counts, 1);
+        check_repeat<float>(counts, 3);
+        check_repeat<twinfold::float16>(counts, counts.size() < 5000 ? 64 : 5);
+      },
+      20'000);
   for (const std::size_t width : {255, 256, 257, 1024, 16'383, 16'384, 16'385, 70'000})
     check_repeat<float>({2, 0, 1, 17}, width);
 }

@@ -25,7 +25,8 @@ struct folded {
 /// From left to right, each column by itself. `given` starts an exclusive scan, and stands for an
 /// empty segment.
 template <class T>
-folded<T> plain_fold(const std::vector<T>& values, const sizes& each, std::size_t width, T given, auto combine) {
+folded<T> plain_fold(const std::vector<T>& values, const sizes& each, std::size_t width, T given,
+                     auto combine) {
   folded<T> out{std::vector<T>(each.size() * width, given), values, values};
   const T* value = values.data();
   T* inclusive = out.inclusive.data();
@@ -62,11 +63,13 @@ index_t total_of(const sizes& each) { return test::offsets_of(each).back(); }
 class Fold : public test::on_each_device {
  protected:
   template <class T, class Offset = int>
-  folded<T> fold(const std::vector<T>& values, const sizes& each, std::size_t width, reduction operation, T given) {
+  folded<T> fold(const std::vector<T>& values, const sizes& each, std::size_t width,
+                 reduction operation, T given) {
     const auto items = upload(values);
     const auto offsets = upload(as<Offset>(test::offsets_of(each)));
     const auto totals = poisoned<T>(each.size() * width);
-    twinfold::segmented_reduce(on, items.rows(width), offsets, totals.rows(width), operation, given);
+    twinfold::segmented_reduce(on, items.rows(width), offsets, totals.rows(width), operation,
+                               given);
     if constexpr (sizeof(T) >= 4) {
       if (width == 1) {
         const auto inclusive = poisoned<T>(values.size());
@@ -79,7 +82,8 @@ class Fold : public test::on_each_device {
   }
 
   template <class T>
-  folded<T> fold_with_then(const std::vector<T>& values, const sizes& each, std::size_t width, T given) {
+  folded<T> fold_with_then(const std::vector<T>& values, const sizes& each, std::size_t width,
+                           T given) {
     const auto items = upload(values);
     const auto offsets = upload(test::offsets_of(each));
     const auto totals = poisoned<T>(each.size() * width);
@@ -92,7 +96,8 @@ class Fold : public test::on_each_device {
   }
 
   template <class T>
-  static void expect_same(const folded<T>& actual, const folded<T>& expected, std::size_t width = 1) {
+  static void expect_same(const folded<T>& actual, const folded<T>& expected,
+                          std::size_t width = 1) {
     EXPECT_TRUE(same_bytes(actual.totals, expected.totals));
     if (width > 1) return;
     EXPECT_TRUE(same_bytes(actual.inclusive, expected.inclusive));
@@ -100,11 +105,13 @@ class Fold : public test::on_each_device {
   }
 
   template <class T, class Offset = int>
-  void check(const std::vector<T>& values, const sizes& each, std::size_t width, reduction operation) {
+  void check(const std::vector<T>& values, const sizes& each, std::size_t width,
+             reduction operation) {
     const auto combine = [operation](T a, T b) {
       return operation == reduction::sum ? a + b : (operation == reduction::min) == (a < b) ? a : b;
     };
-    expect_same(fold<T, Offset>(values, each, width, operation, 3), plain_fold<T>(values, each, width, 3, combine), width);
+    expect_same(fold<T, Offset>(values, each, width, operation, 3),
+                plain_fold<T>(values, each, width, 3, combine), width);
   }
 
   template <class T>
@@ -113,20 +120,25 @@ class Fold : public test::on_each_device {
     for (T& value : values) make_invertible(value);
     const T given = values.back();
     values.pop_back();
-    expect_same(fold_with_then(values, each, width, given),
-                plain_fold(values, each, width, given, [](const T& a, const T& b) { return a.then(b); }), width);
+    expect_same(
+        fold_with_then(values, each, width, given),
+        plain_fold(values, each, width, given, [](const T& a, const T& b) { return a.then(b); }),
+        width);
   }
 
   /// An even factor would soon wipe out all that came before it.
   template <class Word>
-  static void make_invertible(test::line<Word>& line) { line.a |= 1; }
+  static void make_invertible(test::line<Word>& line) {
+    line.a |= 1;
+  }
   static void make_invertible(test::many_lines& lines) {
     for (auto& line : lines.each) make_invertible(line);
   }
 
   /// What `action` gives with one thread of the CPU.
   auto on_one_core(auto&& action) {
-    const twinfold::executor own = std::exchange(on, twinfold::on_cpu(twinfold::context({.threads = 1})));
+    const twinfold::executor own =
+        std::exchange(on, twinfold::on_cpu(twinfold::context({.threads = 1})));
     auto result = action();
     on = own;
     return result;
@@ -136,7 +148,8 @@ class Fold : public test::on_each_device {
 TEST_P(Fold, SumsIntegersWithWrapping) {
   for_each_shape([&](const sizes& each) {
     check(test::noise<std::uint32_t>(total_of(each)), each, 1, reduction::sum);
-    check<std::uint64_t, index_t>(test::noise<std::uint64_t>(total_of(each)), each, 1, reduction::sum);
+    check<std::uint64_t, index_t>(test::noise<std::uint64_t>(total_of(each)), each, 1,
+                                  reduction::sum);
   });
 }
 
@@ -174,10 +187,12 @@ TEST_P(Fold, TakesLargeItems) {
 
 TEST_P(Fold, ReducesRows) {
   for_each_shape([&](const sizes& each) { check_then<test::line<std::uint32_t>>(each, 2); });
-  for_each_shape([&](const sizes& each) {
-    check(test::noise<std::uint32_t>(total_of(each) * 3), each, 3, reduction::max);
-    check(small_numbers<float>(total_of(each) * 8), each, 8, reduction::sum);
-  }, 10'000);
+  for_each_shape(
+      [&](const sizes& each) {
+        check(test::noise<std::uint32_t>(total_of(each) * 3), each, 3, reduction::max);
+        check(small_numbers<float>(total_of(each) * 8), each, 8, reduction::sum);
+      },
+      10'000);
   for (const std::size_t width : {127, 128, 1100})
     check(small_numbers<float>(700 * width), {3, 0, 600, 97}, width, reduction::sum);
 }
@@ -222,9 +237,12 @@ TEST_P(Fold, BracketsByPositionAlone) {
 }
 
 TEST_P(Fold, SumsHalvesInFloat) {
-  const auto check_halves = [&]<class Half>(Half, const sizes& each, std::size_t width, reduction operation) {
+  const auto check_halves = [&]<class Half>(Half, const sizes& each, std::size_t width,
+                                            reduction operation) {
     const std::vector<float> values = small_numbers<float>(total_of(each) * width);
-    const auto combine = [=](float a, float b) { return operation == reduction::sum ? a + b : std::max(a, b); };
+    const auto combine = [=](float a, float b) {
+      return operation == reduction::sum ? a + b : std::max(a, b);
+    };
     EXPECT_TRUE(same_bytes(fold(as<Half>(values), each, width, operation, Half(3.0f)).totals,
                            as<Half>(plain_fold(values, each, width, 3.0f, combine).totals)));
   };
@@ -237,17 +255,22 @@ TEST_P(Fold, SumsHalvesInFloat) {
 }
 
 TEST_P(Fold, TakesExactMeansOfIntegers) {
-  const auto means = [&]<class T>(const std::vector<T>& values, const sizes& each, std::size_t width = 1) {
+  const auto means = [&]<class T>(const std::vector<T>& values, const sizes& each,
+                                  std::size_t width = 1) {
     const auto results = poisoned<double>(each.size() * width);
-    twinfold::segmented_reduce(on, upload(values).rows(width), upload(test::offsets_of(each)), results.rows(width), reduction::mean);
+    twinfold::segmented_reduce(on, upload(values).rows(width), upload(test::offsets_of(each)),
+                               results.rows(width), reduction::mean);
     return results.read();
   };
   constexpr std::int64_t most = std::numeric_limits<std::int64_t>::max();
   EXPECT_THAT(means(std::vector<std::int64_t>{most, most, 1 - most, -most, -3, -4}, {4, 0, 2}),
               ElementsAre(0.25, testing::IsNan(), -3.5));
-  EXPECT_THAT(means(std::vector<std::uint64_t>(5000, ~std::uint64_t{0}), {5000}), ElementsAre(0x1p64));
-  EXPECT_THAT(means(std::vector<std::uint32_t>(9000, 4'000'000'001), {1, 8999}), testing::Each(4'000'000'001));
-  EXPECT_THAT(means(std::vector<std::int32_t>(9000, -2'000'000'001), {1, 2249}, 4), testing::Each(-2'000'000'001));
+  EXPECT_THAT(means(std::vector<std::uint64_t>(5000, ~std::uint64_t{0}), {5000}),
+              ElementsAre(0x1p64));
+  EXPECT_THAT(means(std::vector<std::uint32_t>(9000, 4'000'000'001), {1, 8999}),
+              testing::Each(4'000'000'001));
+  EXPECT_THAT(means(std::vector<std::int32_t>(9000, -2'000'000'001), {1, 2249}, 4),
+              testing::Each(-2'000'000'001));
 }
 
 TEST_P(Fold, GivesIdentitiesForEmptySegments) {
@@ -269,11 +292,16 @@ TEST_P(Fold, GivesIdentitiesForEmptySegments) {
 
 TEST_P(Fold, GivesOneNanAndKeepsSignedZeros) {
   const auto nan = std::numeric_limits<float>::quiet_NaN();
-  const std::vector<float> values = {INFINITY, -INFINITY, 1, std::bit_cast<float>(0xFFC0'1234), 2, -0.0f, -0.0f, 0.0f, -0.0f, 1e-45f, 1e-45f};
+  const std::vector<float> values = {INFINITY, -INFINITY, 1,     std::bit_cast<float>(0xFFC0'1234),
+                                     2,        -0.0f,     -0.0f, 0.0f,
+                                     -0.0f,    1e-45f,    1e-45f};
   const sizes each = {2, 3, 2, 2, 2};
-  EXPECT_TRUE(same_bytes(fold(values, each, 1, reduction::sum, 0.0f).totals, {nan, nan, -0.0f, 0.0f, 3e-45f}));
-  EXPECT_TRUE(same_bytes(fold(values, each, 1, reduction::min, 0.0f).totals, {-INFINITY, nan, -0.0f, 0.0f, 1e-45f}));
-  EXPECT_TRUE(same_bytes(fold(values, each, 1, reduction::max, 0.0f).totals, {INFINITY, nan, -0.0f, 0.0f, 1e-45f}));
+  EXPECT_TRUE(same_bytes(fold(values, each, 1, reduction::sum, 0.0f).totals,
+                         {nan, nan, -0.0f, 0.0f, 3e-45f}));
+  EXPECT_TRUE(same_bytes(fold(values, each, 1, reduction::min, 0.0f).totals,
+                         {-INFINITY, nan, -0.0f, 0.0f, 1e-45f}));
+  EXPECT_TRUE(same_bytes(fold(values, each, 1, reduction::max, 0.0f).totals,
+                         {INFINITY, nan, -0.0f, 0.0f, 1e-45f}));
 }
 
 TEST_ON_EACH_DEVICE(Fold);

@@ -25,7 +25,8 @@ std::vector<piece> busy_pieces(const std::vector<index_t>& offsets, index_t item
 
 TEST(Pieces, CoverEachItemAndSegmentOnceWithBoundedWork) {
   EXPECT_TRUE(rc::check([] {
-    const auto sizes = *rc::gen::nonEmpty(rc::gen::container<std::vector<index_t>>(rc::gen::element<index_t>(0, 0, 0, 0, 0, 0, 1, 1, 2, 9)));
+    const auto sizes = *rc::gen::nonEmpty(rc::gen::container<std::vector<index_t>>(
+        rc::gen::element<index_t>(0, 0, 0, 0, 0, 0, 1, 1, 2, 9)));
     const std::vector<index_t> offsets = test::offsets_of(sizes);
     std::vector<int> items(offsets.back()), segments(sizes.size());
     for (const piece& part : busy_pieces(offsets, offsets.back())) {
@@ -42,7 +43,8 @@ TEST(Pieces, CoverEachItemAndSegmentOnceWithBoundedWork) {
 
 TEST(Pieces, StayInBoundsWhateverTheOffsetsHold) {
   EXPECT_TRUE(rc::check([] {
-    auto offsets = *rc::gen::container<std::vector<index_t>>(rc::gen::oneOf(rc::gen::inRange<index_t>(-3, 50), rc::gen::arbitrary<index_t>()));
+    auto offsets = *rc::gen::container<std::vector<index_t>>(
+        rc::gen::oneOf(rc::gen::inRange<index_t>(-3, 50), rc::gen::arbitrary<index_t>()));
     offsets.resize(offsets.size() + 2);
     const auto items = test::any_from<index_t>(0, 40);
     for (const piece& part : busy_pieces(offsets, items)) {

@@ -97,8 +97,9 @@ std::vector<T> noise(std::size_t count) {
   return items;
 }
 
-testing::AssertionResult same_bytes(const void* actual, std::size_t actual_count, const void* expected,
-                                    std::size_t expected_count, std::size_t item_size);
+testing::AssertionResult same_bytes(const void* actual, std::size_t actual_count,
+                                    const void* expected, std::size_t expected_count,
+                                    std::size_t item_size);
 
 /// Names the first item that differs, where EXPECT_EQ would print them all.
 template <class T>
@@ -108,5 +109,7 @@ testing::AssertionResult same_bytes(const std::vector<T>& actual, const std::vec
 
 }  // namespace test
 
-#define TEST_ON_EACH_DEVICE(suite) \
-  INSTANTIATE_TEST_SUITE_P(On, suite, testing::Values(twinfold::device::cpu, twinfold::device::gpu), test::backend_name)
+#define TEST_ON_EACH_DEVICE(suite)                                                        \
+  INSTANTIATE_TEST_SUITE_P(On, suite,                                                     \
+                           testing::Values(twinfold::device::cpu, twinfold::device::gpu), \
+                           test::backend_name)

@@ -10,12 +10,15 @@ using twinfold::index_view;
 
 struct in_turn {
   template <class T>
-  TWINFOLD_HOST_DEVICE T operator()(const T& first, const T& second) const { return first.then(second); }
+  TWINFOLD_HOST_DEVICE T operator()(const T& first, const T& second) const {
+    return first.then(second);
+  }
 };
 
 template <class T>
-void user_folds<T>::reduce(const executor& on, twinfold::matrix_view<const T> values, index_view offsets,
-                           twinfold::matrix_view<T> results, const T& if_empty) {
+void user_folds<T>::reduce(const executor& on, twinfold::matrix_view<const T> values,
+                           index_view offsets, twinfold::matrix_view<T> results,
+                           const T& if_empty) {
   twinfold::segmented_reduce(on, values, offsets, results, in_turn{}, if_empty);
 }
 

@@ -15,14 +15,18 @@ struct line {
   Word a = 1;
   Word b = 0;
 
-  TWINFOLD_HOST_DEVICE line then(const line& next) const { return {a * next.a, b * next.a + next.b}; }
+  TWINFOLD_HOST_DEVICE line then(const line& next) const {
+    return {a * next.a, b * next.a + next.b};
+  }
 };
 
 /// A size that no vector load fits, and brackets that show in the bits.
 struct point {
   float x, y, z;
 
-  TWINFOLD_HOST_DEVICE point then(const point& next) const { return {x + next.x, y + next.y, z + next.z}; }
+  TWINFOLD_HOST_DEVICE point then(const point& next) const {
+    return {x + next.x, y + next.y, z + next.z};
+  }
 };
 
 /// Too large for a strip of several.
@@ -38,10 +42,11 @@ struct many_lines {
 template <class T>
 struct user_folds {
   static void reduce(const twinfold::executor& on, twinfold::matrix_view<const T> values,
-                     twinfold::index_view offsets, twinfold::matrix_view<T> results, const T& if_empty);
+                     twinfold::index_view offsets, twinfold::matrix_view<T> results,
+                     const T& if_empty);
   /// Exclusive where there is an `initial`.
-  static void scan(const twinfold::executor& on, std::span<const T> values, twinfold::index_view offsets,
-                   std::span<T> results, const T* initial);
+  static void scan(const twinfold::executor& on, std::span<const T> values,
+                   twinfold::index_view offsets, std::span<T> results, const T* initial);
 };
 
 struct visit {
@@ -49,12 +54,15 @@ struct visit {
 };
 
 /// Notes each visit at its index, and adds one to `times`.
-void note_visits(const twinfold::executor& on, twinfold::index_view offsets, std::span<visit> visits);
+void note_visits(const twinfold::executor& on, twinfold::index_view offsets,
+                 std::span<visit> visits);
 
 /// Sets each item to its rank plus its segment's number, wrapping.
-void add_ranks_to_segments(const twinfold::executor& on, twinfold::index_view offsets, std::span<std::uint32_t> items);
+void add_ranks_to_segments(const twinfold::executor& on, twinfold::index_view offsets,
+                           std::span<std::uint32_t> items);
 
-void example_of_for_each_item(const twinfold::executor& on, twinfold::index_view offsets, int* positions);
+void example_of_for_each_item(const twinfold::executor& on, twinfold::index_view offsets,
+                              int* positions);
 void example_of_an_operation(const twinfold::executor& on, std::span<const int> values,
                              twinfold::index_view offsets, std::span<int> filled);
 

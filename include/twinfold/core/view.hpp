@@ -22,7 +22,9 @@ struct matrix_view {
   std::size_t width = 1;
 
   template <std::same_as<const T> Const>
-  operator matrix_view<Const>() const { return {data, rows, width}; }
+  operator matrix_view<Const>() const {
+    return {data, rows, width};
+  }
 };
 
 template <class T>
@@ -59,18 +61,25 @@ class basic_index_view {
   basic_index_view() = default;
 
   template <detail::index_type Index>
-  requires std::is_convertible_v<Index*, Void*> TWINFOLD_HOST_DEVICE basic_index_view(Index* data, std::size_t size)
-      : data_(data), size_(size), is_wide_(sizeof(Index) == 8), is_signed_(std::is_signed_v<Index>) {}
+  requires std::is_convertible_v<Index*, Void*> TWINFOLD_HOST_DEVICE
+  basic_index_view(Index* data, std::size_t size)
+      : data_(data),
+        size_(size),
+        is_wide_(sizeof(Index) == 8),
+        is_signed_(std::is_signed_v<Index>) {}
 
   template <class Array>
-  requires std::is_constructible_v<basic_index_view, detail::pointee<Array>*, std::size_t>
-  basic_index_view(Array&& array)  // NOLINT(bugprone-forwarding-reference-overload)
+  requires std::is_constructible_v < basic_index_view, detail::pointee<Array>
+  *, std::size_t >
+         basic_index_view(Array&& array)  // NOLINT(bugprone-forwarding-reference-overload)
       : basic_index_view(std::data(array), std::size(array)) {}
 
   template <class Other>
-  requires std::is_convertible_v<Other*, Void*>
-  basic_index_view(basic_index_view<Other> other)
-      : data_(other.data()), size_(other.size()), is_wide_(other.is_wide()), is_signed_(other.is_signed()) {}
+  requires std::is_convertible_v<Other*, Void*> basic_index_view(basic_index_view<Other> other)
+      : data_(other.data()),
+        size_(other.size()),
+        is_wide_(other.is_wide()),
+        is_signed_(other.is_signed()) {}
 
   TWINFOLD_HOST_DEVICE Void* data() const { return data_; }
   TWINFOLD_HOST_DEVICE std::size_t size() const { return size_; }

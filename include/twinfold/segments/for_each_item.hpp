@@ -19,9 +19,11 @@ void for_each_item(const executor& on, index_view offsets, std::size_t items, co
   constexpr std::size_t bytes_per_visit = 64;  // A guess, which makes tasks of 16,384 items.
   const cpu_pieces pieces(on, task_tiling(offsets, items, bytes_per_visit), bytes_per_visit);
   pieces.for_each([&](const piece& part) {
-    for_each_part(pieces.tiles(), part, [&](index_t segment, index_t start, index_t begin, index_t end) {
-      for (index_t index = begin; index < end; ++index) visit(segment, index - start, index_t{index});
-    });
+    for_each_part(pieces.tiles(), part,
+                  [&](index_t segment, index_t start, index_t begin, index_t end) {
+                    for (index_t index = begin; index < end; ++index)
+                      visit(segment, index - start, index_t{index});
+                  });
   });
 }
 

@@ -24,8 +24,9 @@ void segmented_reduce(const executor& on, const Values& values, index_view offse
   using result = detail::element_of<Results>;
   static_assert(detail::segmented::any_number<item>,
                 "A twinfold::reduction needs numbers. For other types, pass an operation.");
-  static_assert(std::is_same_v<item, result> || (std::is_integral_v<item> && std::is_same_v<result, double>),
-                "Results have the values' type, or are doubles for a mean of integers.");
+  static_assert(
+      std::is_same_v<item, result> || (std::is_integral_v<item> && std::is_same_v<result, double>),
+      "Results have the values' type, or are doubles for a mean of integers.");
   detail::segmented::reduce(on, detail::as_matrix(values), offsets, detail::as_matrix(results),
                             operation, if_empty ? &*if_empty : nullptr);
 }
@@ -48,7 +49,8 @@ void segmented_reduce(const executor& on, const Values& values, index_view offse
       {operation}, items, offsets, totals.data, if_empty};
   if (!check_reduce(on, items, offsets, totals)) return;
   if (on.is_gpu())
-    items.width == 1 ? reduce_items_on_gpu(on.stream(), call) : reduce_rows_on_gpu(on.stream(), call);
+    items.width == 1 ? reduce_items_on_gpu(on.stream(), call)
+                     : reduce_rows_on_gpu(on.stream(), call);
   else
     items.width == 1 ? reduce_items_on_cpu(on, call) : reduce_rows_on_cpu(on, call);
 }

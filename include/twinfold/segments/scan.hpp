@@ -16,7 +16,8 @@ template <class Values, class Results>
 void scan_numbers(const executor& on, const Values& values, index_view offsets, Results& results,
                   reduction operation, bool is_exclusive, const void* initial) {
   static_assert(whole_word_number<element_of<const Values>>,
-                "A twinfold::reduction scans integers and floats of 32 or 64 bits. For other types, pass an operation.");
+                "A twinfold::reduction scans integers and floats of 32 or 64 bits. For other "
+                "types, pass an operation.");
   static_assert(std::is_same_v<element_of<const Values>, element_of<Results>>,
                 "A scan needs values and results of one type.");
   scan(on, as_matrix(values), offsets, as_matrix(results), operation, is_exclusive, initial);

@@ -10,9 +10,10 @@ namespace {
 constexpr unsigned bundle_bits = bundled_sizes::bundle_bits;
 constexpr std::size_t bundles_per_task = 1024;
 
-/// Calls write(segment, begin, end, limit) for the items of each segment, as `fill_ahead` takes them.
-/// Bundles stand in for segments to cut the work, and a piece walks the sizes of its own.
-void expand(const executor& on, const bundled_sizes& bundles, std::size_t item_bytes, const auto& write) {
+/// Calls write(segment, begin, end, limit) for the items of each segment, as `fill_ahead` takes
+/// them. Bundles stand in for segments to cut the work, and a piece walks the sizes of its own.
+void expand(const executor& on, const bundled_sizes& bundles, std::size_t item_bytes,
+            const auto& write) {
   const tiling tiles = task_tiling(bundles.offsets, bundles.found.total, item_bytes, 8);
   cpu_pieces(on, tiles, item_bytes).for_each([&](const piece& part) {
     with_pointer(bundles.sizes, [&, write](const auto* sizes) {
@@ -30,12 +31,15 @@ void expand(const executor& on, const bundled_sizes& bundles, std::size_t item_b
 }
 
 template <class Word>
-void repeat_words(const executor& on, const void* values, const bundled_sizes& bundles, void* repeated) {
-  expand(on, bundles, sizeof(Word), [=](index_t segment, index_t begin, index_t end, index_t limit) {
-    Word value;
-    std::memcpy(&value, static_cast<const char*>(values) + segment * sizeof(Word), sizeof(Word));
-    fill_ahead(repeated, begin, end, limit, value);
-  });
+void repeat_words(const executor& on, const void* values, const bundled_sizes& bundles,
+                  void* repeated) {
+  expand(on, bundles, sizeof(Word),
+         [=](index_t segment, index_t begin, index_t end, index_t limit) {
+           Word value;
+           std::memcpy(&value, static_cast<const char*>(values) + segment * sizeof(Word),
+                       sizeof(Word));
+           fill_ahead(repeated, begin, end, limit, value);
+         });
 }
 
 }  // namespace
@@ -52,11 +56,13 @@ void offsets_on_cpu(const executor& on, const bundled_sizes& bundles, mutable_in
   store(offsets, static_cast<index_t>(segments), bundles.found.total);
 }
 
-void ids_from_sizes_on_cpu(const executor& on, const bundled_sizes& bundles, mutable_index_view ids) {
+void ids_from_sizes_on_cpu(const executor& on, const bundled_sizes& bundles,
+                           mutable_index_view ids) {
   with_pointer(ids, [&]<class Id>(Id* to) {
-    expand(on, bundles, sizeof(Id), [to](index_t segment, index_t begin, index_t end, index_t limit) {
-      fill_ahead(to, begin, end, limit, static_cast<Id>(segment));
-    });
+    expand(on, bundles, sizeof(Id),
+           [to](index_t segment, index_t begin, index_t end, index_t limit) {
+             fill_ahead(to, begin, end, limit, static_cast<Id>(segment));
+           });
   });
 }
 

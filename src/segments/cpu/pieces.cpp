@@ -18,7 +18,8 @@ std::size_t items_per_task(std::size_t item_bytes) {
 void find_firsts_between(const tiling& tiles, index_t* firsts, index_t low, index_t high) {
   if (high - low < 2) return;
   const index_t middle = low + (high - low) / 2;
-  firsts[middle] = tiles.find_first(middle, firsts[low], lesser(firsts[high], tiles.segments() - 1));
+  firsts[middle] =
+      tiles.find_first(middle, firsts[low], lesser(firsts[high], tiles.segments() - 1));
   find_firsts_between(tiles, firsts, low, middle);
   find_firsts_between(tiles, firsts, middle, high);
 }

@@ -35,7 +35,8 @@ void for_each_head(const T* values, index_t begin, index_t end, auto&& visit) {
     index_t count = 0;
     for (const index_t stop = lesser(begin + batch, end); begin < stop;) {
       const index_t next = lesser(begin + stretch, stop);
-      if (next == begin + stretch && count_later_heads(values, begin, begin + stretch) == 0) begin = next;
+      if (next == begin + stretch && count_later_heads(values, begin, begin + stretch) == 0)
+        begin = next;
       for (; begin < next; ++begin) {
         heads[count] = begin;
         count += values[begin] != values[begin - 1] ? 1 : 0;
@@ -50,7 +51,8 @@ template <class T>
 std::pair<index_t, index_t> outer_heads(const T* values, index_t begin, index_t end) {
   const auto is_head = [&](index_t at) { return at == 0 || values[at] != values[at - 1]; };
   index_t first = begin;
-  while (first > 0 && first + stretch <= end && count_later_heads(values, first, first + stretch) == 0)
+  while (first > 0 && first + stretch <= end &&
+         count_later_heads(values, first, first + stretch) == 0)
     first += stretch;
   while (first < end && !is_head(first)) ++first;
   if (first == end) return {end, -1};
@@ -76,7 +78,8 @@ void write_run_counts(const executor& on, const T* values, index_t size, Count* 
   for_each_range(on, size, range, [&](index_t begin, index_t end) {
     index_t start = before[begin / range];
     const auto end_run = [&start, counts, begin, end](index_t head) {
-      fill_ahead(counts, greater(start, begin), lesser(head, end), end, static_cast<Count>(head - start));
+      fill_ahead(counts, greater(start, begin), lesser(head, end), end,
+                 static_cast<Count>(head - start));
       start = head;
     };
     if (after[begin / range] < end) for_each_head(values, after[begin / range], end, end_run);
@@ -112,7 +115,8 @@ std::size_t write_runs(const executor& on, const T* values, index_t size, T* run
 
 void run_counts_on_cpu(const executor& on, input_array values, mutable_index_view counts) {
   with_comparable(values.type, [&]<class T>(T) {
-    with_pointer(counts, [&](auto* to) { write_run_counts(on, values.as<T>().data, values.rows, to); });
+    with_pointer(counts,
+                 [&](auto* to) { write_run_counts(on, values.as<T>().data, values.rows, to); });
   });
 }
 

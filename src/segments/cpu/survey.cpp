@@ -76,11 +76,13 @@ survey survey_offsets_on_cpu(const executor& on, index_view offsets) {
   const auto segments = static_cast<index_t>(offsets.size() - 1);
   std::atomic<index_t> first_fault = segments + 1;
   for_each_range(on, segments, entries_per_task, [&](index_t begin, index_t end) {
-    if (with_pointer(offsets, [&](const auto* all) { return is_in_order(all, begin, end); })) return;
+    if (with_pointer(offsets, [&](const auto* all) { return is_in_order(all, begin, end); }))
+      return;
     index_t at = begin + 1;
     while (at <= end && load_signed(offsets, at) >= load_signed(offsets, at - 1)) ++at;
     if (at > end) return;
-    for (index_t known = first_fault; at < known && !first_fault.compare_exchange_weak(known, at);) {
+    for (index_t known = first_fault;
+         at < known && !first_fault.compare_exchange_weak(known, at);) {
     }
   });
   return {first_fault <= segments ? first_fault.load() : survey::none, load(offsets, segments)};

@@ -38,7 +38,8 @@ struct lane_sizes {
       loaded = *reinterpret_cast<const four*>(all + first);
     } else {
 #pragma unroll
-      for (unsigned i = 0; i < sizes_per_lane; ++i) loaded[i] = first + i < count ? all[first + i] : 0;
+      for (unsigned i = 0; i < sizes_per_lane; ++i)
+        loaded[i] = first + i < count ? all[first + i] : 0;
     }
 #pragma unroll
     for (unsigned i = 0; i < sizes_per_lane; ++i) sizes[i] = loaded[i];
@@ -59,7 +60,8 @@ __device__ void add_up_bundles(index_view sizes, index_t first, word* offsets) {
     const auto add_up = [&](const auto* all) {
 #pragma unroll
       for (unsigned i = 0; i < Batch * sizes_per_lane; ++i) {
-        const std::size_t at = start + i / sizes_per_lane * warps * bundle_size + i % sizes_per_lane * warp_size;
+        const std::size_t at =
+            start + i / sizes_per_lane * warps * bundle_size + i % sizes_per_lane * warp_size;
         totals[i / sizes_per_lane] += at < sizes.size() ? all[at] : 0;
       }
     };
@@ -97,10 +99,9 @@ struct size_marker {
       offsets = own_offsets;
       part = own_piece(own_offsets);
     } else {
-      part = tiles[blockIdx.x];
-      if (part.is_idle()) return part;
       prefetch_segments(tiles, sizes.data(), (sizes.is_wide() ? 8 : 4) * bundle_size);
-      __syncthreads();
+      part = piece_of_block(tiles);
+      if (part.is_idle()) return part;
     }
 
     const auto last = static_cast<unsigned>(lesser(part.last(), tiles.segments() - 1) - part.first);

@@ -12,13 +12,15 @@ namespace {
 constexpr std::size_t row_tile_bytes = 64 << 10;
 
 __global__ void __launch_bounds__(block_size)
-    offset_bundles(index_view sizes, index_t* offsets, const __grid_constant__ carry_tree<word> tree) {
+    offset_bundles(index_view sizes, index_t* offsets,
+                   const __grid_constant__ carry_tree<word> tree) {
   __shared__ word own[bundles_per_block + 1];
   const index_t first = index_t{blockIdx.x} * bundles_per_block;
   add_up_bundles<4>(sizes, first, own);
   if (threadIdx.x == 0) tree.publish(blockIdx.x, own[bundles_per_block]);
-  const word before =
-      tree.look_back(counting<word>{}, {.tile = blockIdx.x, .first_tile = 0, .passes_through = true}).value;
+  const word before = tree.look_back(counting<word>{},
+                                     {.tile = blockIdx.x, .first_tile = 0, .passes_through = true})
+                          .value;
   const index_t bundle = first + threadIdx.x;
   if (threadIdx.x < bundles_per_block && bundle << bundle_bits < sizes.size())
     offsets[bundle + 1] = before + own[threadIdx.x + 1];
@@ -33,9 +35,11 @@ class bundle_offsets {
         blocks_(divide_up(bundles_, bundles_per_block)),
         memory_((bundles_ + 1 + carry_tree<word>::words_for(blocks_)) * sizeof(word), stream) {
     word* nodes = memory_.as<word>() + bundles_ + 1;
-    gpu::check(cudaMemsetAsync(nodes, 0, carry_tree<word>::words_for(blocks_) * sizeof(word), stream),
-               "clear memory");
-    launch_blocks(offset_bundles, blocks_, stream, sizes, memory_.as<index_t>(), carry_tree<word>(nodes, blocks_));
+    gpu::check(
+        cudaMemsetAsync(nodes, 0, carry_tree<word>::words_for(blocks_) * sizeof(word), stream),
+        "clear memory");
+    launch_blocks(offset_bundles, blocks_, stream, sizes, memory_.as<index_t>(),
+                  carry_tree<word>(nodes, blocks_));
   }
 
   index_view view() const { return {memory_.as<index_t>(), bundles_ + 1}; }
@@ -50,9 +54,9 @@ class bundle_offsets {
 void with_size_marker(index_view sizes, std::size_t items, unsigned tile_bits, cudaStream_t stream,
                       auto&& launch) {
   const std::size_t bundles = divide_up(sizes.size(), bundle_size);
-  tiling tiles({static_cast<index_t*>(nullptr), bundles + 1}, items, tile_bits, owner_chunk_bits - bundle_bits);
-  if (is_small(tiles))
-    return launch(size_marker{sizes, tiles});
+  tiling tiles({static_cast<index_t*>(nullptr), bundles + 1}, items, tile_bits,
+               owner_chunk_bits - bundle_bits);
+  if (is_small(tiles)) return launch(size_marker{sizes, tiles});
   const bundle_offsets offsets(sizes, stream);
   tiles.offsets = offsets.view();
   launch(size_marker{sizes, gpu_pieces(tiles, stream).tiles()});
@@ -76,27 +80,34 @@ template <class Id>
 struct segment_number {
   using type = Id;
   __device__ void prefetch(const tiling&) const {}
-  __device__ Id operator()(index_t first, unsigned owner) const { return static_cast<Id>(first) + owner; }
+  __device__ Id operator()(index_t first, unsigned owner) const {
+    return static_cast<Id>(first) + owner;
+  }
 };
 
 template <class Word>
 struct segment_value {
   using type = Word;
   __device__ void prefetch(const tiling& bundles) const {
- if (bundles.firsts != nullptr) prefetch_segments(bundles, values, sizeof(Word) * bundle_size); }
-  __device__ Word operator()(index_t first, unsigned owner) const { return __ldg(values + first + owner); }
+    prefetch_segments(bundles, values, sizeof(Word) * bundle_size);
+  }
+  __device__ Word operator()(index_t first, unsigned owner) const {
+    return __ldg(values + first + owner);
+  }
   const Word* values;
 };
 
 template <class Marker, class Source>
 __global__ void __launch_bounds__(block_size)
-    write_items(const __grid_constant__ Marker marker, const Source source, typename Source::type* items) {
+    write_items(const __grid_constant__ Marker marker, const Source source,
+                typename Source::type* items) {
   using item = typename Source::type;
   constexpr unsigned count = lesser<unsigned>(16 / sizeof(item), 4);
   __shared__ owner_marks marks;
+  source.prefetch(marker.tiles);
   const piece part = marker.mark(marks);
   if (part.is_idle()) return;
-  source.prefetch(marker.tiles);
+
   unsigned owners[items_per_thread / count][count];
   marks.spread(owners);
 
@@ -157,21 +168,25 @@ void launch_ids(const auto& marker, mutable_index_view ids, cudaStream_t stream)
 }
 
 template <class Word>
-void repeat_words(cudaStream_t stream, input_array values, index_view counts, output_array repeated) {
+void repeat_words(cudaStream_t stream, input_array values, index_view counts,
+                  output_array repeated) {
   const Word* from = values.as<Word>().data;
   const std::size_t width = values.row_bytes() / sizeof(Word);
   if (width == 1)
-    return with_size_marker(counts, repeated.rows, owner_tile_bits, stream, [&](const size_marker& marker) {
-      launch_items(marker, segment_value<Word>{from}, repeated.data, stream);
-    });
+    return with_size_marker(
+        counts, repeated.rows, owner_tile_bits, stream, [&](const size_marker& marker) {
+          launch_items(marker, segment_value<Word>{from}, repeated.data, stream);
+        });
 
   constexpr std::size_t most_blocks_across = 65535;
   const std::size_t rows_per_tile = greater<std::size_t>(row_tile_bytes / values.row_bytes(), 1);
   const unsigned tile_bits = lesser<unsigned>(std::bit_width(rows_per_tile) - 1, owner_tile_bits);
-  const std::size_t words_per_block = greater(row_tile_bytes / sizeof(Word), divide_up(width, most_blocks_across));
+  const std::size_t words_per_block =
+      greater(row_tile_bytes / sizeof(Word), divide_up(width, most_blocks_across));
   with_size_marker(counts, repeated.rows, tile_bits, stream, [&](const size_marker& marker) {
     const dim3 blocks(marker.tiles.pieces(), divide_up(width, words_per_block));
-    write_rows<<<blocks, block_size, 0, stream>>>(marker, from, width, words_per_block, repeated.as<Word>().data);
+    write_rows<<<blocks, block_size, 0, stream>>>(marker, from, width, words_per_block,
+                                                  repeated.as<Word>().data);
     gpu::check(cudaGetLastError(), "repeat rows");
   });
 }
@@ -180,9 +195,11 @@ void repeat_words(cudaStream_t stream, input_array values, index_view counts, ou
 
 void offsets_on_gpu(gpu_stream stream, index_view sizes, mutable_index_view offsets) {
   if (sizes.size() == 0)
-    return gpu::check(cudaMemsetAsync(offsets.data(), 0, offsets.is_wide() ? 8 : 4, stream), "clear memory");
+    return gpu::check(cudaMemsetAsync(offsets.data(), 0, offsets.is_wide() ? 8 : 4, stream),
+                      "clear memory");
   const bundle_offsets bundles(sizes, stream);
-  gpu::check(gpu::launch(write_offsets, divide_up(sizes.size(), sizes_per_lane), stream, sizes, bundles.view(), offsets),
+  gpu::check(gpu::launch(write_offsets, divide_up(sizes.size(), sizes_per_lane), stream, sizes,
+                         bundles.view(), offsets),
              "add up sizes");
 }
 
@@ -196,7 +213,8 @@ void ids_from_offsets_on_gpu(gpu_stream stream, index_view offsets, mutable_inde
                      [&](const offset_marker& marker) { launch_ids(marker, ids, stream); });
 }
 
-void repeat_on_gpu(gpu_stream stream, input_array values, index_view counts, output_array repeated) {
+void repeat_on_gpu(gpu_stream stream, input_array values, index_view counts,
+                   output_array repeated) {
   // Bytes are moved in the widest word that divides a row and both addresses.
   switch (std::countr_zero(16 | values.row_bytes() | reinterpret_cast<std::uintptr_t>(values.data) |
                            reinterpret_cast<std::uintptr_t>(repeated.data))) {

@@ -13,14 +13,14 @@ __global__ void __launch_bounds__(block_size)
 
 }  // namespace
 
-int tune_ahead() { return getenv("AHEAD") ? atoi(getenv("AHEAD")) : 0; }
-
 gpu_pieces::gpu_pieces(const tiling& shape, cudaStream_t stream, std::size_t zeroed_words)
     : tiles_(shape), memory_((zeroed_words + shape.tiles() + 1) * sizeof(word), stream) {
   index_t* firsts = memory_.as<index_t>() + zeroed_words;
   tiles_.firsts = firsts;
-  tiles_.ahead = tune_ahead();
-  gpu::check(gpu::launch(find_firsts, shape.tiles() + 1, stream, shape, firsts, zeroed(), zeroed_words), "search offsets");
+  tiles_.ahead = tiles_to_prefetch();
+  gpu::check(
+      gpu::launch(find_firsts, shape.tiles() + 1, stream, shape, firsts, zeroed(), zeroed_words),
+      "search offsets");
 }
 
 }  // namespace twinfold::detail::segmented

@@ -1,5 +1,6 @@
-// A head is the first item of a run. A tile is 32 lines of one packet for each lane, so ballots find
-// the heads near an item in its line, and one more ballot over the lines finds those in the tile.
+// A head is the first item of a run. A tile is 32 lines of one packet for each lane, so ballots
+// find the heads near an item in its line, and one more ballot over the lines finds those in the
+// tile.
 #include <span>
 
 #include "core/gpu/runtime.hpp"
@@ -20,7 +21,9 @@ struct run_tile {
   static constexpr unsigned size = line * warp_size;
 
   __device__ static unsigned line_number(unsigned turn) { return warp() * lines_per_warp + turn; }
-  __device__ static unsigned place(unsigned turn) { return line_number(turn) * line + lane() * Count; }
+  __device__ static unsigned place(unsigned turn) {
+    return line_number(turn) * line + lane() * Count;
+  }
 
   __device__ run_tile(index_t tile, index_t items)
       : base(tile * size), used(static_cast<unsigned>(lesser<index_t>(items - base, size))) {}
@@ -74,10 +77,12 @@ struct outer_heads {
   index_t items;
 };
 
-/// Writes the counts of the two runs that reach a tile's ends. Each of `threads` threads takes a share.
+/// Writes the counts of the two runs that reach a tile's ends. Each of `threads` threads takes a
+/// share.
 template <class Count, unsigned Width>
-__device__ void write_outer_runs(const run_tile<Width>& tile, unsigned thread, unsigned threads, index_t before, index_t first, index_t last,
-                                 index_t after, Count* counts) {
+__device__ void write_outer_runs(const run_tile<Width>& tile, unsigned thread, unsigned threads,
+                                 index_t before, index_t first, index_t last, index_t after,
+                                 Count* counts) {
   const auto fill = [&](index_t begin, index_t end) {
     packet<Count, Width> same;
 #pragma unroll
@@ -94,14 +99,16 @@ __device__ void write_outer_runs(const run_tile<Width>& tile, unsigned thread, u
 /// How far a tile's first and last values reach beyond it. Half of the warps look each way, each at
 /// stretches of its own until it meets another value. All threads of the block must call.
 template <class T, unsigned Width>
-__device__ void look_outward(const T* values, int items, const run_tile<Width>& tile, int (&reach)[warps]) {
+__device__ void look_outward(const T* values, int items, const run_tile<Width>& tile,
+                             int (&reach)[warps]) {
   constexpr int batch = 16;
   const bool is_left = warp() < warps / 2;
   const int edge = static_cast<int>(tile.base) + (is_left ? 0 : tile.used - 1);
   const int room = is_left ? edge : items - 1 - edge;
   const T value = values[edge];
   int found = room;
-  for (int from = warp() % (warps / 2) * batch * warp_size; from < room; from += warps / 2 * batch * warp_size) {
+  for (int from = warp() % (warps / 2) * batch * warp_size; from < room;
+       from += warps / 2 * batch * warp_size) {
 #pragma unroll
     for (int i = batch - 1; i >= 0; --i) {
       const int distance = lesser<int>(from + i * warp_size + lane(), room - 1);
@@ -119,7 +126,8 @@ __device__ void look_outward(const T* values, int items, const run_tile<Width>& 
 /// `outer`. A small input has no array there: each block looks outward, and writes the rest too.
 template <class T, class Count, unsigned Width>
 __global__ void __launch_bounds__(block_size)
-    count_inner_runs(const T* __restrict__ values, Count* __restrict__ counts, const outer_heads outer) {
+    count_inner_runs(const T* __restrict__ values, Count* __restrict__ counts,
+                     const outer_heads outer) {
   __shared__ int reach[warps];
   using tile_type = run_tile<Width>;
   __shared__ int first_in_line[warp_size], last_in_line[warp_size];
@@ -129,13 +137,19 @@ __global__ void __launch_bounds__(block_size)
   if (outer.both == nullptr) look_outward(values, static_cast<int>(outer.items), tile, reach);
 
   unsigned lanes_with_head[lines_per_warp];
-  const auto own_first = [&](unsigned turn) { return int(tile.place(turn)) + lowest_bit(heads[turn]); };
-  const auto own_last = [&](unsigned turn) { return int(tile.place(turn)) + highest_bit(heads[turn]); };
+  const auto own_first = [&](unsigned turn) {
+    return int(tile.place(turn)) + lowest_bit(heads[turn]);
+  };
+  const auto own_last = [&](unsigned turn) {
+    return int(tile.place(turn)) + highest_bit(heads[turn]);
+  };
 #pragma unroll
   for (unsigned turn = 0; turn < lines_per_warp; ++turn) {
     const unsigned lanes = lanes_with_head[turn] = __ballot_sync(all_lanes, heads[turn] != 0);
-    if (lane() == greater(lowest_bit(lanes), 0)) first_in_line[tile.line_number(turn)] = lanes != 0 ? own_first(turn) : -1;
-    if (lane() == greater(highest_bit(lanes), 0)) last_in_line[tile.line_number(turn)] = own_last(turn);
+    if (lane() == greater(lowest_bit(lanes), 0))
+      first_in_line[tile.line_number(turn)] = lanes != 0 ? own_first(turn) : -1;
+    if (lane() == greater(highest_bit(lanes), 0))
+      last_in_line[tile.line_number(turn)] = own_last(turn);
   }
   __syncthreads();
   const unsigned lines_with_head = __ballot_sync(all_lanes, first_in_line[lane()] >= 0);
@@ -157,7 +171,8 @@ __global__ void __launch_bounds__(block_size)
       int begins[Width];
       packet<Count, Width> lengths;
 #pragma unroll
-      for (int i = 0; i < Width; ++i) begins[i] = begin = (heads[turn] >> i & 1) != 0 ? at + i : begin;
+      for (int i = 0; i < Width; ++i)
+        begins[i] = begin = (heads[turn] >> i & 1) != 0 ? at + i : begin;
 #pragma unroll
       for (int i = Width - 1; i >= 0; --i) {
         lengths[i] = static_cast<unsigned>(end - begins[i]);
@@ -178,19 +193,25 @@ __global__ void __launch_bounds__(block_size)
     return;
   }
   __syncthreads();
-  const auto least = [](const int* four) { return lesser(lesser(four[0], four[1]), lesser(four[2], four[3])); };
+  const auto least = [](const int* four) {
+    return lesser(lesser(four[0], four[1]), lesser(four[2], four[3]));
+  };
   const index_t after = tile.base + tile.used + least(reach + warps / 2);
-  write_outer_runs(tile, threadIdx.x, block_size, tile.base - least(reach), lesser(first_head, after), last_head, after, counts);
+  write_outer_runs(tile, threadIdx.x, block_size, tile.base - least(reach),
+                   lesser(first_head, after), last_head, after, counts);
 }
 
 /// A warp for each tile, once `outer` has been scanned.
 template <class Count, unsigned Width>
-__global__ void __launch_bounds__(block_size) count_outer_runs(Count* counts, const outer_heads outer) {
+__global__ void __launch_bounds__(block_size)
+    count_outer_runs(Count* counts, const outer_heads outer) {
   const auto index = static_cast<index_t>(gpu::thread_index() / warp_size);
   if (index >= outer.tiles) return;
-  write_outer_runs(run_tile<Width>(index, outer.items), lane(), warp_size, index > 0 ? outer.last_through(index - 1) : 0,
-                   -outer.minus_first_from(index), outer.last_through(index),
-                   index + 1 < outer.tiles ? -outer.minus_first_from(index + 1) : outer.items, counts);
+  write_outer_runs(run_tile<Width>(index, outer.items), lane(), warp_size,
+                   index > 0 ? outer.last_through(index - 1) : 0, -outer.minus_first_from(index),
+                   outer.last_through(index),
+                   index + 1 < outer.tiles ? -outer.minus_first_from(index + 1) : outer.items,
+                   counts);
 }
 
 template <class T, class Count>
@@ -204,7 +225,8 @@ void count_runs_of(cudaStream_t stream, const T* values, index_t items, Count* c
   if (is_small) return;
   const std::span both(outer.both, 2 * tiles);
   segmented_scan(on_gpu(stream), both, index_view(outer.offsets(), 3), both, reduction::max);
-  gpu::check(gpu::launch(count_outer_runs<Count, width>, tiles * warp_size, stream, counts, outer), "count runs");
+  gpu::check(gpu::launch(count_outer_runs<Count, width>, tiles * warp_size, stream, counts, outer),
+             "count runs");
 }
 
 /// The heads before a tile, for blocks that all started together: one wait for the whole grid is
@@ -214,7 +236,8 @@ __device__ word heads_before(unsigned own, unsigned* by_tile) {
   cooperative_groups::this_grid().sync();
   unsigned before = 0;
 #pragma unroll 4
-  for (unsigned tile = lane(); tile < blockIdx.x; tile += warp_size) before += __ldcg(by_tile + tile);
+  for (unsigned tile = lane(); tile < blockIdx.x; tile += warp_size)
+    before += __ldcg(by_tile + tile);
   return sum_lanes(before);
 }
 
@@ -223,13 +246,13 @@ template <class T>
 __global__ void __launch_bounds__(block_size, full_occupancy)
     encode_tile(const T* __restrict__ values, index_t items, T* __restrict__ run_values,
                 mutable_index_view offsets, mutable_index_view run_count,
-                const __grid_constant__ carry_tree<word> tree, unsigned* by_tile, int ahead) {
+                const __grid_constant__ carry_tree<word> tree, unsigned* by_tile, unsigned ahead) {
   using tile_type = run_tile<16 / sizeof(T)>;
   __shared__ unsigned heads_in_line[warp_size];
   __shared__ std::uint16_t listed[tile_type::size];
   const tile_type tile(blockIdx.x, items);
   unsigned heads[lines_per_warp];
-  prefetch_items(values, tile.base + index_t{ahead} * tile.size, tile.size, ahead ? items : 0);
+  prefetch_items(values, tile.base + index_t{ahead} * tile.size, tile.size, items);
   tile.find_heads(values, heads);
 
   // A line has at most 128 heads, so one scan counts four lines, a byte to each.
@@ -238,7 +261,8 @@ __global__ void __launch_bounds__(block_size, full_occupancy)
   for (unsigned turn = 0; turn < lines_per_warp; ++turn) own |= __popc(heads[turn]) << (8 * turn);
   const unsigned through = scan_lanes(counting<unsigned>{}, own);
   const unsigned in_lines = from_lane(through, warp_size - 1);
-  if (lane() < lines_per_warp) heads_in_line[tile.line_number(lane())] = in_lines >> (8 * lane()) & 0xFF;
+  if (lane() < lines_per_warp)
+    heads_in_line[tile.line_number(lane())] = in_lines >> (8 * lane()) & 0xFF;
   __syncthreads();
   const unsigned through_line = scan_lanes(counting<unsigned>{}, heads_in_line[lane()]);
   const unsigned count = from_lane(through_line, warp_size - 1);
@@ -246,15 +270,23 @@ __global__ void __launch_bounds__(block_size, full_occupancy)
   const unsigned before_line = through_line - heads_in_line[lane()];
 #pragma unroll
   for (unsigned turn = 0; turn < lines_per_warp; ++turn) {
-    unsigned rank = from_lane(before_line, tile.line_number(turn)) + ((through - own) >> (8 * turn) & 0xFF);
+    unsigned rank =
+        from_lane(before_line, tile.line_number(turn)) + ((through - own) >> (8 * turn) & 0xFF);
 #pragma unroll
     for (unsigned i = 0; i < 16 / sizeof(T); ++i)
       if ((heads[turn] >> i & 1) != 0) listed[rank++] = tile.place(turn) + i;
   }
 
   const bool is_last = blockIdx.x + 1 == gridDim.x;
-  const word before = by_tile != nullptr ? heads_before(count, by_tile) : tree.look_back(counting<word>{}, {.tile = blockIdx.x, .first_tile = 0, .passes_through = true,
-                                      .needs_answer = is_last || (count > 0 && offsets.size() > 0)}).value;
+  const word before =
+      by_tile != nullptr
+          ? heads_before(count, by_tile)
+          : tree.look_back(counting<word>{},
+                           {.tile = blockIdx.x,
+                            .first_tile = 0,
+                            .passes_through = true,
+                            .needs_answer = is_last || (count > 0 && offsets.size() > 0)})
+                .value;
   for (unsigned i = threadIdx.x; i < count && before + i < offsets.size(); i += block_size) {
     const index_t head = tile.base + listed[i];
     if (before + i + 1 < offsets.size()) run_values[before + i] = values[head];
@@ -269,7 +301,8 @@ __global__ void __launch_bounds__(block_size, full_occupancy)
 
 void run_counts_on_gpu(gpu_stream stream, input_array values, mutable_index_view counts) {
   with_comparable(values.type, [&]<class T>(T) {
-    with_pointer(counts, [&](auto* to) { count_runs_of(stream, values.as<T>().data, values.rows, to); });
+    with_pointer(counts,
+                 [&](auto* to) { count_runs_of(stream, values.as<T>().data, values.rows, to); });
   });
 }
 
@@ -285,10 +318,18 @@ void encode_runs_on_gpu(gpu_stream stream, input_array values, void* run_values,
     cudaLaunchAttribute together{};
     together.id = cudaLaunchAttributeCooperative;
     together.val.cooperative = start_together;
-    const cudaLaunchConfig_t launch{.gridDim = static_cast<unsigned>(tiles), .blockDim = block_size, .dynamicSmemBytes = 0, .stream = stream, .attrs = &together, .numAttrs = 1};
-    gpu::check(cudaLaunchKernelEx(&launch, encode_tile<T>, values.as<T>().data, values.rows, static_cast<T*>(run_values), offsets,
-                   run_count, carry_tree<word>(nodes.as<word>(), tiles), start_together ? nodes.as<unsigned>() : nullptr, tune_ahead()),
-               "encode runs");
+    const cudaLaunchConfig_t launch{.gridDim = static_cast<unsigned>(tiles),
+                                    .blockDim = block_size,
+                                    .dynamicSmemBytes = 0,
+                                    .stream = stream,
+                                    .attrs = &together,
+                                    .numAttrs = 1};
+    gpu::check(
+        cudaLaunchKernelEx(&launch, encode_tile<T>, values.as<T>().data, values.rows,
+                           static_cast<T*>(run_values), offsets, run_count,
+                           carry_tree<word>(nodes.as<word>(), tiles),
+                           start_together ? nodes.as<unsigned>() : nullptr, tiles_to_prefetch()),
+        "encode runs");
   });
 }
 

@@ -41,7 +41,8 @@ __global__ void __launch_bounds__(block_size) survey_offsets(index_view offsets,
   for (unsigned turn = 0; turn < entries_per_thread; ++turn) {
     const index_t at = lesser<index_t>(entry_of_thread(turn), offsets.size() - 1);
     const index_t offset = load_signed(offsets, at);
-    if (at == 0 ? offset != 0 : offset < load_signed(offsets, at - 1)) fault = greater<word>(fault, ~at);
+    if (at == 0 ? offset != 0 : offset < load_signed(offsets, at - 1))
+      fault = greater<word>(fault, ~at);
   }
   if (fault != 0) atomicMax(&found->first_fault_inverted, fault);
   if (gpu::thread_index() == 0) found->total = load(offsets, offsets.size() - 1);
@@ -60,9 +61,13 @@ survey run(void (*kernel)(index_view, findings*), index_view entries, cudaStream
 
 }  // namespace
 
-survey survey_sizes_on_gpu(gpu_stream stream, index_view sizes) { return run(survey_sizes, sizes, stream); }
+survey survey_sizes_on_gpu(gpu_stream stream, index_view sizes) {
+  return run(survey_sizes, sizes, stream);
+}
 
-survey survey_offsets_on_gpu(gpu_stream stream, index_view offsets) { return run(survey_offsets, offsets, stream); }
+survey survey_offsets_on_gpu(gpu_stream stream, index_view offsets) {
+  return run(survey_offsets, offsets, stream);
+}
 
 index_t read_on_gpu(gpu_stream stream, index_view from, index_t at) {
   if (from.is_wide()) return gpu::download(static_cast<const index_t*>(from.data()) + at, stream);

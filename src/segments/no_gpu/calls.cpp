@@ -19,7 +19,9 @@ void ids_from_offsets_on_gpu(gpu_stream, index_view, mutable_index_view) { absen
 void repeat_on_gpu(gpu_stream, input_array, index_view, output_array) { absent(); }
 void run_counts_on_gpu(gpu_stream, input_array, mutable_index_view) { absent(); }
 std::size_t encode_runs_on_gpu(gpu_stream, input_array, void*, mutable_index_view) { absent(); }
-void encode_runs_on_gpu(gpu_stream, input_array, void*, mutable_index_view, mutable_index_view) { absent(); }
+void encode_runs_on_gpu(gpu_stream, input_array, void*, mutable_index_view, mutable_index_view) {
+  absent();
+}
 void reduce_numbers_on_gpu(gpu_stream, const fold_request&) { absent(); }
 void scan_numbers_on_gpu(gpu_stream, const fold_request&) { absent(); }
 

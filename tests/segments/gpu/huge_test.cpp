@@ -1,5 +1,5 @@
-// More than 2^32 items. The calls feed each other on the device, and the host reads the places where
-// a narrow index would go wrong.
+// More than 2^32 items. The calls feed each other on the device, and the host reads the places
+// where a narrow index would go wrong.
 #include <gmock/gmock.h>
 
 #include "core/gpu/runtime.hpp"
@@ -20,7 +20,8 @@ using PastFourBillion = test::on_each_device;
 template <class T>
 std::vector<T> samples(std::span<T> all) {
   std::vector<T> found;
-  for (const index_t at : {index_t{4}, index_t{5}, edge / 2, edge, edge + 5004, edge + 5005, edge + 10'011})
+  for (const index_t at :
+       {index_t{4}, index_t{5}, edge / 2, edge, edge + 5004, edge + 5005, edge + 10'011})
     test::copy_with_gpu(&found.emplace_back(), all.data() + at, sizeof(T));
   return found;
 }
@@ -72,6 +73,7 @@ TEST_P(PastFourBillion, EveryCallWorks) {
 }
 
 // Not named "gpu", so that the filter for a run under compute-sanitizer leaves it out.
-INSTANTIATE_TEST_SUITE_P(On, PastFourBillion, testing::Values(twinfold::device::gpu), [](const auto&) { return "large_gpu"; });
+INSTANTIATE_TEST_SUITE_P(On, PastFourBillion, testing::Values(twinfold::device::gpu),
+                         [](const auto&) { return "large_gpu"; });
 
 }  // namespace

@@ -44,10 +44,13 @@ class Streams : public test::on_each_device {
   };
 
   /// There are no fewer items than segments.
-  workload make_workload(const std::vector<index_t>& sizes, const std::vector<index_t>& offsets, std::size_t items) {
-    workload work{upload(sizes), upload(offsets), upload(test::noise<unsigned>(items)), upload(test::noise<unsigned>(2 * items))};
+  workload make_workload(const std::vector<index_t>& sizes, const std::vector<index_t>& offsets,
+                         std::size_t items) {
+    workload work{upload(sizes), upload(offsets), upload(test::noise<unsigned>(items)),
+                  upload(test::noise<unsigned>(2 * items))};
     const std::size_t count = sizes.size();
-    for (const std::size_t size : {items, items, items, items, items, items, count, count + 1, count, count + 1, std::size_t{1}, 2 * count, 2 * items})
+    for (const std::size_t size : {items, items, items, items, items, items, count, count + 1,
+                                   count, count + 1, std::size_t{1}, 2 * count, 2 * items})
       work.outputs.push_back(poisoned<unsigned>(size));
     return work;
   }
@@ -76,7 +79,8 @@ TEST_P(Streams, CanBeCapturedAndReplayed) {
     for (int turn = 0; turn < 2; ++turn) {
       // New values each time, so that totals left over from the last replay would show.
       for (const workload* work : {&captured, &direct})
-        check(cudaMemsetAsync(work->values.data(), turn + 1, work->values.size(), stream.get()), "set values");
+        check(cudaMemsetAsync(work->values.data(), turn + 1, work->values.size(), stream.get()),
+              "set values");
       check(cudaGraphLaunch(replay, stream.get()), "replay a graph");
       twinfold::on_gpu(stream.get()).wait();
       direct.run(on);
@@ -91,7 +95,8 @@ TEST_P(Streams, RunSideBySideFromSeveralThreads) {
   for (const std::size_t count : small_and_large) {
     const workload alone = equal_segments(count);
     alone.run(on);
-    const std::vector<workload> all = {equal_segments(count), equal_segments(count), equal_segments(count)};
+    const std::vector<workload> all = {equal_segments(count), equal_segments(count),
+                                       equal_segments(count)};
     on.wait();
     std::vector<std::thread> threads;
     threads.reserve(all.size());
@@ -123,12 +128,15 @@ TEST_P(Streams, StayInsideTheirArraysWhateverSizesAndOffsetsHold) {
 
 TEST_P(Streams, RefuseHostMemoryWhenChecked) {
   const std::vector<int> sizes = {1};
-  EXPECT_THAT(test::message_of<twinfold::usage_error>([&] { segment_ids(on.checked(), sizes, poisoned<int>(1)); }),
+  EXPECT_THAT(test::message_of<twinfold::usage_error>(
+                  [&] { segment_ids(on.checked(), sizes, poisoned<int>(1)); }),
               HasSubstr("`sizes` is not in memory that the current GPU can reach"));
 }
 
 TEST_P(Streams, RefuseCodeThatNvccDidNotCompile) {
-  EXPECT_THAT(test::message_of<twinfold::device_error>([&] { for_each_item(on, upload<int>({0, 1}), 1, [](auto...) {}); }),
+  EXPECT_THAT(test::message_of<twinfold::device_error>([&] {
+                for_each_item(on, upload<int>({0, 1}), 1, [](auto...) {});
+              }),
               HasSubstr("a file that nvcc compiles"));
 }
 

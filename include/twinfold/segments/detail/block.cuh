@@ -66,7 +66,8 @@ template <class T, unsigned Count, unsigned Packets>
 __device__ void store_packets(const packet<T, Count> (&packets)[Packets], T* to, unsigned first,
                               unsigned begin, unsigned end) {
   constexpr unsigned apart = Count * warp_size;
-  if (first >= begin && first + (Packets - 1) * apart + Count <= end && packet<T, Count>::can_start_at(to)) {
+  if (first >= begin && first + (Packets - 1) * apart + Count <= end &&
+      packet<T, Count>::can_start_at(to)) {
 #pragma unroll
     for (unsigned i = 0; i < Packets; ++i)
       *reinterpret_cast<packet<T, Count>*>(to + first + i * apart) = packets[i];

@@ -25,7 +25,8 @@ constexpr number_type number_type_of() {
 }
 
 template <class T>
-concept any_number = number_type_of<T>() != number_type::other;
+concept any_number = number_type_of<T>()
+!= number_type::other;
 
 template <class T>
 concept whole_word_number = any_number<T> && sizeof(T) >= 4;

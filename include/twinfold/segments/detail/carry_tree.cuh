@@ -1,9 +1,10 @@
 // Hands totals from tile to tile within one launch.
 //
-// Each tile publishes its total, and the last tile under a node publishes the node's. A tile's carry
-// is then at most 31 neighbours on each level, and a warp for each level reads them all at once.
-// Unlike a chain of prefixes, the wait does not grow with the tiles in flight, and the brackets do
-// not depend on timing. A block waits only for earlier blocks, which the GPU starts first.
+// Each tile publishes its total, and the last tile under a node publishes the node's. A tile's
+// carry is then at most 31 neighbours on each level, and a warp for each level reads them all at
+// once. Unlike a chain of prefixes, the wait does not grow with the tiles in flight, and the
+// brackets do not depend on timing. A block waits only for earlier blocks, which the GPU starts
+// first.
 #pragma once
 #include "twinfold/segments/detail/block.cuh"
 
@@ -46,7 +47,8 @@ class carry_tree {
       T seen{};
       if (is_wanted || (closes_node && node == own)) seen = wait_for(level, node);
       if (part.exists)
-        part.value = from_lane(scan_lanes(fold, seen, is_wanted ? first - group : lane()), own - group - 1);
+        part.value =
+            from_lane(scan_lanes(fold, seen, is_wanted ? first - group : lane()), own - group - 1);
       if (node == own) {
         parts[level] = part.value;
         part_exists[level] = part.exists;
@@ -57,9 +59,10 @@ class carry_tree {
     __syncthreads();
     maybe<T> carry;
     if (!asked.needs_answer) return carry;
-#pragma unroll
-    for (int level = node_levels - 1; level >= 0; --level)
-      if (part_exists[level]) carry = {after(fold, carry, parts[level]), true};
+    unsigned levels = __ballot_sync(all_lanes, lane() < node_levels && part_exists[lane()]);
+#pragma unroll 1
+    for (; levels != 0; levels &= bits_below(highest_bit(levels)))
+      carry = {after(fold, carry, parts[highest_bit(levels)]), true};
     return carry;
   }
 
@@ -69,6 +72,7 @@ class carry_tree {
   static constexpr word ready = word{1} << 32;
 
   __device__ volatile word* words_of(unsigned level, unsigned index) const {
+#pragma unroll 1
     for (unsigned count = tiles_; level > 0; --level, count /= fan) index += count;
     return words_ + std::size_t{index} * words_in<T>::count;
   }

@@ -175,21 +175,24 @@ void fold_each_part(const executor& on, const Call& call, auto&& visit) {
 
 template <class Fold>
 void reduce_items_on_cpu(const executor& on, const reduce_call<Fold>& call) {
-  fold_each_part(on, call, [&](auto& folder, const auto& carried, index_t segment, index_t start,
+  fold_each_part(on, call,
+                 [&](auto& folder, const auto& carried, index_t segment, index_t start,
                      index_t begin, index_t end, bool ends) {
-    if (!ends) return;
-    call.results[segment] =
-        begin == end ? call.if_empty
-                     : call.fold.finish(folder.reduce(carried, begin, end), end - start);
-  });
+                   if (!ends) return;
+                   call.results[segment] =
+                       begin == end
+                           ? call.if_empty
+                           : call.fold.finish(folder.reduce(carried, begin, end), end - start);
+                 });
 }
 
 template <class Fold>
 void scan_on_cpu(const executor& on, const scan_call<Fold>& call) {
-  fold_each_part(on, call, [&](auto& folder, const auto& carried, index_t, index_t, index_t begin,
-                     index_t end, bool) {
-    folder.scan(carried, call.initial, begin, end, call.results);
-  });
+  fold_each_part(
+      on, call,
+      [&](auto& folder, const auto& carried, index_t, index_t, index_t begin, index_t end, bool) {
+        folder.scan(carried, call.initial, begin, end, call.results);
+      });
 }
 
 }  // namespace twinfold::detail::segmented

@@ -28,13 +28,25 @@ struct item_range {
 template <class Fold>
 struct strip_part {
   static constexpr int strip = fold_shape<typename Fold::total>::strip;
+  static constexpr int packet_size = greater(strip / 4, 1);
 
   __device__ strip_part(const typename Fold::item* values, int tile_start, item_range range)
-      : start(tile_start + threadIdx.x * strip), begin(range.begin - start), end(range.end - start) {
+      : start(tile_start + threadIdx.x * strip),
+        begin(range.begin - start),
+        end(range.end - start) {
     if (is_empty()) return;
+    using packet_type = packet<typename Fold::item, packet_size>;
 #pragma unroll
-    for (int i = 0; i < strip; ++i)
-      if (has(i)) items[i] = values[start + i];
+    for (int first = 0; first < strip; first += packet_size) {
+      packet_type& own = packets[first / packet_size];
+      if (has(first) && has(first + packet_size - 1) && packet_type::can_start_at(values)) {
+        own = *reinterpret_cast<const packet_type*>(values + start + first);
+        continue;
+      }
+#pragma unroll
+      for (int i = 0; i < packet_size; ++i)
+        if (has(first + i)) own[i] = values[start + first + i];
+    }
   }
 
   __device__ bool is_empty() const { return begin >= strip || end <= 0; }
@@ -47,20 +59,21 @@ struct strip_part {
 #pragma unroll
     for (int i = 0; i < strip; ++i) {
       if (!has(i)) continue;
-      const auto next = after(fold, sum, fold.widen(items[i]));
-      visit(start + i, sum, next);
+      const auto next = after(fold, sum, fold.widen(packets[i / packet_size][i % packet_size]));
+      visit(i, sum, next);
       sum = {next, true};
     }
     return sum.value;
   }
 
   int start, begin, end;
-  typename Fold::item items[strip];
+  packet<typename Fold::item, packet_size> packets[strip / packet_size];
 };
 
 /// Calls use(strip_part, the total before it, its own total) for each strip that the range touches.
 template <class Fold>
-__device__ void walk_segment(const Fold& fold, const typename Fold::item* values, item_range range, auto&& use) {
+__device__ void walk_segment(const Fold& fold, const typename Fold::item* values, item_range range,
+                             auto&& use) {
   using total = typename Fold::total;
   using shape = fold_shape<total>;
   constexpr int span = shape::strip * fan;
@@ -76,16 +89,20 @@ __device__ void walk_segment(const Fold& fold, const typename Fold::item* values
     const bool has_items = warp() >= first_span && range.end > start + warp() * span;
     const strip_part<Fold> part(values, start, range);
     const total own = part.fold_with(fold, [](auto...) {});
-    const total strips = has_items ? scan_lanes(fold, own, part.is_empty() ? lane() : first_strip) : own;
+    const total strips =
+        has_items ? scan_lanes(fold, own, part.is_empty() ? lane() : first_strip) : own;
     total* const spans_of_tile = span_totals.data() + tile % 2 * warps;
     if (lane() == warp_size - 1) spans_of_tile[warp()] = strips;
     __syncthreads();
     if (is_last && !has_items) return;
     const bool is_wanted = lane() >= first_span && lane() < (is_last ? warp() : warps);
-    const total spans = scan_lanes<warps>(fold, is_wanted ? spans_of_tile[lane()] : own, is_wanted ? first_span : lane());
+    const total spans = scan_lanes<warps>(fold, is_wanted ? spans_of_tile[lane()] : own,
+                                          is_wanted ? first_span : lane());
     const maybe<total> in_spans{from_lane(spans, warp() - 1), warp() > first_span};
     const maybe<total> in_strips{from_below(strips, 1), lane() > first_strip};
-    if (!part.is_empty()) use(part, after(fold, after(fold, node, tiles_before), after(fold, in_spans, in_strips)), own);
+    if (!part.is_empty())
+      use(part, after(fold, after(fold, node, tiles_before), after(fold, in_spans, in_strips)),
+          own);
     if (is_last) return;
 
     const total whole = from_lane(spans, warps - 1);
@@ -97,32 +114,46 @@ __device__ void walk_segment(const Fold& fold, const typename Fold::item* values
     const unsigned own_lane = tile % fan;
     const unsigned first_lane = node.exists ? 0 : first_tile % fan;
     if (lane() == own_lane) tile_in_lane = whole;
-    tiles_before = {from_lane(scan_lanes(fold, tile_in_lane, lane() <= own_lane ? first_lane : lane()), own_lane), true};
+    tiles_before = {
+        from_lane(scan_lanes(fold, tile_in_lane, lane() <= own_lane ? first_lane : lane()),
+                  own_lane),
+        true};
   }
 }
 
 template <class Fold>
-__global__ void __launch_bounds__(block_size) reduce_few_segments(const __grid_constant__ reduce_call<Fold> call) {
+__global__ void __launch_bounds__(block_size)
+    reduce_few_segments(const __grid_constant__ reduce_call<Fold> call) {
   const item_range range(call.offsets, call.values.rows);
   if (range.begin == range.end) {
     if (threadIdx.x == 0) call.results[blockIdx.x] = call.if_empty;
     return;
   }
-  walk_segment(call.fold, call.values.data, range, [&](const auto& part, const auto& before, const auto& own) {
-    if (part.end <= part.strip)
-      call.results[blockIdx.x] = call.fold.finish(after(call.fold, before, own), range.end - range.begin);
-  });
+  walk_segment(call.fold, call.values.data, range,
+               [&](const auto& part, const auto& before, const auto& own) {
+                 if (part.end <= part.strip)
+                   call.results[blockIdx.x] =
+                       call.fold.finish(after(call.fold, before, own), range.end - range.begin);
+               });
 }
 
 template <class Fold>
-__global__ void __launch_bounds__(block_size) scan_few_segments(const __grid_constant__ scan_call<Fold> call) {
+__global__ void __launch_bounds__(block_size)
+    scan_few_segments(const __grid_constant__ scan_call<Fold> call) {
   const item_range range(call.offsets, call.values.rows);
   if (range.begin == range.end) return;
-  walk_segment(call.fold, call.values.data, range, [&](const auto& part, const auto& before, const auto&) {
-    part.fold_with(call.fold, [&](int index, const auto& without, const auto& with) {
-      call.results[index] = scan_result(call.fold, call.initial, before, without, with);
-    });
-  });
+  walk_segment(call.fold, call.values.data, range,
+               [&](const auto& part, const auto& before, const auto&) {
+                 constexpr int size = strip_part<Fold>::packet_size;
+                 packet<typename Fold::result, size> results[strip_part<Fold>::strip / size];
+                 part.fold_with(call.fold, [&](int index, const auto& without, const auto& with) {
+                   results[index / size][index % size] =
+                       scan_result(call.fold, call.initial, before, without, with);
+                 });
+#pragma unroll
+                 for (int i = 0; i < strip_part<Fold>::strip / size; ++i)
+                   results[i].store(call.results, part.start + i * size, range.begin, range.end);
+               });
 }
 
 }  // namespace twinfold::detail::segmented

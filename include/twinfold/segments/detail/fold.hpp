@@ -73,15 +73,18 @@ TWINFOLD_HOST_DEVICE T after(const Fold& fold, const maybe<T>& before, const T& 
 }
 
 template <class Fold, class T>
-TWINFOLD_HOST_DEVICE maybe<T> after(const Fold& fold, const maybe<T>& before, const maybe<T>& next) {
+TWINFOLD_HOST_DEVICE maybe<T> after(const Fold& fold, const maybe<T>& before,
+                                    const maybe<T>& next) {
   return next.exists ? maybe<T>{after(fold, before, next.value), true} : before;
 }
 
 /// An item's result in a scan, from the total before its strip and those in it without and with it.
 template <class Fold, class T>
-TWINFOLD_HOST_DEVICE T scan_result(const Fold& fold, const maybe<T>& initial, const maybe<T>& before,
-                                   const maybe<T>& without, const T& with) {
-  return fold.finish(initial.exists ? after(fold, initial, after(fold, before, without)).value : after(fold, before, with), 1);
+TWINFOLD_HOST_DEVICE T scan_result(const Fold& fold, const maybe<T>& initial,
+                                   const maybe<T>& before, const maybe<T>& without, const T& with) {
+  return fold.finish(initial.exists ? after(fold, initial, after(fold, before, without)).value
+                                    : after(fold, before, with),
+                     1);
 }
 
 template <class Fold>

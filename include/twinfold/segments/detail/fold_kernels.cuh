@@ -71,7 +71,8 @@ __global__ void __launch_bounds__(block_size, resident_blocks<Fold>)
   const piece& part = tile.part;
 
   total sum;
-  tile.template walk_strip<false>([&](unsigned index, total& value) { tile.add(sum, index, value); });
+  tile.template walk_strip<false>(
+      [&](unsigned index, total& value) { tile.add(sum, index, value); });
   const auto carry = tile.scan_strips(sum);
   maybe<total> before = tile.look_back(true);
   before.exists = before.exists && carry.began_earlier;
@@ -82,13 +83,16 @@ __global__ void __launch_bounds__(block_size, resident_blocks<Fold>)
     total upto = before.value;
     tile.template walk_strip<true>([&](unsigned index, total& value) {
       tile.add(sum, index, value);
-      value = call.fold.finish(tile.is_head(index) ? call.initial.value : call.fold.combine(call.initial.value, upto), 1);
+      value = call.fold.finish(
+          tile.is_head(index) ? call.initial.value : call.fold.combine(call.initial.value, upto),
+          1);
       upto = index < carried_items ? call.fold.combine(before.value, sum) : sum;
     });
   } else {
     tile.template walk_strip<true>([&](unsigned index, total& value) {
       tile.add(sum, index, value);
-      value = call.fold.finish(index < carried_items ? call.fold.combine(before.value, sum) : sum, 1);
+      value =
+          call.fold.finish(index < carried_items ? call.fold.combine(before.value, sum) : sum, 1);
     });
   }
   __syncwarp();
@@ -107,8 +111,10 @@ __global__ void __launch_bounds__(block_size, resident_blocks<Fold>)
     return;
   }
   const unsigned open_start = tiles.place_in(part, part.open);
-  for (unsigned at = warp() * span + lane(); at < lesser((warp() + 1) * span, part.tile_size); at += warp_size)
-    if (at >= open_start ? !part.is_spare : at >= part.begin && at < part.end) results[at] = tile[at];
+  for (unsigned at = warp() * span + lane(); at < lesser((warp() + 1) * span, part.tile_size);
+       at += warp_size)
+    if (at >= open_start ? !part.is_spare : at >= part.begin && at < part.end)
+      results[at] = tile[at];
 }
 
 template <class Call>
@@ -119,7 +125,8 @@ void fold_items_on_gpu(const Call& call, cudaStream_t stream, auto few_kernel, a
     return launch_blocks(few_kernel, call.offsets.size() - 1, stream, call);
   const tiling tiles(call.offsets, call.values.rows, shape::tile_bits, shape::chunk_bits);
   const gpu_pieces pieces(tiles, stream, carry_tree<total>::words_for(tiles.tiles()));
-  launch_blocks(kernel, tiles.pieces(), stream, call, pieces.tiles(), carry_tree<total>(pieces.zeroed(), tiles.tiles()));
+  launch_blocks(kernel, tiles.pieces(), stream, call, pieces.tiles(),
+                carry_tree<total>(pieces.zeroed(), tiles.tiles()));
 }
 
 template <class Fold>

@@ -32,12 +32,13 @@ class fold_tile {
   __device__ fold_tile(const Fold& fold, const item* values, const tiling& tiles,
                        const carry_tree<total>& tree, storage& shared)
       : fold_(fold), tree_(tree), shared_(shared) {
-    start_copy(values, tiles);
+    const index_t base = tiles.tile_of(blockIdx.x) << shape::tile_bits;
+    start_copy(values + base,
+               static_cast<unsigned>(lesser<index_t>(tiles.items - base, shape::tile)));
     own_heads() = {};
-    part = tiles[blockIdx.x];
-    prefetch_items(values, (part.tile + tiles.ahead) << shape::tile_bits, shape::tile, tiles.ahead ? tiles.items : 0);
-    prefetch_segments(tiles, tiles.offsets.data(), tiles.offsets.is_wide() ? 8 : 4);
-    __syncthreads();
+    prefetch_items(values, base + tiles.ahead * shape::tile, shape::tile, tiles.items);
+    prefetch_offsets(tiles);
+    part = piece_of_block(tiles);
     mark_heads(tiles);
     __pipeline_wait_prior(0);
     __syncthreads();
@@ -121,8 +122,8 @@ class fold_tile {
   unsigned heads;  ///< A bit for each item of the strip that begins a segment.
 
  private:
-  using head_bytes = std::conditional_t<shape::strip == 1, packet<std::uint8_t, 1>,
-                                        packet<unsigned, packet_size>>;
+  using head_bytes =
+      std::conditional_t<shape::strip == 1, packet<std::uint8_t, 1>, packet<unsigned, packet_size>>;
 
   __device__ unsigned tile() const { return static_cast<unsigned>(part.tile); }
   __device__ head_bytes& own_heads() const {
@@ -133,10 +134,7 @@ class fold_tile {
   }
 
   /// Needs only the tile's number, so the loads are under way before the offsets are looked at.
-  __device__ void start_copy(const item* values, const tiling& tiles) const {
-    const index_t base = tiles.tile_of(blockIdx.x) << shape::tile_bits;
-    const auto size = static_cast<unsigned>(lesser<index_t>(tiles.items - base, shape::tile));
-    values += base;
+  __device__ void start_copy(const item* values, unsigned size) const {
     if constexpr (std::is_same_v<item, total> && packet_size > 1) {
       if (size == shape::tile && packet_type::can_start_at(values)) {
 #pragma unroll
@@ -161,7 +159,7 @@ class fold_tile {
   __device__ void mark_heads(const tiling& tiles) {
     first_start = tiles.start_of(part.first);
     const near_starts starts(tiles, part);
-#pragma unroll 2
+#pragma unroll 1
     for (unsigned i = threadIdx.x; i <= part.count; i += block_size) {
       const unsigned start = starts[i];
       const unsigned next = starts[lesser(i + 1, part.count)];
@@ -170,7 +168,7 @@ class fold_tile {
         shared_.heads[start] = 1;
     }
     // A crowded tile's own piece skips to the open segment, since it must publish that.
-    if (part.last() < part.open && threadIdx.x == 0) {
+    if (threadIdx.x == 0 && part.last() < part.open) {
       const unsigned start = tiles.place_in(part, part.open);
       if (start > part.end && start < part.tile_size) shared_.heads[start] = 1;
     }

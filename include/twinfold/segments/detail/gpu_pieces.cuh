@@ -23,7 +23,17 @@ void launch_blocks(auto kernel, std::size_t blocks, cudaStream_t stream, const a
   gpu::check(gpu::launch(kernel, blocks * block_size, stream, arguments...), "start a kernel");
 }
 
-int tune_ahead();
+/// One thread works it out, since every warp would spend as long on it as on its items.
+/// This is a barrier.
+__device__ inline piece piece_of_block(const tiling& tiles) {
+  __shared__ raw_array<piece, 1> shared;
+  if (threadIdx.x == 0) shared[0] = tiles[blockIdx.x];
+  __syncthreads();
+  return shared[0];
+}
+
+/// Further ahead, what was fetched is evicted before its turn.
+inline unsigned tiles_to_prefetch() { return 2 * gpu::multiprocessors(); }
 
 __device__ inline void prefetch_line(const void* address) {
   asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
@@ -33,17 +43,22 @@ __device__ inline void prefetch_line(const void* address) {
 template <class T>
 __device__ void prefetch_items(const T* values, index_t first, unsigned count, index_t items) {
   constexpr unsigned line = 128;
-  if (first + count <= items && threadIdx.x * line < count * sizeof(T))
+  if (threadIdx.x * line < count * sizeof(T) && first + count <= items)
     prefetch_line(reinterpret_cast<const char*>(values + first) + threadIdx.x * line);
 }
 
 /// Has L2 fetch a later tile's part of an array that has `bytes` for each segment but the last.
 __device__ inline void prefetch_segments(const tiling& tiles, const void* array, unsigned bytes) {
   constexpr unsigned line = 128;
+  if (warp() < warps - 2 || tiles.firsts == nullptr) return;
   const index_t tile = blockIdx.x - tiles.spares() + tiles.ahead;
-  if (warp() < warps - 2 || tile < 0 || tile + 1 >= tiles.tiles() || tiles.ahead == 0) return;
+  if (tile < 0 || tile + 1 >= tiles.tiles()) return;
   const index_t at = tiles.firsts[tile] * bytes + (block_size - 1 - threadIdx.x) * line;
   if (at < tiles.firsts[tile + 1] * bytes) prefetch_line(static_cast<const char*>(array) + at);
+}
+
+__device__ inline void prefetch_offsets(const tiling& tiles) {
+  prefetch_segments(tiles, tiles.offsets.data(), tiles.offsets.is_wide() ? 8 : 4);
 }
 
 /// The starts of a piece's segments, from its base. Only their lower halves are read, which is
@@ -53,7 +68,8 @@ class near_starts {
   __device__ near_starts(const tiling& tiles, const piece& part)
       : stride_bits_(tiles.offsets.is_wide() ? 1 : 0),
         base_(static_cast<unsigned>(part.base)),
-        halves_(static_cast<const unsigned*>(tiles.offsets.data()) + (part.first << stride_bits_)) {}
+        halves_(static_cast<const unsigned*>(tiles.offsets.data()) + (part.first << stride_bits_)) {
+  }
 
   __device__ unsigned operator[](unsigned index) const {
     return halves_[index << stride_bits_] - base_;

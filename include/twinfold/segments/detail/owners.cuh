@@ -1,6 +1,7 @@
 // Finds the segment of every item of a piece. Each segment that has items writes its number where
-// it starts, in shared memory, and each warp spreads the numbers to the right with ballots. A segment
-// also writes at the start of every warp's span that it covers, so warps need nothing of each other.
+// it starts, in shared memory, and each warp spreads the numbers to the right with ballots. A
+// segment also writes at the start of every warp's span that it covers, so warps need nothing of
+// each other.
 #pragma once
 #include "twinfold/segments/detail/gpu_pieces.cuh"
 
@@ -16,7 +17,8 @@ inline bool is_small(const tiling& tiles) {
   return tiles.tiles() <= 1024 && tiles.segments() <= index_t{1} << tiles.chunk_bits;
 }
 
-/// Segment numbers from the piece's first, which has the 0 that they start as. Lives in shared memory.
+/// Segment numbers from the piece's first, which has the 0 that they start as. Lives in shared
+/// memory.
 class owner_marks {
  public:
   __device__ void clear() {
@@ -44,7 +46,8 @@ class owner_marks {
       const auto marks = packet_at<Count>(index);
       unsigned last = 0;
 #pragma unroll
-      for (unsigned i = 0; i < Count; ++i) owners[index][i] = last = greater<unsigned>(last, marks[i]);
+      for (unsigned i = 0; i < Count; ++i)
+        owners[index][i] = last = greater<unsigned>(last, marks[i]);
       const unsigned marked = __ballot_sync(all_lanes, last != 0) & bits_below(lane());
       const unsigned nearest = from_lane(last, highest_bit(marked));
       const unsigned before = marked != 0 ? nearest : so_far;
@@ -86,10 +89,9 @@ struct offset_marker {
   /// All threads of the block must call. The marks of a piece that is not idle are ready after it.
   __device__ piece mark(owner_marks& marks) const {
     marks.clear();
-    const piece part = tiles.firsts != nullptr ? tiles[blockIdx.x] : count_for_piece();
+    prefetch_offsets(tiles);
+    const piece part = tiles.firsts != nullptr ? piece_of_block(tiles) : count_for_piece();
     if (part.is_idle()) return part;
-    if (tiles.firsts != nullptr) prefetch_segments(tiles, tiles.offsets.data(), tiles.offsets.is_wide() ? 8 : 4);
-    __syncthreads();
     const near_starts starts(tiles, part);
     const auto last = static_cast<unsigned>(lesser(part.last(), tiles.segments() - 1) - part.first);
 #pragma unroll 2
@@ -99,6 +101,7 @@ struct offset_marker {
     return part;
   }
 
+  /// This is a barrier.
   __device__ piece count_for_piece() const {
     __shared__ unsigned counts_by_warp[warps];
     const index_t tile = blockIdx.x;
@@ -143,7 +146,8 @@ void with_offset_marker(index_view offsets, std::size_t items, cudaStream_t stre
 }
 
 template <class Visit>
-void visit_items_on_gpu(cudaStream_t stream, index_view offsets, std::size_t items, const Visit& visit) {
+void visit_items_on_gpu(cudaStream_t stream, index_view offsets, std::size_t items,
+                        const Visit& visit) {
   with_offset_marker(offsets, items, stream, [&](const offset_marker& marker) {
     launch_blocks(visit_items<Visit>, marker.tiles.pieces(), stream, marker, visit);
   });

@@ -32,16 +32,19 @@ struct piece {
 class tiling {
  public:
   tiling(index_view starts, std::size_t item_count, unsigned log_tile, unsigned log_chunk)
-      : offsets(starts), items(static_cast<index_t>(item_count)), tile_bits(log_tile), chunk_bits(log_chunk) {}
+      : offsets(starts),
+        items(static_cast<index_t>(item_count)),
+        tile_bits(log_tile),
+        chunk_bits(log_chunk),
+        tiles_(static_cast<unsigned>(tile_ending_at(items) + 1)),
+        spares_(static_cast<unsigned>(greater<index_t>(((segments() - 1) >> chunk_bits) - 1, 0))) {}
 
   TWINFOLD_HOST_DEVICE index_t segments() const { return static_cast<index_t>(offsets.size()) - 1; }
   TWINFOLD_HOST_DEVICE index_t start_of(index_t segment) const { return load(offsets, segment); }
 
   /// At least one, for segments that are all empty.
-  TWINFOLD_HOST_DEVICE index_t tiles() const { return tile_ending_at(items) + 1; }
-  TWINFOLD_HOST_DEVICE index_t spares() const {
-    return greater<index_t>(((segments() - 1) >> chunk_bits) - 1, 0);
-  }
+  TWINFOLD_HOST_DEVICE index_t tiles() const { return tiles_; }
+  TWINFOLD_HOST_DEVICE index_t spares() const { return spares_; }
   TWINFOLD_HOST_DEVICE index_t pieces() const { return spares() + tiles(); }
 
   /// What `firsts[tile]` must hold, for a tile from 0 to tiles(): the segment of its first item.
@@ -57,7 +60,10 @@ class tiling {
       const bool is_past_low = start_of(low) <= tile << tile_bits;
       const bool is_past_middle = start_of(middle) <= tile << tile_bits;
       const bool is_past_high = start_of(high) <= tile << tile_bits;
-      most = !is_past_low ? low - 1 : !is_past_middle ? middle - 1 : !is_past_high ? high - 1 : most;
+      most = !is_past_low      ? low - 1
+             : !is_past_middle ? middle - 1
+             : !is_past_high   ? high - 1
+                               : most;
       least = !is_past_low ? least : !is_past_middle ? low : !is_past_high ? middle : high;
     }
     return least;
@@ -93,10 +99,12 @@ class tiling {
 
   index_view offsets;
   index_t items;
-  unsigned tile_bits;  ///< A tile has 2^tile_bits items.
+  unsigned tile_bits;   ///< A tile has 2^tile_bits items.
   unsigned chunk_bits;  ///< A chunk has 2^chunk_bits segments.
   const index_t* firsts = nullptr;
-  int ahead = 0;
+  /// How many tiles ahead a GPU's block has L2 fetch. Its own loads then take a short and even
+  /// time, which counts where blocks wait for each other.
+  unsigned ahead = 0;
 
  private:
   TWINFOLD_HOST_DEVICE index_t tile_ending_at(index_t item) const {
@@ -114,6 +122,9 @@ class tiling {
     part.end = reach < open ? place_in(part, reach) : part.tile_size;
     return part;
   }
+
+  unsigned tiles_;
+  unsigned spares_;
 };
 
 }  // namespace twinfold::detail::segmented

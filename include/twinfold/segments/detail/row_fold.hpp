@@ -1,9 +1,9 @@
 // Reduces the rows of a matrix, with one set of steps for both devices.
 //
 // A tile of 256 rows is folded from top to bottom. A segment inside one is then done; of the others
-// each tile keeps a head, which ends there, and a tail, which goes on. Where 32 aligned tails belong
-// to one segment they are folded into a node, and so on up. Last, a head is joined to what precedes
-// it, from left to right and by the largest nodes that fit.
+// each tile keeps a head, which ends there, and a tail, which goes on. Where 32 aligned tails
+// belong to one segment they are folded into a node, and so on up. Last, a head is joined to what
+// precedes it, from left to right and by the largest nodes that fit.
 //
 // `Sums` holds the totals of some columns: a few in a GPU thread's registers, or all on a core.
 #pragma once

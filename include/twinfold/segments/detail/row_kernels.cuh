@@ -1,5 +1,6 @@
-// The steps of row_fold.hpp, with a thread for each piece and few columns. Neighbouring threads read
-// neighbouring columns and take the same branches, so a warp streams whole rows with no barrier.
+// The steps of row_fold.hpp, with a thread for each piece and few columns. Neighbouring threads
+// read neighbouring columns and take the same branches, so a warp streams whole rows with no
+// barrier.
 #pragma once
 #include "twinfold/segments/detail/gpu_pieces.cuh"
 #include "twinfold/segments/detail/row_fold.hpp"
@@ -21,7 +22,8 @@ struct few_columns {
       packet<T, Columns> loaded[batch];
 #pragma unroll
       for (int row = 0; row < batch; ++row)
-        if (row < left) loaded[row] = *reinterpret_cast<const packet<T, Columns>*>(rows + row * width);
+        if (row < left)
+          loaded[row] = *reinterpret_cast<const packet<T, Columns>*>(rows + row * width);
 #pragma unroll
       for (int row = 0; row < batch; ++row) {
         if (row >= left) break;
@@ -72,7 +74,8 @@ struct row_share {
 };
 
 template <class Fold, unsigned Columns>
-__global__ void __launch_bounds__(block_size) fold_row_pieces(const __grid_constant__ row_steps<Fold> steps) {
+__global__ void __launch_bounds__(block_size)
+    fold_row_pieces(const __grid_constant__ row_steps<Fold> steps) {
   const row_share<Fold, Columns> own(steps.call.values.width);
   if (own.index >= steps.tiles.pieces()) return;
   if (const piece part = steps.tiles[own.index]; !part.is_idle()) steps.fold_piece(part, own.sums);
@@ -110,7 +113,8 @@ void reduce_rows_on_gpu(cudaStream_t stream, const reduce_call<Fold>& call) {
   const std::size_t width = call.values.width;
   const tiling tiles(call.offsets, call.values.rows, row_tile_bits, row_chunk_bits);
   const gpu_pieces pieces(tiles, stream);
-  const gpu::stream_memory partials(row_steps<Fold>::scratch_size(tiles, width) * sizeof(total), stream);
+  const gpu::stream_memory partials(row_steps<Fold>::scratch_size(tiles, width) * sizeof(total),
+                                    stream);
   const row_steps<Fold> steps{call, pieces.tiles(), partials.as<total>()};
   if (width % columns == 0 && packet<item, columns>::can_start_at(call.values.data) &&
       packet<typename Fold::result, columns>::can_start_at(call.results))
