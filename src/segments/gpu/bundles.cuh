@@ -25,10 +25,29 @@ struct lane_sizes {
       read(static_cast<const unsigned*>(all.data()), first, all.size());
   }
 
-  __device__ word total() const { return sizes[0] + sizes[1] + sizes[2] + sizes[3]; }
-
   /// Where the first of them starts in its bundle. All threads of the warp must call.
-  __device__ word start() const { return scan_lanes(counting<word>{}, total()) - total(); }
+  template <class Unsigned>
+  __device__ Unsigned start() const {
+    const auto total = static_cast<Unsigned>(sizes[0] + sizes[1] + sizes[2] + sizes[3]);
+    return scan_lanes(counting<Unsigned>{}, total) - total;
+  }
+
+  /// Marks the four as `owner` and on, given where the bundle starts from the tile's base.
+  template <class Unsigned>
+  __device__ void mark(owner_marks& marks, unsigned owner, Unsigned from,
+                       unsigned piece_end) const {
+    using signed_type = std::make_signed_t<Unsigned>;
+    from += start<Unsigned>();
+    const auto place = [&] {
+      return lesser<signed_type>(greater<signed_type>(from, 0), piece_end);
+    };
+#pragma unroll
+    for (unsigned i = 0; i < sizes_per_lane; ++i) {
+      const unsigned begin = place();
+      from += static_cast<Unsigned>(sizes[i]);
+      marks.mark(owner + i, begin, place());
+    }
+  }
 
   template <class Size>
   __device__ void read(const Size* all, std::size_t first, std::size_t count) {
@@ -106,18 +125,15 @@ struct size_marker {
 
     const auto last = static_cast<unsigned>(lesser(part.last(), tiles.segments() - 1) - part.first);
     for (unsigned bundle = warp(); bundle <= last; bundle += warps) {
-      word start = offsets[part.first + bundle] - part.base;
+      const word start = offsets[part.first + bundle];
+      const word end = offsets[part.first + bundle + 1];
       const lane_sizes own(sizes, part.first + bundle);
-      start += own.start();
-      const auto place = [&] { return static_cast<unsigned>(clamped(start, 0, part.end)); };
-      unsigned begin = place();
-#pragma unroll
-      for (unsigned i = 0; i < sizes_per_lane; ++i) {
-        start += own.sizes[i];
-        const unsigned end = place();
-        marks.mark(bundle * bundle_size + lane() * sizes_per_lane + i, begin, end);
-        begin = end;
-      }
+      const unsigned owner = bundle * bundle_size + lane() * sizes_per_lane;
+      // A bundle touches the tile, so unless it holds a giant, 32 bits do.
+      if (end - start < 1 << 30)
+        own.mark<unsigned>(marks, owner, start - part.base, part.end);
+      else
+        own.mark<word>(marks, owner, start - part.base, part.end);
     }
     __syncthreads();
     part.first <<= bundle_bits;

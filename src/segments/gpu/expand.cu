@@ -68,7 +68,7 @@ __global__ void __launch_bounds__(block_size)
   const auto bundle = static_cast<index_t>(gpu::thread_index() / warp_size);
   if (bundle + 1 >= bundles.size()) return;
   const lane_sizes own(sizes, bundle);
-  word offset = load(bundles, bundle) + own.start();
+  word offset = load(bundles, bundle) + own.start<word>();
   const std::size_t first = gpu::thread_index() * sizes_per_lane;
   if (first == 0) store(offsets, 0, 0);
 #pragma unroll
@@ -76,24 +76,32 @@ __global__ void __launch_bounds__(block_size)
     if (first + i < sizes.size()) store(offsets, first + i + 1, offset += own.sizes[i]);
 }
 
+/// A source gives the item of a segment, and `from` numbers the segments from another one.
 template <class Id>
 struct segment_number {
   using type = Id;
+
   __device__ void prefetch(const tiling&) const {}
-  __device__ Id operator()(index_t first, unsigned owner) const {
-    return static_cast<Id>(first) + owner;
-  }
+  __device__ segment_number from(index_t segment) const { return {static_cast<Id>(segment)}; }
+  __device__ Id operator[](unsigned segment) const { return first + segment; }
+
+  Id first = 0;
 };
 
 template <class Word>
 struct segment_value {
   using type = Word;
+
   __device__ void prefetch(const tiling& bundles) const {
     prefetch_segments(bundles, values, sizeof(Word) * bundle_size);
   }
-  __device__ Word operator()(index_t first, unsigned owner) const {
-    return __ldg(values + first + owner);
+  __device__ segment_value from(index_t segment) const {
+    const Word* moved = values + segment;
+    asm("" : "+l"(moved));  // Or the compiler adds `segment` again for each item.
+    return {moved};
   }
+  __device__ Word operator[](unsigned segment) const { return __ldg(values + segment); }
+
   const Word* values;
 };
 
@@ -111,10 +119,11 @@ __global__ void __launch_bounds__(block_size)
   unsigned owners[items_per_thread / count][count];
   marks.spread(owners);
 
+  const Source own = source.from(part.first);
   packet<item, count> packets[items_per_thread / count];
 #pragma unroll
   for (unsigned i = 0; i < items_per_thread; ++i)
-    packets[i / count][i % count] = source(part.first, owners[i / count][i % count]);
+    packets[i / count][i % count] = own[owners[i / count][i % count]];
   store_packets(packets, items + part.base, owner_marks::place<count>(0), part.begin, part.end);
 }
 

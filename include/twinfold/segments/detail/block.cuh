@@ -23,6 +23,10 @@ inline constexpr unsigned full_occupancy = 8;
 inline constexpr unsigned full_occupancy = 1;
 #endif
 
+/// Larger items need the registers.
+template <class T>
+inline constexpr unsigned resident_blocks = sizeof(T) <= 8 ? full_occupancy : 1;
+
 __device__ inline unsigned lane() { return threadIdx.x % warp_size; }
 __device__ inline unsigned warp() { return threadIdx.x / warp_size; }
 

@@ -52,16 +52,19 @@ struct strip_part {
   __device__ bool is_empty() const { return begin >= strip || end <= 0; }
   __device__ bool has(int index) const { return index >= begin && index < end; }
 
-  /// Calls visit(index, the total before the item, and the total with it), and returns the last.
-  __device__ auto fold_with(const Fold& fold, auto&& visit) const {
+  /// Calls visit(item, the total before it, the total with it), and returns the last total.
+  __device__ auto fold_with(const Fold& fold, auto&& visit) {
     maybe<typename Fold::total> sum;
     if (is_empty()) return sum.value;
+    const unsigned wanted = ~bits_below(greater(begin, 0)) & bits_below(lesser(end, strip));
 #pragma unroll
     for (int i = 0; i < strip; ++i) {
-      if (!has(i)) continue;
-      const auto next = after(fold, sum, fold.widen(packets[i / packet_size][i % packet_size]));
-      visit(i, sum, next);
-      sum = {next, true};
+      if ((wanted >> i & 1) == 0) continue;
+      auto& item = packets[i / packet_size][i % packet_size];
+      sum.exists = i > 0 && i > begin;
+      const auto next = after(fold, sum, fold.widen(item));
+      visit(item, sum, next);
+      sum.value = next;
     }
     return sum.value;
   }
@@ -87,7 +90,7 @@ __device__ void walk_segment(const Fold& fold, const typename Fold::item* values
     const int first_strip = greater<int>(range.begin - start - warp() * span, 0) / shape::strip;
     const bool is_last = range.end <= start + int{shape::tile};
     const bool has_items = warp() >= first_span && range.end > start + warp() * span;
-    const strip_part<Fold> part(values, start, range);
+    strip_part<Fold> part(values, start, range);
     const total own = part.fold_with(fold, [](auto...) {});
     const total strips =
         has_items ? scan_lanes(fold, own, part.is_empty() ? lane() : first_strip) : own;
@@ -122,7 +125,7 @@ __device__ void walk_segment(const Fold& fold, const typename Fold::item* values
 }
 
 template <class Fold>
-__global__ void __launch_bounds__(block_size)
+__global__ void __launch_bounds__(block_size, resident_blocks<typename Fold::total>)
     reduce_few_segments(const __grid_constant__ reduce_call<Fold> call) {
   const item_range range(call.offsets, call.values.rows);
   if (range.begin == range.end) {
@@ -138,22 +141,24 @@ __global__ void __launch_bounds__(block_size)
 }
 
 template <class Fold>
-__global__ void __launch_bounds__(block_size)
+__global__ void __launch_bounds__(block_size, resident_blocks<typename Fold::total>)
     scan_few_segments(const __grid_constant__ scan_call<Fold> call) {
   const item_range range(call.offsets, call.values.rows);
   if (range.begin == range.end) return;
-  walk_segment(call.fold, call.values.data, range,
-               [&](const auto& part, const auto& before, const auto&) {
-                 constexpr int size = strip_part<Fold>::packet_size;
-                 packet<typename Fold::result, size> results[strip_part<Fold>::strip / size];
-                 part.fold_with(call.fold, [&](int index, const auto& without, const auto& with) {
-                   results[index / size][index % size] =
-                       scan_result(call.fold, call.initial, before, without, with);
-                 });
+  walk_segment(
+      call.fold, call.values.data, range, [&](auto& part, const auto& before, const auto&) {
+        const auto scan_from = [&](const maybe<typename Fold::total>& initial) {
+          part.fold_with(call.fold, [&](auto& item, const auto& without, const auto& with) {
+            item = scan_result(call.fold, initial, before, without, with);
+          });
+        };
+        // Two copies, each without the other's steps.
+        call.initial.exists ? scan_from({call.initial.value, true}) : scan_from({});
 #pragma unroll
-                 for (int i = 0; i < strip_part<Fold>::strip / size; ++i)
-                   results[i].store(call.results, part.start + i * size, range.begin, range.end);
-               });
+        for (int i = 0; i < part.strip / part.packet_size; ++i)
+          part.packets[i].store(call.results, part.start + i * part.packet_size, range.begin,
+                                range.end);
+      });
 }
 
 }  // namespace twinfold::detail::segmented

@@ -6,16 +6,13 @@
 
 namespace twinfold::detail::segmented {
 
-template <class Fold>
-inline constexpr unsigned resident_blocks = sizeof(typename Fold::total) <= 8 ? full_occupancy : 1;
-
 __device__ inline bool block_is_idle(const tiling& tiles) {
   return blockIdx.x < tiles.spares() && tiles[blockIdx.x].is_idle();
 }
 
 /// Strips are scanned in place, and then a thread for each segment picks up the total at its end.
 template <class Fold>
-__global__ void __launch_bounds__(block_size, resident_blocks<Fold>)
+__global__ void __launch_bounds__(block_size, resident_blocks<typename Fold::total>)
     reduce_items(const __grid_constant__ reduce_call<Fold> call,
                  const __grid_constant__ tiling tiles,
                  const __grid_constant__ carry_tree<typename Fold::total> tree) {
@@ -60,7 +57,7 @@ __global__ void __launch_bounds__(block_size, resident_blocks<Fold>)
 
 /// Strips are folded once for their totals, and again once their carries are known.
 template <class Fold>
-__global__ void __launch_bounds__(block_size, resident_blocks<Fold>)
+__global__ void __launch_bounds__(block_size, resident_blocks<typename Fold::total>)
     scan_items(const __grid_constant__ scan_call<Fold> call, const __grid_constant__ tiling tiles,
                const __grid_constant__ carry_tree<typename Fold::total> tree) {
   using total = typename Fold::total;

@@ -2,10 +2,20 @@
 // read neighbouring columns and take the same branches, so a warp streams whole rows with no
 // barrier.
 #pragma once
+#include "twinfold/core/half.hpp"
 #include "twinfold/segments/detail/gpu_pieces.cuh"
 #include "twinfold/segments/detail/row_fold.hpp"
 
 namespace twinfold::detail::segmented {
+
+/// Marks a wide load as the last use, so that the rows do not push the partial totals out of L2.
+template <class Packet>
+__device__ Packet read_once(const Packet* from) {
+  if constexpr (sizeof(Packet) == 16 && alignof(Packet) == 16)
+    return same_bits<Packet>(__ldcs(reinterpret_cast<const uint4*>(from)));
+  else
+    return *from;
+}
 
 template <class Fold, unsigned Columns>
 struct few_columns {
@@ -16,24 +26,27 @@ struct few_columns {
   __device__ void add(const Fold& fold, const T* rows, unsigned count, bool afresh) {
     // A batch is loaded before any of it is added, so that the loads overlap.
     constexpr unsigned batch = sizeof(T) * Columns <= 8 ? 8 : 4;
-    rows += column;
-#pragma unroll 1
-    for (int left = count; left > 0; left -= batch, rows += batch * width, afresh = false) {
+    const auto add_batch = [&](unsigned size, auto&& read) {
       packet<T, Columns> loaded[batch];
 #pragma unroll
-      for (int row = 0; row < batch; ++row)
-        if (row < left)
-          loaded[row] = *reinterpret_cast<const packet<T, Columns>*>(rows + row * width);
+      for (unsigned row = 0; row < batch; ++row)
+        if (row < size) loaded[row] = read(at(rows + row * width));
 #pragma unroll
-      for (int row = 0; row < batch; ++row) {
-        if (row >= left) break;
+      for (unsigned row = 0; row < batch; ++row) {
+        if (row >= size) break;
 #pragma unroll
         for (unsigned i = 0; i < Columns; ++i) {
           const total value = as_total(fold, loaded[row][i]);
           sums[i] = row == 0 && afresh ? value : fold.combine(sums[i], value);
         }
       }
-    }
+    };
+#pragma unroll 1
+    for (; count > 2 * batch; count -= batch, rows += batch * width, afresh = false)
+      add_batch(batch, [](const auto& wanted) { return read_once(&wanted); });
+#pragma unroll 1
+    for (int left = count; left > 0; left -= batch, rows += batch * width, afresh = false)
+      add_batch(left, [](const auto& wanted) { return wanted; });
   }
 
   __device__ void save(total* row) const { at(row) = sums; }
@@ -55,6 +68,10 @@ struct few_columns {
   template <class T>
   __device__ packet<T, Columns>& at(T* row) const {
     return *reinterpret_cast<packet<T, Columns>*>(row + column);
+  }
+  template <class T>
+  __device__ const packet<T, Columns>& at(const T* row) const {
+    return *reinterpret_cast<const packet<T, Columns>*>(row + column);
   }
 
   std::size_t column;
