@@ -92,6 +92,7 @@ const std::vector<shape>& all_shapes() {
     }
     for (const index_t near : {(1 << 18) - 1, 1 << 18, (1 << 18) + 1})
       shapes.push_back({fmt::format("a node's edge at {}", near), {near, 2}});
+    shapes.push_back({"dense runs over many tiles", random_sizes(270'000, 1, 3)});
     for (unsigned seed = 1; seed <= 25; ++seed)
       shapes.push_back({fmt::format("random, seed {}", seed), any_sizes(seed)});
     return shapes;

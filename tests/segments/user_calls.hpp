@@ -29,12 +29,13 @@ struct point {
   }
 };
 
-/// Too large for a strip of several.
+/// As large as the GPU takes.
 struct many_lines {
-  line<std::uint64_t> each[3];
+  line<std::uint64_t> each[4];
 
   TWINFOLD_HOST_DEVICE many_lines then(const many_lines& next) const {
-    return {{each[0].then(next.each[0]), each[1].then(next.each[1]), each[2].then(next.each[2])}};
+    return {{each[0].then(next.each[0]), each[1].then(next.each[1]), each[2].then(next.each[2]),
+             each[3].then(next.each[3])}};
   }
 };
 

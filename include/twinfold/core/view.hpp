@@ -38,6 +38,9 @@ using pointee = std::remove_pointer_t<decltype(std::data(std::declval<Array&>())
 template <class T>
 concept index_type = std::is_integral_v<T> &&(sizeof(T) == 4 || sizeof(T) == 8);
 
+template <class T, class Void>
+concept index_behind = index_type<T> && std::is_convertible_v<T*, Void*>;
+
 /// An array is a matrix of one column.
 template <class Array>
 matrix_view<pointee<Array>> as_matrix(Array& array) {
@@ -60,22 +63,19 @@ class basic_index_view {
  public:
   basic_index_view() = default;
 
-  template <detail::index_type Index>
-  requires std::is_convertible_v<Index*, Void*> TWINFOLD_HOST_DEVICE
+  template <detail::index_behind<Void> Index>
   basic_index_view(Index* data, std::size_t size)
       : data_(data),
         size_(size),
         is_wide_(sizeof(Index) == 8),
         is_signed_(std::is_signed_v<Index>) {}
 
-  template <class Array>
-  requires std::is_constructible_v < basic_index_view, detail::pointee<Array>
-  *, std::size_t >
-         basic_index_view(Array&& array)  // NOLINT(bugprone-forwarding-reference-overload)
+  template <class Array, detail::index_behind<Void> = detail::pointee<Array>>
+  basic_index_view(Array&& array)  // NOLINT(bugprone-forwarding-reference-overload)
       : basic_index_view(std::data(array), std::size(array)) {}
 
-  template <class Other>
-  requires std::is_convertible_v<Other*, Void*> basic_index_view(basic_index_view<Other> other)
+  template <class Mutable, std::same_as<Void> = const Mutable>
+  basic_index_view(basic_index_view<Mutable> other)
       : data_(other.data()),
         size_(other.size()),
         is_wide_(other.is_wide()),

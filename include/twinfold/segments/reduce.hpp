@@ -36,7 +36,7 @@ inline namespace TWINFOLD_DETAIL_COMPILED_FOR {
 /// With operation(a, b), which is associative and need be neither commutative nor have an identity.
 /// Items are of any trivially copyable type that has a default constructor.
 ///
-/// For the GPU, an item has at most 128 bytes, `operation` is trivially copyable and
+/// For the GPU, an item has at most 64 bytes, `operation` is trivially copyable and
 /// TWINFOLD_HOST_DEVICE, and nvcc compiles the call.
 template <class Values, class Results, detail::segmented::user_operation Operation>
 void segmented_reduce(const executor& on, const Values& values, index_view offsets,

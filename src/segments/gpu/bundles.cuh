@@ -15,8 +15,6 @@ static_assert(bundle_size == sizes_per_lane * warp_size && bundles_per_block == 
 
 /// Four neighbouring sizes of a bundle, with zeros past the last.
 struct lane_sizes {
-  lane_sizes() = default;
-
   __device__ lane_sizes(index_view all, index_t bundle) {
     const std::size_t first = (bundle << bundle_bits) + lane() * sizes_per_lane;
     if (all.is_wide())
@@ -106,7 +104,7 @@ __device__ void add_up_bundles(index_view sizes, index_t first, word* offsets) {
   __syncthreads();
 }
 
-/// Segments given by their sizes. Has the part of an offset_marker.
+/// Segments given by their sizes. Marks as offset_marker does, and gives the piece's first segment.
 struct size_marker {
   __device__ piece mark(owner_marks& marks) const {
     __shared__ word own_offsets[bundles_per_block + 1];

@@ -73,6 +73,36 @@ struct strip_part {
   packet<typename Fold::item, packet_size> packets[strip / packet_size];
 };
 
+/// The total of a segment's earlier tiles. Each warp keeps it, with a tile's total in each lane.
+template <class Fold>
+class earlier_tiles {
+ public:
+  using total = typename Fold::total;
+
+  __device__ explicit earlier_tiles(unsigned first_tile) : first_lane_(first_tile % fan) {}
+
+  __device__ maybe<total> so_far(const Fold& fold) const { return after(fold, node_, tiles_); }
+
+  __device__ void add(const Fold& fold, unsigned tile, const total& whole) {
+    const unsigned own_lane = tile % fan;
+    if (own_lane == fan - 1) {
+      node_ = {after(fold, tiles_, whole), true};
+      tiles_.exists = false;
+      first_lane_ = 0;
+      return;
+    }
+    if (lane() == own_lane) in_lane_ = whole;
+    const total through = scan_lanes(fold, in_lane_, lane() <= own_lane ? first_lane_ : lane());
+    tiles_ = {from_lane(through, own_lane), true};
+  }
+
+ private:
+  unsigned first_lane_;
+  total in_lane_{};
+  maybe<total> node_;
+  maybe<total> tiles_;
+};
+
 /// Calls use(strip_part, the total before it, its own total) for each strip that the range touches.
 template <class Fold>
 __device__ void walk_segment(const Fold& fold, const typename Fold::item* values, item_range range,
@@ -82,8 +112,7 @@ __device__ void walk_segment(const Fold& fold, const typename Fold::item* values
   constexpr int span = shape::strip * fan;
   __shared__ raw_array<total, 2 * warps> span_totals;  // Twice, to need one barrier for each tile.
   const int first_tile = range.begin >> shape::tile_bits;
-  maybe<total> node, tiles_before;
-  total tile_in_lane{};
+  earlier_tiles<Fold> earlier(first_tile);
   for (int tile = first_tile;; ++tile) {
     const int start = tile << shape::tile_bits;
     const int first_span = greater(range.begin - start, 0) / span;
@@ -104,23 +133,9 @@ __device__ void walk_segment(const Fold& fold, const typename Fold::item* values
     const maybe<total> in_spans{from_lane(spans, warp() - 1), warp() > first_span};
     const maybe<total> in_strips{from_below(strips, 1), lane() > first_strip};
     if (!part.is_empty())
-      use(part, after(fold, after(fold, node, tiles_before), after(fold, in_spans, in_strips)),
-          own);
+      use(part, after(fold, earlier.so_far(fold), after(fold, in_spans, in_strips)), own);
     if (is_last) return;
-
-    const total whole = from_lane(spans, warps - 1);
-    if (tile == fan - 1) {
-      node = {after(fold, tiles_before, whole), true};
-      tiles_before.exists = false;
-      continue;
-    }
-    const unsigned own_lane = tile % fan;
-    const unsigned first_lane = node.exists ? 0 : first_tile % fan;
-    if (lane() == own_lane) tile_in_lane = whole;
-    tiles_before = {
-        from_lane(scan_lanes(fold, tile_in_lane, lane() <= own_lane ? first_lane : lane()),
-                  own_lane),
-        true};
+    earlier.add(fold, tile, from_lane(spans, warps - 1));
   }
 }
 

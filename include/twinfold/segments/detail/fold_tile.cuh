@@ -15,7 +15,7 @@ class fold_tile {
   using total = typename Fold::total;
   using shape = fold_shape<total>;
 
-  static_assert(sizeof(total) <= 128, "On the GPU, an item of a fold may have 128 bytes at most.");
+  static_assert(sizeof(total) <= 64, "On the GPU, an item of a fold may have 64 bytes at most.");
 
   static constexpr unsigned packet_size = greater(shape::strip / 4, 1u);
   static constexpr unsigned strip_packets = shape::strip / packet_size;

@@ -41,6 +41,7 @@ struct few_columns {
         }
       }
     };
+    // Short segments measured slower with read_once.
 #pragma unroll 1
     for (; count > 2 * batch; count -= batch, rows += batch * width, afresh = false)
       add_batch(batch, [](const auto& wanted) { return read_once(&wanted); });
@@ -91,7 +92,7 @@ struct row_share {
 };
 
 template <class Fold, unsigned Columns>
-__global__ void __launch_bounds__(block_size)
+__global__ void __launch_bounds__(block_size, divide_up(resident_blocks<typename Fold::total>, 2))
     fold_row_pieces(const __grid_constant__ row_steps<Fold> steps) {
   const row_share<Fold, Columns> own(steps.call.values.width);
   if (own.index >= steps.tiles.pieces()) return;
