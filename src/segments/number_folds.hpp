@@ -74,6 +74,7 @@ struct float_fold {
 
   /// The devices make NaNs of different bits.
   TWINFOLD_HOST_DEVICE result finish(total value, index_t /*count*/) const {
+    // NOLINTNEXTLINE(misc-redundant-expression): the test for NaN that both devices have.
     return static_cast<result>(value == value ? value : nan);
   }
 };
@@ -100,6 +101,7 @@ struct float_extreme : float_fold<Float> {
   static constexpr bool any_order = true;
 
   TWINFOLD_HOST_DEVICE total combine(total a, total b) const {
+    // NOLINTNEXTLINE(misc-redundant-expression): the test for NaN that both devices have.
     return (is_max ? b > a : b < a) || b != b ? b : a;
   }
   Float identity() const {
