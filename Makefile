@@ -59,6 +59,7 @@ bench-plan: configure
 test-pytorch: all
 	scripts/python-environment build/venv-pytorch examples/pytorch/requirements.txt
 	build/venv-pytorch/bin/python examples/pytorch/train.py --twinfold $(BUILD)/twinfold
+
 bench-segments-%: configure  # With cpu or gpu.
 	cmake --build --preset $(PRESET) --target twinfold_segments_$*
 	scripts/python-environment build/venv bench/segments/requirements-$*.txt

@@ -39,6 +39,7 @@ target_link_libraries(twinfold PRIVATE
 add_subdirectory(cluster)
 add_subdirectory(io)
 add_subdirectory(schedule)
+add_subdirectory(segments)
 
 if(TWINFOLD_HAS_CUDA)
   target_sources(twinfold PRIVATE
@@ -55,8 +56,6 @@ if(TWINFOLD_HAS_CUDA)
 else()
   target_sources(twinfold PRIVATE core/no_gpu/gpu_support.cpp mapreduce/no_gpu/mapper.cpp)
 endif()
-
-add_subdirectory(segments)
 
 twinfold_add_jobs(twinfold
   HEADERS jobs/count_job.hpp jobs/group_job.hpp
