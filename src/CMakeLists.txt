@@ -49,7 +49,8 @@ if(TWINFOLD_HAS_CUDA)
     core/gpu/stream.cpp
     mapreduce/gpu/batch_ring.cpp
     mapreduce/gpu/device_table.cu
-    mapreduce/gpu/mapper.cpp)
+    mapreduce/gpu/mapper.cpp
+    mapreduce/gpu/placed_job.cpp)
   # As a flag, since CMake knows cuda_std_20 only from 3.25.2.
   target_compile_options(twinfold PUBLIC "$<$<COMPILE_LANGUAGE:CUDA>:-std=c++20>")
   target_link_libraries(twinfold PRIVATE CUDA::cudart_static)

@@ -2,8 +2,10 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <vector>
 
 #include "io/opening/open_source.hpp"
+#include "twinfold/io/detail/record_batch.hpp"
 
 namespace twinfold::detail {
 
@@ -13,6 +15,7 @@ struct chunk_origin {
   std::uint64_t order = 0;   ///< Rises through the whole input.
   std::uint64_t offset = 0;  ///< In the source.
   std::uint64_t first_line = 1;
+  std::vector<anchor> anchors = {};  ///< One, and one more wherever tidying has dropped bytes.
 };
 
 /// Whole records, the last with its terminator, followed by `text_padding` readable bytes.

@@ -9,6 +9,7 @@
 #include "io/bytes/decode.hpp"
 #include "io/input_plan.hpp"
 #include "twinfold/core/error.hpp"
+#include "twinfold/io/record_position.hpp"
 
 namespace twinfold {
 namespace {
@@ -17,6 +18,9 @@ using detail::input_plan;
 using detail::record_kind;
 
 detail::shared_plan share(input_plan plan) {
+  if (plan.dropped_sources + plan.sources.size() > record_position::most_sources)
+    throw usage_error(fmt::format("there are over {} sources", record_position::most_sources),
+                      "Join some of the files.");
   return std::make_shared<const input_plan>(std::move(plan));
 }
 
@@ -74,6 +78,7 @@ table_input rows(std::vector<source> sources, const table_options& options) {
     plan.first = detail::open_table(*first, options);
     if (!plan.first.columns.empty() || first + 1 == plan.sources.end()) break;
   }
+  plan.dropped_sources = static_cast<std::size_t>(first - plan.sources.begin());
   plan.sources.erase(plan.sources.begin(), first);
   if (!plan.sources.empty() && detail::probe_size(plan.sources[0])) plan.first.bytes.reset();
   std::vector<std::size_t> all(plan.first.columns.size());

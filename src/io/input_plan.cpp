@@ -84,6 +84,7 @@ open_source input_plan::open(std::size_t index, std::shared_ptr<source_log> log)
     file = kind == record_kind::rows ? open_rows(index)
                                      : open_text(sources[index], kind, table.encoding);
   file.log = std::move(log);
+  file.index = dropped_sources + index;
   remark_on_start(file);
   return file;
 }

@@ -28,6 +28,7 @@ struct named_column {
 class input_plan {
  public:
   std::vector<source> sources;
+  std::size_t dropped_sources = 0;  ///< Empty ones, which came before `sources`.
   record_kind kind = record_kind::lines;
   std::size_t item_size = 1;
 

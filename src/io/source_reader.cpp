@@ -44,6 +44,9 @@ void tidy(chunk& part, bool has_odd_returns) {
     return;
   const tidied_rows tidied = tidy_rows(part.text, source.syntax());
   part.text = part.text.first(tidied.size);
+  for (const auto [to, from] : tidied.moves)
+    part.origin.anchors.push_back(
+        {static_cast<std::uint32_t>(to), {source.index, part.origin.offset + from}});
   const std::span<const std::size_t> unclosed = tidied.unclosed_lines;
   if (unclosed.empty()) return;
   if (!source.skips_bad_rows) {
@@ -99,6 +102,7 @@ struct source_reader::ticket {
   void assemble(chunk& part, std::string& overflow) {
     part.origin.offset = offset - prefix.size();
     part.origin.first_line = line;
+    part.origin.anchors = {{0, {source->index, part.origin.offset / source->layout.item_size}}};
     part.may_have_quotes =
         source->layout.dialect.quoting && (counts.has_quotes || prefix_counts.has_quotes);
     const std::size_t size = prefix.size() + kept;

@@ -36,6 +36,7 @@ tidied_rows tidy_rows(std::span<char> rows, const row_syntax& syntax) {
     if (line.end_size != 0) out[kept++] = '\n';
     tidied.size += kept;
     rest.remove_prefix(line.whole_size());
+    if (kept != line.whole_size()) tidied.moves.push_back({tidied.size, rows.size() - rest.size()});
   }
   return tidied;
 }

@@ -13,7 +13,14 @@ namespace twinfold::detail {
 bool needs_tidying(std::string_view rows, const row_syntax& syntax, bool has_odd_returns);
 
 struct tidied_rows {
+  struct moved_row {
+    std::size_t to;
+    std::size_t from;
+  };
+
   std::size_t size = 0;
+  /// Each row that has moved further than the one before it.
+  std::vector<moved_row> moves;
   /// Where a line has been left empty, since it is split at blanks and leaves a quote open.
   std::vector<std::size_t> unclosed_lines;
 };

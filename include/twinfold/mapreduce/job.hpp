@@ -16,9 +16,12 @@
 //     emit(key, value, tag)  a 32-bit tag is part of the key, at no cost; it is otherwise 0
 //     emit([&](auto& append) { append(a); append(':'); append(b); }, value)
 //                            a key of `bytes` in pieces, with no buffer to join them in
+//     emit.position()        the record_position of the record
 //     emit.fail(at, cause, remedy)
 //                            stops the run with an input_error. `at` is the offending part of the
 //                            record, or `{}`. Return from `map` after it.
+//
+// A member of type `side_data<T>` gives the job an array to read on either device.
 //
 // For a value whose size is known only at run time, say `using value = twinfold::lanes`, give the
 // job `lane_count()` and `void combine(lanes into, const_lanes from)`, and emit a function that
@@ -30,5 +33,7 @@
 #include "twinfold/core/exact_sum.hpp"
 #include "twinfold/core/host_device.hpp"
 #include "twinfold/io/number.hpp"
+#include "twinfold/io/record_position.hpp"
 #include "twinfold/io/row.hpp"
 #include "twinfold/mapreduce/lanes.hpp"
+#include "twinfold/mapreduce/side_data.hpp"

@@ -26,6 +26,10 @@ event make_event() {
   return event(handle);
 }
 
+void upload(void* device, const void* host, std::size_t size, cudaStream_t on) {
+  check(cudaMemcpyAsync(device, host, size, cudaMemcpyHostToDevice, on), "copy from the host");
+}
+
 void download(void* host, const void* device, std::size_t size, cudaStream_t on) {
   check(cudaMemcpyAsync(host, device, size, cudaMemcpyDeviceToHost, on), "copy to the host");
   check(cudaStreamSynchronize(on), "finish its work");

@@ -28,6 +28,9 @@ using event = std::unique_ptr<CUevent_st, destroy_with<cudaEventDestroy>>;
 stream make_stream();
 event make_event();
 
+/// Copies from pageable memory, which may be used again as soon as this returns.
+void upload(void* device, const void* host, std::size_t size, cudaStream_t on);
+
 /// Copies to the host once the stream's earlier work is done, and waits for that.
 void download(void* host, const void* device, std::size_t size, cudaStream_t on);
 

@@ -76,6 +76,7 @@ struct scanner::window {
   std::size_t size;
   bool may_have_quotes;
   bool stops_at_bad_row;
+  record_origins origins = {};
 
   std::size_t records = 0;
   std::size_t consumed = 0;  // Up to the end of the last whole record.
@@ -86,6 +87,7 @@ void scanner::for_each_window(const window all, auto&& visit) {
   for (std::size_t done = 0, size = window_size; done < all.size;) {
     window view = all;
     view.text += done;
+    view.origins.start = static_cast<std::uint32_t>(done);
     view.size = size > largest_window ? all.size - done : std::min(size, all.size - done);
     misshapen_.clear();
     all.layout.kind == record_kind::words ? find_words(view) : find_rows(view);
@@ -106,13 +108,17 @@ void scanner::scan(const chunk& part, const consumer& consume, const consumer& t
       throw refused_record(part, batch, fault);
     }
   };
+  const record_origins origins{part.origin.anchors.data(),
+                               static_cast<std::uint32_t>(part.origin.anchors.size())};
   if (layout.kind == record_kind::items)
     return deliver({.text = part.text.data(),
                     .text_size = part.text.size(),
-                    .count = static_cast<std::uint32_t>(part.text.size() / layout.item_size)});
+                    .count = static_cast<std::uint32_t>(part.text.size() / layout.item_size),
+                    .origins = origins});
 
-  const window all{layout, part.text.data(), part.text.size(), part.may_have_quotes,
-                   !source.skips_bad_rows};
+  const window all{
+      layout, part.text.data(), part.text.size(), part.may_have_quotes, !source.skips_bad_rows,
+      origins};
   if (!source.skips_bad_rows)
     return for_each_window(all, [&](const record_batch& batch, std::size_t offset) {
       deliver(batch);
@@ -161,7 +167,8 @@ record_batch scanner::records_of(const window& view) {
                            static_cast<std::uint32_t>(width),
                            static_cast<std::uint32_t>(view.records),
                            numbers,
-                           static_cast<std::uint32_t>(count)};
+                           static_cast<std::uint32_t>(count),
+                           view.origins};
 
   if (!layout.missing.empty())
     for (std::size_t record = 0; record < view.records; ++record)
@@ -233,17 +240,22 @@ void scanner::select_regular_rows(window& view, const row_marks& found) {
     select(view.text, marks_.data() + field, found.rows, fields, spans_.data() + i, width);
   }
   view.records = found.rows;
+  view.origins.before_rows = marks_.data();
+  view.origins.row_step = fields;
 }
 
 void scanner::select_rows_one_by_one(window& view, const row_marks& found) {
   const record_layout& layout = view.layout;
   const auto width = static_cast<std::uint32_t>(layout.selected.size());
   const std::uint32_t* marks = marks_.data();
+  view.origins.before_rows = at_least(before_rows_, found.rows);
+  view.origins.row_step = 1;
   for (std::size_t row = 0; row < found.rows; ++row) {
     std::uint32_t fields = 1;
     while (view.text[marks[fields]] != '\n') ++fields;
     switch (classify_row(view.text, marks, fields, layout.widths)) {
       case row_class::data:
+        before_rows_[view.records] = marks[0];
         select_fields(view.text, marks, fields, view.may_have_quotes, layout.selected.data(), width,
                       spans_.data() + width * view.records++);
         break;

@@ -45,6 +45,7 @@ class scanner {
   void select_rows_one_by_one(window& view, const detail::row_marks& found);
 
   std::vector<std::uint32_t> marks_;
+  std::vector<std::uint32_t> before_rows_;  // Where rows differ in their number of marks.
   std::vector<detail::field_span> spans_;
   std::vector<detail::fixed_point> numbers_;
   std::vector<misshapen_row> misshapen_;  // Of the last window.

@@ -162,8 +162,30 @@ struct row_selection {
   bytes missing;
 };
 
+struct row_extent {
+  const std::uint32_t* marks = nullptr;
+  std::uint32_t fields = 0;
+  row_class found = row_class::empty;
+};
+
+__device__ row_extent own_row(const row_selection& in) {
+  const auto row = static_cast<std::ptrdiff_t>(thread_index());
+  if (row >= in.rows) return {};
+  const std::uint32_t fields = in.row_ends[row] - in.row_ends[row - 1];
+  const std::uint32_t* marks = in.marks + in.row_ends[row] - fields;
+  return {marks, fields,
+          in.is_table ? classify_row(in.text, marks, fields, in.widths) : row_class::data};
+}
+
+__global__ void count_records(row_selection in, std::uint32_t* in_blocks) {
+  const int records = __syncthreads_count(own_row(in).found == row_class::data);
+  if (threadIdx.x == 0) in_blocks[blockIdx.x] = records;
+}
+
 /// Numbers the threads that want a place, with one atomic for a block. All its threads must call.
-__device__ std::uint64_t place_among_wanting(std::uint64_t* counter, bool wants) {
+/// Blocks take their places as they come, unless `before_blocks` has them.
+__device__ std::uint64_t place_among_wanting(std::uint64_t* counter, bool wants,
+                                             const std::uint32_t* before_blocks) {
   using block_scan = cub::BlockScan<unsigned, block_size, cub::BLOCK_SCAN_WARP_SCANS>;
   __shared__ block_scan::TempStorage scratch;
   __shared__ std::uint64_t first;
@@ -172,24 +194,19 @@ __device__ std::uint64_t place_among_wanting(std::uint64_t* counter, bool wants)
   block_scan(scratch).ExclusiveSum(wants ? 1 : 0, before, total);
   if (threadIdx.x == 0) first = take_from(counter, total);
   __syncthreads();
-  return first + before;
+  return (before_blocks != nullptr ? before_blocks[blockIdx.x] : first) + before;
 }
 
-__global__ void select_rows(row_selection in, field_span* spans, fixed_point* numbers,
+__global__ void select_rows(row_selection in, const std::uint32_t* before_blocks,
+                            std::uint32_t* before_rows, field_span* spans, fixed_point* numbers,
                             scanner::row_totals* totals) {
-  const auto row = static_cast<std::ptrdiff_t>(thread_index());
-  std::uint32_t fields = 0;
-  const std::uint32_t* marks = nullptr;
-  row_class found = row_class::empty;
-  if (row < in.rows) {
-    fields = in.row_ends[row] - in.row_ends[row - 1];
-    marks = in.marks + in.row_ends[row] - fields;
-    found = in.is_table ? classify_row(in.text, marks, fields, in.widths) : row_class::data;
-  }
+  const auto [marks, fields, found] = own_row(in);
   if (found == row_class::bare_delimiters) atomicAdd(&totals->bare_rows, 1);
   if (found == row_class::wrong_width) totals->has_bad_row = 1;
-  const std::uint64_t record = place_among_wanting(&totals->records, found == row_class::data);
+  const std::uint64_t record =
+      place_among_wanting(&totals->records, found == row_class::data, before_blocks);
   if (found != row_class::data) return;
+  before_rows[record] = marks[0];
   spans += record * in.width;
   select_fields(in.text, marks, fields, in.has_quotes, in.selected, in.width, spans);
   if (in.trims)
@@ -212,10 +229,8 @@ void scanner::upload(const record_layout& layout) {
   if (uploaded_ == layout) return;
   uploaded_.reset();
   const auto copy = [this](auto& to, const auto& from) {
-    if (from.empty()) return;
-    check(cudaMemcpyAsync(to.reserve(from.size()), from.data(), from.size() * sizeof from[0],
-                          cudaMemcpyHostToDevice, stream_),
-          "copy the columns");
+    if (!from.empty())
+      gpu::upload(to.reserve(from.size()), from.data(), from.size() * sizeof from[0], stream_);
   };
   copy(selected_, layout.selected);
   copy(styles_, layout.styles);
@@ -295,13 +310,31 @@ std::optional<scanner::findings> scanner::scan(char* text, std::size_t size,
       .number_count = number_count,
       .missing = {missing_.data(), layout.missing.size()},
   };
-  check(launch(select_rows, found.rows, stream_, selection, spans, numbers, totals),
+  std::uint32_t* before_blocks = nullptr;
+  if (keeps_order_) {
+    const std::size_t blocks = divide_up(found.rows, block_size);
+    before_blocks = rows_before_blocks_.reserve(blocks);
+    check(launch(count_records, found.rows, stream_, selection, before_blocks), "count rows");
+    with_scratch(scan_space_, "count rows", [&](void* space, std::size_t& space_size) {
+      return cub::DeviceScan::ExclusiveSum(space, space_size, before_blocks, before_blocks,
+                                           static_cast<int>(blocks), stream_);
+    });
+  }
+  std::uint32_t* before_rows = before_rows_.reserve(most_records);
+  check(launch(select_rows, found.rows, stream_, selection, before_blocks, before_rows, spans,
+               numbers, totals),
         "select fields");
 
   const row_totals counted = download(totals, stream_);
   if (counted.has_bad_row != 0) return std::nullopt;
-  return findings{{text, size, spans, width, static_cast<std::uint32_t>(counted.records), numbers,
-                   number_count},
+  return findings{{text,
+                   size,
+                   spans,
+                   width,
+                   static_cast<std::uint32_t>(counted.records),
+                   numbers,
+                   number_count,
+                   {.before_rows = before_rows, .row_step = 1}},
                   counted.bare_rows};
 }
 

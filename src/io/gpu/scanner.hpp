@@ -12,7 +12,7 @@ namespace twinfold::gpu {
 class scanner {
  public:
   struct findings {
-    detail::record_batch records;  ///< In no fixed order. Valid until the next scan.
+    detail::record_batch records;  ///< With no anchors. Valid until the next scan.
     std::uint64_t bare_rows = 0;
   };
 
@@ -23,7 +23,8 @@ class scanner {
     std::uint32_t has_bad_row;
   };
 
-  explicit scanner(cudaStream_t on) : stream_(on) {}
+  /// Keeping the rows of a table in order costs a pass.
+  scanner(cudaStream_t on, bool keeps_order) : stream_(on), keeps_order_(keeps_order) {}
 
   /// `text` holds whole records, is aligned to 64 bytes and padded, and is left as it is.
   /// Returns nothing where a row is bad: the CPU's scanner can say which and why.
@@ -42,6 +43,7 @@ class scanner {
                          bool may_have_quotes);
 
   cudaStream_t stream_;
+  bool keeps_order_;
   device_array<std::uint8_t> transitions_;
   device_array<detail::word> mark_masks_;
   device_array<detail::word> row_masks_;
@@ -49,6 +51,8 @@ class scanner {
   device_array<char> scan_space_;
   device_array<std::uint32_t> marks_;
   device_array<std::uint32_t> row_ends_;
+  device_array<std::uint32_t> rows_before_blocks_;
+  device_array<std::uint32_t> before_rows_;
   device_array<detail::field_span> spans_;
   device_array<detail::fixed_point> numbers_;
   device_array<char> unquoted_;

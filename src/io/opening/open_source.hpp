@@ -18,6 +18,7 @@ inline constexpr std::size_t sample_size = std::size_t{1} << 20;
 struct open_source {
   std::shared_ptr<byte_source> bytes;
   std::shared_ptr<source_log> log = {};
+  std::size_t index = 0;  ///< Among the sources that the user gave.
   record_layout layout = {};
   bool splits_at_blanks = false;
   std::string comment = {};

@@ -99,7 +99,7 @@ map_totals device_table::map(const record_batch& records, std::uint32_t first, s
       .offsets = pair_offsets_[0].reserve_exactly(capacity / format.words_for(0)),
       .totals = totals_.zeroed(1, stream_),
   };
-  check(static_cast<cudaError_t>(with_.job.kernels->map(with_.job.job, arguments, stream_)),
+  check(static_cast<cudaError_t>(with_.job.kernels->map(job_.get(), arguments, stream_)),
         "map records");
   return download(arguments.totals, stream_);
 }
@@ -134,7 +134,7 @@ void device_table::combine(entry_count emitted) {
       .groups = reserve_groups(added.words()),
   };
   for (;;) {
-    check(static_cast<cudaError_t>(with_.job.kernels->fold(with_.job.job, arguments, stream_)),
+    check(static_cast<cudaError_t>(with_.job.kernels->fold(job_.get(), arguments, stream_)),
           "combine values");
     if (arguments.count <= fold_arguments::strip) break;
     arguments.count = divide_up(arguments.count, fold_arguments::strip);

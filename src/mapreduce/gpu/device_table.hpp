@@ -5,6 +5,7 @@
 
 #include "core/gpu/runtime.hpp"
 #include "mapreduce/entries.hpp"
+#include "mapreduce/gpu/placed_job.hpp"
 
 namespace twinfold::gpu {
 
@@ -12,7 +13,8 @@ namespace twinfold::gpu {
 /// kernels, to sizes that the step before has counted, so no kernel meets a full table.
 class device_table {
  public:
-  device_table(const detail::combiner& with, cudaStream_t on) : with_(with), stream_(on) {}
+  device_table(const detail::combiner& with, cudaStream_t on)
+      : with_(with), stream_(on), job_(with.job.job, with.job.size, on) {}
 
   /// Returns false where the job failed on a record. The groups are then as before, since all
   /// records are mapped once before any is combined.
@@ -42,6 +44,7 @@ class device_table {
 
   const detail::combiner& with_;
   cudaStream_t stream_;
+  placed_job job_;
 
   device_array<detail::word> pairs_;
   device_array<std::uint32_t> pair_offsets_[2];  // Two of each, which sorting and folding swap.

@@ -48,9 +48,10 @@ class cuda_mapper final : public mapper {
   bool try_to_map(batch& full) {
     const std::uint64_t records_before = table_.records();
     try {
-      const auto found =
-          scanner_.scan(full.text.data(), full.size, full.layout(), full.may_have_quotes);
-      if (!found || !table_.add(found->records)) return false;
+      auto found = scanner_.scan(full.text.data(), full.size, full.layout(), full.may_have_quotes);
+      if (!found) return false;
+      anchor_records(full, found->records.origins);
+      if (!table_.add(found->records)) return false;
       summary_.map.bytes += full.size;
       summary_.bare_rows += found->bare_rows;
       return true;
@@ -60,6 +61,21 @@ class cuda_mapper final : public mapper {
       is_retired_ = true;
       return false;
     }
+  }
+
+  void anchor_records(const batch& full, record_origins& origins) {
+    std::vector<anchor> anchors;
+    std::size_t start = 0;
+    for (const batch::piece& piece : full.pieces) {
+      for (const auto [offset, at] : piece.origin.anchors)
+        if (offset < piece.size)
+          anchors.push_back({static_cast<std::uint32_t>(start + offset), at});
+      start += piece.size / full.layout().item_size;
+    }
+    upload(anchors_.reserve(anchors.size()), anchors.data(), anchors.size() * sizeof(anchor),
+           work_.get());
+    origins.anchors = anchors_.data();
+    origins.anchor_count = static_cast<std::uint32_t>(anchors.size());
   }
 
   /// Returns whether all its records were good.
@@ -80,7 +96,8 @@ class cuda_mapper final : public mapper {
   settings settings_;
   stream work_ = make_stream();
   batch_ring ring_;
-  scanner scanner_{work_.get()};
+  scanner scanner_{work_.get(), false};
+  device_array<anchor> anchors_;
   device_table table_;
   std::atomic<bool> is_retired_ = false;
   summary summary_;

@@ -5,12 +5,29 @@
 #include <type_traits>
 
 #include "twinfold/core/bytes.hpp"
+#include "twinfold/io/record_position.hpp"
 #include "twinfold/io/row.hpp"
 
 namespace twinfold::detail {
 
 /// Bytes that may be read past the end of a batch's text, on either device.
 inline constexpr std::size_t text_padding = 128;
+
+/// From `offset` on, a text goes on as its source does from `at`. Both count bytes, or items.
+struct anchor {
+  std::uint32_t offset;
+  record_position at;
+};
+
+/// Where the records of a batch come from.
+struct record_origins {
+  const anchor* anchors = nullptr;  ///< By offset, the first at 0.
+  std::uint32_t anchor_count = 0;
+  std::uint32_t start = 0;  ///< Of the batch's text, among the anchors' offsets.
+  /// The byte before each row, at every `row_step`th place. Words and items have none.
+  const std::uint32_t* before_rows = nullptr;
+  std::uint32_t row_step = 0;
+};
 
 /// Records that a scanner has found, in the memory of the device that found them.
 struct record_batch {
@@ -21,15 +38,30 @@ struct record_batch {
   std::uint32_t count = 0;
   const fixed_point* numbers = nullptr;  ///< `number_count` for each record.
   std::uint32_t number_count = 0;
+  record_origins origins = {};
 
   record_batch part(std::size_t first, std::size_t size) const {
-    return {text,
-            text_size,
-            fields + first * width,
-            width,
-            static_cast<std::uint32_t>(size),
-            numbers + first * number_count,
-            number_count};
+    record_batch rest = *this;
+    rest.fields += first * width;
+    rest.numbers += first * number_count;
+    rest.origins.before_rows += first * origins.row_step;
+    rest.count = static_cast<std::uint32_t>(size);
+    return rest;
+  }
+
+  /// Among the anchors' offsets.
+  TWINFOLD_HOST_DEVICE std::uint32_t start_of(std::size_t index) const {
+    if (origins.row_step != 0)
+      return origins.start + origins.before_rows[index * origins.row_step] + 1;
+    return origins.start + (width != 0 ? fields[index].begin : static_cast<std::uint32_t>(index));
+  }
+
+  TWINFOLD_HOST_DEVICE record_position position_of(std::size_t index) const {
+    const std::uint32_t start = start_of(index);
+    const anchor* last = origins.anchors;
+    for (std::uint32_t left = origins.anchor_count; left > 1; left -= left / 2)
+      if (last[left / 2].offset <= start) last += left / 2;
+    return {0, last->at.bits() + (start - last->offset)};
   }
 
   template <class Record>

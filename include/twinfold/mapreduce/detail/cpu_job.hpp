@@ -97,10 +97,13 @@ void with_fastest_form(const void* erased, auto&& loop) {
 template <class Record, class Job>
 [[gnu::flatten, gnu::noinline]] void map_batch(const Job& job, entry_format format,
                                                const record_batch batch, pair_buffer& pairs) {
-  emitter<Job, cpu_sink> emit({pairs, batch}, format);
+  emitter<Job, cpu_sink> emit({pairs, batch}, format, batch);
   std::size_t index = 0;
   try {
-    for (; index < batch.count; ++index) job.map(batch.get<Record>(index), emit);
+    for (; index < batch.count; ++index) {
+      emit.go_to(index);
+      job.map(batch.get<Record>(index), emit);
+    }
   } catch (record_fault& fault) {
     fault.record = index;
     throw;

@@ -2,6 +2,7 @@
 #include <cstdint>
 #include <type_traits>
 
+#include "twinfold/io/detail/record_batch.hpp"
 #include "twinfold/mapreduce/detail/job_traits.hpp"
 
 namespace twinfold::detail {
@@ -19,7 +20,11 @@ struct key_measurer {
 template <class Job, class Sink>
 class emitter {
  public:
-  TWINFOLD_HOST_DEVICE emitter(Sink sink, entry_format format) : sink_(sink), format_(format) {}
+  TWINFOLD_HOST_DEVICE emitter(Sink sink, entry_format format, const record_batch& records)
+      : sink_(sink), format_(format), records_(records) {}
+
+  TWINFOLD_HOST_DEVICE void go_to(std::size_t record) { record_ = record; }
+  TWINFOLD_HOST_DEVICE record_position position() const { return records_.position_of(record_); }
 
   template <class Key, class Value>
   TWINFOLD_HOST_DEVICE TWINFOLD_DETAIL_INLINE void operator()(const Key& key, const Value& value,
@@ -72,6 +77,8 @@ class emitter {
 
   Sink sink_;
   entry_format format_;
+  const record_batch& records_;
+  std::size_t record_ = 0;
 };
 
 }  // namespace twinfold::detail

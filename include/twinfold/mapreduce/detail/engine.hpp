@@ -15,6 +15,7 @@ namespace twinfold::detail {
 
 struct erased_job {
   const void* job;
+  std::size_t size;
   entry_format format;
   void (*map)(const void*, entry_format, const record_batch&, pair_buffer&);
   void (*combine)(const void*, entry_format, std::span<const entry_match>);
@@ -46,9 +47,9 @@ group_set map_and_combine(const Job& job, const input<Record>& records, repeated
       requires(const Record& record, emitter<Job, cpu_sink>& emit) { job.map(record, emit); },
       "A job needs `void map(Record, auto& emit) const` for the record type of its input.");
   const entry_format format = format_of(job);
-  group_set groups = map_and_combine(
-      erased_job{&job, format, map_on_cpu<Job, Record>, combine_on_cpu<Job>, gpu::kernels_of<Job>},
-      plan_of(records), repeats, ctx);
+  group_set groups = map_and_combine(erased_job{&job, sizeof job, format, map_on_cpu<Job, Record>,
+                                                combine_on_cpu<Job>, gpu::kernels_of<Job>},
+                                     plan_of(records), repeats, ctx);
   if (repeats == repeated_keys::allowed)
     groups.combine_repeat = [job, format](entry_match match) {
       combine_on_cpu<Job>(&job, format, {&match, 1});

@@ -93,7 +93,8 @@ template <class Job, class Record>
 __global__ void __launch_bounds__(block_size)
     map_records(const __grid_constant__ Job job, const __grid_constant__ map_arguments arguments) {
   if (thread_index() >= arguments.count) return;
-  detail::emitter<Job, pair_sink> emit(pair_sink(arguments), arguments.format);
+  detail::emitter<Job, pair_sink> emit(pair_sink(arguments), arguments.format, arguments.records);
+  emit.go_to(arguments.first + thread_index());
   job.map(arguments.records.get<Record>(arguments.first + thread_index()), emit);
 }
 
