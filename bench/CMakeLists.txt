@@ -10,4 +10,5 @@ target_compile_definitions(twinfold_plan PRIVATE
 if(TWINFOLD_HAS_CUDA)
   add_bench_tool(feed CUDA::cudart_static)
 endif()
+add_subdirectory(jobs)
 add_subdirectory(segments)

@@ -101,6 +101,22 @@ recipe zipf_text() {
       }};
 }
 
+/// A web log in the common format, with Zipf's law over a million pages.
+recipe web_log() {
+  constexpr std::size_t site = 1'000'000;
+  const auto pages =
+      distinct_words(site, [](std::size_t, dice& roll) { return 5 + roll.below(20); });
+  return {"", [pages](dice& roll, std::string& out) {
+            for (const char* dot : {"", ".", ".", "."}) put(out, dot, roll.below(256));
+            put(out, " - - [01/Mar/2026:", roll.below(24), 2);
+            for (int i = 0; i < 2; ++i) put(out, ":", roll.below(60), 2);
+            out += " +0000] \"GET /wiki/";
+            out += pages[static_cast<std::size_t>(std::exp(roll.fraction() * std::log(site))) - 1];
+            put(out, " HTTP/1.1\" 200 ", roll.below(100'000));
+            out += '\n';
+          }};
+}
+
 void add_id1(dice& roll, std::string& out) { put(out, "id", roll.one_to(100), 3); }
 
 void add_v3(dice& roll, std::string& out) {
@@ -156,6 +172,7 @@ void add_prefixed_key(dice& roll, std::string& out) {
 const std::map<std::string, std::function<recipe(std::uint64_t)>> kinds = {
     {"weather", [](auto) { return weather(); }},
     {"words", [](auto) { return zipf_text(); }},
+    {"log", [](auto) { return web_log(); }},
     {"table", [](auto bytes) { return table(bytes); }},
     {"floats", [](auto bytes) { return table(bytes, add_id1, add_float); }},
     {"quoted", [](auto bytes) { return table(bytes, add_quoted_key); }},

@@ -1,3 +1,15 @@
-add_executable(word_lengths word_lengths.cpp)
-target_link_libraries(word_lengths PRIVATE twinfold::twinfold twinfold_warnings)
-twinfold_add_jobs(word_lengths HEADERS word_lengths.hpp JOBS word_lengths)
+# The kernels of all examples, compiled once for them and for the benchmarks.
+add_library(example_jobs STATIC example.cpp)
+target_include_directories(example_jobs PUBLIC .)
+target_link_libraries(example_jobs PUBLIC twinfold::twinfold twinfold_warnings)
+twinfold_add_jobs(example_jobs
+  HEADERS inverted_index.hpp k_means.hpp page_views.hpp similarity.hpp string_match.hpp
+          tutorial/longest_gap.hpp
+  JOBS count_views inverted_index longest_gap nearest_centre rank_pages similarity string_match)
+
+foreach(name inverted_index k_means page_views similarity string_match)
+  add_executable(${name} ${name}.cpp)
+  target_link_libraries(${name} PRIVATE example_jobs)
+endforeach()
+add_executable(gaps tutorial/main.cpp)
+target_link_libraries(gaps PRIVATE example_jobs)

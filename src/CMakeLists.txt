@@ -14,17 +14,7 @@ add_library(twinfold STATIC
   jobs/group_keys.cpp
   jobs/group_query.cpp
   jobs/group_totals.cpp
-  jobs/report.cpp
-  mapreduce/cpu/mapper.cpp
-  mapreduce/cpu/pair_cache.cpp
-  mapreduce/engine.cpp
-  mapreduce/group_table.cpp
-  mapreduce/order_by_key.cpp
-  mapreduce/ordered_ranges.cpp
-  mapreduce/partitions.cpp
-  mapreduce/range_sorter.cpp
-  mapreduce/sharing.cpp
-  mapreduce/splitters.cpp)
+  jobs/report.cpp)
 add_library(twinfold::twinfold ALIAS twinfold)
 
 target_include_directories(twinfold PUBLIC "${PROJECT_SOURCE_DIR}/include" PRIVATE .)
@@ -38,24 +28,22 @@ target_link_libraries(twinfold PRIVATE
 
 add_subdirectory(cluster)
 add_subdirectory(io)
+add_subdirectory(mapreduce)
 add_subdirectory(schedule)
 add_subdirectory(segments)
 
 if(TWINFOLD_HAS_CUDA)
   target_sources(twinfold PRIVATE
+    core/gpu/device_memory.cpp
     core/gpu/kernel_image.cu
     core/gpu/runtime.cpp
     core/gpu/session.cpp
-    core/gpu/stream.cpp
-    mapreduce/gpu/batch_ring.cpp
-    mapreduce/gpu/device_table.cu
-    mapreduce/gpu/mapper.cpp
-    mapreduce/gpu/placed_job.cpp)
+    core/gpu/stream.cpp)
   # As a flag, since CMake knows cuda_std_20 only from 3.25.2.
   target_compile_options(twinfold PUBLIC "$<$<COMPILE_LANGUAGE:CUDA>:-std=c++20>")
   target_link_libraries(twinfold PRIVATE CUDA::cudart_static)
 else()
-  target_sources(twinfold PRIVATE core/no_gpu/gpu_support.cpp mapreduce/no_gpu/mapper.cpp)
+  target_sources(twinfold PRIVATE core/no_gpu/gpu_support.cpp)
 endif()
 
 twinfold_add_jobs(twinfold

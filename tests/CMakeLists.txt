@@ -15,7 +15,10 @@ add_executable(twinfold_tests
   jobs/count_test.cpp
   jobs/group_errors_test.cpp
   jobs/group_test.cpp
+  mapreduce/chains_test.cpp
+  mapreduce/grouping_test.cpp
   mapreduce/key_patterns_test.cpp
+  mapreduce/map_only_test.cpp
   mapreduce/run_test.cpp
   mapreduce/sharing_test.cpp
   support/backends.cpp
@@ -29,19 +32,31 @@ target_compile_options(twinfold_tests PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-O0>")
 twinfold_add_jobs(twinfold_tests
   HEADERS support/jobs.hpp
   JOBS test::whole_rows test::sum_numbers test::by_remainder test::sum_doubles test::bounding_boxes
-       test::substrings test::letter_counts test::refuse_negatives)
+       test::substrings test::letter_counts test::refuse_negatives test::evens_first)
+twinfold_add_jobs(twinfold_tests
+  HEADERS support/collecting_jobs.hpp
+  JOBS test::repeat_by_digit test::placed_text test::no_empty_lines test::placed_cells
+       test::split_lines test::longest_first test::neighbours test::indexes_of test::digits_of
+       test::sizes_of_groups test::products)
 add_subdirectory(segments)
 gtest_discover_tests(twinfold_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
 
 add_subdirectory(schedule)
 
-# A job that must not compile, and what the compiler must say of it.
+# A job that must not compile, and what the compiler must say of it: that alone.
 function(add_compile_error_test fault message)
   add_test(NAME CompileError.${fault}
     COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -fsyntax-only -I${PROJECT_SOURCE_DIR}/include
             -DJOB=${fault} ${CMAKE_CURRENT_SOURCE_DIR}/compile_errors/wrong_jobs.cpp)
-  set_tests_properties(CompileError.${fault} PROPERTIES PASS_REGULAR_EXPRESSION "failed[^\n]*${message}")
+  set_tests_properties(CompileError.${fault} PROPERTIES
+    PASS_REGULAR_EXPRESSION "failed[^\n]*${message}" FAIL_REGULAR_EXPRESSION "error:.*error:")
 endfunction()
 add_compile_error_test(floating_value "twinfold::exact_sum")
 add_compile_error_test(padded_key "no padding")
-add_compile_error_test(no_combine "needs `value combine")
+add_compile_error_test(no_types "must name its types")
+add_compile_error_test(wrong_record "needs `void map")
+add_compile_error_test(wrong_combine "needs `value combine")
+add_compile_error_test(no_output "needs `using output")
+add_compile_error_test(no_reduce "needs `void reduce")
+add_compile_error_test(wrong_order "`bool before")
+add_compile_error_test(holds_vector "twinfold::side_data")

@@ -19,6 +19,12 @@ void require_gpu();
 
 void wait_for(CUstream_st* stream);
 
+/// The bytes that `copy_to_host` moves at a time.
+inline constexpr std::size_t staging_size = 2 << 20;
+
+/// Copies finished work through pinned memory. It takes many threads at once to fill the link.
+void copy_to_host(session& gpu, void* host, const void* device, std::size_t size);
+
 /// Fills in `gpus` or `why_no_gpu`.
 void find_gpus(device_list& devices);
 

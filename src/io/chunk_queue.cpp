@@ -31,11 +31,8 @@ std::optional<chunk> chunk_queue::take(std::span<char> space, std::string& overf
     if (reader->is_exhausted()) continue;
     source_reader::outcome taken = reader->take(std::move(claiming), space, overflow);
     bytes_claimed_ += taken.stored_bytes;
-    if (taken.failure) {
-      chunk_origin after = taken.part.origin;
-      ++after.order;
-      fail(after, taken.failure);
-    }
+    if (taken.failure)
+      failure_.offer(taken.part.origin.order + 1, taken.failure, taken.part.origin.source);
     return std::move(taken.part);
   }
 }
@@ -43,14 +40,14 @@ std::optional<chunk> chunk_queue::take(std::span<char> space, std::string& overf
 chunk_queue::turn chunk_queue::next_turn() {
   std::unique_lock lock(mutex_);
   std::erase_if(readers_, [&](const auto& reader) {
-    return reader->is_exhausted() || (failure_ && reader->last_order() >= failure_origin_.order);
+    return reader->is_exhausted() || failure_.is_at_or_before(reader->last_order());
   });
   for (const auto& reader : readers_)
     if (std::unique_lock claiming(reader->claim_mutex, std::try_to_lock); claiming)
       return {reader, std::move(claiming)};
 
   const std::size_t next = logs_.size();
-  if (!failure_ && next < plan_.sources.size() &&
+  if (!failure_.has_happened() && next < plan_.sources.size() &&
       (readers_.empty() || may_open_early(plan_.sources[next]))) {
     const auto& log = logs_.emplace_back(std::make_shared<source_log>());
     const auto& reader = readers_.emplace_back(std::make_shared<source_reader>(plan_, next, log));
@@ -62,16 +59,8 @@ chunk_queue::turn chunk_queue::next_turn() {
   return {reader, std::unique_lock(reader->claim_mutex)};
 }
 
-void chunk_queue::fail(const chunk_origin& where, std::exception_ptr failure) {
-  const std::lock_guard lock(mutex_);
-  if (failure_ && failure_origin_.order <= where.order) return;
-  failure_ = std::move(failure);
-  failure_origin_ = where;
-}
-
 void chunk_queue::conclude(statistics& stats) const {
-  if (failure_origin_.source) failure_origin_.source->bytes->look_for_damage();
-  if (failure_) std::rethrow_exception(failure_);
+  failure_.rethrow();
   check_symbols_agree(logs_);
   for (const auto& log : logs_) log->add_to(stats);
 }

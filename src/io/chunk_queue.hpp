@@ -4,7 +4,6 @@
 #pragma once
 #include <atomic>
 #include <cstdint>
-#include <exception>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -13,6 +12,7 @@
 #include <vector>
 
 #include "io/chunk.hpp"
+#include "io/first_failure.hpp"
 #include "io/input_plan.hpp"
 
 namespace twinfold::detail {
@@ -36,10 +36,8 @@ class chunk_queue {
   /// Returns nothing at the end of the input, and once all before a failure has been handed out.
   std::optional<chunk> take(std::span<char> space, std::string& overflow);
 
-  /// Hands out nothing after `where`, and keeps `failure` if none came earlier in the input. Chunks
-  /// already taken must still be mapped, since one of them may fail earlier yet. A failure that is
-  /// not the input's has no origin, and stops all.
-  void fail(const chunk_origin& where, std::exception_ptr failure);
+  /// Nothing after the first failure is handed out.
+  first_failure& failure() { return failure_; }
 
   /// For when all takers are done. Throws the first failure, or else adds what the reading found.
   void conclude(statistics& stats) const;
@@ -60,8 +58,7 @@ class chunk_queue {
   std::vector<std::shared_ptr<source_reader>> readers_;  // Those with ranges left, in order.
   std::vector<std::shared_ptr<source_log>> logs_;        // Of all that have been begun.
   std::size_t waits_ = 0;
-  std::exception_ptr failure_;
-  chunk_origin failure_origin_;
+  first_failure failure_;
 };
 
 }  // namespace twinfold::detail

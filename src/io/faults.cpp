@@ -142,6 +142,19 @@ bool is_ambiguous_number(const record_layout& layout, const record_batch& batch,
   return found && found->is_ambiguous;
 }
 
+std::exception_ptr with_cause(const input_error& refusal, const record_fault& fault) {
+  if (!fault.thrown) return std::make_exception_ptr(refusal);
+  try {
+    try {
+      std::rethrow_exception(fault.thrown);
+    } catch (...) {
+      std::throw_with_nested(refusal);
+    }
+  } catch (...) {
+    return std::current_exception();
+  }
+}
+
 input_error refused_record(const chunk& part, const record_batch& batch,
                            const record_fault& fault) {
   const open_source& source = *part.origin.source;

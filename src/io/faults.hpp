@@ -34,6 +34,9 @@ input_error wrong_width(const chunk& part, std::size_t offset, std::size_t field
 bool is_ambiguous_number(const record_layout& layout, const record_batch& batch,
                          const record_fault& fault);
 
+/// `refusal` as an exception, with the one that the job threw nested in it, if any.
+std::exception_ptr with_cause(const input_error& refusal, const record_fault& fault);
+
 /// The job refused a record of `batch`, which lies in `part`.
 input_error refused_record(const chunk& part, const record_batch& batch, const record_fault& fault);
 

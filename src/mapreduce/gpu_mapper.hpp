@@ -1,16 +1,14 @@
-// The GPU's side of a run, for code that knows nothing of CUDA. `gpu/` or `no_gpu/` provides it.
+// Takes records to a GPU's sink, for code that knows nothing of CUDA.
 #pragma once
 #include <cstdint>
 #include <functional>
 #include <memory>
-#include <optional>
 #include <span>
 #include <string>
 
 #include "core/gpu_support.hpp"
-#include "core/memory.hpp"
 #include "io/chunk.hpp"
-#include "mapreduce/entries.hpp"
+#include "mapreduce/gpu_sinks.hpp"
 
 namespace twinfold::gpu {
 
@@ -31,36 +29,41 @@ class feeder {
   virtual void submit(const detail::chunk& part) = 0;
   /// Maps all that any worker has submitted.
   virtual void finish() = 0;
-
-  /// Copies one slice of the GPU's groups, as whole entries, to a block from `pool`.
-  virtual detail::entry_block fetch_slice(std::size_t index, detail::memory_pool& pool) = 0;
 };
+
+/// A whole input in device memory.
+struct kept_batches;
 
 class mapper {
  public:
   struct settings {
-    std::size_t space_size;  ///< Of `feeder::next_space`.
-    std::size_t batch_size;
-    bool may_retire;  ///< Whether a GPU that runs out of memory leaves the rest to the CPU.
+    std::size_t space_size = 0;  ///< Of `feeder::next_space`.
+    std::size_t batch_size = 0;  ///< 0 where there will be no feeders.
+    bool keeps_batches = false;
+    bool may_retire = false;  ///< Whether a GPU that runs out of memory leaves the rest to the CPU.
   };
 
   struct summary {
-    phase_statistics map;  ///< All but the time.
+    std::uint64_t bytes = 0;
     std::uint64_t bare_rows = 0;
-    std::size_t slices = 0;
     std::string why_retired;
+    std::shared_ptr<const kept_batches> kept;
   };
 
   virtual ~mapper() = default;
 
-  /// `on_host` gets the chunks of a batch that the GPU could not finish.
+  // In each of these three ways in, `on_host` gets the records that the GPU could not finish.
   virtual std::unique_ptr<feeder> make_feeder(map_on_host on_host) = 0;
+  virtual void map_kept(const kept_batches& batches, const map_on_host& on_host) = 0;
+  /// `records` start at the index `first` of their table. One worker at a time may call.
+  virtual void map_table(const detail::table_view& records, device where, std::size_t first,
+                         const std::function<bool()>& on_host) = 0;
 
-  /// Call it once, after `feeder::finish` and before `feeder::fetch_slice`.
+  virtual bool is_retired() const = 0;
+  /// Call it once, when all records are in.
   virtual summary conclude() = 0;
 };
 
-std::unique_ptr<mapper> make_mapper(session& gpu, const detail::combiner& with,
-                                    const mapper::settings& chosen);
+std::unique_ptr<mapper> make_mapper(session& gpu, sink& into, const mapper::settings& chosen);
 
 }  // namespace twinfold::gpu

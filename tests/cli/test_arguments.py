@@ -113,14 +113,6 @@ def test_threads_follow_the_affinity_mask(twinfold):
     assert listed.startswith(b"cpu    1 thread,")
 
 
-@pytest.mark.parametrize("where", ["auto", "gpu"])
-def test_the_example_job(build, request, where):
-    if where == "gpu":
-        request.getfixturevalue("gpu")
-    program = [build / "examples/word_lengths", "-", where]
-    assert subprocess.check_output(program, input=b"a bb cc abcdefghij") == b"1 1\n2 2\n10 1\n"
-
-
 def test_devices_names_the_mpi_that_is_linked(twinfold):
     listed = twinfold("devices").decode().splitlines()[-1]
     assert listed.startswith("mpi ")

@@ -57,6 +57,13 @@ TEST_P(Engine, CombinesRareRepeatsInTheResult) {
   for (const auto [key, sum] : found) ASSERT_EQ(sum, key < 1000 ? 2 * key + 300'000 : key);
 }
 
+TEST_P(Engine, FollowsTheJobsOrderAndSettlesItsTies) {
+  const auto found = twinfold::run(test::evens_first{{{}, 70'000}},
+                                   twinfold::items(count_from(0, 70'000)), make_context(20'000));
+  ASSERT_EQ(found.size(), 70'000);
+  for (int i = 0; i < 70'000; ++i) ASSERT_EQ(found[i].key, i % 35'000 * 2 + i / 35'000);
+}
+
 TEST_P(Engine, GivesNothingForNoInput) {
   EXPECT_TRUE(twinfold::run(test::substrings{}, twinfold::lines(source::memory("")), make_context())
                   .empty());
@@ -194,7 +201,7 @@ TEST_P(Engine, NeverFallsBackForAJobWithNoGpuCode) {
     twinfold::run(throws_on_seven{}, twinfold::items(count_from(8, 90'000)), make_context(80));
   };
   if (GetParam() == device::cpu)
-    EXPECT_EQ(test::message_of<std::range_error>(run), "1007");
+    EXPECT_EQ(test::message_of(run), "<memory>: the item at index 999: 1007");
   else
     EXPECT_THAT(test::message_of<twinfold::device_error>(run), HasSubstr("twinfold_add_jobs"));
 }

@@ -40,6 +40,11 @@ struct by_remainder : summing<std::int32_t, std::int64_t> {
   TWINFOLD_HOST_DEVICE void map(std::int64_t item, auto& emit) const { emit(item % divisor, item); }
 };
 
+/// Even remainders come first.
+struct evens_first : by_remainder {
+  TWINFOLD_HOST_DEVICE static bool before(key a, key b) { return a % 2 < b % 2; }
+};
+
 struct sum_doubles : summing<char, twinfold::exact_sum> {
   TWINFOLD_HOST_DEVICE static void map(double item, auto& emit) { emit('x', item); }
 };

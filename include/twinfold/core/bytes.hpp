@@ -1,5 +1,6 @@
 #pragma once
 #include <cstddef>
+#include <iosfwd>
 #include <string>
 #include <string_view>
 
@@ -35,11 +36,40 @@ class bytes {
     return {data_ + first, count < size_ - first ? count : size_ - first};
   }
 
+  /// The index of the first `wanted` from `first` on, or `size()` where there is none.
+  TWINFOLD_HOST_DEVICE std::size_t find(char wanted, std::size_t first = 0) const {
+#ifndef __CUDA_ARCH__
+    first = std::string_view(*this).find(wanted, first);
+#else
+    while (first < size_ && data_[first] != wanted) ++first;
+#endif
+    return first < size_ ? first : size_;
+  }
+
+  TWINFOLD_HOST_DEVICE bool contains(bytes part) const {
+    if (part.empty()) return true;
+    for (std::size_t at = find(part[0]); part.size_ <= size_ - at; at = find(part[0], at + 1))
+      if (bytes(data_ + at, part.size_) == part) return true;
+    return false;
+  }
+
+  /// As unsigned bytes, like the keys of a result.
+  TWINFOLD_HOST_DEVICE friend constexpr bool operator<(bytes a, bytes b) {
+    for (std::size_t i = 0; i < a.size_ && i < b.size_; ++i)
+      if (a[i] != b[i]) return static_cast<unsigned char>(a[i]) < static_cast<unsigned char>(b[i]);
+    return a.size_ < b.size_;
+  }
+
   TWINFOLD_HOST_DEVICE friend constexpr bool operator==(bytes a, bytes b) {
     if (a.size_ != b.size_) return false;
     for (std::size_t i = 0; i < a.size_; ++i)
       if (a[i] != b[i]) return false;
     return true;
+  }
+
+  template <class Traits>
+  friend auto& operator<<(std::basic_ostream<char, Traits>& out, bytes text) {
+    return out << std::string_view(text);
   }
 
  private:

@@ -26,8 +26,11 @@ struct context_options {
   twinfold::device device = device::automatic;
   /// 0 means every core that the process may use.
   unsigned threads = 0;
-  /// Fixes the part of the input, from 0 to 1, that goes to the GPU. Implies `device::both`.
+  /// Fixes the part, from 0 to 1, of the bytes to map and the keys to reduce that goes to the GPU.
+  /// Implies `device::both`.
   std::optional<double> gpu_share = {};
+  /// Has the GPU only map, and leaves the grouping and ordering of what it emits to the CPU.
+  bool sort_on_cpu = false;
   /// The bytes that a worker takes at a time, up to 64 MiB. 0 picks a size for the device.
   std::size_t chunk_size = 0;
   /// Called about ten times a second, from any worker but by one at a time.
@@ -38,7 +41,7 @@ namespace detail {
 class context_state;
 }
 
-/// Owns the threads and the GPU's staging buffers, so that runs after the first start at once.
+/// Owns the threads and the GPU's memory, so that runs after the first start at once.
 ///
 /// Making one starts neither threads nor CUDA. Copies share their resources, and several threads
 /// may run jobs on one context at a time.

@@ -10,7 +10,7 @@ namespace twinfold {
 
 /// What one device did in one phase of a run. A count that does not apply is 0.
 struct phase_statistics {
-  std::string phase;  ///< "start", "map", "merge", "order" or "write".
+  std::string phase;  ///< "start", "map", "group", "merge", "reduce", "order" or "write".
   twinfold::device device = device::cpu;
   double seconds = 0;  ///< Wall time; the two devices' phases overlap.
   std::uint64_t bytes = 0;

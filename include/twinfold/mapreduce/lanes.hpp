@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "twinfold/core/host_device.hpp"
+#include "twinfold/io/column.hpp"
 
 namespace twinfold {
 
@@ -25,5 +26,13 @@ class basic_lanes {
 
 using lanes = basic_lanes<std::uint64_t>;
 using const_lanes = basic_lanes<const std::uint64_t>;
+
+template <>
+struct detail::item_reader<const_lanes> {
+  TWINFOLD_HOST_DEVICE static const_lanes read(const raw_column& items, std::size_t index) {
+    return {reinterpret_cast<const std::uint64_t*>(items.data + index * items.width),
+            items.width / sizeof(std::uint64_t)};
+  }
+};
 
 }  // namespace twinfold

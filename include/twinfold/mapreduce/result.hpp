@@ -1,93 +1,77 @@
 #pragma once
 #include <cstddef>
 #include <cstdint>
-#include <iterator>
-#include <type_traits>
+#include <span>
 #include <utility>
-#include <vector>
 
 #include "twinfold/core/statistics.hpp"
 #include "twinfold/mapreduce/detail/engine.hpp"
 
 namespace twinfold {
 
-/// Each key that a job emitted, with its combined value. Integer keys are in numeric order, and
-/// others in the order of their bytes. Keys of `bytes`, and lanes, are views into the result.
+/// What a job gave, as flat arrays. Its records are views that last as long as any copy of it:
+///
+///     map only              `output`, in input order
+///     map and group         `keyed<key, column<value>>`, by key, the values in input order
+///     map, group, reduce    `output`, by the key that gave it
+///     map and combine       `keyed<key, value>`, by key
+///
+/// With `device::gpu` it stays on the GPU for a next job, until a call here needs its contents.
 template <class Job>
 class result {
  public:
-  using key_type = typename Job::key;
-  using mapped_type = std::conditional_t<detail::has_lanes<Job>, const_lanes, typename Job::value>;
+  using value_type = detail::result_record<Job>;
 
-  struct group {
-    key_type key;
-    mapped_type value;
-  };
+  explicit result(detail::shared_result body) : body_(std::move(body)) {}
 
-  class iterator {
-   public:
-    using iterator_category = std::input_iterator_tag;
-    using iterator_concept = std::forward_iterator_tag;
-    using value_type = group;
-    using difference_type = std::ptrdiff_t;
-    using pointer = void;
-    using reference = group;
+  std::size_t size() const { return detail::size_of(*body_); }
+  bool empty() const { return size() == 0; }
+  const statistics& stats() const { return detail::stats_of(*body_); }
+  /// False while it lies in the GPU's memory alone.
+  bool is_on_host() const { return detail::is_on_host(*body_); }
 
-    iterator() = default;
-    iterator(const result* owner, std::size_t index) : owner_(owner), index_(index) {}
+  value_type operator[](std::size_t index) const { return table().template get<value_type>(index); }
+  auto begin() const { return iterator({table()}, 0); }
+  auto end() const { return iterator({table()}, size()); }
 
-    group operator*() const { return (*owner_)[index_]; }
-    iterator& operator++() { return *this = {owner_, index_ + 1}; }
-    iterator operator++(int) { return {owner_, index_++}; }
-    bool operator==(const iterator&) const = default;
-
-   private:
-    const result* owner_ = nullptr;
-    std::size_t index_ = 0;
-  };
-
-  result(detail::group_set groups, const context& ctx)
-      : groups_(std::move(groups)), entries_(detail::order_by_key(groups_, order(), ctx)) {}
-
-  std::size_t size() const { return entries_.size(); }
-  bool empty() const { return entries_.empty(); }
-  iterator begin() const { return {this, 0}; }
-  iterator end() const { return {this, size()}; }
-
-  group operator[](std::size_t index) const {
-    return {key_of(entries_[index]), value_of(entries_[index])};
+  auto keys() const requires detail::is_keyed<value_type> {
+    return column<typename parts::key>(table().keys, size());
   }
-  /// The tag that a group was emitted with. Groups with one key are in the order of their tags.
-  std::uint32_t tag(std::size_t index) const { return detail::entry_format::tag(entries_[index]); }
+  /// Those of all keys, end to end; or the outputs, where they have no keys.
+  auto values() const {
+    if constexpr (is_grouped)
+      return typename parts::value(table().values, table().first_value(size()));
+    else
+      return column<typename parts::value>(table().values, size());
+  }
+  /// Key i has the `values()` from `offsets()[i]` to `offsets()[i + 1]`.
+  std::span<const index_t> offsets() const
+      requires(detail::kind_of<Job> == detail::job_kind::group) {
+    return {table().groups, size() + 1};
+  }
+  /// The tag that a record was emitted with. Those with one key are in the order of their tags.
+  std::uint32_t tag(std::size_t index) const
+      requires(detail::kind_of<Job> == detail::job_kind::combine) {
+    return table().tags[index];
+  }
 
-  const statistics& stats() const { return groups_.stats; }
+  friend detail::job_input job_input_of(const result& earlier) {
+    return {.earlier = earlier.body_.get()};
+  }
 
  private:
-  static constexpr detail::key_order order() {
-    using plain =
-        typename std::conditional_t<std::is_enum_v<key_type>, std::underlying_type<key_type>,
-                                    std::type_identity<key_type>>::type;
-    if (!std::is_integral_v<plain>) return detail::key_order::by_bytes;
-    return std::is_signed_v<plain> ? detail::key_order::signed_integer
-                                   : detail::key_order::unsigned_integer;
-  }
+  using parts = detail::parts_of_record<value_type>;
+  static constexpr bool is_grouped = detail::is_column<typename parts::value>;
 
-  key_type key_of(const detail::word* entry) const {
-    if constexpr (detail::has_byte_keys<Job>)
-      return groups_.format.key(entry);
-    else
-      return detail::load_object<key_type>(entry + groups_.format.key_offset());
-  }
+  struct records {
+    detail::table_view table;
+    value_type operator[](std::size_t index) const { return table.template get<value_type>(index); }
+  };
+  using iterator = detail::index_iterator<records, value_type>;
 
-  mapped_type value_of(const detail::word* entry) const {
-    if constexpr (detail::has_lanes<Job>)
-      return {detail::entry_format::value(entry), groups_.format.value_words};
-    else
-      return detail::load_object<mapped_type>(detail::entry_format::value(entry));
-  }
+  const detail::table_view& table() const { return detail::host_view_of(*body_); }
 
-  detail::group_set groups_;
-  std::vector<const detail::word*> entries_;
+  detail::shared_result body_;
 };
 
 }  // namespace twinfold

@@ -4,7 +4,9 @@
 
 #include <cstddef>
 #include <memory>
+#include <span>
 
+#include "core/gpu/device_memory.hpp"
 #include "twinfold/core/detail/bits.hpp"
 #include "twinfold/core/detail/stream.cuh"
 #include "twinfold/core/error.hpp"
@@ -52,9 +54,7 @@ class device_array {
   T* reserve_exactly(std::size_t count) {
     if (count <= capacity_) return data();
     *this = {};
-    void* memory = nullptr;
-    check(cudaMalloc(&memory, count * sizeof(T)), "allocate memory");
-    data_.reset(static_cast<T*>(memory));
+    data_.reset(static_cast<T*>(allocate(count * sizeof(T))));
     capacity_ = count;
     return data();
   }
@@ -64,6 +64,12 @@ class device_array {
     return count <= capacity_ ? data() : reserve_exactly(count + count / 4);
   }
 
+  /// Makes room for `items`, which are in pageable memory, and copies them.
+  T* assign(std::span<const T> items, cudaStream_t on) {
+    if (!items.empty()) upload(reserve(items.size()), items.data(), items.size_bytes(), on);
+    return data();
+  }
+
   /// Makes room for `count` items and zeroes them.
   T* zeroed(std::size_t count, cudaStream_t on) {
     check(cudaMemsetAsync(reserve_exactly(count), 0, count * sizeof(T), on), "clear memory");
@@ -71,7 +77,7 @@ class device_array {
   }
 
  private:
-  std::unique_ptr<T, destroy_with<cudaFree>> data_;
+  std::unique_ptr<T, destroy_with<release>> data_;
   std::size_t capacity_ = 0;
 };
 

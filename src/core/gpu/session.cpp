@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cstring>
 
@@ -59,6 +60,18 @@ std::shared_ptr<pinned_memory> session::borrow_pinned(std::size_t size) {
             const std::lock_guard lock(mutex_);
             idle_.emplace_back(returned);
           }};
+}
+
+void copy_to_host(session& gpu, void* host, const void* device, std::size_t size) {
+  constexpr std::size_t too_short_to_stage = 64 << 10;
+  if (size <= too_short_to_stage) return download(host, device, size, cudaStreamPerThread);
+  const std::shared_ptr<pinned_memory> staging = gpu.borrow_pinned(staging_size);
+  for (std::size_t done = 0; done < size; done += staging_size) {
+    const std::size_t part = std::min(staging_size, size - done);
+    download(staging->space().data(), static_cast<const char*>(device) + done, part,
+             cudaStreamPerThread);
+    std::memcpy(static_cast<char*>(host) + done, staging->space().data(), part);
+  }
 }
 
 std::shared_ptr<session> start_session() {

@@ -21,13 +21,15 @@ class pinned_memory {
   std::unique_ptr<void, destroy_with<cudaHostUnregister>> registration_;
 };
 
-/// A started GPU. It keeps pinned memory from run to run, because pinning is slow.
+/// A started GPU. It keeps its pinned and device memory from run to run, since getting them is
+/// slow.
 class session {
  public:
   /// At least `size` bytes, which come back to the session when the last owner lets go.
   std::shared_ptr<pinned_memory> borrow_pinned(std::size_t size);
 
  private:
+  memory_hold hold_;
   std::mutex mutex_;
   std::vector<std::unique_ptr<pinned_memory>> idle_;
 };

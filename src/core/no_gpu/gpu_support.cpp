@@ -10,6 +10,10 @@ void require_gpu() { throw unusable(built_without_cuda); }
 
 void wait_for(CUstream_st* /*stream*/) { require_gpu(); }
 
+void copy_to_host(session& /*gpu*/, void* /*host*/, const void* /*device*/, std::size_t /*size*/) {
+  require_gpu();
+}
+
 void find_gpus(device_list& devices) { devices.why_no_gpu = built_without_cuda; }
 
 }  // namespace twinfold::gpu

@@ -105,7 +105,7 @@ void scanner::scan(const chunk& part, const consumer& consume, const consumer& t
     try {
       consume(batch);
     } catch (const record_fault& fault) {
-      throw refused_record(part, batch, fault);
+      std::rethrow_exception(with_cause(refused_record(part, batch, fault), fault));
     }
   };
   const record_origins origins{part.origin.anchors.data(),

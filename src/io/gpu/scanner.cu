@@ -228,13 +228,9 @@ constexpr std::size_t places_before_marks = 2;
 void scanner::upload(const record_layout& layout) {
   if (uploaded_ == layout) return;
   uploaded_.reset();
-  const auto copy = [this](auto& to, const auto& from) {
-    if (!from.empty())
-      gpu::upload(to.reserve(from.size()), from.data(), from.size() * sizeof from[0], stream_);
-  };
-  copy(selected_, layout.selected);
-  copy(styles_, layout.styles);
-  copy(missing_, layout.missing);
+  selected_.assign(layout.selected, stream_);
+  styles_.assign(layout.styles, stream_);
+  missing_.assign(layout.missing, stream_);
   uploaded_ = layout;
 }
 

@@ -2,9 +2,10 @@
 // key's slot points at the pair itself, which an earlier kernel wrote, so no thread ever waits for
 // another to finish writing a key. Sorting by slot then brings each group's pairs together.
 #include <bit>
-#include <cub/device/device_radix_sort.cuh>
 
+#include "mapreduce/gpu/columns.hpp"
 #include "mapreduce/gpu/device_table.hpp"
+#include "mapreduce/gpu/sorts.hpp"
 #include "twinfold/core/detail/grid.cuh"
 
 namespace twinfold::gpu {
@@ -61,7 +62,8 @@ __global__ void move_slots(const word* old_slots, std::size_t old_count, slot_ar
 
 }  // namespace
 
-bool device_table::add(const record_batch& records) {
+// All records are mapped once before any is combined, so a failure leaves the groups as they were.
+bool device_table::add(const record_batch& records, std::span<const piece_start> /*pieces*/) {
   std::uint32_t step = records.count;
   std::size_t wanted = 0;
   for (std::uint32_t first = 0; first < records.count;) {
@@ -74,7 +76,7 @@ bool device_table::add(const record_batch& records) {
     if (totals.is_full == 0) {
       combine(totals.emitted);
       first += count;
-      records_ += count;
+      counts_.records += count;
     } else if (capacity < most_pair_words) {
       wanted = std::max(totals.emitted.words(), capacity + 1);
     } else if (count > 1) {
@@ -107,29 +109,24 @@ map_totals device_table::map(const record_batch& records, std::uint32_t first, s
 void device_table::combine(entry_count emitted) {
   const std::size_t count = emitted.entries();
   if (count == 0) return;
-  reserve_slots(size_ + count);
-  cub::DoubleBuffer slots(pair_slots_[0].reserve(count), pair_slots_[1].reserve(count));
-  cub::DoubleBuffer offsets(pair_offsets_[0].data(), pair_offsets_[1].reserve(count));
+  reserve_slots(counts_.groups + count);
+  sorted_pairs found{pair_slots_[0].reserve(count), pair_offsets_[0].data()};
+  sorted_pairs spare{pair_slots_[1].reserve(count), pair_offsets_[1].reserve(count)};
 
   const slot_array table{slots_.data(), slots_.capacity() - 1, with_.job.format, with_.hasher};
   entry_count* claimed = claimed_.zeroed(1, stream_);
-  check(launch(find_slots, count, stream_, table, pairs_.data(),
-               sorted_pairs{slots.Current(), offsets.Current()}, count, claimed),
+  check(launch(find_slots, count, stream_, table, pairs_.data(), found, count, claimed),
         "find groups");
-  with_scratch(sort_space_, "sort pairs", [&](void* space, std::size_t& space_size) {
-    return cub::DeviceRadixSort::SortPairs(space, space_size, slots, offsets,
-                                           static_cast<int>(count), 0,
-                                           std::countr_zero(slots_.capacity()), stream_);
-  });
+  sort_by_slot(found, spare, count, std::countr_zero(slots_.capacity()), sort_space_, stream_);
 
   const entry_count added = download(claimed, stream_);
   fold_arguments arguments{
       .format = with_.job.format,
       .pairs = pairs_.data(),
       .pair_words = emitted.words(),
-      .input = {slots.Current(), offsets.Current()},
+      .input = found,
       .count = count,
-      .carried = {slots.Alternate(), offsets.Alternate()},
+      .carried = spare,
       .table = slots_.data(),
       .groups = reserve_groups(added.words()),
   };
@@ -140,8 +137,8 @@ void device_table::combine(entry_count emitted) {
     arguments.count = divide_up(arguments.count, fold_arguments::strip);
     std::swap(arguments.input, arguments.carried);
   }
-  size_ += added.entries();
-  pairs_added_ += count;
+  counts_.groups += added.entries();
+  counts_.pairs += count;
 }
 
 // `groups` takes every pair for a new key, so the table is seldom near three quarters full.
@@ -183,6 +180,15 @@ std::vector<std::span<const word>> device_table::slices() const {
         all.emplace_back(each.words.data() + starts[i], starts[i + 1] - starts[i]);
   }
   return all;
+}
+
+table device_table::ordered() {
+  return order_entries({slots_.data(), slots_.capacity()}, counts_.groups, with_.job, job_.get(),
+                       stream_);
+}
+
+std::unique_ptr<combining_sink> make_combining_sink(const combiner& with) {
+  return std::make_unique<device_table>(with);
 }
 
 }  // namespace twinfold::gpu

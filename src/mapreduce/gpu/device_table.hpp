@@ -4,29 +4,22 @@
 #include <vector>
 
 #include "core/gpu/runtime.hpp"
-#include "mapreduce/entries.hpp"
 #include "mapreduce/gpu/placed_job.hpp"
+#include "mapreduce/gpu_sinks.hpp"
 
 namespace twinfold::gpu {
 
 /// The GPU's groups, and the steps that take a batch of records into them. It grows between
 /// kernels, to sizes that the step before has counted, so no kernel meets a full table.
-class device_table {
+class device_table final : public combining_sink {
  public:
-  device_table(const detail::combiner& with, cudaStream_t on)
-      : with_(with), stream_(on), job_(with.job.job, with.job.size, on) {}
+  explicit device_table(const detail::combiner& with) : with_(with) {}
 
-  /// Returns false where the job failed on a record. The groups are then as before, since all
-  /// records are mapped once before any is combined.
-  bool add(const detail::record_batch& records);
-
-  /// Where `add` threw out_of_memory, the groups are as before unless this has changed.
-  std::uint64_t records() const { return records_; }
-  std::uint64_t pairs() const { return pairs_added_; }
-  std::uint64_t size() const { return size_; }
-
-  /// All groups, as runs of whole entries in device memory.
-  std::vector<std::span<const detail::word>> slices() const;
+  cudaStream_t stream() const override { return stream_; }
+  bool needs_order() const override { return false; }
+  bool add(const detail::record_batch& records, std::span<const piece_start> pieces) override;
+  std::vector<std::span<const detail::word>> slices() const override;
+  detail::table ordered() override;
 
  private:
   struct block {
@@ -43,8 +36,9 @@ class device_table {
   group_block reserve_groups(std::size_t words);
 
   const detail::combiner& with_;
-  cudaStream_t stream_;
-  placed_job job_;
+  gpu::stream own_stream_ = make_stream();
+  cudaStream_t stream_ = own_stream_.get();
+  placed_job job_{with_.job.job, with_.job.size, stream_};
 
   device_array<detail::word> pairs_;
   device_array<std::uint32_t> pair_offsets_[2];  // Two of each, which sorting and folding swap.
@@ -55,9 +49,6 @@ class device_table {
 
   device_array<detail::word> slots_;
   std::vector<block> blocks_;
-  std::uint64_t size_ = 0;
-  std::uint64_t records_ = 0;
-  std::uint64_t pairs_added_ = 0;
 };
 
 }  // namespace twinfold::gpu

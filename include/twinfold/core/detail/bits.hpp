@@ -42,6 +42,28 @@ TWINFOLD_HOST_DEVICE inline word load_word(const char* text) {
 #endif
 }
 
+/// T needs no default constructor.
+template <class T>
+TWINFOLD_HOST_DEVICE T copy_object(const void* from) {
+  union holder {
+    TWINFOLD_HOST_DEVICE holder() {}  // NOLINT(*-use-equals-default): that would be deleted.
+    T object;
+  } held;
+  std::memcpy(static_cast<void*>(&held.object), from, sizeof(T));
+  return held.object;
+}
+
+TWINFOLD_HOST_DEVICE inline word swap_bytes(word value) {
+#ifdef __CUDA_ARCH__
+  const auto swapped = [](word half) {
+    return __byte_perm(static_cast<unsigned>(half), 0, 0x0123);
+  };
+  return word{swapped(value)} << 32 | swapped(value >> 32);
+#else
+  return __builtin_bswap64(value);
+#endif
+}
+
 /// The upper word of the product. GCC keeps it in a register only if the lower is not asked for.
 TWINFOLD_HOST_DEVICE inline word high_product(word a, word b) {
   return static_cast<word>(uint128{a} * b >> 64);

@@ -9,6 +9,8 @@ namespace twinfold::gpu {
 /// Throws device_error unless `status` is success. `action` completes "the GPU failed to".
 void check(cudaError_t status, const char* action);
 
+int current_device();
+
 /// The multiprocessors of the current device.
 unsigned multiprocessors();
 

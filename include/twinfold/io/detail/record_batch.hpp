@@ -1,10 +1,12 @@
 #pragma once
 #include <cstddef>
 #include <cstdint>
+#include <exception>
 #include <string>
 #include <type_traits>
 
 #include "twinfold/core/bytes.hpp"
+#include "twinfold/io/detail/table_view.hpp"
 #include "twinfold/io/record_position.hpp"
 #include "twinfold/io/row.hpp"
 
@@ -39,6 +41,7 @@ struct record_batch {
   const fixed_point* numbers = nullptr;  ///< `number_count` for each record.
   std::uint32_t number_count = 0;
   record_origins origins = {};
+  table_view table = {};  ///< In place of fields, for the records of an earlier result.
 
   record_batch part(std::size_t first, std::size_t size) const {
     record_batch rest = *this;
@@ -69,9 +72,12 @@ struct record_batch {
     if constexpr (std::is_same_v<Record, row>)
       return row(text, fields + index * width, width, numbers + index * number_count);
     else if constexpr (std::is_same_v<Record, bytes>)
-      return row(text, fields + index, 1)[0];
+      return fields != nullptr ? row(text, fields + index, 1)[0] : table.get<bytes>(index);
+    else if constexpr (is_keyed<Record>)
+      return table.size != 0 ? table.get<Record>(index)
+                             : reinterpret_cast<const Record*>(text)[index];
     else
-      return reinterpret_cast<const Record*>(text)[index];
+      return reinterpret_cast<const Record*>(table.size != 0 ? table.values.data : text)[index];
   }
 };
 
@@ -81,7 +87,8 @@ struct record_fault {
   std::string held;
   std::string cause;
   std::string remedy;
-  std::size_t record = 0;  ///< In the batch.
+  std::size_t record = 0;          ///< In the batch.
+  std::exception_ptr thrown = {};  ///< Where the job threw instead.
 };
 
 }  // namespace twinfold::detail

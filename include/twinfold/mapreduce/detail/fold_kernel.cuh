@@ -3,8 +3,8 @@
 // any other input. Each launch leaves an eighth as many pairs for the next.
 #pragma once
 #include "twinfold/core/detail/grid.cuh"
+#include "twinfold/mapreduce/detail/entry_values.hpp"
 #include "twinfold/mapreduce/detail/gpu_job.hpp"
-#include "twinfold/mapreduce/detail/job_traits.hpp"
 
 namespace twinfold::gpu {
 

@@ -1,4 +1,4 @@
-// What the engine and a job's two kernels pass each other.
+// What the engine and a job's kernels pass each other.
 #pragma once
 #include <cstddef>
 #include <cstdint>
@@ -75,10 +75,84 @@ struct fold_arguments {
   group_block groups;
 };
 
-/// Launchers that return a cudaError_t.
+/// Numbers of pairs and of their bytes: a size, or a place among many.
+struct pair_extent {
+  static constexpr std::size_t most_of_a_record = (std::size_t{1} << 31) - 1;
+
+  std::size_t pairs;
+  std::size_t key_bytes;
+  std::size_t value_bytes;
+
+  pair_extent& operator+=(const pair_extent& more) {
+    return *this = {pairs + more.pairs, key_bytes + more.key_bytes, value_bytes + more.value_bytes};
+  }
+};
+
+/// A count for each record, and the sum of those before it.
+struct record_counts {
+  std::uint32_t* each = nullptr;
+  index_t* before = nullptr;
+};
+
+/// One of a fixed width has no `bytes` and no `sizes`.
+struct emitted_column {
+  std::size_t width;
+  record_counts bytes;
+  char* data = nullptr;
+  std::uint32_t* sizes = nullptr;
+};
+
+struct collect_flags {
+  std::uint32_t has_failed;
+  std::uint32_t is_too_large;
+};
+
+struct collect_arguments {
+  detail::record_batch records;
+  record_counts pairs;
+  emitted_column keys;
+  emitted_column values;
+  collect_flags* flags;
+
+  TWINFOLD_HOST_DEVICE pair_extent start_of(std::size_t record) const {
+    const auto first = static_cast<std::size_t>(pairs.before[record]);
+    const auto first_byte = [&](const emitted_column& column) {
+      return column.width == detail::any_width
+                 ? static_cast<std::size_t>(column.bytes.before[record])
+                 : first * column.width;
+    };
+    return {first, first_byte(keys), first_byte(values)};
+  }
+};
+
+struct sorted_key {
+  detail::word head;
+  const char* data;
+  std::uint32_t size;
+  std::uint32_t label;
+
+  TWINFOLD_HOST_DEVICE bytes key() const { return {data, size}; }
+};
+
+/// As for CUB, a call with no scratch only sets its size.
+struct sort_arguments {
+  sorted_key* keys;
+  std::uint32_t count;
+  void* scratch;
+  std::size_t* scratch_size;
+};
+
+/// Launchers that return a cudaError_t. A job has the first two if it combines, and else the next
+/// two; and `sort` if it sets the order of its keys.
 struct job_kernels {
-  int (*map)(const void* job, const map_arguments&, CUstream_st*);
-  int (*fold)(const void* job, const fold_arguments&, CUstream_st*);
+  template <class Arguments>
+  using launcher = int (*)(const void* job, const Arguments&, CUstream_st*);
+
+  launcher<map_arguments> map;
+  launcher<fold_arguments> fold;
+  launcher<collect_arguments> count;
+  launcher<collect_arguments> write;
+  launcher<sort_arguments> sort;
 };
 
 /// Set before `main` by the file that twinfold_add_jobs generates; otherwise null. A template that

@@ -7,7 +7,7 @@
 
 namespace twinfold::gpu {
 
-class pair_sink {
+class entry_sink {
  public:
   static constexpr bool may_be_full = true;
 
@@ -33,7 +33,7 @@ class pair_sink {
     }
   };
 
-  __device__ explicit pair_sink(const map_arguments& arguments) : arguments_(arguments) {}
+  __device__ explicit entry_sink(const map_arguments& arguments) : arguments_(arguments) {}
 
   __device__ detail::word* reserve(std::size_t words) {
     const entry_count before{
@@ -93,8 +93,9 @@ template <class Job, class Record>
 __global__ void __launch_bounds__(block_size)
     map_records(const __grid_constant__ Job job, const __grid_constant__ map_arguments arguments) {
   if (thread_index() >= arguments.count) return;
-  detail::emitter<Job, pair_sink> emit(pair_sink(arguments), arguments.format, arguments.records);
-  emit.go_to(arguments.first + thread_index());
+  detail::entry_emitter<Job, entry_sink> emit(entry_sink(arguments), arguments.records,
+                                              arguments.format);
+  go_to(emit, arguments.first + thread_index());
   job.map(arguments.records.get<Record>(arguments.first + thread_index()), emit);
 }
 

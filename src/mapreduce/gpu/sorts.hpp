@@ -1,0 +1,18 @@
+// The engine's two sorts, compiled once.
+#pragma once
+#include <cstdint>
+
+#include "core/gpu/runtime.hpp"
+#include "twinfold/mapreduce/detail/engine.hpp"
+
+namespace twinfold::gpu {
+
+/// Sorts stably by the low `bits` of `pairs.slots`. It may swap `pairs` with `spare`.
+void sort_by_slot(sorted_pairs& pairs, sorted_pairs& spare, std::size_t count, int bits,
+                  device_array<char>& scratch, cudaStream_t on);
+
+/// Sorts by the job's order, and then by label. `placed_job` is that job for the GPU.
+void sort_by_key(sorted_key* keys, std::size_t count, const detail::erased_job& job,
+                 const void* placed_job, cudaStream_t on);
+
+}  // namespace twinfold::gpu

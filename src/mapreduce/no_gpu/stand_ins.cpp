@@ -1,0 +1,19 @@
+// A build without CUDA cannot start a session, so nothing gets as far as these.
+#include "mapreduce/gpu_mapper.hpp"
+
+namespace twinfold::gpu {
+
+std::unique_ptr<mapper> make_mapper(session& /*gpu*/, sink& /*into*/,
+                                    const mapper::settings& /*chosen*/) {
+  std::terminate();
+}
+
+std::unique_ptr<combining_sink> make_combining_sink(const detail::combiner& /*with*/) {
+  std::terminate();
+}
+
+std::unique_ptr<collecting_sink> make_collecting_sink(const detail::erased_job& /*job*/) {
+  std::terminate();
+}
+
+}  // namespace twinfold::gpu

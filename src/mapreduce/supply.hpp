@@ -1,0 +1,65 @@
+// Where a run's records come from: sources, sources kept on the GPU, or an earlier result.
+#pragma once
+#include <exception>
+#include <memory>
+#include <optional>
+
+#include "mapreduce/cpu/sink.hpp"
+#include "mapreduce/gpu_mapper.hpp"
+#include "mapreduce/sharing.hpp"
+
+namespace twinfold::detail {
+
+/// A thread's place in a run.
+struct alignas(64) worker {
+  std::size_t seat;
+  cpu::sink& sink;
+  std::uint64_t bytes = 0;  ///< Mapped on its core, as are the records.
+  std::uint64_t records = 0;
+  double seconds_worked = 0;
+};
+
+class supply {
+ public:
+  struct piece {
+    std::size_t bytes;
+    double reading_seconds;
+  };
+
+  virtual ~supply() = default;
+
+  /// About the bytes to map, where that is known.
+  virtual std::optional<std::uint64_t> size() const = 0;
+  virtual std::optional<progress> so_far() const { return {}; }
+  virtual void prepare(std::size_t /*workers*/, const chunk_sizes& /*sizes*/) {}
+  virtual gpu::mapper::settings gpu_settings() const { return {}; }
+
+  /// Maps the next piece, of about `bytes`. Returns nothing where none is left.
+  virtual std::optional<piece> map_on_core(worker& self, std::size_t bytes) = 0;
+
+  /// Gets a worker ready to feed the GPU. Returns whether the GPU could use one more just now.
+  virtual bool join_gpu(worker& self, gpu::mapper& gpu) = 0;
+  /// Returns false where no piece is left.
+  virtual bool feed_gpu(worker& self, gpu::mapper& gpu) = 0;
+
+  /// Stops all, for a failure that is not the input's.
+  virtual void fail(std::exception_ptr failure) = 0;
+  /// For when all workers are done. Throws the first failure, or else adds what the reading found.
+  virtual void conclude(statistics& stats) = 0;
+  /// Follows `conclude`, where the GPU was told to keep its batches.
+  virtual void keep(std::shared_ptr<const gpu::kept_batches> /*batches*/) {}
+};
+
+std::unique_ptr<supply> supply_sources(const input_plan& plan, kept_input* kept,
+                                       const context_options& options);
+
+/// With `keys`, the records are groups to reduce, and a message names one by its key.
+std::unique_ptr<supply> supply_result(const result_body& earlier, const context_options& options,
+                                      std::optional<plain_order> keys = {});
+
+inline std::unique_ptr<supply> supply_of(const job_input& records, const context& ctx) {
+  return records.earlier != nullptr ? supply_result(*records.earlier, ctx.options())
+                                    : supply_sources(*records.plan, records.kept, ctx.options());
+}
+
+}  // namespace twinfold::detail

@@ -1,0 +1,127 @@
+#include "mapreduce/table.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "core/gpu_support.hpp"
+
+namespace twinfold::detail {
+namespace {
+
+void copy_column(const sized_column& from, std::size_t count, const raw_column& into,
+                 std::size_t first, std::size_t first_byte) {
+  std::copy_n(from.data, from.bytes, into.data + first_byte);
+  if (into.varies())
+    std::inclusive_scan(from.sizes, from.sizes + count, into.offsets + first + 1, std::plus{},
+                        static_cast<index_t>(first_byte));
+}
+
+/// Gives device arrays their places in one host allocation, and then copies them all.
+class download_list {
+ public:
+  /// Points `array` at its copy, once `run` is done.
+  template <class T>
+  void add(T*& array, std::size_t count) {
+    if (array == nullptr) return;
+    arrays_.push_back({&array, reinterpret_cast<const char*>(array), count * sizeof(T), size_});
+    size_ += divide_up(count * sizeof(T), alignment) * alignment;
+  }
+
+  void run(owned_memory& owner, context_state& ctx) const {
+    char* host = allocate_on_host<char>(owner, size_);
+    std::vector<array_part> parts;
+    for (const array_part& whole : arrays_) {
+      char* copy = host + whole.offset;
+      std::memcpy(whole.pointer, static_cast<void*>(&copy), sizeof copy);
+      for (std::size_t done = 0; done < whole.size; done += gpu::staging_size)
+        parts.push_back({nullptr, whole.device + done,
+                         std::min(gpu::staging_size, whole.size - done), whole.offset + done});
+    }
+    const auto copy_part = [&](std::size_t i) {
+      gpu::copy_to_host(ctx.gpu(), host + parts[i].offset, parts[i].device, parts[i].size);
+    };
+    if (size_ > gpu::staging_size) return ctx.threads().for_each(parts.size(), copy_part);
+    for (std::size_t i = 0; i < parts.size(); ++i) copy_part(i);
+  }
+
+ private:
+  static constexpr std::size_t alignment = 16;
+
+  struct array_part {
+    void* pointer;
+    const char* device;
+    std::size_t size;
+    std::size_t offset;
+  };
+
+  std::vector<array_part> arrays_;
+  std::size_t size_ = 0;
+};
+
+}  // namespace
+
+gpu::pair_extent pair_list::extent() const {
+  gpu::pair_extent total{};
+  for (const pair_block& block : blocks)
+    total += {block.count, block.keys.bytes, block.values.bytes};
+  return total;
+}
+
+void pair_list::append(pair_list other) {
+  blocks.insert(blocks.end(), other.blocks.begin(), other.blocks.end());
+  std::ranges::move(other.memory, std::back_inserter(memory));
+}
+
+void pair_list::put_in_input_order() { std::ranges::stable_sort(blocks, {}, &pair_block::order); }
+
+raw_column table::allocate_column(std::size_t width, std::size_t count, std::size_t bytes) {
+  return {width, allocate_on_host<char>(memory, bytes),
+          width == any_width ? allocate_on_host<index_t>(memory, count + 1) : nullptr};
+}
+
+table join_blocks(const pair_list& list, thread_pool& threads) {
+  table joined;
+  std::vector<gpu::pair_extent> starts;
+  for (const pair_block& block : list.blocks) {
+    starts.push_back(joined.extent);
+    joined.extent += {block.count, block.keys.bytes, block.values.bytes};
+  }
+  const auto [pairs, key_bytes, value_bytes] = joined.extent;
+  joined.view = {pairs, joined.allocate_column(list.format.key_width, pairs, key_bytes),
+                 joined.allocate_column(list.format.value_width, pairs, value_bytes)};
+  threads.for_each(starts.size(), [&](std::size_t i) {
+    const pair_block& block = list.blocks[i];
+    copy_column(block.keys, block.count, joined.view.keys, starts[i].pairs, starts[i].key_bytes);
+    copy_column(block.values, block.count, joined.view.values, starts[i].pairs,
+                starts[i].value_bytes);
+  });
+  return joined;
+}
+
+pair_list copy_to_host(const pair_list& on_gpu, context_state& ctx) {
+  pair_list copy{on_gpu.format, on_gpu.blocks};
+  download_list arrays;
+  for (pair_block& block : copy.blocks) {
+    for (sized_column* column : {&block.keys, &block.values}) {
+      arrays.add(column->data, column->bytes);
+      arrays.add(column->sizes, block.count);
+    }
+  }
+  arrays.run(copy.memory, ctx);
+  return copy;
+}
+
+table copy_to_host(const table& on_gpu, context_state& ctx) {
+  table copy{on_gpu.view, on_gpu.extent};
+  download_list arrays;
+  arrays.add(copy.view.keys.data, copy.extent.key_bytes);
+  arrays.add(copy.view.keys.offsets, copy.view.size + 1);
+  arrays.add(copy.view.values.data, copy.extent.value_bytes);
+  arrays.add(copy.view.values.offsets, copy.extent.pairs + 1);
+  arrays.add(copy.view.groups, copy.view.size + 1);
+  arrays.add(copy.view.tags, copy.extent.pairs);
+  arrays.run(copy.memory, ctx);
+  return copy;
+}
+
+}  // namespace twinfold::detail
