@@ -1,4 +1,5 @@
 add_library(twinfold STATIC
+  core/bytes.cpp
   core/context.cpp
   core/cpu_limit.cpp
   core/decimal.cpp

@@ -3,6 +3,7 @@ find_package(rapidcheck REQUIRED)
 include(GoogleTest)
 
 add_executable(twinfold_tests
+  core/bytes_test.cpp
   core/context_test.cpp
   core/decimal_test.cpp
   core/digits_test.cpp
@@ -36,8 +37,8 @@ twinfold_add_jobs(twinfold_tests
 twinfold_add_jobs(twinfold_tests
   HEADERS support/collecting_jobs.hpp
   JOBS test::repeat_by_digit test::placed_text test::no_empty_lines test::placed_cells
-       test::split_lines test::longest_first test::neighbours test::indexes_of test::digits_of
-       test::sizes_of_groups test::products)
+       test::split_lines test::longest_first test::neighbours test::digits_of
+       test::indexes_of<int> test::indexes_of<long>       test::sizes_of_groups test::products)
 add_subdirectory(segments)
 gtest_discover_tests(twinfold_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
 

@@ -3,7 +3,7 @@ target_link_libraries(twinfold_examples PRIVATE twinfold_internals example_jobs)
 
 add_executable(twinfold_grouping grouping.cpp)
 target_link_libraries(twinfold_grouping PRIVATE twinfold_internals example_jobs)
-twinfold_add_jobs(twinfold_grouping HEADERS grouping_jobs.hpp JOBS group_pairs sum_in_order)
+twinfold_add_jobs(twinfold_grouping HEADERS grouping_jobs.hpp JOBS group_by_text group_pairs sum_in_order)
 if(TWINFOLD_HAS_CUDA)
   target_compile_definitions(twinfold_grouping PRIVATE HAS_CUDA)
   target_link_libraries(twinfold_grouping PRIVATE CUDA::cudart_static)

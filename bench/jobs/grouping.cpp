@@ -75,9 +75,11 @@ int main(int argc, char** argv) try {
   });
 
   const std::size_t count = text.size() / 8;
-  const auto measure_keys = [&](const char* name, const auto& job, auto key_of) {
+  const auto measure_keys = [&](const char* name, const auto& job, auto key_of,
+                                std::size_t pair_size = 8) {
     const auto keys = random_items<std::uint32_t>(count, key_of);
-    measure(name, 8 * count, ctx, [&] { return twinfold::run(job, twinfold::items(keys), ctx); });
+    measure(name, pair_size * count, ctx,
+            [&] { return twinfold::run(job, twinfold::items(keys), ctx); });
   };
   const auto spread = [&](std::size_t, std::mt19937& random) { return random() % (count / 100); };
   const auto half_hot = [&](std::size_t i, std::mt19937& random) {
@@ -85,8 +87,9 @@ int main(int argc, char** argv) try {
   };
   measure_keys("100 values a key", group_pairs{}, spread);
   measure_keys("one key has half", group_pairs{}, half_hot);
-  measure_keys("all keys differ", group_pairs{},
-               [](std::size_t i, std::mt19937&) { return i * 2654435761; });
+  const auto distinct = [](std::size_t i, std::mt19937&) { return i * 2654435761; };
+  measure_keys("all keys differ", group_pairs{}, distinct);
+  measure_keys("all keys differ, as text", group_by_text{}, distinct, 18);
   measure_keys("100 values a key, reduced", sum_in_order{}, spread);
   measure_keys("one key has half, reduced", sum_in_order{}, half_hot);
 } catch (const std::exception& failure) {

@@ -11,6 +11,20 @@ struct group_pairs {
   }
 };
 
+/// Keys of ten digits.
+struct group_by_text {
+  using key = twinfold::bytes;
+  using value = std::uint64_t;
+
+  TWINFOLD_HOST_DEVICE void map(std::uint32_t item, auto& emit) const {
+    const auto digits = [item](auto& append) {
+      for (std::uint32_t rest = item, i = 0; i < 10; ++i, rest /= 10)
+        append(static_cast<char>('0' + rest % 10));
+    };
+    emit(digits, emit.position().offset());
+  }
+};
+
 struct sum_in_order : group_pairs {
   using output = std::uint64_t;
 

@@ -64,25 +64,30 @@ TEST_P(Grouping, GivesFlatArraysAndOffsets) {
   EXPECT_EQ(none.offsets().back(), 0);
 }
 
-TEST_P(Grouping, TakesOneKeyOrAllDifferentOrHalfAndHalf) {
+template <class Key>
+void expect_indexes_grouped(const twinfold::context& ctx) {
   for (const unsigned hot_of_two : {0, 1, 2}) {
-    std::mt19937 random(1);
-    std::vector<std::int32_t> items(many);
-    std::vector<std::pair<std::int32_t, std::uint32_t>> expected;
+    std::mt19937_64 random(1);
+    std::vector<Key> items(many);
+    std::vector<std::pair<Key, std::uint32_t>> expected;
     for (std::uint32_t i = 0; i < many; ++i) {
-      items[i] = i % 2 < hot_of_two ? -7 : static_cast<std::int32_t>(random());
+      items[i] = i % 2 < hot_of_two ? -7 : static_cast<Key>(random()) >> (i % 3 * 7);
       expected.emplace_back(items[i], i);
     }
     std::ranges::sort(expected);
-    const auto found =
-        twinfold::run(test::indexes_of{}, twinfold::items(items), make_context(5000));
-    std::vector<std::pair<std::int32_t, std::uint32_t>> pairs;
+    const auto found = twinfold::run(test::indexes_of<Key>{}, twinfold::items(items), ctx);
+    std::vector<std::pair<Key, std::uint32_t>> pairs;
     for (const auto [key, indexes] : found) {
       ASSERT_TRUE(pairs.empty() || pairs.back().first < key);
       for (const std::uint32_t index : indexes) pairs.emplace_back(key, index);
     }
     EXPECT_TRUE(pairs == expected) << hot_of_two;
   }
+}
+
+TEST_P(Grouping, TakesOneKeyOrAllDifferentOrHalfAndHalf) {
+  expect_indexes_grouped<int>(make_context(5000));
+  expect_indexes_grouped<long>(make_context(5000));
 }
 
 TEST_P(Grouping, TakesStructsOfOddSizes) {

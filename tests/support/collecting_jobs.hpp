@@ -76,10 +76,11 @@ struct neighbours : split_lines {
 };
 
 /// Each item's index, by the item.
+template <class Key>
 struct indexes_of {
-  using key = std::int32_t;
+  using key = Key;
   using value = std::uint32_t;
-  TWINFOLD_HOST_DEVICE void map(std::int32_t item, auto& emit) const {
+  TWINFOLD_HOST_DEVICE void map(Key item, auto& emit) const {
     emit(item, emit.position().offset());
   }
 };

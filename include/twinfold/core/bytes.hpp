@@ -7,6 +7,9 @@
 #include "twinfold/core/host_device.hpp"
 
 namespace twinfold {
+namespace detail {
+bool contains_on_host(std::string_view text, std::string_view part);
+}
 
 /// A view of bytes in no particular encoding: a `std::string_view` that the GPU can use too.
 class bytes {
@@ -47,10 +50,14 @@ class bytes {
   }
 
   TWINFOLD_HOST_DEVICE bool contains(bytes part) const {
+#ifndef __CUDA_ARCH__
+    return detail::contains_on_host(*this, part);
+#else
     if (part.empty()) return true;
     for (std::size_t at = find(part[0]); part.size_ <= size_ - at; at = find(part[0], at + 1))
       if (bytes(data_ + at, part.size_) == part) return true;
     return false;
+#endif
   }
 
   /// As unsigned bytes, like the keys of a result.

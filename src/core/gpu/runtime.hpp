@@ -85,7 +85,9 @@ class device_array {
 inline void with_scratch(device_array<char>& scratch, const char* action, auto&& algorithm) {
   std::size_t size = 0;
   check(algorithm(nullptr, size), action);
-  check(algorithm(scratch.reserve(size), size), action);
+  check(algorithm(scratch.capacity() == 0 ? scratch.reserve_exactly(size) : scratch.reserve(size),
+                  size),
+        action);
 }
 
 }  // namespace twinfold::gpu

@@ -83,7 +83,7 @@ class collector final : public collecting_sink {
   }
 
   bool can_group() const override {
-    constexpr std::size_t most_bytes_for_pair = 72;  // Where all keys differ.
+    constexpr std::size_t most_bytes_for_pair = 40;  // Where all keys differ.
     const pair_extent all = pairs_.extent();
     return all.pairs < std::size_t{1} << 31 &&
            all.key_bytes + all.value_bytes + most_bytes_for_pair * all.pairs <= free_memory();

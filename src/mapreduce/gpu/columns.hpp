@@ -42,8 +42,4 @@ device_pairs join_blocks(detail::pair_list pairs, cudaStream_t on);
 detail::table group_pairs(detail::pair_list pairs, const detail::erased_job& job,
                           const void* placed_job, bool with_turns, cudaStream_t on);
 
-/// The `count` entries that `slots` point to, by key and then by tag.
-detail::table order_entries(std::span<const detail::word> slots, std::size_t count,
-                            const detail::erased_job& job, const void* placed_job, cudaStream_t on);
-
 }  // namespace twinfold::gpu

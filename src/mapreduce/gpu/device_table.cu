@@ -3,8 +3,9 @@
 // another to finish writing a key. Sorting by slot then brings each group's pairs together.
 #include <bit>
 
-#include "mapreduce/gpu/columns.hpp"
+#include "core/gpu_support.hpp"
 #include "mapreduce/gpu/device_table.hpp"
+#include "mapreduce/gpu/gather.cuh"
 #include "mapreduce/gpu/sorts.hpp"
 #include "twinfold/core/detail/grid.cuh"
 
@@ -55,6 +56,24 @@ __global__ void move_slots(const word* old_slots, std::size_t old_count, slot_ar
   std::size_t at = table.hasher(slot::entry(held), table.format) & table.mask;
   while (claim_if_empty(table.slots + at, held) != 0) at = (at + 1) & table.mask;
 }
+
+__global__ void list_slots(const word* slots, std::size_t count, std::uint32_t* taken,
+                           std::uint64_t* listed) {
+  if (thread_index() < count && slots[thread_index()] != 0)
+    taken[take_from(listed, 1)] = static_cast<std::uint32_t>(thread_index());
+}
+
+/// The same bytes of each listed entry.
+struct listed_parts {
+  listed_keys keys;
+  std::size_t offset;
+  std::size_t size;
+
+  TWINFOLD_HOST_DEVICE bytes operator()(std::size_t place) const {
+    return {reinterpret_cast<const char*>(keys.source.entry(keys.list[place].index)) + offset,
+            size};
+  }
+};
 
 [[noreturn]] void throw_too_large(const char* what) {
   throw out_of_memory(what, "Run with --device cpu.");
@@ -183,8 +202,27 @@ std::vector<std::span<const word>> device_table::slices() const {
 }
 
 table device_table::ordered() {
-  return order_entries({slots_.data(), slots_.capacity()}, counts_.groups, with_.job, job_.get(),
-                       stream_);
+  const std::size_t count = counts_.groups;
+  device_array<std::uint32_t> taken;
+  device_array<std::uint64_t> listed;
+  check(launch(list_slots, slots_.capacity(), stream_, slots_.data(), slots_.capacity(),
+               taken.reserve_exactly(count), listed.zeroed(1, stream_)),
+        "list its keys");
+  const key_source source{.slots = slots_.data(), .format = with_.job.format};
+  const device_array<sorted_key> list =
+      sort_by_key(source, std::move(taken), count, with_.job, job_.get(), stream_);
+
+  const listed_keys keys{source, list.data()};
+  const auto gather_part = [&](std::size_t offset, std::size_t size) {
+    return gather(listed_parts{keys, offset, size}, count, size, stream_);
+  };
+  table made = table_of(count, {count, gather(keys, count, with_.job.pairs.key_width, stream_),
+                                gather_part(sizeof(word), with_.job.pairs.value_width)});
+  const device_column tags = gather_part(entry_format::tag_offset, sizeof(std::uint32_t));
+  made.view.tags = reinterpret_cast<std::uint32_t*>(tags.items.data);
+  made.memory.push_back(tags.memory[0]);
+  wait_for(stream_);
+  return made;
 }
 
 std::unique_ptr<combining_sink> make_combining_sink(const combiner& with) {

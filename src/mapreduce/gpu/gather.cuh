@@ -33,6 +33,15 @@ struct copy_byte {
   }
 };
 
+struct listed_keys {
+  key_source source;
+  const sorted_key* list;
+
+  TWINFOLD_HOST_DEVICE bytes operator()(std::size_t place) const {
+    return source.key(list[place].index);
+  }
+};
+
 /// items(i) gives the bytes of item i. Those of a fixed width must be aligned as in an array.
 template <class Items>
 device_column gather(const Items& items, std::size_t count, std::size_t width, cudaStream_t on) {

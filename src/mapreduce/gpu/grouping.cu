@@ -1,6 +1,7 @@
 // Only different keys are ever compared for order. A hash table gives each pair the first pair that
 // claimed its key; those are sorted; and a stable radix sort by their ranks, with as few bits as
-// there are keys, then brings each key's values together in input order.
+// there are keys, then brings each key's values together in input order. A key of up to 32 bits
+// serves as its own rank. Each array is freed once it has served, which sets the peak of memory.
 #include <bit>
 
 #include "core/gpu_support.hpp"
@@ -55,34 +56,36 @@ __global__ void find_claimers(raw_column keys, std::size_t count, key_hasher has
   if (held == empty) claimers[take_from(claimed, 1)] = own;
 }
 
-__device__ sorted_key to_sort(plain_order order, bytes key, std::uint32_t label) {
-  return {key_head::of(order, key), key.data(), static_cast<std::uint32_t>(key.size()), label};
-}
-
-__global__ void list_claimers(raw_column keys, plain_order order, const std::uint32_t* claimers,
-                              std::size_t count, sorted_key* list) {
-  const std::size_t index = thread_index();
-  if (index < count) list[index] = to_sort(order, keys[claimers[index]], claimers[index]);
-}
-
-__global__ void list_entries(const word* slots, std::size_t slot_count, entry_format format,
-                             plain_order order, sorted_key* list, std::uint64_t* listed) {
-  if (thread_index() >= slot_count || slots[thread_index()] == 0) return;
-  const word* entry = slot::entry(slots[thread_index()]);
-  list[take_from(listed, 1)] = to_sort(order, format.key(entry), entry_format::tag(entry));
-}
-
 __global__ void rank_claimers(const sorted_key* list, std::size_t count, std::uint32_t* rank_of) {
   if (thread_index() < count)
-    rank_of[list[thread_index()].label] = static_cast<std::uint32_t>(thread_index());
+    rank_of[list[thread_index()].index] = static_cast<std::uint32_t>(thread_index());
 }
 
-/// Turns each pair's claimer into its key's rank.
-__global__ void rank_pairs(sorted_pairs pairs, std::size_t count, const std::uint32_t* rank_of) {
-  const std::size_t index = thread_index();
-  if (index >= count) return;
-  pairs.slots[index] = rank_of[pairs.slots[index]];
-  pairs.offsets[index] = static_cast<std::uint32_t>(index);
+__global__ void look_up(std::uint32_t* indexes, std::size_t count, const std::uint32_t* in) {
+  if (thread_index() < count) indexes[thread_index()] = in[indexes[thread_index()]];
+}
+
+__global__ void number_pairs(std::uint32_t* indexes, std::size_t count) {
+  if (thread_index() < count) indexes[thread_index()] = static_cast<std::uint32_t>(thread_index());
+}
+
+__global__ void keys_to_ranks(raw_column keys, std::size_t count, plain_order order,
+                              std::uint32_t* ranks) {
+  if (thread_index() < count)
+    ranks[thread_index()] = static_cast<std::uint32_t>(key_head::of(order, keys[thread_index()]) >>
+                                                       (64 - 8 * keys.width));
+}
+
+__global__ void ranks_to_keys(const std::uint32_t* ranks, std::size_t count, plain_order order,
+                              raw_column keys) {
+  if (thread_index() >= count) return;
+  const std::size_t unused_bits = 64 - 8 * keys.width;
+  const word head = word{ranks[thread_index()]} << unused_bits;
+  const word key = order == plain_order::by_bytes
+                       ? swap_bytes(head)
+                       : (head ^ word{order == plain_order::signed_integer} << 63) >> unused_bits;
+  for (std::size_t i = 0; i < keys.width; ++i)
+    keys.data[thread_index() * keys.width + i] = static_cast<char>(key >> 8 * i);
 }
 
 struct block_start {
@@ -98,21 +101,6 @@ __global__ void find_turns(const std::uint32_t* pairs, std::size_t count, const 
   turns[thread_index()] = blocks->turn;
 }
 
-__global__ void copy_labels(const sorted_key* list, std::size_t count, std::uint32_t* labels) {
-  if (thread_index() < count) labels[thread_index()] = list[thread_index()].label;
-}
-
-/// The listed keys; or, given a size, what lies at a fixed distance before each.
-struct listed_items {
-  const sorted_key* list;
-  std::size_t distance = 0;
-  std::size_t size = any_width;
-
-  TWINFOLD_HOST_DEVICE bytes operator()(std::size_t index) const {
-    return size == any_width ? list[index].key() : bytes(list[index].data - distance, size);
-  }
-};
-
 struct picked_items {
   raw_column items;
   const std::uint32_t* picks;
@@ -120,93 +108,127 @@ struct picked_items {
   TWINFOLD_HOST_DEVICE bytes operator()(std::size_t index) const { return items[picks[index]]; }
 };
 
-/// Replaces the keys of `pairs` by the different ones in order, and returns their number.
-/// Sets `ranked` to each pair's rank and index.
-std::size_t rank_keys(device_pairs& pairs, const erased_job& job, const void* placed_job,
-                      sorted_pairs ranked, cudaStream_t on) {
-  const raw_column keys = pairs.keys.items;
-  const std::size_t slot_count = pairs.count + pairs.count / 3 + 1;
-  device_array<std::uint32_t> slots;
-  device_array<std::uint64_t> claimed;
-  check(cudaMemsetAsync(slots.reserve_exactly(slot_count), 0xff, slot_count * sizeof empty, on),
-        "clear memory");
-  check(launch(find_claimers, pairs.count, on, keys, pairs.count, random_hasher(), slots.data(),
-               slot_count, ranked.slots, ranked.offsets, claimed.zeroed(1, on)),
-        "find groups");
-  const std::size_t count = download(claimed.data(), on);
-  slots = {};
+/// One grouping. Its steps follow one another as `run` has them.
+class grouper {
+ public:
+  grouper(pair_list list, const erased_job& job, const void* placed_job, cudaStream_t on)
+      : job_(job), placed_job_(placed_job), on_(on) {
+    for (std::uint32_t first = 0; const pair_block& block : list.blocks)
+      blocks_.push_back(
+          {std::exchange(first, first + static_cast<std::uint32_t>(block.count)), block.turn});
+    pairs_ = join_blocks(std::move(list), on);
+  }
 
-  device_array<sorted_key> list;
-  check(launch(list_claimers, count, on, keys, job.order.plain, ranked.offsets, count,
-               list.reserve_exactly(count)),
-        "list its keys");
-  sort_by_key(list.data(), count, job, placed_job, on);
-  pairs.keys = gather(listed_items{list.data()}, count, keys.width, on);
-  device_array<std::uint32_t> rank_of;
-  check(launch(rank_claimers, count, on, list.data(), count, rank_of.reserve_exactly(pairs.count)),
-        "rank its keys");
-  check(launch(rank_pairs, pairs.count, on, ranked, pairs.count, rank_of.data()), "rank its keys");
-  return count;
-}
+  table run(bool with_turns) {
+    const bool keys_are_ranks =
+        job_.pairs.key_width <= sizeof(std::uint32_t) && job_.order.by_job == nullptr;
+    device_array<std::uint32_t> indexes =
+        sort_pairs(keys_are_ranks ? use_keys_as_ranks() : rank_keys());
+    pairs_.values = gather(picked_items{pairs_.values.items, indexes.data()}, pairs_.count,
+                           job_.pairs.value_width, on_);
+    std::uint32_t* turns = with_turns ? turns_of(indexes.data()) : nullptr;
+    indexes = {};
+
+    const std::span<const std::uint32_t> ranks(ranks_.data(), pairs_.count);
+    const std::size_t keys = count_runs(on_gpu(on_), ranks);
+    index_t* groups = allocate_on_device<index_t>(memory_, keys + 1);
+    device_array<std::uint32_t> each_rank;
+    run_length_encode(on_gpu(on_), ranks, std::span(each_rank.reserve_exactly(keys), keys),
+                      {groups, keys + 1});
+    ranks_ = {};
+    if (keys_are_ranks) restore_keys(each_rank.data(), keys);
+    wait_for(on_);
+
+    table made = table_of(keys, std::move(pairs_));
+    made.view.groups = groups;
+    made.view.tags = turns;
+    made.memory.insert(made.memory.end(), memory_.begin(), memory_.end());
+    return made;
+  }
+
+ private:
+  /// Leaves only the different keys, in order. Returns the bits of a rank, as does the next.
+  int rank_keys() {
+    device_array<std::uint32_t> claimers;
+    const std::size_t count = claim_keys(claimers.reserve_exactly(pairs_.count));
+    const key_source source{pairs_.keys.items};
+    const device_array<sorted_key> list =
+        sort_by_key(source, std::move(claimers), count, job_, placed_job_, on_);
+    pairs_.keys = gather(listed_keys{source, list.data()}, count, job_.pairs.key_width, on_);
+    device_array<std::uint32_t> rank_of;
+    check(launch(rank_claimers, count, on_, list.data(), count,
+                 rank_of.reserve_exactly(pairs_.count)),
+          "rank its keys");
+    check(launch(look_up, pairs_.count, on_, ranks_.data(), pairs_.count, rank_of.data()),
+          "rank its keys");
+    return std::bit_width(count - 1);
+  }
+
+  int use_keys_as_ranks() {
+    check(launch(keys_to_ranks, pairs_.count, on_, pairs_.keys.items, pairs_.count,
+                 job_.order.plain, ranks_.reserve_exactly(pairs_.count)),
+          "rank its keys");
+    pairs_.keys = {};
+    return static_cast<int>(8 * job_.pairs.key_width);
+  }
+
+  void restore_keys(const std::uint32_t* ranks, std::size_t count) {
+    device_column& keys = pairs_.keys = {{job_.pairs.key_width}, count * job_.pairs.key_width};
+    keys.items.data = allocate_on_device<char>(keys.memory, keys.bytes);
+    check(launch(ranks_to_keys, count, on_, ranks, count, job_.order.plain, keys.items),
+          "list its keys");
+  }
+
+  /// Puts each pair's claimer in `ranks_`, lists the claimers, and returns their number.
+  std::size_t claim_keys(std::uint32_t* claimers) {
+    const std::size_t slot_count = pairs_.count + pairs_.count / 3 + 1;
+    device_array<std::uint32_t> slots;
+    device_array<std::uint64_t> claimed;
+    check(cudaMemsetAsync(slots.reserve_exactly(slot_count), 0xff, slot_count * sizeof empty, on_),
+          "clear memory");
+    check(launch(find_claimers, pairs_.count, on_, pairs_.keys.items, pairs_.count, random_hasher(),
+                 slots.data(), slot_count, ranks_.reserve_exactly(pairs_.count), claimers,
+                 claimed.zeroed(1, on_)),
+          "find groups");
+    return download(claimed.data(), on_);
+  }
+
+  /// Sorts `ranks_`, and returns the index that each had.
+  device_array<std::uint32_t> sort_pairs(int bits) {
+    const std::size_t count = pairs_.count;
+    device_array<std::uint32_t> indexes, spare_ranks, spare_indexes;
+    device_array<char> scratch;
+    sorted_pairs sorted{ranks_.data(), indexes.reserve_exactly(count)};
+    sorted_pairs spare{spare_ranks.reserve_exactly(count), spare_indexes.reserve_exactly(count)};
+    check(launch(number_pairs, count, on_, indexes.data(), count), "sort pairs");
+    sort_by_slot(sorted, spare, count, bits, scratch, on_);
+    if (sorted.slots != ranks_.data()) std::swap(ranks_, spare_ranks);
+    return std::move(sorted.offsets == indexes.data() ? indexes : spare_indexes);
+  }
+
+  std::uint32_t* turns_of(const std::uint32_t* indexes) {
+    device_array<block_start> starts;
+    std::uint32_t* turns = allocate_on_device<std::uint32_t>(memory_, pairs_.count);
+    check(launch(find_turns, pairs_.count, on_, indexes, pairs_.count, starts.assign(blocks_, on_),
+                 blocks_.size(), turns),
+          "number its values");
+    return turns;
+  }
+
+  const erased_job& job_;
+  const void* placed_job_;
+  cudaStream_t on_;
+  std::vector<block_start> blocks_;
+  device_pairs pairs_{};
+  device_array<std::uint32_t> ranks_;
+  owned_memory memory_;
+};
 
 }  // namespace
 
 table group_pairs(pair_list list, const erased_job& job, const void* placed_job, bool with_turns,
                   cudaStream_t on) {
-  std::vector<block_start> blocks;
-  std::uint32_t first = 0;
-  for (const pair_block& block : list.blocks)
-    blocks.push_back(
-        {std::exchange(first, first + static_cast<std::uint32_t>(block.count)), block.turn});
-  device_pairs pairs = join_blocks(std::move(list), on);
-  const std::size_t count = pairs.count;
-
-  owned_memory kept;
-  device_array<std::uint32_t> buffers[4];
-  sorted_pairs ranked{buffers[0].reserve_exactly(count), buffers[1].reserve_exactly(count)};
-  const std::size_t keys = rank_keys(pairs, job, placed_job, ranked, on);
-  sorted_pairs spare{buffers[2].reserve_exactly(count), buffers[3].reserve_exactly(count)};
-  device_array<char> scratch;
-  sort_by_slot(ranked, spare, count, std::bit_width(keys - 1), scratch, on);
-  index_t* groups = allocate_on_device<index_t>(kept, keys + 1);
-  run_length_encode(on_gpu(on), std::span<const std::uint32_t>(ranked.slots, count),
-                    std::span(spare.slots, keys), {groups, keys + 1}, {spare.offsets, 1});
-  for (device_array<std::uint32_t>& buffer : buffers)
-    if (buffer.data() != ranked.offsets) buffer = {};
-
-  pairs.values =
-      gather(picked_items{pairs.values.items, ranked.offsets}, count, pairs.values.items.width, on);
-  table made = table_of(keys, std::move(pairs));
-  made.view.groups = groups;
-  made.memory.push_back(kept[0]);
-  if (with_turns) {
-    device_array<block_start> starts;
-    made.view.tags = allocate_on_device<std::uint32_t>(made.memory, count);
-    check(launch(find_turns, count, on, ranked.offsets, count, starts.assign(blocks, on),
-                 blocks.size(), made.view.tags),
-          "number its values");
-  }
-  wait_for(on);
-  return made;
-}
-
-table order_entries(std::span<const word> slots, std::size_t count, const erased_job& job,
-                    const void* placed_job, cudaStream_t on) {
-  device_array<sorted_key> list;
-  device_array<std::uint64_t> listed;
-  check(launch(list_entries, slots.size(), on, slots.data(), slots.size(), job.format,
-               job.order.plain, list.reserve_exactly(count), listed.zeroed(1, on)),
-        "list its keys");
-  sort_by_key(list.data(), count, job, placed_job, on);
-  const std::size_t width = job.pairs.value_width;
-  const listed_items values{list.data(), job.format.value_words * sizeof(word), width};
-  table made =
-      table_of(count, {count, gather(listed_items{list.data()}, count, job.pairs.key_width, on),
-                       gather(values, count, width, on)});
-  made.view.tags = allocate_on_device<std::uint32_t>(made.memory, count);
-  check(launch(copy_labels, count, on, list.data(), count, made.view.tags), "gather its output");
-  wait_for(on);
-  return made;
+  return grouper(std::move(list), job, placed_job, on).run(with_turns);
 }
 
 }  // namespace twinfold::gpu

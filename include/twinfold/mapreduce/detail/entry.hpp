@@ -14,6 +14,8 @@
 namespace twinfold::detail {
 
 struct entry_format {
+  static constexpr std::size_t tag_offset = 4;  ///< In bytes.
+
   std::uint32_t value_words = 0;
 
   TWINFOLD_HOST_DEVICE static word header(std::size_t key_size, std::uint32_t tag) {

@@ -41,7 +41,8 @@ int launch_write(const void* job, const collect_arguments& arguments, cudaStream
 
 template <class Job>
 int launch_sort(const void* job, const sort_arguments& arguments, cudaStream_t stream) {
-  return sort_keys(arguments, in_job_order<Job>{*static_cast<const Job*>(job)}, stream);
+  return sort_keys(arguments, in_job_order<Job>{*static_cast<const Job*>(job), arguments.source},
+                   stream);
 }
 
 template <class Job>

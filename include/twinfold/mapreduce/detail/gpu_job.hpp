@@ -125,17 +125,32 @@ struct collect_arguments {
   }
 };
 
-struct sorted_key {
-  detail::word head;
-  const char* data;
-  std::uint32_t size;
-  std::uint32_t label;
+/// Keys by their indexes: those of a column, or else of the entries that a table's slots hold.
+struct key_source {
+  detail::raw_column column = {};
+  const detail::word* slots = nullptr;
+  detail::entry_format format = {};
 
-  TWINFOLD_HOST_DEVICE bytes key() const { return {data, size}; }
+  TWINFOLD_HOST_DEVICE const detail::word* entry(std::uint32_t index) const {
+    return detail::slot::entry(slots[index]);
+  }
+  TWINFOLD_HOST_DEVICE bytes key(std::uint32_t index) const {
+    return slots != nullptr ? format.key(entry(index)) : column[index];
+  }
+  TWINFOLD_HOST_DEVICE std::uint32_t tag(std::uint32_t index) const {
+    return slots != nullptr ? format.tag(entry(index)) : 0;
+  }
+};
+
+/// Where two hints differ, they give the plain order of their keys.
+struct alignas(8) sorted_key {
+  std::uint32_t hint;
+  std::uint32_t index;
 };
 
 /// As for CUB, a call with no scratch only sets its size.
 struct sort_arguments {
+  key_source source;
   sorted_key* keys;
   std::uint32_t count;
   void* scratch;

@@ -8,24 +8,24 @@ namespace twinfold::gpu {
 
 struct in_plain_order {
   detail::plain_order order;
+  key_source source;
 
-  __device__ bool operator()(const sorted_key& a, const sorted_key& b) const {
-    if (a.head != b.head) return a.head < b.head;
-    const int rest = detail::key_head::goes_on(order, a.head)
-                         ? detail::compare_keys(order, a.key(), b.key(), detail::key_head::step)
-                         : 0;
-    return rest != 0 ? rest < 0 : a.label < b.label;
+  __device__ bool operator()(sorted_key a, sorted_key b) const {
+    if (a.hint != b.hint) return a.hint < b.hint;
+    const int side = detail::compare_keys(order, source.key(a.index), source.key(b.index));
+    return side != 0 ? side < 0 : source.tag(a.index) < source.tag(b.index);
   }
 };
 
 template <class Job>
 struct in_job_order {
   Job job;
+  key_source source;
 
-  __device__ bool operator()(const sorted_key& a, const sorted_key& b) const {
+  __device__ bool operator()(sorted_key a, sorted_key b) const {
     constexpr detail::plain_order ties = detail::plain_order_of<typename Job::key>;
-    const int chosen = detail::compare_by_job(job, a.key(), b.key());
-    return chosen != 0 ? chosen < 0 : in_plain_order{ties}(a, b);
+    const int side = detail::compare_by_job(job, source.key(a.index), source.key(b.index));
+    return side != 0 ? side < 0 : in_plain_order{ties, source}(a, b);
   }
 };
 
