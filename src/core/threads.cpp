@@ -26,7 +26,9 @@ thread_pool::~thread_pool() = default;
 
 void thread_pool::execute(const std::function<void()>& work) {
   std::call_once(started_, [this] { arena_ = std::make_unique<arena>(size_); });
-  arena_->threads.execute(work);
+  // Isolated, so that a thread which waits here, perhaps with a lock, takes up no other call's
+  // task.
+  arena_->threads.execute([&] { tbb::this_task_arena::isolate(work); });
 }
 
 void thread_pool::for_each(std::size_t count, const std::function<void(std::size_t)>& task) {
