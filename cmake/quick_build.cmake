@@ -1,17 +1,16 @@
 # For a single build from nothing, as in CI. Day to day ccache does better, and these would defeat it.
 
-function(precompile target)
-  set(headers algorithm array atomic bit charconv chrono cmath condition_variable cstring filesystem
-      functional map memory mutex numeric optional random ranges span string string_view
-      unordered_map utility vector fmt/format.h ${ARGN})
-  list(TRANSFORM headers REPLACE ".+" "$<$<COMPILE_LANGUAGE:CXX>:<\\0$<ANGLE-R>>")
-  target_precompile_headers(${target} PRIVATE ${headers})
+function(precompile target headers)
+  target_precompile_headers(${target} PRIVATE
+    "$<$<COMPILE_LANGUAGE:CXX>:${PROJECT_SOURCE_DIR}/cmake/${headers}>")
+  # GCC 12 then sees overflows in std::string that are not there.
+  target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-Wno-array-bounds>")
 endfunction()
 
-precompile(twinfold)
-precompile(twinfold_cli)
+precompile(twinfold usual_headers.hpp)
+precompile(twinfold_cli usual_headers.hpp)
 if(TWINFOLD_TESTS)
-  precompile(twinfold_tests gmock/gmock.h rapidcheck.h rapidcheck/gtest.h twinfold/twinfold.hpp)
+  precompile(twinfold_tests usual_test_headers.hpp)
 endif()
 
 # The library's own kernels show that every GPU is served. Those of its users take the first.

@@ -30,6 +30,14 @@ mapped_pages::mapped_pages(std::size_t size) : size_(size) {
 
 void mapped_pages::unmap::operator()(void* mapping) const { munmap(mapping, size); }
 
+void discard_pages(const void* begin, const void* end) {
+  void* first = const_cast<void*>(begin);
+  auto size =
+      static_cast<std::size_t>(static_cast<const char*>(end) - static_cast<const char*>(begin));
+  if (std::align(huge_page, huge_page, first, size) != nullptr)
+    madvise(first, size / huge_page * huge_page, MADV_DONTNEED);
+}
+
 std::span<word> memory_pool::allocate(std::size_t words) {
   const std::size_t wanted = std::bit_ceil(words);
   std::size_t size = wanted;

@@ -31,6 +31,9 @@ class mapped_pages {
   std::size_t size_ = 0;
 };
 
+/// Gives back the whole huge pages between two places in `mapped_pages`, whose contents are lost.
+void discard_pages(const void* begin, const void* end);
+
 /// Hands out blocks whose sizes are powers of two, and unmaps them all when it ends.
 ///
 /// Each worker has its own, so there are no locks and no two threads fault on one huge page.

@@ -38,6 +38,7 @@ bool is_packed(const source& origin) {
 void input_plan::select(std::vector<std::size_t> positions) {
   selected = std::move(positions);
   std::vector<std::string> names;
+  names.reserve(selected.size());
   for (const std::size_t position : selected) names.push_back(first.columns[position]);
   selected_names = std::make_shared<const column_index>(
       std::move(names), sources.empty() ? "" : display_name(sources[0]),

@@ -16,7 +16,7 @@ std::string extension_of(const std::string& path) {
   return detail::fold_case(std::filesystem::path(path).extension().string());
 }
 
-const std::string& checked_name(const std::string& path) {
+std::string checked_name(const std::string& path) {
   const std::string extension = extension_of(path);
   const auto refuse = [&](std::initializer_list<std::string_view> extensions, const char* remedy) {
     if (std::ranges::find(extensions, extension) != extensions.end())

@@ -75,12 +75,13 @@ class collecting_run final : sink_maker {
     assign_turns(on_host_, on_gpu_->pairs());
     std::future<made_table> gpu_side =
         std::async(std::launch::async, [&] { return group_on_gpu(true); });
-    const made_table from_cpu = group_on_cpu(true);
+    made_table from_cpu = group_on_cpu(true);
     made_table from_gpu = gpu_side.get();
     stats_.phases.insert(stats_.phases.end(), {from_cpu.phase, from_gpu.phase});
     return finish(timed("merge", device::cpu, [&] {
       from_gpu.made = copy_to_host(from_gpu.made, state_);
-      return cpu::merge_groups(from_cpu.made, from_gpu.made, job_.order, state_.threads());
+      return cpu::merge_groups(std::move(from_cpu.made), std::move(from_gpu.made), job_.order,
+                               state_.threads());
     }));
   }
 

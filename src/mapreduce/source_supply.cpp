@@ -103,8 +103,8 @@ class source_supply final : public supply {
     for (const reader& each : done) stats.bare_rows += each.scanner.bare_rows();
   }
 
-  void keep(std::shared_ptr<const gpu::kept_batches> batches) override {
-    kept_->set({std::move(batches), reading_});
+  void keep(const std::shared_ptr<const gpu::kept_batches>& batches) override {
+    kept_->set({batches, reading_});
   }
 
  private:

@@ -47,7 +47,7 @@ class supply {
   /// For when all workers are done. Throws the first failure, or else adds what the reading found.
   virtual void conclude(statistics& stats) = 0;
   /// Follows `conclude`, where the GPU was told to keep its batches.
-  virtual void keep(std::shared_ptr<const gpu::kept_batches> /*batches*/) {}
+  virtual void keep(const std::shared_ptr<const gpu::kept_batches>& /*batches*/) {}
 };
 
 std::unique_ptr<supply> supply_sources(const input_plan& plan, kept_input* kept,

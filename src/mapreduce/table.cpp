@@ -23,38 +23,36 @@ class download_list {
   template <class T>
   void add(T*& array, std::size_t count) {
     if (array == nullptr) return;
-    arrays_.push_back({&array, reinterpret_cast<const char*>(array), count * sizeof(T), size_});
-    size_ += divide_up(count * sizeof(T), alignment) * alignment;
+    const std::size_t size = count * sizeof(T);
+    for (std::size_t done = 0; done < size; done += gpu::staging_size)
+      parts_.push_back({reinterpret_cast<const char*>(array) + done,
+                        std::min(gpu::staging_size, size - done), size_ + done});
+    pointers_.emplace_back(
+        [&array, offset = size_](char* host) { array = reinterpret_cast<T*>(host + offset); });
+    size_ += divide_up(size, alignment) * alignment;
   }
 
   void run(owned_memory& owner, context_state& ctx) const {
     char* host = allocate_on_host<char>(owner, size_);
-    std::vector<array_part> parts;
-    for (const array_part& whole : arrays_) {
-      char* copy = host + whole.offset;
-      std::memcpy(whole.pointer, static_cast<void*>(&copy), sizeof copy);
-      for (std::size_t done = 0; done < whole.size; done += gpu::staging_size)
-        parts.push_back({nullptr, whole.device + done,
-                         std::min(gpu::staging_size, whole.size - done), whole.offset + done});
-    }
+    for (const auto& point_into : pointers_) point_into(host);
     const auto copy_part = [&](std::size_t i) {
-      gpu::copy_to_host(ctx.gpu(), host + parts[i].offset, parts[i].device, parts[i].size);
+      gpu::copy_to_host(ctx.gpu(), host + parts_[i].offset, parts_[i].device, parts_[i].size);
     };
-    if (size_ > gpu::staging_size) return ctx.threads().for_each(parts.size(), copy_part);
-    for (std::size_t i = 0; i < parts.size(); ++i) copy_part(i);
+    if (size_ > gpu::staging_size) return ctx.threads().for_each(parts_.size(), copy_part);
+    for (std::size_t i = 0; i < parts_.size(); ++i) copy_part(i);
   }
 
  private:
   static constexpr std::size_t alignment = 16;
 
   struct array_part {
-    void* pointer;
     const char* device;
     std::size_t size;
     std::size_t offset;
   };
 
-  std::vector<array_part> arrays_;
+  std::vector<array_part> parts_;
+  std::vector<std::function<void(char*)>> pointers_;
   std::size_t size_ = 0;
 };
 

@@ -152,6 +152,19 @@ TEST_P(Grouping, SharesAsFastAsEachDeviceCan) {
       std::ranges::equal(twinfold::run(test::neighbours{}, lines_of(lines.text), free), expected));
 }
 
+TEST_P(Grouping, FreesNothingThatItStillNeeds) {
+  constexpr std::uint32_t count = 2'500'000;  // Several huge pages of each array, on each side.
+  std::vector<int> items(count);
+  for (std::uint32_t i = 0; i < count; ++i)
+    items[i] = static_cast<int>(i * std::uint64_t{7919} % count);
+  const auto found = twinfold::run(test::indexes_of<int>{}, twinfold::items(items), make_context());
+  ASSERT_EQ(found.size(), count);
+  const int* keys = found.keys().data();
+  const std::uint32_t* indexes = found.values().data();
+  for (std::uint32_t i = 0; i < count; ++i)
+    if (keys[i] != static_cast<int>(i) || items[indexes[i]] != keys[i]) FAIL() << i;
+}
+
 TEST_P(Grouping, NamesTheFirstKeyThatReduceFailsOn) {
   EXPECT_EQ(test::message_of([] {
               twinfold::run(test::neighbours{}, lines_of("z=1\nz=bad\nm=1\nm=bad\na=1\na=2\n"),

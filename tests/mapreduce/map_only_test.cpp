@@ -73,7 +73,7 @@ TEST_P(MapOnly, TellsRowsTheirPlacesAmongCommentsAndBlankLines) {
       if (i % 11 == 3) text += "\n";
       const std::string cell = std::to_string(i) + (i % 5 == 0 && !at_blanks ? "\n" : "");
       expected.emplace_back(1, text.size(), cell);
-      text += "x" + gap + '"' + cell + (i % 3 == 0 ? "\"\r\n" : "\"\n");
+      text.append("x").append(gap).append("\"").append(cell) += i % 3 == 0 ? "\"\r\n" : "\"\n";
     }
     const auto table = twinfold::rows({source::memory(""), source::memory(text)},
                                       {.split_at_blanks = at_blanks, .comment = "#"});

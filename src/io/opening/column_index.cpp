@@ -84,6 +84,7 @@ void column_index::throw_unknown(std::string_view name) const {
 
   const std::string asked = fold_name(name);
   std::vector<std::pair<std::size_t, std::size_t>> ranked;
+  ranked.reserve(names_.size());
   for (std::size_t i = 0; i < names_.size(); ++i)
     ranked.emplace_back(remoteness(asked, fold_name(names_[i])), i);
   std::ranges::sort(ranked);

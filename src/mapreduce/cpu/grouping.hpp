@@ -9,7 +9,7 @@ detail::table group_pairs(detail::pair_list pairs, const detail::key_order& orde
                           detail::thread_pool& threads);
 
 /// One table of two that were grouped with turns. A key of both gets their values in turn.
-detail::table merge_groups(const detail::table& some, const detail::table& others,
-                           const detail::key_order& order, detail::thread_pool& threads);
+detail::table merge_groups(detail::table some, detail::table others, const detail::key_order& order,
+                           detail::thread_pool& threads);
 
 }  // namespace twinfold::cpu

@@ -14,6 +14,7 @@ using gpu::pair_extent;
 namespace {
 
 constexpr std::size_t values_per_task = 1 << 16;
+constexpr std::size_t waves = 8;
 
 /// An index into each table: of keys, or of values.
 struct both_indexes {
@@ -98,11 +99,23 @@ class merger {
   const key_order& order_;
 };
 
+/// Frees what a table holds for its first `keys` keys.
+void discard_start(const table_view& merged, std::size_t keys) {
+  const auto discard_column = [](const raw_column& column, std::size_t count) {
+    discard_pages(column.data, column.data + column.start_of(count));
+    if (column.varies()) discard_pages(column.offsets, column.offsets + count);
+  };
+  const std::size_t values = merged.first_value(keys);
+  discard_column(merged.keys, keys);
+  discard_column(merged.values, values);
+  discard_pages(merged.tags, merged.tags + values);
+  discard_pages(merged.groups, merged.groups + keys);
+}
+
 }  // namespace
 
-table merge_groups(const table& some, const table& others, const key_order& order,
-                   thread_pool& threads) {
-  if (some.extent.pairs < others.extent.pairs) return merge_groups(others, some, order, threads);
+table merge_groups(table some, table others, const key_order& order, thread_pool& threads) {
+  if (some.extent.pairs < others.extent.pairs) std::swap(some, others);
   const merger both(some.view, others.view, order);
   const std::vector<both_indexes> cuts = both.cut_into_stretches();
   std::vector<pair_extent> starts(cuts.size());
@@ -124,7 +137,7 @@ table merge_groups(const table& some, const table& others, const key_order& orde
       made.allocate_column(some.view.values.width, made.extent.pairs, made.extent.value_bytes),
       allocate_on_host<index_t>(made.memory, keys.pairs + 1)};
   const table_view& into = made.view;
-  threads.for_each(cuts.size() - 1, [&](std::size_t i) {
+  const auto copy_stretch = [&](std::size_t i) {
     pair_extent next = starts[i];
     both.for_each_key(cuts[i], cuts[i + 1], [&](bytes key, both_indexes first, both_indexes end) {
       copy_item(into.keys.data + next.key_bytes, key);
@@ -133,7 +146,15 @@ table merge_groups(const table& some, const table& others, const key_order& orde
       into.groups[next.pairs] = static_cast<index_t>(end.some + end.others);
       both.copy_values(first, end, into.values);
     });
-  });
+  };
+  // In waves, so that the two tables shrink as the third grows.
+  const std::size_t stretches = cuts.size() - 1;
+  for (std::size_t first = 0, count = 0; first < stretches; first += count) {
+    count = std::min(divide_up(stretches, waves), stretches - first);
+    threads.for_each(count, [&](std::size_t i) { copy_stretch(first + i); });
+    discard_start(some.view, cuts[first + count].some);
+    discard_start(others.view, cuts[first + count].others);
+  }
   return made;
 }
 

@@ -63,15 +63,14 @@ __global__ void list_slots(const word* slots, std::size_t count, std::uint32_t* 
     taken[take_from(listed, 1)] = static_cast<std::uint32_t>(thread_index());
 }
 
-/// The same bytes of each listed entry.
-struct listed_parts {
-  listed_keys keys;
+/// The same bytes of each picked entry.
+struct picked_parts {
+  picked_items keys;
   std::size_t offset;
   std::size_t size;
 
   TWINFOLD_HOST_DEVICE bytes operator()(std::size_t place) const {
-    return {reinterpret_cast<const char*>(keys.source.entry(keys.list[place].index)) + offset,
-            size};
+    return {reinterpret_cast<const char*>(keys.source.entry(keys.picks[place])) + offset, size};
   }
 };
 
@@ -209,12 +208,11 @@ table device_table::ordered() {
                taken.reserve_exactly(count), listed.zeroed(1, stream_)),
         "list its keys");
   const key_source source{.slots = slots_.data(), .format = with_.job.format};
-  const device_array<sorted_key> list =
-      sort_by_key(source, std::move(taken), count, with_.job, job_.get(), stream_);
+  sort_by_key(source, taken, count, with_.job, job_.get(), stream_);
 
-  const listed_keys keys{source, list.data()};
+  const picked_items keys{source, taken.data()};
   const auto gather_part = [&](std::size_t offset, std::size_t size) {
-    return gather(listed_parts{keys, offset, size}, count, size, stream_);
+    return gather(picked_parts{keys, offset, size}, count, size, stream_);
   };
   table made = table_of(count, {count, gather(keys, count, with_.job.pairs.key_width, stream_),
                                 gather_part(sizeof(word), with_.job.pairs.value_width)});

@@ -33,12 +33,12 @@ struct copy_byte {
   }
 };
 
-struct listed_keys {
+struct picked_items {
   key_source source;
-  const sorted_key* list;
+  const std::uint32_t* picks;
 
   TWINFOLD_HOST_DEVICE bytes operator()(std::size_t place) const {
-    return source.key(list[place].index);
+    return source.key(picks[place]);
   }
 };
 
@@ -66,6 +66,7 @@ device_column gather(const Items& items, std::size_t count, std::size_t width, c
   const mutable_index_view offsets(column.offsets, count + 1);
   offsets_from_sizes(on_gpu(on), {sizes.data(), count}, offsets);
   made.bytes = static_cast<std::size_t>(download(column.offsets + count, on));
+  sizes = {};
   column.data = allocate_on_device<char>(made.memory, made.bytes);
   for_each_item(on_gpu(on), offsets, made.bytes, copy_byte<Items>{items, column.data});
   return made;

@@ -56,9 +56,10 @@ __global__ void find_claimers(raw_column keys, std::size_t count, key_hasher has
   if (held == empty) claimers[take_from(claimed, 1)] = own;
 }
 
-__global__ void rank_claimers(const sorted_key* list, std::size_t count, std::uint32_t* rank_of) {
+__global__ void rank_claimers(const std::uint32_t* sorted, std::size_t count,
+                              std::uint32_t* rank_of) {
   if (thread_index() < count)
-    rank_of[list[thread_index()].index] = static_cast<std::uint32_t>(thread_index());
+    rank_of[sorted[thread_index()]] = static_cast<std::uint32_t>(thread_index());
 }
 
 __global__ void look_up(std::uint32_t* indexes, std::size_t count, const std::uint32_t* in) {
@@ -101,13 +102,6 @@ __global__ void find_turns(const std::uint32_t* pairs, std::size_t count, const 
   turns[thread_index()] = blocks->turn;
 }
 
-struct picked_items {
-  raw_column items;
-  const std::uint32_t* picks;
-
-  TWINFOLD_HOST_DEVICE bytes operator()(std::size_t index) const { return items[picks[index]]; }
-};
-
 /// One grouping. Its steps follow one another as `run` has them.
 class grouper {
  public:
@@ -124,7 +118,7 @@ class grouper {
         job_.pairs.key_width <= sizeof(std::uint32_t) && job_.order.by_job == nullptr;
     device_array<std::uint32_t> indexes =
         sort_pairs(keys_are_ranks ? use_keys_as_ranks() : rank_keys());
-    pairs_.values = gather(picked_items{pairs_.values.items, indexes.data()}, pairs_.count,
+    pairs_.values = gather(picked_items{{pairs_.values.items}, indexes.data()}, pairs_.count,
                            job_.pairs.value_width, on_);
     std::uint32_t* turns = with_turns ? turns_of(indexes.data()) : nullptr;
     indexes = {};
@@ -152,11 +146,10 @@ class grouper {
     device_array<std::uint32_t> claimers;
     const std::size_t count = claim_keys(claimers.reserve_exactly(pairs_.count));
     const key_source source{pairs_.keys.items};
-    const device_array<sorted_key> list =
-        sort_by_key(source, std::move(claimers), count, job_, placed_job_, on_);
-    pairs_.keys = gather(listed_keys{source, list.data()}, count, job_.pairs.key_width, on_);
+    sort_by_key(source, claimers, count, job_, placed_job_, on_);
+    pairs_.keys = gather(picked_items{source, claimers.data()}, count, job_.pairs.key_width, on_);
     device_array<std::uint32_t> rank_of;
-    check(launch(rank_claimers, count, on_, list.data(), count,
+    check(launch(rank_claimers, count, on_, claimers.data(), count,
                  rank_of.reserve_exactly(pairs_.count)),
           "rank its keys");
     check(launch(look_up, pairs_.count, on_, ranks_.data(), pairs_.count, rank_of.data()),

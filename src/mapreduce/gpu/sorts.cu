@@ -27,6 +27,10 @@ __global__ void add_hints(key_source source, plain_order order, const std::uint3
   keys[thread_index()] = {hint_of(order, source.key(index)), index};
 }
 
+__global__ void drop_hints(const sorted_key* keys, std::size_t count, std::uint32_t* indexes) {
+  if (thread_index() < count) indexes[thread_index()] = keys[thread_index()].index;
+}
+
 }  // namespace
 
 void sort_by_slot(sorted_pairs& pairs, sorted_pairs& spare, std::size_t count, int bits,
@@ -42,15 +46,14 @@ void sort_by_slot(sorted_pairs& pairs, sorted_pairs& spare, std::size_t count, i
   spare = {slots.Alternate(), offsets.Alternate()};
 }
 
-device_array<sorted_key> sort_by_key(const key_source& source, device_array<std::uint32_t> indexes,
-                                     std::size_t count, const erased_job& job,
-                                     const void* placed_job, cudaStream_t on) {
+void sort_by_key(const key_source& source, device_array<std::uint32_t>& indexes, std::size_t count,
+                 const erased_job& job, const void* placed_job, cudaStream_t on) {
+  if (count <= 1) return;
   device_array<sorted_key> keys;
   check(launch(add_hints, count, on, source, job.order.plain, indexes.data(), count,
                keys.reserve_exactly(count)),
         "sort keys");
   indexes = {};
-  if (count <= 1) return keys;
   device_array<char> scratch;
   with_scratch(scratch, "sort keys", [&](void* space, std::size_t& space_size) {
     const sort_arguments arguments{source, keys.data(), static_cast<std::uint32_t>(count), space,
@@ -59,7 +62,9 @@ device_array<sorted_key> sort_by_key(const key_source& source, device_array<std:
                ? static_cast<cudaError_t>(job.kernels->sort(placed_job, arguments, on))
                : sort_keys(arguments, in_plain_order{job.order.plain, source}, on);
   });
-  return keys;
+  scratch = {};
+  check(launch(drop_hints, count, on, keys.data(), count, indexes.reserve_exactly(count)),
+        "sort keys");
 }
 
 }  // namespace twinfold::gpu

@@ -11,10 +11,9 @@ namespace twinfold::gpu {
 void sort_by_slot(sorted_pairs& pairs, sorted_pairs& spare, std::size_t count, int bits,
                   device_array<char>& scratch, cudaStream_t on);
 
-/// The `count` keys of `source` that `indexes` names, by the job's order and then by tag.
-/// `placed_job` is that job for the GPU.
-device_array<sorted_key> sort_by_key(const key_source& source, device_array<std::uint32_t> indexes,
-                                     std::size_t count, const detail::erased_job& job,
-                                     const void* placed_job, cudaStream_t on);
+/// Sorts indexes of the keys of `source`, by the job's order and then by tag. `placed_job` is that
+/// job for the GPU.
+void sort_by_key(const key_source& source, device_array<std::uint32_t>& indexes, std::size_t count,
+                 const detail::erased_job& job, const void* placed_job, cudaStream_t on);
 
 }  // namespace twinfold::gpu
