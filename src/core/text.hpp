@@ -8,6 +8,8 @@
 
 namespace twinfold::detail {
 
+inline constexpr std::string_view utf8_mark = "\xEF\xBB\xBF";
+
 struct character {
   std::int32_t code_point;  ///< Negative for a byte that is not UTF-8.
   std::size_t size;

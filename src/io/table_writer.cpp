@@ -11,8 +11,6 @@
 namespace twinfold::detail {
 namespace {
 
-constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-
 unsigned char delimiter_of(format chosen) {
   return chosen == format::tsv || chosen == format::table ? '\t' : ',';
 }
@@ -106,7 +104,7 @@ void row_buffer::add_unusual(std::string_view cell) {
 
 void row_buffer::add_name(std::string_view name) {
   const bool could_mislead =
-      name.find_first_of(",;\t|") != std::string_view::npos || name.starts_with(byte_order_mark);
+      name.find_first_of(",;\t|") != std::string_view::npos || name.starts_with(utf8_mark);
   if (!is_delimited() || !could_mislead) return add_unusual(name);
   put_quoted("", name);
   end_cell(out_.room_for(1));
@@ -132,7 +130,7 @@ table_writer::table_writer(format chosen, std::vector<output_column> columns, si
     output_("[");
     return;
   }
-  if (format_ == format::excel) output_(byte_order_mark);
+  if (format_ == format::excel) output_(utf8_mark);
   row_buffer header(*this);
   for (const output_column& column : columns_) header.add_name(column.name);
   header.end_row();

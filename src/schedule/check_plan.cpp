@@ -19,7 +19,6 @@ constexpr std::size_t largest_file = std::size_t{4} << 30;  // Holds the largest
 
 /// It is read in growing parts, so that an endless or a binary input is refused early.
 std::string_view read_text(byte_source& bytes) {
-  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
   for (std::size_t wanted = std::size_t{1} << 16;; wanted *= 2) {
     if (std::max<std::uint64_t>(wanted, bytes.size().value_or(0)) > largest_file)
       throw input_error({bytes.name()}, "this is too large to be a plan",
@@ -29,7 +28,7 @@ std::string_view read_text(byte_source& bytes) {
       throw input_error({bytes.name()}, "this is not UTF-8 text",
                         "Give a JSON plan or a PyTorch CSV, saved as UTF-8 and not compressed.");
     if (text.size() < wanted)
-      return text.substr(text.starts_with(byte_order_mark) ? byte_order_mark.size() : 0);
+      return text.substr(text.starts_with(detail::utf8_mark) ? detail::utf8_mark.size() : 0);
   }
 }
 
