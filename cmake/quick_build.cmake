@@ -13,9 +13,8 @@ if(TWINFOLD_TESTS)
   precompile(twinfold_tests usual_test_headers.hpp)
 endif()
 
-# The library's own kernels show that every GPU is served. Those of its users take the first.
+# The library and the benchmarks show that every GPU is served, so these take only the last.
 if(TWINFOLD_HAS_CUDA AND TWINFOLD_TESTS)
-  list(GET CMAKE_CUDA_ARCHITECTURES 0 first)
-  set_target_properties(twinfold_tests example_jobs twinfold_grouping PROPERTIES
-    CUDA_ARCHITECTURES ${first})
+  list(GET CMAKE_CUDA_ARCHITECTURES -1 last)
+  set_target_properties(twinfold_tests example_jobs PROPERTIES CUDA_ARCHITECTURES ${last})
 endif()
