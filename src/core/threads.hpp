@@ -1,5 +1,7 @@
 // The one door to oneTBB.
 #pragma once
+#include <algorithm>
+#include <atomic>
 #include <cstddef>
 #include <functional>
 #include <memory>
@@ -37,5 +39,15 @@ class thread_pool {
   std::once_flag started_;
   std::unique_ptr<arena> arena_;
 };
+
+/// Shares the tasks 0 ... `count` - 1 among threads that each keep a state. `make_worker(seat)`
+/// gives a thread the function that it calls with its tasks. A seat is below `threads.size()`.
+void share_tasks(std::size_t count, thread_pool& threads, auto&& make_worker) {
+  std::atomic<std::size_t> next = 0;
+  threads.for_each(std::min(count, std::size_t{threads.size()}), [&](std::size_t seat) {
+    auto work = make_worker(seat);
+    for (std::size_t task = next++; task < count; task = next++) work(task);
+  });
+}
 
 }  // namespace twinfold::detail

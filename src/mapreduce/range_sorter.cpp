@@ -4,7 +4,9 @@
 #include "mapreduce/range_sorter.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
+#include <utility>
 
 #include "mapreduce/entries.hpp"
 #include "mapreduce/sort_key.hpp"
@@ -12,9 +14,18 @@
 namespace twinfold::detail {
 namespace {
 
-constexpr std::size_t few_entries = 6;
+constexpr std::size_t few_entries = 8;
+constexpr std::size_t worth_a_seed = 400;
 constexpr std::size_t prefetch_burst = 16;
 constexpr word combined = ~word{0};  // In `order_`. No index has all its bits set.
+
+using few_words = std::array<word, few_entries>;
+
+std::size_t count_below(word item, const few_words& all) {
+  std::size_t count = 0;
+  for (const word other : all) count += other < item ? 1 : 0;
+  return count;
+}
 
 }  // namespace
 
@@ -79,7 +90,28 @@ std::string_view range_sorter::key_after(word item, std::size_t depth) const {
 
 void range_sorter::sort_few(tie few) {
   const auto key_of = [&](word item) { return key_after(item, few.depth); };
-  std::ranges::sort(std::span(order_).subspan(few.begin, few.end - few.begin), {}, key_of);
+  const std::span<word> items = std::span(order_).subspan(few.begin, few.end - few.begin);
+
+  // The next word nearly always decides, and each item's place is then a count with no branch.
+  few_words held{};
+  few_words next;
+  next.fill(~word{0});
+  for (std::size_t i = 0; i < items.size(); ++i) {
+    held[i] = items[i];
+    next[i] = __builtin_bswap64(load_word(key_of(items[i]).data()));
+  }
+  std::array<std::size_t, few_entries> places{};
+  unsigned taken = 0;
+  for (std::size_t i = 0; i < items.size(); ++i) {
+    places[i] = count_below(next[i], next);
+    taken |= 1U << places[i];
+  }
+  if (taken + 1 == 1U << items.size()) {
+    for (std::size_t i = 0; i < items.size(); ++i) items[places[i]] = held[i];
+    return;
+  }
+
+  std::ranges::sort(items, {}, key_of);
   for (std::size_t begin = few.begin, end = begin + 1; begin < few.end; begin = end++) {
     while (end < few.end && key_of(order_[end]) == key_of(order_[begin])) ++end;
     if (end - begin > 1) equal_keys_.push_back({begin, end, few.depth});
@@ -101,13 +133,39 @@ void range_sorter::sort_by_next_bytes(tie many) {
   for (word& item : items)
     item = (__builtin_bswap64(load_word(key_after(item, depth).data())) & ~index_mask_) |
            (item & index_mask_);
-  sort_words_(items.data(), items.size(), hwy::SortAscending());
+  sort_words(items);
 
   for (std::size_t begin = 0, end = 1; begin < items.size(); begin = end++) {
     while (end < items.size() && (items[end] ^ items[begin]) <= index_mask_) ++end;
     if (end - begin > 1)
       ties_.push_back({many.begin + begin, many.begin + end, depth + bytes_per_pass_});
   }
+}
+
+// Highway 1.0.3 asks the kernel for a seed in each call, which takes longer than sorting a few
+// hundred words. Those get a quicksort with no branch on the data.
+void range_sorter::sort_words(std::span<word> items, int splits_left) {
+  if (items.size() <= few_entries) {
+    few_words held;
+    for (std::size_t i = 0; i < few_entries; ++i)
+      held[i] = items[std::min(i, items.size() - 1)] | (0 - static_cast<word>(i >= items.size()));
+    for (const word item : std::span(held).first(items.size()))
+      items[count_below(item, held)] = item;
+    return;
+  }
+  if (items.size() >= worth_a_seed || splits_left == 0)
+    return sort_words_(items.data(), items.size(), hwy::SortAscending());
+  const word first = items.front();
+  const word middle = items[items.size() / 2];
+  const word pivot = std::clamp(items.back(), std::min(first, middle), std::max(first, middle));
+  std::size_t lower = 0;
+  for (word& item : items) {
+    const word moved = std::exchange(item, items[lower]);
+    items[lower] = moved;
+    lower += moved < pivot ? 1 : 0;
+  }
+  sort_words(items.first(lower), splits_left - 1);
+  sort_words(items.subspan(lower), splits_left - 1);
 }
 
 void range_sorter::combine_repeats(tie equal, const group_set& groups) {

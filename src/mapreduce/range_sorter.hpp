@@ -46,6 +46,7 @@ class range_sorter {
   std::string_view key_after(word item, std::size_t depth) const;
   void sort_few(tie few);
   void sort_by_next_bytes(tie many);
+  void sort_words(std::span<word> items, int splits_left = 16);
   void combine_repeats(tie equal, const group_set& groups);
 
   byte_buffer copies_;

@@ -14,6 +14,27 @@ constexpr std::size_t head_size = 16;
 
 std::string_view unpadded(std::string_view key) { return {key.data(), key.size() - head_size}; }
 
+/// For each of a batch, the number of `sorted` below `wanted(i)`.
+template <class Head>
+void count_below(const std::vector<Head>& sorted, auto wanted,
+                 std::array<std::uint32_t, splitters::batch::capacity>& counts) {
+  constexpr std::size_t together = 8;  // As many as fit the registers.
+  for (std::size_t first = 0; first < counts.size(); first += together) {
+    std::array<const Head*, together> next;
+    next.fill(sorted.data());
+    for (std::size_t count = sorted.size(); count > 1; count -= count / 2) {
+#pragma GCC unroll 8
+      for (std::size_t i = 0; i < together; ++i) {
+        const std::size_t is_above = next[i][count / 2 - 1] < wanted(first + i) ? 1 : 0;
+        next[i] += count / 2 & (0 - is_above);
+      }
+    }
+    for (std::size_t i = 0; i < together; ++i)
+      counts[first + i] = static_cast<std::uint32_t>(next[i] - sorted.data() +
+                                                     (*next[i] < wanted(first + i) ? 1 : 0));
+  }
+}
+
 }  // namespace
 
 splitters::splitters(std::vector<std::string> sorted_keys) : keys_(std::move(sorted_keys)) {
@@ -22,6 +43,8 @@ splitters::splitters(std::vector<std::string> sorted_keys) : keys_(std::move(sor
   common_ = common_prefix(keys_.front().data(), keys_.back().data(),
                           std::min(unpadded(keys_.front()).size(), unpadded(keys_.back()).size()));
   for (const std::string& each : keys_) heads_.push_back(head_of(each.data()));
+  for (const uint128 head : heads_) first_words_.push_back(static_cast<word>(head >> 64));
+  if (std::ranges::adjacent_find(first_words_) != first_words_.end()) first_words_.clear();
 }
 
 uint128 splitters::head_of(const char* key) const {
@@ -47,16 +70,18 @@ void splitters::find_ranges(batch& asked, const sort_key_writer& write_key) cons
   for (std::size_t i = 0; i < asked.size; ++i)
     if (key(i).size() >= common_) asked.heads[i] = head_of(key(i).data());
 
-  const uint128* const heads = heads_.data();
-  for (auto count = static_cast<std::uint32_t>(heads_.size()); count > 1; count -= count / 2) {
-    for (std::size_t i = 0; i < batch::capacity; ++i) {
-      const std::uint32_t is_above = heads[below[i] + count / 2 - 1] < asked.heads[i] ? 1 : 0;
-      below[i] += count / 2 & (0 - is_above);
-    }
+  if (first_words_.empty()) {
+    count_below(
+        heads_, [&](std::size_t i) { return asked.heads[i]; }, below);
+  } else {
+    count_below(
+        first_words_, [&](std::size_t i) { return static_cast<word>(asked.heads[i] >> 64); },
+        below);
+    for (std::size_t i = 0; i < asked.size; ++i)
+      below[i] += below[i] < heads_.size() && heads_[below[i]] < asked.heads[i] ? 1 : 0;
   }
   for (std::size_t i = 0; i < asked.size; ++i)
-    asked.ranges[i] = static_cast<std::uint32_t>(
-        settle(key(i), asked.heads[i], below[i] + (heads[below[i]] < asked.heads[i] ? 1 : 0)));
+    asked.ranges[i] = static_cast<std::uint32_t>(settle(key(i), asked.heads[i], below[i]));
 }
 
 /// `first` is the number of heads below `head`.

@@ -35,6 +35,7 @@ class splitters {
   std::vector<std::string> keys_;  // Each is followed by padding.
   std::size_t common_ = 0;         // The size of the prefix that all keys share.
   std::vector<uint128> heads_;     // The 16 bytes after it.
+  std::vector<word> first_words_;  // Of those, where no two are equal; they search faster.
 };
 
 }  // namespace twinfold::detail

@@ -23,6 +23,7 @@ constexpr std::size_t groups_that_stay_cached = 2048;
 constexpr std::size_t pairs_per_review = 8 << 10;
 constexpr std::size_t pairs_per_rare_miss = 64;
 constexpr std::size_t misses_per_cell = 16;
+constexpr std::size_t pairs_per_rest = 7 * pairs_per_review;
 
 }  // namespace
 
@@ -83,6 +84,11 @@ std::size_t pair_cache::buffer_words() const {
 std::size_t pair_cache::add(std::span<const word> pairs) {
   const entry_format format = with_.job.format;
   if (pairs.empty()) return 0;
+  if (pairs_to_pass_on_ != 0) {
+    const std::size_t passed = onward_.add(pairs);
+    pairs_to_pass_on_ -= std::min(passed, pairs_to_pass_on_);
+    return passed;
+  }
   if (cells_.words.empty()) rebuild(smallest_words, format.words_for(0));
 
   batch found;
@@ -150,6 +156,7 @@ void pair_cache::review() {
   const bool may_pay = 2 * seen.hits * largest_words >= seen.pairs * size;
   if (may_pay && size < largest_words && is_crowded()) return rebuild(2 * size, cells_.stride);
   if (4 * used_ > 3 * cells_.homes) probes_ = 1;  // More would mostly be in vain.
+  if (!may_pay && size == smallest_words) pairs_to_pass_on_ = pairs_per_rest;
 
   // Which keys are hot may change along the input, so even a useful cache starts afresh at times.
   const double hit_rate = static_cast<double>(seen.hits) / static_cast<double>(seen.pairs);

@@ -64,6 +64,7 @@ class pair_cache {
   tally seen_;
   std::size_t misses_ = 0;  // Since it was rebuilt, as is the next.
   double best_hit_rate_ = 0;
+  std::size_t pairs_to_pass_on_ = 0;  // Unseen, while next to none would hit.
 };
 
 }  // namespace twinfold::cpu
