@@ -103,6 +103,8 @@ open_source input_plan::open_rows(std::size_t index) const {
   layout.widths.usual = std::max(layout.widths.usual, layout.widths.least);
   layout.missing = join_markers(table.missing);
   layout.styles = settle_styles(file, number_count, table);
+  if (screen != nullptr) layout.styles = settle_styles_of_wanted_rows(file, *screen, table);
+  layout.screen = screen;
   return file;
 }
 

@@ -39,7 +39,8 @@ class input_plan {
   /// Positions in `first.columns`, and the names there.
   std::vector<std::size_t> selected = {};
   std::shared_ptr<const column_index> selected_names = {};
-  std::uint32_t number_count = 0;  ///< At the end of `selected`.
+  std::uint32_t number_count = 0;      ///< At the end of `selected`.
+  const row_screen* screen = nullptr;  ///< For those columns. It must outlast the runs.
 
   void select(std::vector<std::size_t> positions);
   /// As `table_input::find_columns`.

@@ -61,6 +61,8 @@ struct selected_column {
   bool operator==(const selected_column&) const = default;
 };
 
+struct row_screen;
+
 /// All that a scanner needs to know of a source. The defaults read lines: rows of one field.
 struct record_layout {
   record_kind kind = record_kind::lines;
@@ -72,6 +74,7 @@ struct record_layout {
   std::vector<number_style> styles = {};
   std::string missing = {};  ///< More markers, as `is_among_markers` takes them.
   std::size_t item_size = 1;
+  const row_screen* screen = nullptr;
 
   bool operator==(const record_layout&) const = default;
 };

@@ -8,6 +8,7 @@
 #include "core/text.hpp"
 #include "io/cpu/scanner.hpp"
 #include "io/plain_rows.hpp"
+#include "io/row_screen.hpp"
 #include "io/tidy_rows.hpp"
 
 namespace twinfold::detail {
@@ -74,7 +75,15 @@ number_style first_guess(const open_source& table, const table_options& options)
   else
     style.rule = table.layout.dialect.delimiter == ';' ? decimal_rule::doubtful_point
                                                        : decimal_rule::assumed_point;
+  set_symbol(style, options.symbol);
   return style;
+}
+
+void learn_from(row cells, const record_layout& layout, std::span<number_style> styles) {
+  for (std::size_t column = 0; column < styles.size(); ++column)
+    if (const bytes cell = cells[cells.size() - styles.size() + column];
+        !is_among_markers(cell, layout.missing))
+      learn_from(cell, styles[column]);
 }
 
 /// The whole rows of the sample, as the scanner wants them.
@@ -108,23 +117,38 @@ bool could_be_number(std::string_view cell) {
   return reads_with(cell, '.', symbol) || reads_with(cell, ',', symbol);
 }
 
+void scan_sample(const open_source& table, const cpu::scanner::consumer& consume) {
+  std::string text = sample_rows_of(table);
+  cpu::scanner().scan_good_rows({text.data(), text.size() - text_padding}, table.layout, consume);
+}
+
 std::vector<number_style> settle_styles(const open_source& table, std::size_t count,
                                         const table_options& options) {
   std::vector<number_style> styles(count, first_guess(table, options));
   if (count == 0) return styles;
-  for (number_style& style : styles) set_symbol(style, options.symbol);
-
-  std::string text = sample_rows_of(table);
-  const std::span<char> rows(text.data(), text.size() - text_padding);
-  cpu::scanner().scan_good_rows(rows, table.layout, [&](const record_batch& batch) {
-    for (std::size_t i = 0; i < batch.count; ++i) {
-      const row cells = batch.get<row>(i);
-      for (std::size_t column = 0; column < count; ++column)
-        if (const bytes cell = cells[cells.size() - count + column];
-            !is_among_markers(cell, table.layout.missing))
-          learn_from(cell, styles[column]);
-    }
+  scan_sample(table, [&](const record_batch& batch) {
+    for (std::size_t i = 0; i < batch.count; ++i)
+      learn_from(batch.get<row>(i), table.layout, styles);
   });
+  return styles;
+}
+
+std::vector<number_style> settle_styles_of_wanted_rows(const open_source& table,
+                                                       const row_screen& screen,
+                                                       const table_options& options) {
+  std::vector<number_style> styles = table.layout.styles;
+  std::vector<number_style> shown(styles.size(), first_guess(table, options));
+  std::vector<std::uint32_t> wanted;
+  scan_sample(table, [&](const record_batch& batch) {
+    wanted.resize(batch.count);
+    wanted.resize(screen.select(batch, wanted.data()));
+    for (const std::uint32_t i : wanted) learn_from(batch.get<row>(i), table.layout, shown);
+  });
+  for (std::size_t i = 0; i < styles.size(); ++i) {
+    if (screen.needs_number[i]) continue;
+    if (is_settled(shown[i].rule)) styles[i].rule = shown[i].rule;
+    if (shown[i].symbol_size != 0) set_symbol(styles[i], shown[i].symbol());
+  }
   return styles;
 }
 
