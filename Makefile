@@ -11,7 +11,7 @@ PYTHON ?= /usr/bin/python3
 BUILD_PACKAGES := g++ cmake ninja-build pkg-config libcli11-dev libfmt-dev libhwy-dev libtbb-dev \
                   libutf8proc-dev libzstd-dev nlohmann-json3-dev zlib1g-dev
 TEST_PACKAGES := libgtest-dev libgmock-dev librapidcheck-dev python3-pytest ieee-data dict-gcide \
-                 bzip2 jq unzip xz-utils
+                 bzip2 jq python3-pandas unzip xz-utils
 
 .PHONY: all configure test-packages demo test test-pytorch fuzz bench bench-plan clean
 .NOTPARALLEL:

@@ -7,7 +7,7 @@ namespace twinfold::cli {
 namespace {
 
 constexpr const char* examples = R"(Examples:
-  twinfold count --words --top 20 < book.txt
+  twinfold count --words --ignore-case --strip-punctuation --top 20 < book.txt
   cut -d' ' -f1 access.log | twinfold count -o visitors.csv)";
 
 class count_command : public table_command {
@@ -19,8 +19,12 @@ class count_command : public table_command {
   void add_options(CLI::App& parser) override {
     option_adder reading(parser, "Reading");
     reading.flag("--words", "Count words, not lines", [&] { options_.words = true; });
+    reading.flag("--ignore-case", "Fold the case, as Unicode defines that",
+                 [&] { options_.ignore_case = true; });
+    reading.flag("--strip-punctuation", "Take it from the ends of words",
+                 [&] { options_.strip_punctuation = true; });
     add_encoding_option(reading, options_.text.encoding);
-    add_common_options(parser, options_.top, places_);
+    add_common_options(parser, {options_.sort, options_.limit, options_.top, places_});
   }
 
  private:

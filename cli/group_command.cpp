@@ -8,9 +8,14 @@ namespace {
 
 constexpr const char* examples =
     R"(COLS is a column's name, or a comma list of names or of numbers from 1. Column flags may repeat.
+A key may be a part of its cell: ts:year, :month, :day, :hour, :weekday, :hour-of-day, or code:1-3.
+A condition has = != < <= > >=, contains, in a,b, is missing or is not missing. A bare number compares
+numbers, a date dates, and a value in quotes text.
 
 Examples:
   twinfold group trips.csv --by city,vendor --count --sum fare --mean tip --max distance
+  twinfold group trips.csv --by ts:month --where 'fare >= 10' --median fare --quantile fare:0.9
+  twinfold group trips.csv --by city --count-distinct driver --sort count_distinct_driver:desc --limit 5
   twinfold group logs/*.tsv --by user --sum bytes --top 10
   twinfold group weather.txt.gz --no-header --by 1 --mean 2 --round 1 -o means.json)";
 
@@ -33,11 +38,25 @@ class group_command : public table_command {
     };
     add_aggregate("--sum", aggregate_kind::sum, "The exact sum");
     add_aggregate("--mean", aggregate_kind::mean, "The exact mean, rounded once to a double");
-    add_aggregate("--min", aggregate_kind::min, "The least number");
-    add_aggregate("--max", aggregate_kind::max, "The greatest number");
+    add_aggregate("--min", aggregate_kind::min, "The least number, date or text");
+    add_aggregate("--max", aggregate_kind::max, "The greatest number, date or text");
+    add_aggregate("--median", aggregate_kind::median, "The exact median");
+    add_aggregate("--quantile", aggregate_kind::quantile, "An exact quantile, like fare:0.9");
+    add_aggregate("--count-distinct", aggregate_kind::count_distinct,
+                  "The number of different cells that are not empty");
+    add_aggregate("--var", aggregate_kind::variance, "The variance of a sample");
+    add_aggregate("--stddev", aggregate_kind::standard_deviation,
+                  "The standard deviation of a sample");
+    add_aggregate("--first", aggregate_kind::first, "The first value that is not missing");
+    add_aggregate("--last", aggregate_kind::last, "The last value that is not missing");
+    add.value("--where", "CONDITION",
+              "Use only the rows that meet it, like 'fare >= 10'; may repeat",
+              [&](const std::string& condition) { options_.where.push_back(condition); });
+    add.value("--date-format", "FORMAT", "The form of dates that are not ISO, like '%d.%m.%Y'",
+              [&](const std::string& format) { options_.date_format = format; });
 
     add_table_options(parser, options_.table);
-    add_common_options(parser, options_.top, options_.round);
+    add_common_options(parser, {options_.sort, options_.limit, options_.top, options_.round});
   }
 
  private:

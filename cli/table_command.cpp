@@ -54,8 +54,7 @@ void say_what_was_left_out(const statistics& stats) {
 
 }  // namespace
 
-void table_command::add_common_options(CLI::App& parser, std::optional<std::uint64_t>& top,
-                                       std::optional<unsigned>& round) {
+void table_command::add_common_options(CLI::App& parser, output_options shown) {
   add_file_arguments(parser, "Read as one input; none, or -, is standard input", files_);
 
   option_adder writing(parser, "Output");
@@ -67,13 +66,19 @@ void table_command::add_common_options(CLI::App& parser, std::optional<std::uint
                           {"table", format::table},
                           {"excel", format::excel}},
                          "By default from -o's extension, or table on a terminal", format_);
-  writing.value("--top", "N", "Keep the N largest by the first aggregate",
-                [&](const std::string& text) {
-                  top = parse_number<std::uint64_t>("--top", text, 0, "a number of rows");
-                });
+  writing.value("--sort", "COLS", "Order by these output columns, each with :desc for descending",
+                [shown](const std::string& columns) { shown.sort.push_back(columns); });
+  const auto add_row_count = [&](const char* flag, const char* help,
+                                 std::optional<std::uint64_t>& rows) {
+    writing.value(flag, "N", help, [flag, &rows](const std::string& text) {
+      rows = parse_number<std::uint64_t>(flag, text, 0, "a number of rows");
+    });
+  };
+  add_row_count("--limit", "Keep the first N rows", shown.limit);
+  add_row_count("--top", "Keep the N largest by the first aggregate", shown.top);
   writing.value("--round", "N", "Round to N places, ties away from zero",
-                [&](const std::string& text) {
-                  round = parse_number("--round", text, 0U, "a number of places, from 0");
+                [shown](const std::string& text) {
+                  shown.round = parse_number("--round", text, 0U, "a number of places, from 0");
                 });
 
   option_adder running(parser, "Running (the result is the same)");

@@ -17,12 +17,20 @@ class table_command : public command {
   /// Ends the process once the table is written.
   void run() final;
   std::string remedy_for_no_memory() const final {
-    return "The groups must fit in memory: use fewer key columns, or a larger machine.";
+    return "The groups must fit in memory, as must the values behind a quantile or a distinct "
+           "count: use fewer key columns, or a larger machine.";
   }
 
  protected:
-  void add_common_options(CLI::App& parser, std::optional<std::uint64_t>& top,
-                          std::optional<unsigned>& round);
+  /// The members of a command's options that shape its output.
+  struct output_options {
+    std::vector<std::string>& sort;
+    std::optional<std::uint64_t>& limit;
+    std::optional<std::uint64_t>& top;
+    std::optional<unsigned>& round;
+  };
+
+  void add_common_options(CLI::App& parser, output_options shown);
 
  private:
   virtual report make_report(std::vector<source> sources, const context& ctx) const = 0;

@@ -9,13 +9,7 @@ add_library(twinfold STATIC
   core/executor.cpp
   core/memory.cpp
   core/text.cpp
-  core/threads.cpp
-  jobs/count.cpp
-  jobs/group.cpp
-  jobs/group_keys.cpp
-  jobs/group_query.cpp
-  jobs/group_totals.cpp
-  jobs/report.cpp)
+  core/threads.cpp)
 add_library(twinfold::twinfold ALIAS twinfold)
 
 target_include_directories(twinfold PUBLIC "${PROJECT_SOURCE_DIR}/include" PRIVATE .)
@@ -29,6 +23,7 @@ target_link_libraries(twinfold PRIVATE
 
 add_subdirectory(cluster)
 add_subdirectory(io)
+add_subdirectory(jobs)
 add_subdirectory(mapreduce)
 add_subdirectory(schedule)
 add_subdirectory(segments)
@@ -46,10 +41,6 @@ if(TWINFOLD_HAS_CUDA)
 else()
   target_sources(twinfold PRIVATE core/no_gpu/gpu_support.cpp)
 endif()
-
-twinfold_add_jobs(twinfold
-  HEADERS jobs/count_job.hpp jobs/group_job.hpp
-  JOBS twinfold::detail::count_job twinfold::detail::group_job)
 
 # For tests and benchmarks, which also use the private headers.
 add_library(twinfold_internals INTERFACE)

@@ -16,6 +16,7 @@ add_executable(twinfold_tests
   jobs/count_test.cpp
   jobs/group_errors_test.cpp
   jobs/group_test.cpp
+  jobs/queries_test.cpp
   mapreduce/chains_test.cpp
   mapreduce/grouping_test.cpp
   mapreduce/key_patterns_test.cpp

@@ -5,11 +5,28 @@
 #include <cmath>
 #include <cstdlib>
 #include <utility>
+#include <vector>
 
 namespace twinfold::detail {
 namespace {
 
 char digit_char(std::uint64_t value) { return static_cast<char>('0' + value); }
+
+constexpr int most_digits_of_a_double = 767;
+
+/// `precision` is the digits after the first; without it, the fewest that read back.
+decimal from_floating_point(auto value, auto... precision) {
+  char text[832];  // d.ddde-dd
+  char* end = std::to_chars(text, std::end(text), std::fabs(value), std::chars_format::scientific,
+                            precision...)
+                  .ptr;
+  char* mark = std::find(text, end, 'e');
+  int exponent = 0;
+  std::from_chars(mark + (mark[1] == '+' ? 2 : 1), end, exponent);
+  std::string digits(text, std::remove(text, mark, '.'));
+  exponent -= static_cast<int>(digits.size()) - 1;
+  return {value < 0, std::move(digits), exponent};
+}
 
 }  // namespace
 
@@ -23,16 +40,14 @@ decimal::decimal(bool negative, std::string digits, int exponent) {
   digits_ = std::move(digits);
 }
 
-decimal decimal::shortest(double value) {
-  char text[32];  // d.ddde-dd
-  char* end =
-      std::to_chars(text, std::end(text), std::fabs(value), std::chars_format::scientific).ptr;
-  char* mark = std::find(text, end, 'e');
-  int exponent = 0;
-  std::from_chars(mark + (mark[1] == '+' ? 2 : 1), end, exponent);
-  std::string digits(text, std::remove(text, mark, '.'));
-  exponent -= static_cast<int>(digits.size()) - 1;
-  return {value < 0, std::move(digits), exponent};
+decimal decimal::shortest(double value) { return from_floating_point(value); }
+
+decimal decimal::exactly(double value) {
+  return from_floating_point(value, most_digits_of_a_double - 1);
+}
+
+decimal decimal::nearest(long double value, int digits) {
+  return from_floating_point(value, digits - 1);
 }
 
 int decimal::digit_at(int power) const {
@@ -69,6 +84,21 @@ decimal& decimal::operator+=(const decimal& other) {
   return *this = decimal(large.negative_, std::move(digits), lowest);
 }
 
+decimal decimal::operator*(const decimal& other) const {
+  std::vector<std::uint32_t> columns(digits_.size() + other.digits_.size());
+  for (std::size_t i = 0; i < digits_.size(); ++i)
+    for (std::size_t j = 0; j < other.digits_.size(); ++j)
+      columns[i + j + 1] +=
+          static_cast<std::uint32_t>((digits_[i] - '0') * (other.digits_[j] - '0'));
+  std::string digits(columns.size(), '0');
+  std::uint32_t carry = 0;
+  for (std::size_t i = columns.size(); i-- > 0; carry /= 10) {
+    carry += columns[i];
+    digits[i] = digit_char(carry % 10);
+  }
+  return {negative_ != other.negative_, std::move(digits), exponent_ + other.exponent_};
+}
+
 decimal decimal::times(std::uint64_t factor) const {
   std::string digits;
   std::uint64_t carry = 0;
@@ -82,9 +112,14 @@ decimal decimal::times(std::uint64_t factor) const {
 }
 
 // With no point in the text, the locale does not matter.
-double decimal::to_double() const {
-  const std::string text = (negative_ ? "-0" : "0") + digits_ + "e" + std::to_string(exponent_);
-  return std::strtod(text.c_str(), nullptr);
+std::string decimal::to_scientific() const {
+  return (negative_ ? "-0" : "0") + digits_ + "e" + std::to_string(exponent_);
+}
+
+double decimal::to_double() const { return std::strtod(to_scientific().c_str(), nullptr); }
+
+long double decimal::to_long_double() const {
+  return std::strtold(to_scientific().c_str(), nullptr);
 }
 
 decimal decimal::divided_by(std::uint64_t divisor) const {

@@ -15,8 +15,20 @@ class decimal {
 
   /// The decimal with the fewest digits that reads back as `value`, which must be finite.
   static decimal shortest(double value);
+  /// `value` must be finite, here and below.
+  static decimal exactly(double value);
+  /// With up to 800 significant `digits`.
+  static decimal nearest(long double value, int digits);
 
+  bool is_negative() const { return negative_; }
+  /// With no zero at either end, and so none for 0.
+  std::string_view digits() const { return digits_; }
+  /// The power of ten of the last digit.
+  int exponent() const { return exponent_; }
+
+  decimal operator-() const { return {!negative_, digits_, exponent_}; }
   decimal& operator+=(const decimal& other);
+  decimal operator*(const decimal& other) const;
   /// `factor` must be below 10^18.
   decimal times(std::uint64_t factor) const;
   /// The exact quotient rounded once to a double, in its shortest form. One too large for a
@@ -27,6 +39,7 @@ class decimal {
 
   /// Plain digits: no exponent, no trailing zeros, no "-0".
   std::string to_string() const;
+  long double to_long_double() const;
 
   std::strong_ordering operator<=>(const decimal& other) const;
   bool operator==(const decimal& other) const = default;
@@ -36,6 +49,7 @@ class decimal {
   int magnitude() const { return exponent_ + static_cast<int>(digits_.size()); }
   int digit_at(int power) const;
   std::strong_ordering compare_size(const decimal& other) const;
+  std::string to_scientific() const;
   double to_double() const;
 
   bool negative_ = false;

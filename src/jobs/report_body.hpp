@@ -1,5 +1,7 @@
 #pragma once
 #include <functional>
+#include <memory>
+#include <optional>
 #include <vector>
 
 #include "io/table_writer.hpp"
@@ -24,9 +26,24 @@ table_parts parts_of(std::vector<Row> rows, auto add_row) {
           }};
 }
 
+/// Parts that give `add_rows` the first `limit` entries of an order with no repeats. The ranges
+/// past those are never sorted.
+table_parts first_rows(ordered_ranges ranges, std::optional<std::uint64_t> limit,
+                       const auto& add_rows) {
+  std::vector<std::size_t> sizes;
+  for (std::uint64_t left = limit.value_or(~std::uint64_t{0});
+       left != 0 && sizes.size() < ranges.size();)
+    left -= sizes.emplace_back(std::min(left, ranges.entries_in(sizes.size())));
+  return {sizes.size(), [ranges = std::move(ranges), sizes, add_rows](std::size_t part, auto& space,
+                                                                      row_buffer& out) {
+            add_rows(ranges.sorted(part, space).first(sizes[part]), out);
+          }};
+}
+
 struct report_body {
   context ctx;
-  group_set groups;  ///< Owns the entries that `parts` reads.
+  std::shared_ptr<const void> query;  ///< Owns what the job views, which `groups` may yet call.
+  group_set groups;                   ///< Owns the entries that `parts` reads.
   std::vector<output_column> columns;
   table_parts parts;
 };

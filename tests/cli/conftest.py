@@ -1,6 +1,8 @@
 """Fixtures for the tests of the command. TWINFOLD_BUILD names the build folder."""
 
+import csv
 import functools
+import io
 import os
 import subprocess
 from pathlib import Path
@@ -15,6 +17,20 @@ DEVICE_FLAGS = {
     "gpu": ["--device", "gpu"],
     "both": ["--device", "both", "--gpu-share", "0.5"],
 }
+
+
+def rows_of(output, encoding="utf-8"):
+    """Of CSV, without its header."""
+    return list(csv.reader(io.StringIO(output.decode(encoding), newline="")))[1:]
+
+
+def table_of(rows):
+    """CSV, from dicts."""
+    text = io.StringIO()
+    writer = csv.DictWriter(text, list(rows[0]), lineterminator="\n")
+    writer.writeheader()
+    writer.writerows(rows)
+    return text.getvalue().encode()
 
 
 class Command:
@@ -52,9 +68,9 @@ class Command:
         assert (done.returncode, done.stdout or b"") == (status, b""), done.stderr
         return done.stderr.decode()
 
-    def phases(self, *arguments):
+    def phases(self, *arguments, **options):
         """The output, and the counts of --stats by phase and device."""
-        done = self.run(*arguments, "--stats")
+        done = self.run(*arguments, "--stats", **options)
         assert done.returncode == 0, done.stderr
         lines = done.stderr.decode().splitlines()
         header, *rows = (

@@ -62,7 +62,7 @@ def test_stats_cover_each_phase_and_device(on_device, tmp_path):
     [
         ("", "no command"),
         ("frobnicate", "frobnicate"),
-        ("group --median x", "--median"),
+        ("group --mode x", "--mode"),
         ("group --by", "--by"),
         ("count --by x", "--by"),
         ("group --top -1", "--top"),

@@ -8,10 +8,7 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-
-
-def rows_of(output):
-    return list(csv.reader(io.StringIO(output.decode("latin-1"), newline="")))[1:]
+from conftest import rows_of
 
 
 def debian_file(path, package):
@@ -24,8 +21,8 @@ def debian_file(path, package):
 
 def test_the_ieee_registry(on_device):
     path = debian_file("/usr/share/ieee-data/oui.csv", "ieee-data")
-    expected = Counter(row[2] for row in rows_of(path.read_bytes()))
-    found = rows_of(on_device("group", path, "--by", "Organization Name"))
+    expected = Counter(row[2] for row in rows_of(path.read_bytes(), "latin-1"))
+    found = rows_of(on_device("group", path, "--by", "Organization Name"), "latin-1")
     assert found == [[name, str(count)] for name, count in sorted(expected.items())]
     if path.stat().st_size == 3_018_430:  # The release of 2022-08-27.
         assert (len(found), expected.total()) == (18_753, 32_530)
@@ -34,7 +31,7 @@ def test_the_ieee_registry(on_device):
 def test_the_words_of_a_dictionary(on_device):
     text = gzip.decompress(debian_file("/usr/share/dictd/gcide.dict.dz", "dict-gcide").read_bytes())
     expected = sorted(Counter(text.split()).items(), key=lambda item: (-item[1], item[0]))
-    found = rows_of(on_device("count", "--words", stdin=text))
+    found = rows_of(on_device("count", "--words", stdin=text), "latin-1")
     assert [(word.encode("latin-1"), int(count)) for word, count in found] == expected
     assert (len(found), sum(count for _, count in expected)) == (668_163, 5_399_736)
 

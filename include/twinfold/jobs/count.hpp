@@ -1,6 +1,7 @@
 #pragma once
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "twinfold/core/context.hpp"
@@ -15,6 +16,14 @@ struct count_options {
   /// Keeps only this many rows.
   std::optional<std::uint64_t> top = {};
   text_options text = {};
+
+  /// Counts and prints each text with its case folded, as Unicode defines that.
+  bool ignore_case = false;
+  /// Takes Unicode's punctuation from both ends of each word, and drops a word of nothing else.
+  bool strip_punctuation = false;
+  /// As in `group_options`. Ties go by bytes.
+  std::vector<std::string> sort = {};
+  std::optional<std::uint64_t> limit = {};
 };
 
 /// How often each line or word occurs: the most frequent first, ties by bytes. Throws like `run`.

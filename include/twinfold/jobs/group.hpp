@@ -10,7 +10,20 @@
 
 namespace twinfold {
 
-enum class aggregate_kind { count, sum, mean, min, max };
+enum class aggregate_kind {
+  count,
+  sum,
+  mean,
+  min,  ///< Of numbers, dates or text, as is the next.
+  max,
+  median,
+  quantile,  ///< Takes its fraction after the column: "fare:0.9".
+  count_distinct,
+  variance,  ///< Of a sample, as is the next.
+  standard_deviation,
+  first,  ///< In input order, as is the next.
+  last,
+};
 
 struct aggregate {
   aggregate_kind kind = aggregate_kind::count;
@@ -20,6 +33,7 @@ struct aggregate {
 
 struct group_options {
   /// The key columns, each as for `table_input::find_columns`. None gives one row of totals.
+  /// A key may be a part of its cell: "ts:month", "code:1-3".
   std::vector<std::string> by = {};
   /// None counts the rows.
   std::vector<aggregate> aggregates = {};
@@ -28,9 +42,19 @@ struct group_options {
   std::optional<std::uint64_t> top = {};
   /// Rounds the output to this many places, ties away from zero.
   std::optional<unsigned> round = {};
+
+  /// Conditions that a row must all meet, like "fare >= 10" or "city in Oslo,Bern".
+  std::vector<std::string> where = {};
+  /// The form of dates that are not ISO, like "%d.%m.%Y".
+  std::string date_format = {};
+  /// The output columns to order by, each a list like "sum_fare:desc,city". Ties go by key.
+  std::vector<std::string> sort = {};
+  /// Keeps this many rows from the start of the order.
+  std::optional<std::uint64_t> limit = {};
 };
 
-/// Exact totals by key, sorted by key. docs/group-and-count.md has the rules. Throws like `run`.
+/// Exact aggregates by key, sorted by key. docs/group-and-count.md has the rules. Throws like
+/// `run`.
 report group(std::vector<source> sources, const group_options& options,
              const context& ctx = context());
 

@@ -29,6 +29,15 @@ TWINFOLD_HOST_DEVICE inline unsigned lowest_set_bit(word bits) {
 #endif
 }
 
+/// `bits` must not be 0.
+TWINFOLD_HOST_DEVICE inline unsigned highest_set_bit(word bits) {
+#ifdef __CUDA_ARCH__
+  return 63 - __clzll(static_cast<long long>(bits));
+#else
+  return 63 - static_cast<unsigned>(__builtin_clzll(bits));
+#endif
+}
+
 /// The eight bytes at `text`, which needs no alignment. Sixteen bytes must be readable there.
 TWINFOLD_HOST_DEVICE inline word load_word(const char* text) {
 #ifdef __CUDA_ARCH__

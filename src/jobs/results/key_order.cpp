@@ -1,8 +1,8 @@
-#include "jobs/group_keys.hpp"
+#include "jobs/results/key_order.hpp"
 
 #include <algorithm>
 #include <atomic>
-#include <vector>
+#include <utility>
 
 #include "io/number_style.hpp"
 #include "mapreduce/entries.hpp"
@@ -53,7 +53,8 @@ constexpr int large_mark = small_mark + usual_magnitudes + 1, missing_mark = lar
   return put(flip);
 }
 
-char* write_sortable_number(char* out, std::string_view cell, bytes missing) {
+TWINFOLD_DETAIL_INLINE char* write_sortable_number(char* out, std::string_view cell,
+                                                   bytes missing) {
   if (!is_short_integer(cell) || !missing.empty()) return write_any_number(out, cell, missing);
   const word digits = load_word(cell.data());
   const word nonzero = (digits ^ in_every_byte('0')) << (64 - 8 * cell.size());
@@ -62,6 +63,11 @@ char* write_sortable_number(char* out, std::string_view cell, bytes missing) {
   out += 1 + cell.size() - static_cast<unsigned>(__builtin_clzll(nonzero)) / 8;
   *out = 0;
   return out + 1;
+}
+
+/// A cell takes at most its digits and 4 bytes as a number, and twice its size and 1 as text.
+std::size_t longest_key(const word* entry, std::size_t cells) {
+  return 3 * entry_format::key_size(entry) + 5 * cells;
 }
 
 std::vector<std::uint8_t> find_numeric_columns(const group_set& groups, std::size_t key_columns,
@@ -86,31 +92,32 @@ std::vector<std::uint8_t> find_numeric_columns(const group_set& groups, std::siz
 
 }  // namespace
 
-bool same_group(const word* a, const word* b, entry_format format, std::size_t key_columns) {
-  // No two entries have the same key and tag.
-  if (entry_format::tag(a) == 0 && entry_format::tag(b) == 0) return false;
-  key_cells cells_of_a(a, format, key_columns);
-  key_cells cells_of_b(b, format, key_columns);
-  for (std::size_t i = 0; i < key_columns; ++i)
-    if (cells_of_a.next() != cells_of_b.next()) return false;
-  return true;
+group_order::group_order(const group_set& groups, std::uint32_t key_columns, std::string missing,
+                         thread_pool& threads)
+    : format_{groups.format, key_columns},
+      missing_(std::move(missing)),
+      is_numeric_(find_numeric_columns(groups, key_columns, missing_, threads)) {}
+
+void group_order::operator()(const word* entry, byte_buffer& key) const {
+  key_cells cells = format_.cells(entry);
+  char* out = key.room_for(longest_key(entry, is_numeric_.size()));
+  for (const std::uint8_t is_numeric : is_numeric_) {
+    const std::string_view cell = cells.next();
+    if (is_numeric != 0) out = write_sortable_number(out, cell, missing_);
+    out = write_sortable(out, cell);
+  }
+  key.keep_to(out);
 }
 
-sort_key_writer group_order(const group_set& groups, std::size_t key_columns,
-                            const std::string& missing, thread_pool& threads) {
-  return [format = groups.format, missing,
-          numeric = find_numeric_columns(groups, key_columns, missing, threads)](const word* entry,
-                                                                                 byte_buffer& key) {
-    key_cells cells(entry, format, numeric.size());
-    // A cell takes at most its digits and 4 bytes as a number, and twice its size and 1 as text.
-    char* out = key.room_for(3 * entry_format::key_size(entry) + 5 * numeric.size());
-    for (const std::uint8_t is_numeric : numeric) {
-      const std::string_view cell = cells.next();
-      if (is_numeric != 0) out = write_sortable_number(out, cell, missing);
-      out = write_sortable(out, cell);
-    }
-    key.keep_to(out);
-  };
+bool group_order::append_column(const word* entry, std::size_t column, byte_buffer& key) const {
+  key_cells cells = format_.cells(entry);
+  for (std::size_t i = 0; i < column; ++i) cells.next();
+  const std::string_view cell = cells.next();
+  const bool is_numeric = is_numeric_[column] != 0;
+  char* start = key.room_for(longest_key(entry, 1));
+  key.keep_to(
+      write_sortable(is_numeric ? write_sortable_number(start, cell, missing_) : start, cell));
+  return !is_numeric || *start != static_cast<char>(missing_mark);
 }
 
 }  // namespace twinfold::detail

@@ -1,0 +1,72 @@
+// First and last values, the extremes of texts and dates, and quantiles: all lie in `pick_lanes`.
+#include <utility>
+
+#include "jobs/query/date_formats.hpp"
+#include "jobs/results/aggregate_reader.hpp"
+#include "jobs/results/number_forms.hpp"
+
+namespace twinfold::detail {
+namespace {
+
+struct held_pick {
+  word rank;
+  word form;
+  std::string_view text;
+
+  explicit held_pick(const word* lane)
+      : rank(lane[0]),
+        form(lane[1]),
+        text(reinterpret_cast<const char*>(lane + pick_lanes::head_words),
+             lane[1] >> pick_lanes::form_bits) {}
+
+  bool is(word flag) const { return (form & flag) != 0; }
+};
+
+class pick_reader final : public aggregate_reader {
+ public:
+  pick_reader(group_format format, pick_lanes lanes, std::optional<std::string> date_format)
+      : format_(format), lanes_(lanes), date_format_(std::move(date_format)) {}
+
+ private:
+  bool is_better(const held_pick& offered, const held_pick& held) const {
+    if (offered.rank != held.rank) return offered.rank < held.rank;
+    return (offered.text > held.text) == lanes_.prefers_greater_text;
+  }
+
+  aggregate_value value(group_entries group) const override {
+    std::optional<held_pick> best;
+    for (const word* entry : group) {
+      held_pick offered(entry_format::value(entry) + lanes_.first_lane);
+      if (offered.is(pick_lanes::is_in_key)) offered.text = format_.cells(entry).last();
+      if (offered.is(pick_lanes::present) && (!best || is_better(offered, *best))) best = offered;
+    }
+    if (!best) return {};
+    if (best->is(pick_lanes::is_number)) return {from_sortable(best->text)};
+    date_time date;
+    if (!date_format_ || !read_date(best->text, *date_format_, date))
+      return {.text = std::string(best->text)};
+    return {.text = iso_text(best->text, date), .ticks = date.ticks()};
+  }
+
+  char* print_usual(const word* lanes, char* out) const override {
+    const held_pick held(lanes + lanes_.first_lane);
+    if (!held.is(pick_lanes::present)) return out;
+    if (!held.is(pick_lanes::is_number)) return nullptr;
+    const fixed_point number = fixed_point_of(held.text);
+    const auto shortened = short_decimal::of(number.units());
+    return number.scale == home_scale && shortened ? shortened->print(out) : nullptr;
+  }
+
+  group_format format_;
+  pick_lanes lanes_;
+  std::optional<std::string> date_format_;
+};
+
+}  // namespace
+
+shared_reader make_pick_reader(group_format format, pick_lanes lanes,
+                               std::optional<std::string> date_format) {
+  return std::make_shared<pick_reader>(format, lanes, std::move(date_format));
+}
+
+}  // namespace twinfold::detail
