@@ -165,6 +165,10 @@ void add_hot_key(dice& roll, std::string& out) {
   put(out, "id", roll.below(100) == 0 ? roll.one_to(100) : 1, 3);
 }
 
+void add_half_key(dice& roll, std::string& out) {
+  put(out, "id", roll.below(2) == 0 ? roll.one_to(25'000) : 0, 5);
+}
+
 void add_prefixed_key(dice& roll, std::string& out) {
   put(out.append(188, '/'), "", roll.below(1'000'000'000'000), 12);
 }
@@ -178,6 +182,7 @@ const std::map<std::string, std::function<recipe(std::uint64_t)>> kinds = {
     {"quoted", [](auto bytes) { return table(bytes, add_quoted_key); }},
     {"long", [](auto bytes) { return table(bytes, add_long_key); }},
     {"hot", [](auto bytes) { return table(bytes, add_hot_key); }},
+    {"half", [](auto bytes) { return table(bytes, add_half_key); }},
     {"prefix", [](auto bytes) { return table(bytes, add_prefixed_key); }},
 };
 

@@ -15,8 +15,14 @@ def run_duckdb(workload: Workload, source: str, target: str) -> float:
 
     if workload.keys:
         keys = ", ".join(workload.keys)
-        totals = ", ".join(f"{name}({column or '*'})" for name, column in workload.aggregates)
+        calls = {"count-distinct": "count(DISTINCT {})"}
+        totals = ", ".join(
+            calls.get(name, name + "({})").format(column or "*")
+            for name, column in workload.aggregates
+        )
         table = f"read_csv('{source}', delim='{workload.delimiter}', header=true)"
+        if workload.at_least:
+            table += " WHERE {} >= {}".format(*workload.at_least)
         query = f"SELECT {keys}, {totals} FROM {table} GROUP BY {keys} ORDER BY {keys}"
     else:
         lines = f"read_csv('{source}', columns={{'line': 'TEXT'}}, header=false, auto_detect=false)"
@@ -37,11 +43,16 @@ def run_polars(workload: Workload, source: str, target: str) -> float:
 
     start = time.perf_counter()
     if workload.keys:
+        methods = {"stddev": "std", "count-distinct": "n_unique"}
         totals = [
-            getattr(pl.col(column), name)().alias(f"{name}_{column}") if column else pl.len()
+            getattr(pl.col(column), methods.get(name, name))().alias(f"{name}_{column}")
+            if column
+            else pl.len()
             for name, column in workload.aggregates
         ]
         table = pl.scan_csv(source, separator=workload.delimiter)
+        if workload.at_least:
+            table = table.filter(pl.col(workload.at_least[0]) >= workload.at_least[1])
         query = table.group_by(workload.keys).agg(totals).sort(workload.keys)
     else:
         lines = pl.scan_csv(source, has_header=False, schema={"word": pl.String}, quote_char=None)

@@ -11,7 +11,7 @@ from pathlib import Path
 from answers import check_same_answer
 from harness import Harness, Timing, print_row, print_table, time_process
 from peers import PEERS
-from workloads import AWKWARD, BY_NAME, MAIN, Workload
+from workloads import AWKWARD, BY_NAME, MAIN, REPORTS, Workload
 
 DEVICES = ("cpu", "gpu", "both", "auto")
 
@@ -37,7 +37,7 @@ def beside_peers(harness: Harness) -> None:
     """The CPU against DuckDB and Polars: their whole processes, and their queries alone."""
     names = [f"{peer} {metadata.version(peer)} (query)" for peer in PEERS]
     print_table("workload", "size", "twinfold", *names, "ratio (to query)")
-    for workload in harness.chosen(MAIN):
+    for workload in harness.chosen(MAIN + REPORTS):
         path = harness.input(workload)
         peers = {peer: partial(time_peer, harness, peer, workload, path) for peer in PEERS}
         times = harness.race({"cpu": partial(harness.twinfold, workload, path, "cpu"), **peers})
@@ -55,7 +55,7 @@ def beside_peers(harness: Harness) -> None:
 def growth(harness: Harness) -> None:
     """Time and memory on the CPU at ten times the size, awkward keys included."""
     print_table("workload", "size", "time", "memory", "time at 10x", "memory at 10x", "growth")
-    for workload in harness.chosen(MAIN + AWKWARD):
+    for workload in harness.chosen(MAIN + REPORTS + AWKWARD):
         path = harness.input(workload)
         small = time_on_cpu(harness, workload, path)
         large_path = harness.input(workload, 10 * workload.size)

@@ -11,6 +11,7 @@ class Workload:
     keys: tuple[str, ...] = ()  # None for the word count.
     aggregates: tuple[tuple[str, str], ...] = ()  # Function and column.
     delimiter: str = ","
+    at_least: tuple[str, int] | None = None  # A filter: the column, and its least value.
 
     def arguments(self, path: str) -> list[str]:
         """Twinfold's command line."""
@@ -19,6 +20,8 @@ class Workload:
         arguments = ["group", path, "--by", ",".join(self.keys)]
         for function, column in self.aggregates:
             arguments += [f"--{function}", column] if column else [f"--{function}"]
+        if self.at_least:
+            arguments += ["--where", "{} >= {}".format(*self.at_least)]
         return arguments
 
 
@@ -35,9 +38,17 @@ MAIN = (
     Workload("words", "words", 244e6),
 )
 
+REPORTS = (
+    Workload("median", "table", 255e6, ("id3",), (("median", "v3"), ("stddev", "v3"))),
+    Workload("distinct", "table", 255e6, ("id3",), (("count-distinct", "id6"),)),
+    Workload("repeats", "table", 255e6, ("id3",), (("count-distinct", "id1"),)),
+    Workload("filter", "table", 255e6, ("id3",), (("sum", "v3"),), at_least=("v2", 8)),
+    Workload("half", "half", 255e6, ("id1",), (("median", "v3"), ("stddev", "v3"))),
+)
+
 # Inputs that would show a slow path.
 AWKWARD = tuple(
     Workload(kind, kind, 255e6, ("id1",), SUM_V1) for kind in ("quoted", "long", "hot", "prefix")
 )
 
-BY_NAME = {workload.name: workload for workload in MAIN + AWKWARD}
+BY_NAME = {workload.name: workload for workload in MAIN + REPORTS + AWKWARD}
