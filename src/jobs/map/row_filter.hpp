@@ -110,12 +110,6 @@ struct row_filter {
     }
   }
 
-  TWINFOLD_HOST_DEVICE static bool contains(bytes text, bytes part) {
-    for (std::size_t at = 0; at + part.size() <= text.size(); ++at)
-      if (bytes(text.data() + at, part.size()) == part) return true;
-    return false;
-  }
-
   TWINFOLD_HOST_DEVICE __attribute__((noinline)) verdict judge_any(const condition& test,
                                                                    bytes cell,
                                                                    const fixed_point* number,
@@ -126,7 +120,7 @@ struct row_filter {
     switch (test.kind) {
       case condition::test::missing: return answer(rules.is_missing(cell));
       case condition::test::contains:
-        return answer(contains(cell, text_of(literals[test.first_literal])));
+        return answer(cell.contains(text_of(literals[test.first_literal])));
       case condition::test::text:
         return search(test, [&](const literal& value) {
           byte_comparer compare{text_of(value)};
