@@ -3,8 +3,6 @@
 function(precompile target headers)
   target_precompile_headers(${target} PRIVATE
     "$<$<COMPILE_LANGUAGE:CXX>:${PROJECT_SOURCE_DIR}/cmake/${headers}>")
-  # GCC 12 then sees overflows in std::string that are not there.
-  target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-Wno-array-bounds>")
 endfunction()
 
 precompile(twinfold usual_headers.hpp)

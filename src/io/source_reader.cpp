@@ -234,7 +234,7 @@ void source_reader::link_records(ticket& range) {
   const std::uint64_t end_line =
       unfinished_line_ + unfinished_counts_.line_ends + range.counts.line_ends;
   const auto keep = [&](std::size_t size) {
-    range.prefix = std::exchange(unfinished_, {});
+    range.prefix.swap(unfinished_);
     range.prefix_counts = std::exchange(unfinished_counts_, {});
     range.line = unfinished_line_;
     range.kept = size;

@@ -181,7 +181,9 @@ void table_writer::write_aligned() {
       text.append(before + (i == 0 ? 0 : 2), ' ').append(cells[i]).append(padding - before, ' ');
     }
     text.erase(text.find_last_not_of(' ') + 1) += '\n';
-    if (text.size() >= bytes_per_write) output_(std::exchange(text, {}));
+    if (text.size() < bytes_per_write) continue;
+    output_(text);
+    text.clear();
   }
   output_(text);
 }
