@@ -110,8 +110,8 @@ struct source_reader::ticket {
       part.text = {bytes.data() - prefix.size(), size};
       std::ranges::copy(prefix, part.text.begin());
     } else {
-      overflow = std::move(prefix);
-      overflow.append(bytes.data(), kept).append(text_padding, '\0');
+      overflow.reserve(size + text_padding);
+      overflow.assign(prefix).append(bytes.data(), kept).append(text_padding, '\0');
       part.text = {overflow.data(), size};
     }
     tidy(part, counts.has_odd_returns || prefix_counts.has_odd_returns);
@@ -234,7 +234,7 @@ void source_reader::link_records(ticket& range) {
   const std::uint64_t end_line =
       unfinished_line_ + unfinished_counts_.line_ends + range.counts.line_ends;
   const auto keep = [&](std::size_t size) {
-    range.prefix.swap(unfinished_);
+    range.prefix = std::exchange(unfinished_, {});
     range.prefix_counts = std::exchange(unfinished_counts_, {});
     range.line = unfinished_line_;
     range.kept = size;
