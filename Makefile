@@ -6,12 +6,11 @@ BUILD := $(if $(filter release,$(PRESET)),build,build/$(PRESET))
 CMAKE_FLAGS ?=
 BENCH ?= peers start
 FUZZ_SECONDS ?= 600
-PYTHON ?= /usr/bin/python3
 
 BUILD_PACKAGES := g++ cmake ninja-build pkg-config libcli11-dev libfmt-dev libhwy-dev libtbb-dev \
                   libutf8proc-dev libzstd-dev nlohmann-json3-dev zlib1g-dev
-TEST_PACKAGES := libgtest-dev libgmock-dev librapidcheck-dev python3-pytest ieee-data dict-gcide \
-                 bzip2 jq python3-pandas unzip xz-utils
+TEST_PACKAGES := libgtest-dev libgmock-dev librapidcheck-dev ieee-data dict-gcide \
+                 bzip2 jq unzip xz-utils
 
 .PHONY: all configure test-packages demo test test-pytorch fuzz bench bench-plan clean
 .NOTPARALLEL:
@@ -31,19 +30,21 @@ demo: all
 
 test-packages:
 	@scripts/install-packages $(TEST_PACKAGES)
+	scripts/python-environment build/venv tests/requirements.txt
 
 test: override CMAKE_FLAGS += -DTWINFOLD_TESTS=ON
 test: test-packages configure
 	cmake --build --preset $(PRESET)
 	ctest --preset $(PRESET) --parallel $(shell nproc)
-	TWINFOLD_BUILD=$(BUILD) $(PYTHON) -m pytest -q
+	TWINFOLD_BUILD=$(BUILD) build/venv/bin/python -m pytest -q
 
 fuzz:
 	@scripts/install-packages $(BUILD_PACKAGES) clang libclang-rt-dev
 	cmake --preset fuzz
 	cmake --build build/fuzz --target tests/fuzz/all
-	set -e; for name in rows numbers dialect; do mkdir -p build/fuzz/found/$$name; \
-	  build/fuzz/tests/fuzz/fuzz_$$name -max_total_time=$(FUZZ_SECONDS) -max_len=600 -entropic=0 \
+	set -e; for name in rows numbers dialect model; do mkdir -p build/fuzz/found/$$name; \
+	  length=600; [ $$name != model ] || length=4000; \
+	  build/fuzz/tests/fuzz/fuzz_$$name -max_total_time=$(FUZZ_SECONDS) -max_len=$$length -entropic=0 \
 	    -artifact_prefix=build/fuzz/ build/fuzz/found/$$name tests/fuzz/corpus/$$name; done
 
 bench: all
@@ -61,6 +62,12 @@ bench-jobs-%: configure  # With cpu or gpu.
 bench-plan: configure
 	cmake --build --preset $(PRESET) --target twinfold_plan
 	$(BUILD)/bench/twinfold_plan
+
+# XGBoost's wheels for the two devices cannot share an environment.
+bench-trees-%: all  # With cpu or gpu.
+	cmake --build --preset $(PRESET) --target twinfold_trees_bench
+	scripts/python-environment build/venv-trees-$* bench/trees/requirements-$*.txt
+	build/venv-trees-$*/bin/python bench/trees/speed.py $* --build $(BUILD)
 
 # Apart from `test`, since PyTorch takes gigabytes.
 test-pytorch: all

@@ -16,6 +16,7 @@ namespace {
 constexpr const char* main_examples = R"(Examples:
   twinfold group trips.csv --by city --count --mean fare
   twinfold count --words --top 20 book.txt
+  twinfold train houses.csv --target price -o model.json
   twinfold plan --ranks 8 --microbatches 24 --max-activations 6
   twinfold group --help
 
@@ -63,7 +64,7 @@ void add_file_arguments(CLI::App& parser, const std::string& help,
 
 void run_command_line(int argc, const char* const* argv,
                       const std::vector<std::unique_ptr<command>>& commands) {
-  CLI::App app("Groups and counts data on CPU cores and a GPU together, and plans pipelines.",
+  CLI::App app("Groups, counts and learns from data on CPU cores and a GPU, and plans pipelines.",
                "twinfold");
   app.set_version_flag("--version", "twinfold " TWINFOLD_VERSION);
   app.require_subcommand(0, 1);

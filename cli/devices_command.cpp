@@ -22,9 +22,8 @@ std::string describe(const device_list& devices) {
                         gpu.memory_bytes >> 20, state);
   }
   const std::string mpi = detail::mpi_library();
-  return text + fmt::format("mpi    {}\n", mpi.empty()
-                                               ? "none: this build has no MPI"
-                                               : mpi + ", but runs are not yet shared among ranks");
+  return text + fmt::format("mpi    {}\n",
+                            mpi.empty() ? "none: this build has no MPI" : mpi + ", for train");
 }
 
 class devices_command : public command {

@@ -5,8 +5,9 @@
 #include <cstdlib>
 
 #include "commands.hpp"
-#include "terminal.hpp"
+#include "ranks.hpp"
 #include "twinfold/core/error.hpp"
+#include "twinfold/io/output.hpp"
 
 namespace twinfold::cli {
 namespace {
@@ -34,8 +35,8 @@ void prepare_process() {
 
 std::vector<std::unique_ptr<command>> all_commands() {
   std::vector<std::unique_ptr<command>> commands;
-  for (const auto make :
-       {make_group_command, make_count_command, make_plan_command, make_devices_command})
+  for (const auto make : {make_group_command, make_count_command, make_train_command,
+                          make_predict_command, make_plan_command, make_devices_command})
     commands.push_back(make());
   return commands;
 }
@@ -50,10 +51,9 @@ int main(int argc, char** argv) {
     run_command_line(argc, argv, all_commands());
     return EXIT_SUCCESS;
   } catch (const twinfold::usage_error& wrong) {
-    say(wrong.what());
-    return wrong_usage;
+    join_ranks_to_fail({argv, argv + argc});
+    return end_in_failure(wrong.what(), wrong_usage);
   } catch (const std::exception& failure) {
-    say(failure.what());
+    return end_in_failure(failure.what(), failed_run);
   }
-  return failed_run;
 }

@@ -9,6 +9,7 @@ precompile(twinfold usual_headers.hpp)
 precompile(twinfold_cli usual_headers.hpp)
 if(TWINFOLD_TESTS)
   precompile(twinfold_tests usual_test_headers.hpp)
+  precompile(twinfold_trees_tests usual_test_headers.hpp)
 endif()
 
 # The library and the benchmarks show that every GPU is served, so these take only the last.

@@ -27,6 +27,7 @@ add_subdirectory(jobs)
 add_subdirectory(mapreduce)
 add_subdirectory(schedule)
 add_subdirectory(segments)
+add_subdirectory(trees)
 
 if(TWINFOLD_HAS_CUDA)
   target_sources(twinfold PRIVATE

@@ -9,6 +9,7 @@ add_executable(twinfold_tests
   core/digits_test.cpp
   core/exact_sum_test.cpp
   fuzz/corpus_test.cpp
+  fuzz/model_target.cpp
   fuzz/targets.cpp
   io/numbers_test.cpp
   io/records_test.cpp
@@ -44,6 +45,7 @@ add_subdirectory(segments)
 gtest_discover_tests(twinfold_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
 
 add_subdirectory(schedule)
+add_subdirectory(trees)
 
 # A job that must not compile, and what the compiler must say of it: that alone.
 function(add_compile_error_test fault message)

@@ -7,3 +7,4 @@
 #include "twinfold/schedule/comparison.hpp"
 #include "twinfold/schedule/plan.hpp"
 #include "twinfold/segments/segments.hpp"
+#include "twinfold/trees/trees.hpp"

@@ -23,7 +23,9 @@ TWINFOLD_HOST_DEVICE inline field_span raw_field(const char* text, const std::ui
 TWINFOLD_HOST_DEVICE inline row_class classify_row(const char* text, const std::uint32_t* marks,
                                                    std::uint32_t fields, row_widths widths) {
   const field_span last = raw_field(text, marks + fields - 1, true);
-  if (last.end - marks[0] == fields)
+  const bool is_kept = widths.keeps_empty && fields >= widths.least && fields <= widths.most &&
+                       (fields > 1 || widths.usual == 1);
+  if (last.end - marks[0] == fields && !is_kept)
     return fields == 1 ? row_class::empty : row_class::bare_delimiters;
   if (fields == 1 && widths.usual > 1) {
     std::uint32_t at = last.begin;

@@ -33,6 +33,15 @@ bool is_packed(const source& origin) {
   }
 }
 
+void keep_empty_rows(open_source& file) {
+  // Tidying leaves an empty line for each comment.
+  file.layout.widths.keeps_empty = file.layout.widths.usual > 1 || file.comment.empty();
+  if (file.has_header || file.bare_rows == 0) return;
+  file.data_start = file.first_bare_row.start;
+  file.first_line = file.first_bare_row.line;
+  file.bare_rows = 0;
+}
+
 }  // namespace
 
 void input_plan::select(std::vector<std::size_t> positions) {
@@ -101,6 +110,7 @@ open_source input_plan::open_rows(std::size_t index) const {
   for (const selected_column column : layout.selected)
     layout.widths.least = std::max(layout.widths.least, column.field + 1);
   layout.widths.usual = std::max(layout.widths.usual, layout.widths.least);
+  if (keeps_empty_rows) keep_empty_rows(file);
   layout.missing = join_markers(table.missing);
   layout.styles = settle_styles(file, number_count, table);
   if (screen != nullptr) layout.styles = settle_styles_of_wanted_rows(file, *screen, table);

@@ -41,6 +41,8 @@ class input_plan {
   std::shared_ptr<const column_index> selected_names = {};
   std::uint32_t number_count = 0;      ///< At the end of `selected`.
   const row_screen* screen = nullptr;  ///< For those columns. It must outlast the runs.
+  /// Rows of bare delimiters are data, and so are the empty lines of a table with one column.
+  bool keeps_empty_rows = false;
 
   void select(std::vector<std::size_t> positions);
   /// As `table_input::find_columns`.

@@ -48,6 +48,7 @@ struct row_widths {
   std::uint32_t least = 1;
   std::uint32_t most = 1;
   bool widest_ends_empty = false;  ///< A row of `most` must be a shorter one and a delimiter.
+  bool keeps_empty = false;        ///< A row of empty cells is data, if its width is right.
 
   bool operator==(const row_widths&) const = default;
 };

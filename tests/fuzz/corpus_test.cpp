@@ -28,5 +28,6 @@ void replay(fuzz::check target, const char* name) {
 TEST(FuzzCorpus, OfRows) { replay(fuzz::check_rows, "rows"); }
 TEST(FuzzCorpus, OfNumbers) { replay(fuzz::check_numbers, "numbers"); }
 TEST(FuzzCorpus, OfDialects) { replay(fuzz::check_dialect, "dialect"); }
+TEST(FuzzCorpus, OfModels) { replay(fuzz::check_model, "model"); }
 
 }  // namespace

@@ -39,6 +39,7 @@ class settings {
 std::string check_rows(settings chosen, const std::string& text);
 std::string check_numbers(settings chosen, const std::string& text);
 std::string check_dialect(settings chosen, const std::string& text);
+std::string check_model(settings chosen, const std::string& text);
 
 using check = std::string (*)(settings, const std::string&);
 

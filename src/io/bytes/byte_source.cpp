@@ -165,6 +165,18 @@ std::size_t byte_source::read_pipe(std::span<char> into) const {
   }
 }
 
+std::string read_all(byte_source& bytes) {
+  std::string all;
+  std::size_t held = 0;
+  while (held == all.size()) {
+    all.resize(held + std::max(held / 4, bytes.size().value_or(0) + fetch_size));
+    held += bytes.read(held, std::span(all).subspan(held));
+  }
+  all.resize(held);
+  bytes.throw_if_cut_short();
+  return all;
+}
+
 bool byte_filter::fetch() {
   input_.erase(0, std::exchange(consumed_, 0));
   const std::size_t held = input_.size();

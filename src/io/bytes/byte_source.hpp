@@ -74,6 +74,9 @@ class byte_source {
   std::exception_ptr failure_;
 };
 
+/// All that `bytes` holds, which has not been read past its head.
+std::string read_all(byte_source& bytes);
+
 /// Makes a stream of bytes out of another source.
 class byte_filter {
  public:

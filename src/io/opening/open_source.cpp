@@ -82,7 +82,8 @@ next_row skip_blank_rows(open_source& table) {
     const next_row row = peek_row(table, table.syntax());
     if (row.shape.unclosed_quote) throw unclosed_quote(table, table.first_line, row.text);
     if (!row.shape.is_blank || row.text.empty()) return row;
-    table.bare_rows += row.shape.fields > 1 ? 1 : 0;
+    if (row.shape.fields > 1 && table.bare_rows++ == 0)
+      table.first_bare_row = {table.data_start, table.first_line};
     step_over(table, row.text);
   }
 }

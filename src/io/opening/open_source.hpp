@@ -32,6 +32,10 @@ struct open_source {
 
   std::string storage = {};     ///< Like "gzip, UTF-16LE".
   std::uint64_t bare_rows = 0;  ///< Skipped before `data_start`.
+  struct {
+    std::uint64_t start = 0;
+    std::uint64_t line = 0;
+  } first_bare_row = {};
   /// Rows above the header that were taken for notes: the line of the first, its text, how many.
   struct {
     std::uint64_t line = 0;

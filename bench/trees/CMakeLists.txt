@@ -1,0 +1,2 @@
+add_executable(twinfold_trees_bench twinfold.cpp)
+target_link_libraries(twinfold_trees_bench PRIVATE twinfold_internals twinfold::mpi)

@@ -1,0 +1,95 @@
+#include <algorithm>
+#include <string>
+#include <vector>
+
+#include "twinfold/cluster/mpi.hpp"
+#include "twinfold/core/error.hpp"
+
+namespace twinfold {
+namespace {
+
+/// MPI counts in an int, so anything longer goes in pieces.
+constexpr std::size_t longest_message = std::size_t{1} << 30;
+
+void check(int status) {
+  if (status == MPI_SUCCESS) return;
+  std::string text(MPI_MAX_ERROR_STRING, '\0');
+  int size = 0;
+  MPI_Error_string(status, text.data(), &size);
+  text.resize(static_cast<std::size_t>(size));
+  throw error("MPI failed: " + text, "Check that all ranks are running and can reach each other.");
+}
+
+std::size_t ask(int (*question)(MPI_Comm, int*), MPI_Comm group) {
+  int answer = 0;
+  check(question(group, &answer));
+  return static_cast<std::size_t>(answer);
+}
+
+template <class T>
+void for_each_piece(std::span<T> items, auto&& visit) {
+  constexpr std::size_t most = longest_message / sizeof(T);
+  for (std::size_t at = 0; at < items.size(); at += most)
+    visit(items.data() + at, static_cast<int>(std::min(most, items.size() - at)));
+}
+
+class mpi_ranks final : public communicator {
+ public:
+  explicit mpi_ranks(MPI_Comm group) {
+    check(MPI_Comm_dup(group, &group_));
+    check(MPI_Comm_set_errhandler(group_, MPI_ERRORS_RETURN));
+    check(MPI_Comm_split_type(group_, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node_));
+  }
+  mpi_ranks(const mpi_ranks&) = delete;
+  mpi_ranks& operator=(const mpi_ranks&) = delete;
+
+  ~mpi_ranks() override {
+    MPI_Comm_free(&node_);
+    MPI_Comm_free(&group_);
+  }
+
+  std::size_t rank() const override { return ask(MPI_Comm_rank, group_); }
+  std::size_t size() const override { return ask(MPI_Comm_size, group_); }
+  std::size_t rank_on_node() const override { return ask(MPI_Comm_rank, node_); }
+  std::size_t size_on_node() const override { return ask(MPI_Comm_size, node_); }
+
+  void reduce(std::span<std::int64_t> values, operation how) override {
+    MPI_Op op = how == operation::sum ? MPI_SUM : how == operation::min ? MPI_MIN : MPI_MAX;
+    for_each_piece(values, [&](std::int64_t* piece, int count) {
+      check(MPI_Allreduce(MPI_IN_PLACE, piece, count, MPI_INT64_T, op, group_));
+    });
+  }
+
+  void exchange(std::span<const std::span<const std::byte>> to,
+                std::span<const std::span<std::byte>> from) override {
+    const std::size_t me = rank();
+    std::vector<MPI_Request> requests;
+    // Each rank starts with its neighbour, so that they do not all turn to rank 0 first.
+    for (std::size_t step = 1; step < to.size(); ++step) {
+      const std::size_t source = (me + to.size() - step) % to.size();
+      const std::size_t target = (me + step) % to.size();
+      for_each_piece(from[source], [&](std::byte* piece, int count) {
+        check(MPI_Irecv(piece, count, MPI_BYTE, static_cast<int>(source), 0, group_,
+                        &requests.emplace_back()));
+      });
+      for_each_piece(to[target], [&](const std::byte* piece, int count) {
+        check(MPI_Isend(piece, count, MPI_BYTE, static_cast<int>(target), 0, group_,
+                        &requests.emplace_back()));
+      });
+    }
+    std::ranges::copy(to[me], from[me].begin());
+    check(MPI_Waitall(static_cast<int>(requests.size()), requests.data(), MPI_STATUSES_IGNORE));
+  }
+
+ private:
+  MPI_Comm group_ = MPI_COMM_NULL;
+  MPI_Comm node_ = MPI_COMM_NULL;
+};
+
+}  // namespace
+
+std::unique_ptr<communicator> mpi_communicator(MPI_Comm group) {
+  return std::make_unique<mpi_ranks>(group);
+}
+
+}  // namespace twinfold

@@ -1,0 +1,56 @@
+#pragma once
+#include <algorithm>
+#include <atomic>
+#include <cstddef>
+#include <vector>
+
+#include "core/context_state.hpp"
+#include "core/memory.hpp"
+
+namespace twinfold::trees {
+
+/// The threads of a CPU executor.
+class workers {
+ public:
+  explicit workers(const executor& on) : pool_(detail::context_state::of(on).threads()) {}
+
+  std::size_t size() const { return pool_.size(); }
+
+  /// Begins task(0, seat) ... task(count - 1, seat) in that order. A seat is below `size()`, and
+  /// has one task at a time.
+  void for_each(std::size_t count, auto&& task) const {
+    std::atomic<std::size_t> next = 0;
+    pool_.for_each(std::min(count, size()), [&](std::size_t seat) {
+      for (std::size_t index = 0; (index = next++) < count;) task(index, seat);
+    });
+  }
+
+  /// Cuts 0 .. count into ranges, and returns each one's task(begin, end).
+  auto map_ranges(std::size_t count, auto&& task) const {
+    const std::size_t grain = std::clamp<std::size_t>(count / (4 * size()), 2048, 32768);
+    std::vector<decltype(task(count, count))> results(detail::divide_up(count, grain));
+    for_each(results.size(), [&](std::size_t range, std::size_t /*seat*/) {
+      results[range] = task(range * grain, std::min(count, (range + 1) * grain));
+    });
+    return results;
+  }
+
+ private:
+  detail::thread_pool& pool_;
+};
+
+/// Zeroed at first, on huge pages, and readable a page past its end.
+template <class T>
+class large_array {
+ public:
+  large_array() = default;
+  explicit large_array(std::size_t size) : pages_(size * sizeof(T)) {}
+
+  T* data() const { return reinterpret_cast<T*>(pages_.data()); }
+  std::size_t size() const { return pages_.size() / sizeof(T); }
+
+ private:
+  detail::mapped_pages pages_;
+};
+
+}  // namespace twinfold::trees

@@ -1,0 +1,28 @@
+#include "core/gpu_support.hpp"
+#include "trees/gpu/transfer.hpp"
+#include "trees/gpu_copy.hpp"
+
+namespace twinfold::trees {
+
+void choose_gpu(const communicator& ranks) {
+  if (int count = 0; ranks.size_on_node() > 1 && cudaGetDeviceCount(&count) == cudaSuccess)
+    gpu::check(cudaSetDevice(static_cast<int>(ranks.rank_on_node()) % count), "start");
+  gpu::require_gpu();
+}
+
+std::size_t free_gpu_memory() { return gpu::free_memory(); }
+
+gpu_copy copy_to_gpu(const examples& rows) {
+  const auto [cells, count, width] = rows.features;
+  const auto memory = std::make_shared<gpu::device_array<float>>();
+  float* next = memory->reserve_exactly(count * width + count + rows.weights.size());
+  const auto copy = [&](std::span<const float> host) {
+    next += host.size();
+    return std::span<const float>(upload(next - host.size(), host, nullptr), host.size());
+  };
+  return {
+      {{copy({cells, count * width}).data(), count, width}, copy(rows.targets), copy(rows.weights)},
+      memory};
+}
+
+}  // namespace twinfold::trees

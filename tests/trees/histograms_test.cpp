@@ -1,0 +1,169 @@
+// The parts below a tree: bins, histograms, their synchronisers, and samples.
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <set>
+
+#include "cluster/collectives.hpp"
+#include "cluster/thread_ranks.hpp"
+#include "trees/find_bins.hpp"
+#include "trees/gpu_copy.hpp"
+#include "trees/support.hpp"
+#include "trees/synchroniser.hpp"
+
+namespace {
+
+using namespace twinfold;
+using namespace twinfold::trees;
+using test::table;
+
+class TreeParts : public test::on_each_trainer {
+ protected:
+  static gpu_copy place(const table& data) {
+    return GetParam() == device::gpu ? copy_to_gpu(data.rows()) : gpu_copy{data.rows(), nullptr};
+  }
+
+  static std::vector<feature_bins> bins_of(const table& own, std::size_t all_rows, unsigned limit,
+                                           communicator& ranks) {
+    const executor on = make_executor();
+    const gpu_copy placed = place(own);
+    const auto reader = on.is_gpu() ? make_gpu_reader(on) : make_cpu_reader(on);
+    return find_bins(*reader->sort(placed.rows.features, {0, own.width}), own.features,
+                     static_cast<std::int64_t>(all_rows), limit, ranks);
+  }
+
+  static std::vector<float> edges_of(const std::vector<float>& values, unsigned limit,
+                                     const feature& kind = {}) {
+    const feature_bins bins = bins_of({1, values, values, {}, {kind}}, values.size(), limit,
+                                      detail::or_alone(nullptr))[0];
+    return {bins.edges + (kind.is_categorical ? 0 : 1), bins.edges + bins.count};
+  }
+};
+TEST_ON_EACH_TRAINER(TreeParts);
+
+TEST_P(TreeParts, CutBinsAtQuantilesOrBetweenFewValues) {
+  std::vector<float> values(4096);
+  std::iota(values.begin(), values.end(), 1.0F);
+  EXPECT_EQ(edges_of(values, 4), (std::vector<float>{1024, 2048, 3072}));
+  EXPECT_EQ(edges_of(values, 256).size(), 255);
+  values[0] = NAN;
+  EXPECT_EQ(edges_of(values, 256).size(), 254);
+  EXPECT_EQ(edges_of({4, -0.0F, 1, NAN, 0, 4}, 3), (std::vector<float>{0.5, 2.5}));
+  EXPECT_EQ(edges_of({NAN, NAN}, 8), std::vector<float>());
+
+  // A value that most rows have gets a bin to itself, and leaves the others to the rest.
+  std::fill_n(values.begin(), 3500, 0.0F);
+  const std::vector<float> edges = edges_of(values, 64);
+  EXPECT_EQ(edges[0], std::nextafter(0.0F, 1.0F));
+  EXPECT_GT(edges.size(), 55);
+}
+
+TEST_P(TreeParts, KeepTheCommonestCategories) {
+  const feature kind{"", true, {"a", "b", "c", "d", "e"}};
+  EXPECT_EQ(edges_of({4, 4, 4, 1, 3, 3, 0, 1, NAN}, 2, kind), (std::vector<float>{1, 4}));
+  EXPECT_EQ(edges_of({4, 4, 4, 1, 3, 3, 0, 1, NAN}, 4, kind), (std::vector<float>{0, 1, 3, 4}));
+}
+
+// The rows are dealt by the split's own feature, so the first rank has none on the right and the
+// last none on the left.
+TEST_P(TreeParts, DeriveWhatBuildingWouldGive) {
+  constexpr std::size_t width = 37;
+  constexpr unsigned first_right_bin = 90;
+  const table all = test::mixed_table(6000, width, objective::squared);
+  const std::vector<feature_bins> bins = bins_of(all, all.size(), 256, detail::or_alone(nullptr));
+  const fixed_scale scale{0x1p40, 0x1p41};
+  std::vector expected(2, std::vector<sums>(width * most_bins));
+  for (std::size_t row = 0; row < all.size(); ++row)
+    for (std::size_t i = 0; i < width; ++i) {
+      const auto bin_of = [&](std::size_t f) { return bins[f].bin_of(all.cells[row * width + f]); };
+      sums& cell = expected[bin_of(0) >= first_right_bin ? 1 : 0][i * most_bins + bin_of(i)];
+      cell.g += static_cast<std::int64_t>(-all.targets[row] * all.weights[row] * 0x1p40);
+      cell.h += static_cast<std::int64_t>(all.weights[row] * 0x1p41);
+    }
+
+  const auto check_rank = [&](communicator& ranks) {
+    std::vector<std::size_t> mine;
+    for (std::size_t row = 0; row < all.size(); ++row)
+      if (bins[0].bin_of(all.cells[row * width]) * ranks.size() / most_bins == ranks.rank())
+        mine.push_back(row);
+    const table own = all.select(mine);
+    const gpu_copy placed = place(own);
+    const executor on = make_executor();
+    const auto rows = (on.is_gpu() ? make_gpu_backend : make_cpu_backend)(
+        on, {placed.rows, bins, objective::squared, 1, 3});
+    const auto sync =
+        ranks.size() == 1 ? make_local_synchroniser() : make_distributed_synchroniser(ranks, width);
+    const auto run = [&](sibling_pair pair) {
+      rows->histograms().build({&pair, 1}, true);
+      sync->complete(rows->histograms(), 1);
+      rows->histograms().search();
+    };
+    rows->compute_gradients({});
+    rows->start_tree({0, scale, {}, std::vector<std::uint8_t>(width, 1)});
+    run({0, 0});
+    const std::vector<binned_node> tree = {
+        {.left = 1, .right_bins = bin_set::from(first_right_bin)}, {.depth = 1}, {.depth = 1}};
+    rows->partition(tree, std::vector{0});
+    run({1, 1, 0});
+    run({2, 2});
+
+    const auto owned = [&](const std::vector<sums>& cells) {
+      return std::vector(cells.data() + width * ranks.rank() / ranks.size() * most_bins,
+                         cells.data() + width * (ranks.rank() + 1) / ranks.size() * most_bins);
+    };
+    EXPECT_TRUE(owned(rows->histograms().read(1)) == owned(expected[0])) << "left, built";
+    EXPECT_TRUE(owned(rows->histograms().read(2)) == owned(expected[1])) << "right, built";
+    EXPECT_TRUE(owned(rows->histograms().read(0)) == owned(expected[1])) << "right, derived";
+  };
+  test::on_ranks(1, check_rank);
+  test::on_ranks(3, check_rank);
+}
+
+TEST(TreeSamples, TakeTheirPartOfIdenticalRowsOnAnyRanks) {
+  std::vector<std::uint64_t> alone(9000, 42);
+  number_copies(alone, detail::or_alone(nullptr));
+  std::vector<std::uint64_t> shared(alone.size(), 42);
+  test::on_ranks(3, [&](communicator& ranks) {
+    number_copies(std::span(shared).subspan(3000 * ranks.rank(), 3000), ranks);
+  });
+  EXPECT_EQ(std::set(alone.begin(), alone.end()), std::set(shared.begin(), shared.end()));
+
+  row_sample first = sample_rows(0.3, 7, 1);
+  row_sample second = sample_rows(0.3, 7, 2);
+  first.keys = second.keys = alone.data();
+  int in_first = 0;
+  int in_both = 0;
+  for (std::size_t row = 0; row < alone.size(); ++row) {
+    in_first += first.has(row) ? 1 : 0;
+    in_both += first.has(row) && second.has(row) ? 1 : 0;
+  }
+  EXPECT_NEAR(in_first, 2700, 150);
+  EXPECT_NEAR(in_both, 810, 100);
+  EXPECT_EQ(std::ranges::count(sample_features(10, 0.3, 7, 1), 1), 3);
+  EXPECT_EQ(std::ranges::count(sample_features(10, 0.001, 7, 1), 1), 1);
+}
+
+TEST(PortableMath, IsCloseToTheLibrary) {
+  for (int step = -5000; step <= 5000; ++step) {
+    const double x = step * 0.1391;
+    ASSERT_NEAR(portable_exp(x) / std::exp(x), 1, 2e-15) << x;
+    ASSERT_NEAR(portable_log(std::exp(x)), std::log(std::exp(x)), 1e-15 * std::abs(x)) << x;
+  }
+}
+
+TEST(Collectives, ThrowTheFirstFailureOnEveryRank) {
+  test::on_ranks(4, [](communicator& ranks) {
+    const std::size_t line = 90 - 10 * ranks.rank();
+    const auto failure = std::make_exception_ptr(input_error({"a.csv", line, 2}, "bad", "Fix it."));
+    EXPECT_EQ(test::message_of([&] {
+                detail::throw_first_failure(ranks, ranks.rank() % 2 == 0 ? failure : nullptr,
+                                            static_cast<std::int64_t>(line));
+              }),
+              "a.csv:70:2: bad\n  Fix it.");
+    EXPECT_EQ(
+        detail::gather_lists(ranks, std::vector(ranks.rank(), std::string(ranks.rank(), 'x'))),
+        (std::vector<std::string>{"x", "xx", "xx", "xxx", "xxx", "xxx"}));
+  });
+}
+
+}  // namespace
