@@ -1,14 +1,13 @@
 #include "table_command.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <cstdio>
 #include <cstdlib>
 #include <utility>
 
 #include "progress_bar.hpp"
-#include "terminal.hpp"
+#include "table_output.hpp"
 
 namespace twinfold::cli {
 namespace {
@@ -39,19 +38,6 @@ std::string describe(const statistics& stats) {
   return text;
 }
 
-void say_what_was_left_out(const statistics& stats) {
-  const auto rows = [](std::uint64_t count) { return count == 1 ? "row" : "rows"; };
-  for (const std::string& warning : stats.warnings) say("warning: " + warning);
-  if (stats.bare_rows != 0)
-    say(fmt::format("skipped {} {} with nothing but delimiters", stats.bare_rows,
-                    rows(stats.bare_rows)));
-  if (stats.bad_rows != 0)
-    say(fmt::format(
-        "skipped {} bad {}{}\n  {}", stats.bad_rows, rows(stats.bad_rows),
-        stats.bad_rows > stats.first_bad_rows.size() ? ", of which the first are:" : ":",
-        fmt::join(stats.first_bad_rows, "\n  ")));
-}
-
 }  // namespace
 
 void table_command::add_common_options(CLI::App& parser, output_options shown) {
@@ -59,13 +45,7 @@ void table_command::add_common_options(CLI::App& parser, output_options shown) {
 
   option_adder writing(parser, "Output");
   writing.output_path(output_path_);
-  writing.choice<format>("--format",
-                         {{"csv", format::csv},
-                          {"tsv", format::tsv},
-                          {"json", format::json},
-                          {"table", format::table},
-                          {"excel", format::excel}},
-                         "By default from -o's extension, or table on a terminal", format_);
+  add_format_option(writing, format_);
   writing.value("--sort", "COLS", "Order by these output columns, each with :desc for descending",
                 [shown](const std::string& columns) { shown.sort.push_back(columns); });
   const auto add_row_count = [&](const char* flag, const char* help,
