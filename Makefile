@@ -55,7 +55,7 @@ bench: all
 bench-jobs-%: configure  # With cpu or gpu.
 	cmake --build --preset $(PRESET) --target twinfold_generate bench/jobs/all
 	set -e; for kind in words log; do \
-	  $(BUILD)/bench/twinfold_generate $$kind $(if $(filter gpu,$*),1e9,2e8) $(BUILD)/$$kind.txt; done
+	  $(BUILD)/bench/twinfold_generate $$kind $(if $(filter gpu,$*),1e9,1e8) $(BUILD)/$$kind.txt; done
 	$(BUILD)/bench/jobs/twinfold_examples $* $(BUILD)/words.txt $(BUILD)/log.txt
 	$(BUILD)/bench/jobs/twinfold_grouping $* $(BUILD)/words.txt
 
