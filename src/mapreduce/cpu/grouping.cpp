@@ -4,7 +4,6 @@
 #include "mapreduce/cpu/grouping.hpp"
 
 #include <algorithm>
-#include <atomic>
 #include <condition_variable>
 #include <mutex>
 #include <optional>
@@ -200,19 +199,18 @@ table group_pairs(pair_list pairs, const key_order& order, bool with_turns, thre
 
   const std::size_t tasks = ranges.size() / 2 + 1;
   running_total keys(tasks);
-  std::atomic<std::size_t> next = 0;
-  threads.for_each(std::min(tasks, std::size_t{threads.size()}), [&](std::size_t /*seat*/) {
-    range_grouper grouper(ranges, dealt, made.view, hasher);
-    for (std::size_t task = next++; task < tasks; task = next++) {
-      try {
-        keys.add(task, grouper.find_keys(task));
-      } catch (...) {
-        keys.add(task, {});  // Or the later tasks would wait for ever.
-        throw;
-      }
-      grouper.sort(order);
-      grouper.write_keys(keys.before(task));
-    }
+  share_tasks(tasks, threads, [&](std::size_t /*seat*/) {
+    return
+        [&, grouper = range_grouper(ranges, dealt, made.view, hasher)](std::size_t task) mutable {
+          try {
+            keys.add(task, grouper.find_keys(task));
+          } catch (...) {
+            keys.add(task, {});  // Or the later tasks would wait for ever.
+            throw;
+          }
+          grouper.sort(order);
+          grouper.write_keys(keys.before(task));
+        };
   });
 
   const pair_extent all_keys = keys.before(tasks);

@@ -1,7 +1,6 @@
 // Both tables are in order, so they are cut at the same keys, and each stretch is walked twice:
 // to count its keys, and to copy them. Values move in runs, and are never compared.
 #include <algorithm>
-#include <ranges>
 #include <utility>
 
 #include "mapreduce/cpu/grouping.hpp"

@@ -1,6 +1,5 @@
 #pragma once
 #include <algorithm>
-#include <atomic>
 #include <cstddef>
 #include <vector>
 
@@ -19,9 +18,8 @@ class workers {
   /// Begins task(0, seat) ... task(count - 1, seat) in that order. A seat is below `size()`, and
   /// has one task at a time.
   void for_each(std::size_t count, auto&& task) const {
-    std::atomic<std::size_t> next = 0;
-    pool_.for_each(std::min(count, size()), [&](std::size_t seat) {
-      for (std::size_t index = 0; (index = next++) < count;) task(index, seat);
+    detail::share_tasks(count, pool_, [&](std::size_t seat) {
+      return [&task, seat](std::size_t index) { task(index, seat); };
     });
   }
 
