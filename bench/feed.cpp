@@ -10,8 +10,8 @@
 #include <vector>
 
 #include "core/clock.hpp"
-#include "core/cpu_limit.hpp"
 #include "core/gpu/session.hpp"
+#include "core/process_limits.hpp"
 #include "core/threads.hpp"
 #include "io/bytes/byte_source.hpp"
 

@@ -11,7 +11,7 @@
 #include <unordered_set>
 #include <vector>
 
-#include "core/cpu_limit.hpp"
+#include "core/process_limits.hpp"
 #include "core/threads.hpp"
 #include "twinfold/core/detail/bits.hpp"
 #include "twinfold/io/output.hpp"

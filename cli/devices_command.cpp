@@ -22,8 +22,7 @@ std::string describe(const device_list& devices) {
                         gpu.memory_bytes >> 20, state);
   }
   const std::string mpi = detail::mpi_library();
-  return text + fmt::format("mpi    {}\n",
-                            mpi.empty() ? "none: this build has no MPI" : mpi + ", for train");
+  return text + fmt::format("mpi    {}\n", mpi.empty() ? "none: this build has no MPI" : mpi);
 }
 
 class devices_command : public command {

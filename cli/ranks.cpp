@@ -2,11 +2,10 @@
 
 #include <algorithm>
 #include <memory>
-#include <thread>
+#include <vector>
 
 #include "cluster/launch.hpp"
 #include "cluster/mpi_library.hpp"
-#include "core/cpu_limit.hpp"
 #include "terminal.hpp"
 #include "twinfold/core/error.hpp"
 
@@ -31,23 +30,16 @@ communicator* join_ranks(bool may_join) {
   return &joined->ranks();
 }
 
-// A launcher that has bound the ranks has already given each its share, or less.
-unsigned threads_for_rank(const communicator& ranks) {
-  const unsigned of_node =
-      detail::cgroup_core_quota("/").value_or(std::thread::hardware_concurrency());
-  return std::clamp(of_node / static_cast<unsigned>(ranks.size_on_node()), 1U,
-                    detail::usable_cores());
-}
-
 void join_ranks_to_fail(std::span<const char* const> arguments) {
-  const auto has = [&](std::string_view word) {
-    return std::ranges::find(arguments, word) != arguments.end();
+  const std::vector<std::string_view> words(arguments.begin(), arguments.end());
+  const auto has = [&](std::initializer_list<std::string_view> wanted) {
+    return !std::ranges::search(words, wanted).empty();
   };
-  const std::string_view command = arguments.size() > 1 ? arguments[1] : "";
-  if (has_chosen || (command != "train" && command != "predict") || detail::mpi_library().empty())
+  const std::string_view command = words.size() > 1 ? words[1] : "";
+  if (has_chosen || command == "plan" || command == "devices" || detail::mpi_library().empty())
     return;
   try {
-    join_ranks(!has("off") && !has("--mpi=off"));
+    join_ranks(!has({"--mpi", "off"}) && !has({"--mpi=off"}));
   } catch (const usage_error&) {
     return;  // Each task then speaks for itself.
   }

@@ -15,11 +15,8 @@ void add_mpi_option(option_adder& add, bool& may_join);
 /// then on, the process must end through `leave_ranks` or `end_in_failure`.
 communicator* join_ranks(bool may_join);
 
-/// A rank's share of the cores that it may use.
-unsigned threads_for_rank(const communicator& ranks);
-
 /// Has the ranks meet where the command line is wrong, so that they say so once. It does nothing
-/// for a command that ranks do not share, or if any argument could be --mpi off.
+/// for a command that ranks do not share, or with --mpi off.
 void join_ranks_to_fail(std::span<const char* const> arguments);
 
 /// All ranks call this when they have succeeded.

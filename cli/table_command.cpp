@@ -6,22 +6,24 @@
 #include <cstdlib>
 #include <utility>
 
+#include "cluster/collectives.hpp"
+#include "core/text.hpp"
 #include "progress_bar.hpp"
+#include "ranks.hpp"
 #include "table_output.hpp"
 
 namespace twinfold::cli {
 namespace {
 
 std::size_t parse_size(std::string_view flag, std::string_view text) {
-  const int shift = text.ends_with('K') ? 10 : text.ends_with('M') ? 20 : 0;
-  if (shift != 0) text.remove_suffix(1);
-  return std::size_t{parse_number(flag, text, 1U, "a number of bytes, like 4096, 64K or 8M")}
-         << shift;
+  const std::optional<std::size_t> size = detail::parse_size(text);
+  if (!size) throw_bad_value(flag, text, "a number of bytes, like 4096, 64K, 8M or 1.5G");
+  return *size;
 }
 
 std::string describe(const statistics& stats) {
   const auto line = [](const auto&... cells) {
-    return fmt::format("{:<6} {:<6} {:>8} {:>14} {:>13} {:>13} {:>12}\n", cells...);
+    return fmt::format("{:<8} {:<6} {:>8} {:>14} {:>13} {:>13} {:>12}\n", cells...);
   };
   std::string text = line("phase", "device", "seconds", "bytes", "records", "pairs", "groups");
   for (const phase_statistics& each : stats.phases) {
@@ -74,28 +76,48 @@ void table_command::add_common_options(CLI::App& parser, output_options shown) {
                   context_.gpu_share =
                       parse_number("--gpu-share", text, 0.0, "a number from 0 to 1");
                 });
-  running.value(
-      "--chunk-size", "BYTES", "What a worker takes at a time, like 64K",
-      [&](const std::string& text) { context_.chunk_size = parse_size("--chunk-size", text); });
+  const auto add_size = [&](const char* flag, const char* help, std::size_t& size) {
+    running.value(flag, "BYTES", help,
+                  [flag, &size](const std::string& text) { size = parse_size(flag, text); });
+  };
+  add_size("--memory", "Spill to disk past this, like 2G; by default 75% of what may be used",
+           context_.memory);
+  add_size("--gpu-memory", "The same for the GPU, which then hands over to the host",
+           context_.gpu_memory);
+  running.value("--temp-dir", "FOLDER", "Where to spill; by default TMPDIR or /tmp",
+                [&](const std::string& folder) { context_.temp_dir = folder; });
+  add_mpi_option(running, may_join_);
+  add_size("--chunk-size", "What a worker takes at a time, like 64K", context_.chunk_size);
   running.flag("--stats", "Show each phase, device and file on standard error",
                [&] { shows_statistics_ = true; });
 }
 
 void table_command::run() {
+  context_.ranks = join_ranks(may_join_);
+  communicator& ranks = detail::or_alone(context_.ranks);
+  const bool speaks = ranks.rank() == 0;
+  // A launcher gives its ranks a terminal, wherever its own output goes.
+  if (ranks.size() > 1 && output_path_ == "-" && !format_) format_ = format::csv;
+
   progress_bar bar;
-  context_.on_progress = [&bar](const progress& update) { bar.show(update); };
-  const context ctx(context_);
-  output destination(output_path_, format_);
+  if (speaks) context_.on_progress = [&bar](const progress& update) { bar.show(update); };
+  std::optional<context> ctx;
+  std::optional<output> destination;
+  detail::fail_together(ranks, [&] {
+    ctx.emplace(context_);
+    destination.emplace(speaks ? output_path_ : "-", format_);
+  });
 
   if (files_.empty()) files_.emplace_back("-");
-  report table = make_report({files_.begin(), files_.end()}, ctx);
+  report table = make_report({files_.begin(), files_.end()}, *ctx);
   // A pipe's reader may well be writing to the same terminal.
-  if (destination.is_terminal() || output_path_ == "-") bar.close();
-  table.write(std::move(destination));
+  if (destination->is_terminal() || output_path_ == "-") bar.close();
+  table.write(std::move(*destination));
   bar.close();
 
-  say_what_was_left_out(table.stats());
-  if (shows_statistics_) std::fputs(describe(table.stats()).c_str(), stderr);
+  if (speaks) say_what_was_left_out(table.stats());
+  if (speaks && shows_statistics_) std::fputs(describe(table.stats()).c_str(), stderr);
+  leave_ranks();
   // All is written. Taking down tables, threads and CUDA one by one would only delay the exit.
   std::_Exit(EXIT_SUCCESS);
 }

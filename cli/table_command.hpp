@@ -17,8 +17,7 @@ class table_command : public command {
   /// Ends the process once the table is written.
   void run() final;
   std::string remedy_for_no_memory() const final {
-    return "The groups must fit in memory, as must the values behind a quantile or a distinct "
-           "count: use fewer key columns, or a larger machine.";
+    return "Give --memory a limit that this machine can meet, past which it spills to disk.";
   }
 
  protected:
@@ -39,6 +38,7 @@ class table_command : public command {
   context_options context_;
   std::string output_path_ = "-";
   std::optional<format> format_;
+  bool may_join_ = true;
   bool shows_statistics_ = false;
 };
 

@@ -103,8 +103,7 @@ class train_command : public command {
     });
 
     progress_bar bar;
-    if (options_.ranks != nullptr && context_.threads == 0)
-      context_.threads = threads_for_rank(ranks);
+    context_.ranks = options_.ranks;
     if (speaks && !is_quiet_) {
       context_.on_progress = [&bar](const progress& update) { bar.show(update); };
       options_.on_round = [&](const trees::round_report& report) {

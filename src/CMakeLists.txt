@@ -1,13 +1,15 @@
 add_library(twinfold STATIC
   core/bytes.cpp
   core/context.cpp
-  core/cpu_limit.cpp
   core/decimal.cpp
   core/devices.cpp
   core/error.cpp
   core/exact_sum.cpp
   core/executor.cpp
   core/memory.cpp
+  core/memory_budget.cpp
+  core/process_limits.cpp
+  core/temporary_file.cpp
   core/text.cpp
   core/threads.cpp)
 add_library(twinfold::twinfold ALIAS twinfold)

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "core/cpu_limit.hpp"
+#include "core/process_limits.hpp"
 #include "core/threads.hpp"
 
 inline std::string read_file(const std::string& path) {

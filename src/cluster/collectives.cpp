@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cstring>
 #include <limits>
 
 #include "twinfold/core/error.hpp"
@@ -35,10 +34,21 @@ std::vector<std::string> describe(const std::exception_ptr& failure) {
             bad.cause(), bad.remedy()};
   } catch (const usage_error& wrong) {
     return {"usage", "", "", "", wrong.cause(), wrong.remedy()};
+  } catch (const output_error& failed) {
+    return {"output", "", "", "", failed.cause(), failed.remedy()};
+  } catch (const device_error& failed) {
+    return {"device", "", "", "", failed.cause(), failed.remedy()};
   } catch (const std::bad_alloc&) {
-    return {"other", "", "", "", "a rank is out of memory", "Use more or larger machines."};
+    return {"other",
+            "",
+            "",
+            "",
+            "a rank is out of memory",
+            "Give a lower --memory, or use more machines."};
   } catch (const std::exception& other) {
     return {"other", "", "", "", other.what(), ""};
+  } catch (...) {
+    return {"other", "", "", "", "another rank has failed", ""};
   }
 }
 
@@ -52,6 +62,16 @@ communicator& or_alone(communicator* ranks) {
 std::int64_t reduced(communicator& ranks, std::int64_t value, operation how) {
   ranks.reduce({&value, 1}, how);
   return value;
+}
+
+std::size_t total_of(communicator& ranks, std::size_t mine) {
+  return static_cast<std::size_t>(reduced(ranks, static_cast<std::int64_t>(mine), operation::sum));
+}
+std::size_t least_of(communicator& ranks, std::size_t mine) {
+  return static_cast<std::size_t>(reduced(ranks, static_cast<std::int64_t>(mine), operation::min));
+}
+std::size_t greatest_of(communicator& ranks, std::size_t mine) {
+  return static_cast<std::size_t>(reduced(ranks, static_cast<std::int64_t>(mine), operation::max));
 }
 
 std::vector<std::string> exchange_texts(communicator& ranks,
@@ -82,19 +102,9 @@ std::vector<std::string> gather_texts(communicator& ranks, std::string_view mine
 }
 
 std::vector<std::string> gather_lists(communicator& ranks, const std::vector<std::string>& mine) {
-  std::string packed;
-  for (const std::string& text : mine) {
-    const std::uint64_t size = text.size();
-    packed.append(reinterpret_cast<const char*>(&size), sizeof size).append(text);
-  }
   std::vector<std::string> all;
-  for (const std::string& theirs : gather_texts(ranks, packed))
-    for (std::size_t at = 0; at < theirs.size(); at += all.back().size()) {
-      std::uint64_t size = 0;
-      std::memcpy(&size, &theirs[at], sizeof size);
-      at += sizeof size;
-      all.emplace_back(theirs, at, size);
-    }
+  for (std::vector<std::string>& theirs : gather_values(ranks, mine))
+    std::ranges::move(theirs, std::back_inserter(all));
   return all;
 }
 
@@ -121,6 +131,8 @@ void throw_first_failure(communicator& ranks, const std::exception_ptr& failure,
   if (told[0] == "input")
     throw input_error({told[1], std::stoull(told[2]), std::stoull(told[3])}, told[4], told[5]);
   if (told[0] == "usage") throw usage_error(told[4], told[5]);
+  if (told[0] == "output") throw output_error(told[4], told[5]);
+  if (told[0] == "device") throw device_error(told[4], told[5]);
   throw error(told[4], told[5]);
 }
 
@@ -128,7 +140,7 @@ void fail_together(communicator& ranks, const std::function<void()>& step) {
   std::exception_ptr failure;
   try {
     step();
-  } catch (const std::exception&) {
+  } catch (...) {
     failure = std::current_exception();
   }
   throw_first_failure(ranks, failure);

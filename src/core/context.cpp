@@ -2,11 +2,15 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <cstdlib>
 #include <utility>
 
 #include "core/context_state.hpp"
-#include "core/cpu_limit.hpp"
 #include "core/gpu_support.hpp"
+#include "core/process_limits.hpp"
+#include "core/temporary_file.hpp"
+#include "twinfold/cluster/communicator.hpp"
 #include "twinfold/core/error.hpp"
 
 namespace twinfold {
@@ -14,13 +18,37 @@ namespace {
 
 constexpr unsigned most_threads = 4096;
 constexpr std::size_t largest_chunk = std::size_t{64} << 20;
+constexpr std::size_t least_memory = 64 << 10;
 constexpr double seconds_between_reports = 0.1;
+
+gpu::node_place place_of(const communicator* ranks) {
+  if (ranks == nullptr) return {};
+  return {ranks->rank_on_node(), ranks->size_on_node()};
+}
+
+void settle_memory(context_options& options) {
+  for (const auto& [flag, size] :
+       {std::pair("--memory", options.memory), std::pair("--gpu-memory", options.gpu_memory)})
+    if (size != 0 && size < least_memory)
+      throw usage_error(fmt::format("no job can run in {} bytes", size),
+                        fmt::format("Give {} a size with its unit, like 512M or 2G.", flag));
+  if (options.memory == 0)
+    options.memory = detail::usable_memory(place_of(options.ranks).ranks) / 4 * 3;
+  options.threads = std::min(options.threads, detail::memory_budget::most_threads(options.memory));
+
+  if (!options.temp_dir.empty()) {
+    const detail::temporary_file trial(options.temp_dir);  // Now, and not after an hour of work.
+  } else {
+    const char* usual = std::getenv("TMPDIR");
+    options.temp_dir = usual != nullptr && *usual != '\0' ? usual : "/tmp";
+  }
+}
 
 context_options settled(context_options options) {
   if (options.threads > most_threads)
     throw usage_error(fmt::format("{} threads are too many", options.threads),
                       fmt::format("Give --threads at most {}.", most_threads));
-  if (options.threads == 0) options.threads = detail::usable_cores();
+  if (options.threads == 0) options.threads = detail::usable_cores(place_of(options.ranks).ranks);
   if (options.chunk_size > largest_chunk)
     throw usage_error(fmt::format("a chunk of {} bytes is too large", options.chunk_size),
                       "Give --chunk-size at most 64M.");
@@ -33,6 +61,7 @@ context_options settled(context_options options) {
                         "Use it with --device both.");
     options.device = device::both;
   }
+  settle_memory(options);
   return options;
 }
 
@@ -46,11 +75,18 @@ const context_options& context::options() const { return state_->options(); }
 namespace detail {
 
 context_state::context_state(context_options options)
-    : options_(std::move(options)), threads_(options_.threads) {}
+    : options_(std::move(options)),
+      threads_(options_.threads),
+      budget_(options_.memory, options_.threads),
+      place_(place_of(options_.ranks)) {}
 
 gpu::session& context_state::gpu() {
   const std::lock_guard lock(gpu_mutex_);
-  if (!gpu_) gpu_ = gpu::start_session();
+  if (!gpu_) {
+    gpu_ = gpu::start_session(place_, options_.gpu_memory);
+    gpu_host_memory_.add(std::min(gpu::host_memory_for(options_.threads), budget_.room() / 2));
+  }
+  gpu::make_current(*gpu_);
   return *gpu_;
 }
 

@@ -3,13 +3,11 @@
 #include <mutex>
 
 #include "core/clock.hpp"
+#include "core/gpu_support.hpp"
+#include "core/memory_budget.hpp"
 #include "core/threads.hpp"
 #include "twinfold/core/context.hpp"
 #include "twinfold/core/executor.hpp"
-
-namespace twinfold::gpu {
-class session;
-}
 
 namespace twinfold::detail {
 
@@ -23,8 +21,10 @@ class context_state {
 
   const context_options& options() const { return options_; }
   thread_pool& threads() { return threads_; }
+  memory_budget& budget() { return budget_; }
 
-  /// Starts the GPU on the first call. Throws device_error, with the reason, where it cannot.
+  /// Starts the GPU on the first call, and makes it the calling thread's. Throws device_error, with
+  /// the reason, where it cannot.
   gpu::session& gpu();
   bool gpu_is_started();
 
@@ -34,9 +34,12 @@ class context_state {
  private:
   context_options options_;
   thread_pool threads_;
+  memory_budget budget_;
 
   std::mutex gpu_mutex_;
   std::shared_ptr<gpu::session> gpu_;
+  memory_claim gpu_host_memory_{budget_};
+  gpu::node_place place_;
 
   std::mutex progress_mutex_;
   stopwatch since_progress_;

@@ -2,8 +2,8 @@
 
 #include <hwy/targets.h>
 
-#include "core/cpu_limit.hpp"
 #include "core/gpu_support.hpp"
+#include "core/process_limits.hpp"
 
 namespace twinfold {
 

@@ -11,10 +11,30 @@ namespace twinfold::gpu {
 
 class session;
 
-/// Throws `unusable(why)` where there is no GPU to run on.
-std::shared_ptr<session> start_session();
+/// A process among those of its machine, which take its GPUs in turn.
+struct node_place {
+  std::size_t rank = 0;
+  std::size_t ranks = 1;
+};
 
-/// The same, for the calling thread's current device, which it leaves as it is.
+/// Throws `unusable(why)` where there is no GPU to run on. `memory` is as in `context_options`.
+std::shared_ptr<session> start_session(node_place place, std::size_t memory);
+
+/// Has the calling thread use the session's device.
+void make_current(const session& gpu);
+
+/// About what CUDA, and the pinned buffers of `threads` workers, take of the host's memory.
+inline std::size_t host_memory_for(unsigned threads) {
+  return (std::size_t{256} + std::size_t{4} * threads) << 20;
+}
+
+/// The GPU's memory is full. All that was there before the failed allocation is still good.
+class out_of_memory : public device_error {
+ public:
+  using device_error::device_error;
+};
+
+/// Throws like `start_session`, for the calling thread's current device.
 void require_gpu();
 
 void wait_for(CUstream_st* stream);

@@ -10,7 +10,6 @@ namespace twinfold::detail {
 namespace {
 
 constexpr std::size_t huge_page = std::size_t{2} << 20;
-constexpr std::size_t region_words = (std::size_t{32} << 20) / sizeof(word);
 
 std::size_t log_size(std::size_t power_of_two) {
   return static_cast<std::size_t>(std::countr_zero(power_of_two));
@@ -41,12 +40,14 @@ void discard_pages(const void* begin, const void* end) {
 std::span<word> memory_pool::allocate(std::size_t words) {
   const std::size_t wanted = std::bit_ceil(words);
   std::size_t size = wanted;
-  const std::size_t largest = std::max(wanted, region_words);
+  const std::size_t largest = std::max(wanted, claim_.budget().region_size() / sizeof(word));
   while (size < largest && free_by_log_size_[log_size(size)].empty()) size *= 2;
 
   std::vector<word*>& free = free_by_log_size_[log_size(size)];
-  if (free.empty())
+  if (free.empty()) {
     free.push_back(reinterpret_cast<word*>(regions_.emplace_back(size * sizeof(word)).data()));
+    claim_.add(size * sizeof(word));
+  }
   word* block = free.back();
   free.pop_back();
   for (; size > wanted; size /= 2) release({block + size / 2, size / 2});

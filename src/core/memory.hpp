@@ -7,6 +7,7 @@
 #include <span>
 #include <vector>
 
+#include "core/memory_budget.hpp"
 #include "twinfold/core/detail/bits.hpp"
 
 namespace twinfold::detail {
@@ -40,11 +41,17 @@ void discard_pages(const void* begin, const void* end);
 /// A block may be released to any pool that ends together with the one it came from.
 class memory_pool {
  public:
+  /// It counts what it maps against `budget`, but never refuses.
+  explicit memory_pool(memory_budget& budget) : claim_(budget) {}
+
   /// At least `words` words, with any contents. A vector load may run past their end.
   std::span<word> allocate(std::size_t words);
   void release(std::span<word> block);
 
+  const memory_budget& budget() const { return claim_.budget(); }
+
  private:
+  memory_claim claim_;
   std::vector<mapped_pages> regions_;
   std::array<std::vector<word*>, 64> free_by_log_size_;
 };

@@ -4,6 +4,8 @@
 #include <utf8proc.h>
 
 #include <algorithm>
+#include <charconv>
+#include <cmath>
 #include <cstdlib>
 #include <cstring>
 #include <memory>
@@ -111,6 +113,28 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
 
 std::string counted(std::uint64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string size_text(std::uint64_t bytes) {
+  const int steps = bytes >> 30 != 0 ? 3 : bytes >> 20 != 0 ? 2 : 1;
+  return fmt::format("{:.4g} {}iB",
+                     static_cast<double>(bytes) / static_cast<double>(1 << 10 * steps),
+                     "KMG"[steps - 1]);
+}
+
+std::optional<std::size_t> parse_size(std::string_view text) {
+  double number = 0;
+  const auto [end, failure] =
+      std::from_chars(text.data(), text.data() + text.size(), number, std::chars_format::fixed);
+  std::string unit = fold_case({end, text.data() + text.size()});
+  if (unit.starts_with(' ')) unit.erase(0, 1);
+  const std::size_t power = unit.empty() ? 0 : std::string_view("kmgt").find(unit[0]) + 1;
+  const std::string rest = unit.substr(power != 0 ? 1 : 0);
+  const double bytes = std::ldexp(number, 10 * static_cast<int>(power));
+  if (failure != std::errc{} || !(bytes >= 1 && bytes < 0x1p63) ||
+      !(rest.empty() || rest == "b" || (power != 0 && rest == "ib")))
+    return std::nullopt;
+  return static_cast<std::size_t>(bytes);
 }
 
 std::string system_message(int code) { return std::generic_category().message(code); }

@@ -2,6 +2,7 @@
 #pragma once
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -37,6 +38,13 @@ std::vector<std::string_view> split(std::string_view text, char separator);
 
 /// "1 row", "2 rows".
 std::string counted(std::uint64_t count, std::string_view noun);
+
+/// "64 KiB", "1.5 GiB".
+std::string size_text(std::uint64_t bytes);
+
+/// Bytes from text like "4096", "64K", "1.5G" or "2 GiB", where K is 1024. Nothing for other text,
+/// or for less than a byte.
+std::optional<std::size_t> parse_size(std::string_view text);
 
 /// What an `errno` value means.
 std::string system_message(int code);

@@ -41,13 +41,17 @@ class thread_pool {
 };
 
 /// Shares the tasks 0 ... `count` - 1 among threads that each keep a state. `make_worker(seat)`
-/// gives a thread the function that it calls with its tasks. A seat is below `threads.size()`.
-void share_tasks(std::size_t count, thread_pool& threads, auto&& make_worker) {
+/// gives a thread the function that it calls with its tasks. A seat is below `seats`.
+void share_tasks(std::size_t count, std::size_t seats, thread_pool& threads, auto&& make_worker) {
   std::atomic<std::size_t> next = 0;
-  threads.for_each(std::min(count, std::size_t{threads.size()}), [&](std::size_t seat) {
+  threads.for_each(std::min(count, seats), [&](std::size_t seat) {
     auto work = make_worker(seat);
     for (std::size_t task = next++; task < count; task = next++) work(task);
   });
+}
+
+void share_tasks(std::size_t count, thread_pool& threads, auto&& make_worker) {
+  share_tasks(count, threads.size(), threads, make_worker);
 }
 
 }  // namespace twinfold::detail

@@ -18,7 +18,8 @@ bool may_open_early(const source& origin) {
 
 }  // namespace
 
-chunk_queue::chunk_queue(const input_plan& plan) : plan_(plan), size_(plan.size()) {}
+chunk_queue::chunk_queue(const input_plan& plan, const input_share& share, std::size_t longest)
+    : plan_(plan), share_(share), longest_(longest), size_(plan.size(share)) {}
 
 std::size_t chunk_queue::space_for(std::size_t range_size) const {
   return source_reader::margins + divide_up(range_size, plan_.item_size) * plan_.item_size;
@@ -46,11 +47,12 @@ chunk_queue::turn chunk_queue::next_turn() {
     if (std::unique_lock claiming(reader->claim_mutex, std::try_to_lock); claiming)
       return {reader, std::move(claiming)};
 
-  const std::size_t next = logs_.size();
-  if (!failure_.has_happened() && next < plan_.sources.size() &&
+  const std::size_t next = share_.begin.source + logs_.size();
+  if (!failure_.has_happened() && next < plan_.sources.size() && share_.has_part_of(next) &&
       (readers_.empty() || may_open_early(plan_.sources[next]))) {
     const auto& log = logs_.emplace_back(std::make_shared<source_log>());
-    const auto& reader = readers_.emplace_back(std::make_shared<source_reader>(plan_, next, log));
+    const auto& reader =
+        readers_.emplace_back(std::make_shared<source_reader>(plan_, next, share_, longest_, log));
     return {reader, std::unique_lock(reader->claim_mutex)};
   }
   if (readers_.empty()) return {};
@@ -61,8 +63,7 @@ chunk_queue::turn chunk_queue::next_turn() {
 
 void chunk_queue::conclude(statistics& stats) const {
   failure_.rethrow();
-  check_symbols_agree(logs_);
-  for (const auto& log : logs_) log->add_to(stats);
+  add_logs(logs_, stats);
 }
 
 }  // namespace twinfold::detail

@@ -21,8 +21,9 @@ class source_reader;
 
 class chunk_queue {
  public:
-  /// Throws input_error for a source that is absent.
-  explicit chunk_queue(const input_plan& plan);
+  /// Throws input_error for a source that is absent. A record may have `longest` bytes.
+  explicit chunk_queue(const input_plan& plan, const input_share& share = {},
+                       std::size_t longest = longest_record);
 
   const input_size& size() const { return size_; }
   /// Of `size().stored`.
@@ -41,6 +42,8 @@ class chunk_queue {
 
   /// For when all takers are done. Throws the first failure, or else adds what the reading found.
   void conclude(statistics& stats) const;
+  /// Of the sources of its share, in order.
+  const source_logs& logs() const { return logs_; }
 
  private:
   struct turn {
@@ -51,12 +54,14 @@ class chunk_queue {
   turn next_turn();
 
   const input_plan& plan_;
+  const input_share share_;
+  const std::size_t longest_;
   const input_size size_;
   std::atomic<std::uint64_t> bytes_claimed_ = 0;
 
   std::mutex mutex_;
   std::vector<std::shared_ptr<source_reader>> readers_;  // Those with ranges left, in order.
-  std::vector<std::shared_ptr<source_log>> logs_;        // Of all that have been begun.
+  source_logs logs_;                                     // Of all that have been begun.
   std::size_t waits_ = 0;
   first_failure failure_;
 };

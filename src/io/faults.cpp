@@ -75,11 +75,14 @@ bool swallows_rows(std::string_view row, dialect rules) {
 input_error record_too_long(const open_source& source, std::uint64_t line,
                             std::string_view record) {
   const record_layout& layout = source.layout;
-  const std::string cause = fmt::format("the {} is longer than the limit of {} MiB",
-                                        record_noun(layout.kind), longest_record >> 20);
-  if (layout.kind != record_kind::rows)
-    return {{source.bytes->name(), line}, cause, "Check that the file is text."};
-  const row_shape shape = measure_row(record.substr(0, longest_record), source.syntax());
+  const bool is_for_memory = source.longest < longest_record;
+  const std::string cause = fmt::format("the {} is longer than {} {}", record_noun(layout.kind),
+                                        is_for_memory ? "a quarter of --memory," : "the limit of",
+                                        size_text(source.longest));
+  const char* remedy = is_for_memory ? "Raise --memory, or check that the file is text."
+                                     : "Check that the file is text.";
+  if (layout.kind != record_kind::rows) return {{source.bytes->name(), line}, cause, remedy};
+  const row_shape shape = measure_row(record.substr(0, source.longest), source.syntax());
   const std::string column = column_label(source, shape.fields - 1);
   if (shape.unclosed_quote)
     return {position_after(source, line, record.substr(0, *shape.unclosed_quote)),
@@ -87,7 +90,7 @@ input_error record_too_long(const open_source& source, std::uint64_t line,
             quote_remedy};
   return {{source.bytes->name(), line},
           fmt::format("{}, which it passes in {}", cause, column),
-          "Check that the file is text."};
+          remedy};
 }
 
 input_error unclosed_quote(const open_source& source, std::uint64_t line, std::string_view row) {
@@ -100,6 +103,10 @@ input_error unclosed_quote(const open_source& source, std::uint64_t line, std::s
 
 input_error unclosed_quote_in_line(const chunk& part, std::size_t offset) {
   return {position_in(part, offset), "a quote is not closed on its line", quote_remedy};
+}
+
+input_error cut_inside_record(const open_source& source) {
+  return {{source.bytes->name()}, "it changed while it was read", "Run again once it is whole."};
 }
 
 input_error partial_item(const open_source& source, std::size_t extra_bytes) {

@@ -16,7 +16,7 @@ std::string column_label(const open_source& source, std::size_t field);
 /// astray.
 bool swallows_rows(std::string_view row, dialect rules);
 
-/// `record` starts on `line`, and goes on for more than `longest_record` bytes.
+/// `record` starts on `line`, and goes on for more than `source.longest` bytes.
 input_error record_too_long(const open_source& source, std::uint64_t line, std::string_view record);
 
 /// `row` starts on `line`, and the file ends inside one of its quotes.
@@ -24,6 +24,9 @@ input_error unclosed_quote(const open_source& source, std::uint64_t line, std::s
 
 /// The line at `offset` in `part` is split at blanks, and leaves a quote open.
 input_error unclosed_quote_in_line(const chunk& part, std::size_t offset);
+
+/// A rank's share ends inside a record: its end was guessed wrongly, or the file has changed.
+input_error cut_inside_record(const open_source& source);
 
 input_error partial_item(const open_source& source, std::size_t extra_bytes);
 

@@ -71,11 +71,18 @@ detail::shared_plan detail::plan_items(std::vector<source> sources, std::size_t 
 }
 
 table_input rows(std::vector<source> sources, const table_options& options) {
+  return detail::plan_rows(std::move(sources), options, [&](const source& origin) {
+    return detail::open_table(origin, options);
+  });
+}
+
+table_input detail::plan_rows(std::vector<source> sources, const table_options& options,
+                              const std::function<open_source(const source&)>& open) {
   check(options);
   input_plan plan{.sources = std::move(sources), .kind = record_kind::rows, .table = options};
   auto first = plan.sources.begin();
   for (; first != plan.sources.end(); ++first) {
-    plan.first = detail::open_table(*first, options);
+    plan.first = open(*first);
     if (!plan.first.columns.empty() || first + 1 == plan.sources.end()) break;
   }
   plan.dropped_sources = static_cast<std::size_t>(first - plan.sources.begin());

@@ -75,35 +75,41 @@ std::vector<named_column> input_plan::find_columns(std::string_view names) const
   return columns;
 }
 
-input_size input_plan::size() const {
+input_size input_plan::size(const input_share& share) const {
   input_size total{0};
-  for (const source& origin : sources) {
-    const auto size = probe_size(origin);
+  for (std::size_t index = 0; index < sources.size(); ++index) {
+    if (!share.has_part_of(index)) continue;
+    const source& origin = sources[index];
+    auto size = probe_size(origin);
+    if (index == share.end.source) size = share.end.offset;
+    if (index == share.begin.source && size) *size -= std::min(*size, share.begin.offset);
     total.stored = total.stored && size ? std::optional(*total.stored + *size) : std::nullopt;
     total.is_packed = total.is_packed || (size && kind != record_kind::items && is_packed(origin));
   }
   return total;
 }
 
-open_source input_plan::open(std::size_t index, std::shared_ptr<source_log> log) const {
+open_source input_plan::open(std::size_t index, std::shared_ptr<source_log> log,
+                             std::size_t longest) const {
   open_source file;
   if (kind == record_kind::items)
     file = {.bytes = std::make_shared<byte_source>(sources[index]),
             .layout = {.kind = kind, .item_size = item_size}};
   else
-    file = kind == record_kind::rows ? open_rows(index)
+    file = kind == record_kind::rows ? open_rows(index, longest)
                                      : open_text(sources[index], kind, table.encoding);
+  file.longest = longest;
   file.log = std::move(log);
   file.index = dropped_sources + index;
   remark_on_start(file);
   return file;
 }
 
-open_source input_plan::open_rows(std::size_t index) const {
+open_source input_plan::open_rows(std::size_t index, std::size_t longest) const {
   // A file is read afresh, since it may have changed since `first` was.
-  open_source file = index == 0 && first.bytes
-                         ? first
-                         : open_table(sources[index], table, index == 0 ? nullptr : &first.layout);
+  open_source file = index == 0 && first.bytes ? first
+                                               : open_table(sources[index], table, longest,
+                                                            index == 0 ? nullptr : &first.layout);
   if (file.columns.empty()) return file;
   record_layout& layout = file.layout;
   layout.selected = match_columns(file);

@@ -1,5 +1,7 @@
 #pragma once
+#include <compare>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -16,6 +18,27 @@ struct input_size {
 
   /// About what the workers will read, where that is known.
   std::optional<std::uint64_t> unpacked() const { return is_packed ? std::nullopt : stored; }
+};
+
+/// A place between two records. The offset 0 is before a source, and before its header.
+struct input_place {
+  std::size_t source = 0;
+  std::uint64_t offset = 0;
+
+  auto operator<=>(const input_place&) const = default;
+};
+
+/// One rank's stretch of an input. The lines of a source that it enters midway are counted from
+/// `unknown_line`, which is above any real one, until the ranks before it have counted theirs.
+struct input_share {
+  static constexpr std::uint64_t unknown_line = std::uint64_t{1} << 62;
+
+  input_place begin = {};
+  input_place end = {~std::size_t{0}, 0};
+
+  bool has_part_of(std::size_t source) const {
+    return begin < end && source >= begin.source && input_place{source, 0} < end;
+  }
 };
 
 /// A column that was asked for, with the name that it was asked for by, or else the file's.
@@ -49,13 +72,18 @@ class input_plan {
   std::vector<named_column> find_columns(std::string_view names) const;
 
   /// Throws for a source that is absent.
-  input_size size() const;
+  input_size size(const input_share& share = {}) const;
 
-  open_source open(std::size_t index, std::shared_ptr<source_log> log) const;
+  open_source open(std::size_t index, std::shared_ptr<source_log> log,
+                   std::size_t longest = longest_record) const;
 
  private:
-  open_source open_rows(std::size_t index) const;
+  open_source open_rows(std::size_t index, std::size_t longest) const;
   std::vector<selected_column> match_columns(const open_source& file) const;
 };
+
+/// `rows`, with another way to open the sources that may be the first to have a header.
+table_input plan_rows(std::vector<source> sources, const table_options& options,
+                      const std::function<open_source(const source&)>& open);
 
 }  // namespace twinfold::detail

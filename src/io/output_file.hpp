@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "io/descriptor.hpp"
+#include "core/descriptor.hpp"
 #include "io/temporary_name.hpp"
 
 namespace twinfold::detail {

@@ -23,7 +23,11 @@ std::size_t after_last(std::string_view text, std::size_t begin, std::size_t end
 range_survey::range_survey(std::string_view range, const record_layout& layout,
                            const row_syntax& syntax, const text_counts& counts)
     : range_(range),
+      syntax_(syntax),
       rules_{syntax.dialect.delimiter, syntax.quotes_may_span_lines()},
+      has_quotes_(counts.has_quotes),
+      may_start_comment_(!syntax.comment.empty() &&
+                         range.find(syntax.comment) != std::string_view::npos),
       has_odd_returns_(counts.has_odd_returns),
       core_end_(range.size()) {
   std::size_t& cut = if_core_starts_quoted_[0].cut;
@@ -78,7 +82,18 @@ void range_survey::trace_quotes() {
                                       line_end[quoted ^ flips]};
 }
 
-std::size_t range_survey::cut(quote_state& state) const {
+// A quote in a comment means nothing, which a survey cannot know. Where the two may meet, the range
+// is walked a byte at a time.
+std::size_t range_survey::cut(quote_state& state, std::string_view before) const {
+  const bool quotes_matter = rules_.quoting && (has_quotes_ || state == quote_state::quoted);
+  const std::string_view row_start = before.substr(0, syntax_.comment.size());
+  const bool may_be_in_comment = !row_start.empty() && syntax_.comment.starts_with(row_start);
+  return quotes_matter && (may_be_in_comment || may_start_comment_)
+             ? cut_among_comments(state, row_start)
+             : cut_by_quotes(state);
+}
+
+std::size_t range_survey::cut_by_quotes(quote_state& state) const {
   if (!rules_.quoting) return if_core_starts_quoted_[0].cut;
   for (const char quote : range_.substr(0, core_begin_))
     state = next_state(state, quote, rules_.delimiter);
@@ -91,19 +106,17 @@ std::size_t range_survey::cut(quote_state& state) const {
   return found.cut;
 }
 
-std::size_t cut_among_comments(std::string_view row_start, std::string_view range,
-                               const row_syntax& syntax, quote_state& state) {
+std::size_t range_survey::cut_among_comments(quote_state& state, std::string_view row_start) const {
   bool is_comment =
-      syntax.is_comment(std::string(row_start).append(range.substr(0, syntax.comment.size())));
+      syntax_.is_comment(std::string(row_start).append(range_.substr(0, syntax_.comment.size())));
   std::size_t cut = 0;
-  for (std::size_t at = 0; at < range.size(); ++at) {
-    state =
-        is_comment ? quote_state::in_text : next_state(state, range[at], syntax.dialect.delimiter);
-    if (state == quote_state::quoted || (range[at] != '\n' && !is_bare_return(&range[at])))
+  for (std::size_t at = 0; at < range_.size(); ++at) {
+    state = is_comment ? quote_state::in_text : next_state(state, range_[at], rules_.delimiter);
+    if (state == quote_state::quoted || (range_[at] != '\n' && !is_bare_return(&range_[at])))
       continue;
     cut = at + 1;
     state = quote_state::may_open;
-    is_comment = syntax.is_comment(range.substr(cut));
+    is_comment = syntax_.is_comment(range_.substr(cut));
   }
   return cut;
 }

@@ -24,8 +24,9 @@ class range_survey {
                const text_counts& counts);
 
   /// Moves `state` from the range's start to its end. Returns the offset just after the last
-  /// record that ends in the range, or 0 where none does.
-  std::size_t cut(quote_state& state) const;
+  /// record that ends in the range, or 0 where none does. `before` is what the range's first record
+  /// has had before it, or as much of that as a comment's prefix has.
+  std::size_t cut(quote_state& state, std::string_view before) const;
 
  private:
   struct outcome {
@@ -35,19 +36,19 @@ class range_survey {
 
   std::size_t after_last_line_end(std::size_t begin, std::size_t end) const;
   void trace_quotes();
+  std::size_t cut_by_quotes(quote_state& state) const;
+  std::size_t cut_among_comments(quote_state& state, std::string_view row_start) const;
 
   std::string_view range_;
+  row_syntax syntax_ = {};
   dialect rules_;
+  bool has_quotes_ = false;
+  bool may_start_comment_ = false;
   bool has_odd_returns_ = false;
   // The range without the quotes at its ends, whose runs may go on in the ranges beside it.
   std::size_t core_begin_ = 0;
   std::size_t core_end_ = 0;
   std::array<outcome, 2> if_core_starts_quoted_ = {outcome{false}, outcome{true}};
 };
-
-/// As `range_survey::cut`, a byte at a time, and heeding comments. `row_start` is what the range's
-/// first row has had before it, up to the size of the comment prefix.
-std::size_t cut_among_comments(std::string_view row_start, std::string_view range,
-                               const row_syntax& syntax, quote_state& state);
 
 }  // namespace twinfold::detail

@@ -34,9 +34,8 @@ void source_log::count_bad_rows(std::uint64_t count) {
 }
 
 void source_log::name_bad_row(const input_error& fault) {
-  const std::string_view message = fault.what();
   const std::lock_guard lock(mutex_);
-  first_bad_rows_.emplace(fault.where().line, message.substr(0, message.find('\n')));
+  first_bad_rows_.emplace(fault.where().line, std::pair(fault.where().character, fault.cause()));
   if (first_bad_rows_.size() > most_named) first_bad_rows_.erase(std::prev(first_bad_rows_.end()));
 }
 
@@ -56,11 +55,34 @@ void source_log::add_to(statistics& stats) const {
 
   stats.bare_rows += opened.bare_rows;
   stats.bad_rows += bad_rows_;
-  for (const auto& [line, message] : first_bad_rows_)
-    if (stats.first_bad_rows.size() < most_named) stats.first_bad_rows.push_back(message);
+  for (const auto& [line, fault] : first_bad_rows_)
+    if (stats.first_bad_rows.size() < most_named)
+      stats.first_bad_rows.emplace_back(
+          input_error({opened.name, line, fault.first}, fault.second, "").what());
 }
 
-void check_symbols_agree(const std::vector<std::shared_ptr<source_log>>& logs) {
+void source_log::pack(packer& out) const {
+  const auto& [name, detected, bare_rows, is_utf8, number_columns, styles] = opened;
+  out(name, detected, bare_rows, is_utf8, number_columns, styles);
+  out(warnings_, first_bad_rows_, bad_rows_, first_swallowing_line_);
+}
+
+void source_log::add_packed(unpacker& in,
+                            const std::function<std::uint64_t(std::uint64_t)>& true_line) {
+  source_log part;
+  auto& [name, detected, bare_rows, is_utf8, number_columns, styles] = part.opened;
+  in(name, detected, bare_rows, is_utf8, number_columns, styles);
+  in(part.warnings_, part.first_bad_rows_, part.bad_rows_, part.first_swallowing_line_);
+  if (opened.name.empty()) opened = part.opened;
+  for (const auto& [line, text] : part.warnings_) warn(true_line(line), text);
+  for (const auto& [line, fault] : part.first_bad_rows_)
+    first_bad_rows_.emplace(true_line(line), fault);
+  bad_rows_ += part.bad_rows_;
+  if (part.first_swallowing_line_ != 0)
+    warn_of_swallowed_rows(true_line(part.first_swallowing_line_));
+}
+
+void add_logs(const source_logs& logs, statistics& stats) {
   std::map<std::size_t, const source_log::opening*> first_with_symbol;
   for (const auto& log : logs) {
     const source_log::opening& file = log->opened;
@@ -77,6 +99,7 @@ void check_symbols_agree(const std::vector<std::shared_ptr<source_log>>& logs) {
                         quote_for_message(first.styles[column].symbol())),
             "Convert the files to one unit.");
     }
+    log->add_to(stats);
   }
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -7,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/packing.hpp"
 #include "io/number_style.hpp"
 #include "twinfold/core/error.hpp"
 #include "twinfold/core/statistics.hpp"
@@ -32,6 +34,8 @@ class source_log {
     std::vector<std::string> number_columns;
     std::vector<number_style> styles;
   } opened;
+  /// The line at which the next rank goes on, where one does.
+  std::uint64_t line_at_cut = 0;
 
   // Any thread may call these.
   void warn(std::uint64_t line, const std::string& text);
@@ -41,15 +45,22 @@ class source_log {
 
   void add_to(statistics& stats) const;
 
+  void pack(packer& out) const;
+  /// Adds what `pack` wrote of the source's next part, with `true_line` of each of its lines.
+  void add_packed(unpacker& in, const std::function<std::uint64_t(std::uint64_t)>& true_line);
+
  private:
   std::mutex mutex_;
   std::multimap<std::uint64_t, std::string> warnings_;  // By line, as is the next.
-  std::map<std::uint64_t, std::string> first_bad_rows_;
+  std::map<std::uint64_t, std::pair<std::uint64_t, std::string>>
+      first_bad_rows_;  // Character, cause.
   std::uint64_t bad_rows_ = 0;
   std::uint64_t first_swallowing_line_ = 0;
 };
 
-/// Throws input_error where two sources give a column different symbols.
-void check_symbols_agree(const std::vector<std::shared_ptr<source_log>>& logs);
+using source_logs = std::vector<std::shared_ptr<source_log>>;
+
+/// Adds them all to `stats`. Throws input_error where two give a column different symbols.
+void add_logs(const source_logs& logs, statistics& stats);
 
 }  // namespace twinfold::detail

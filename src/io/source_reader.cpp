@@ -73,7 +73,6 @@ struct source_reader::ticket {
   bool was_read = false;
   text_counts counts;
   range_survey survey;
-  bool may_start_comment = false;
 
   // Set by `link`: the chunk is `prefix` and then `kept` bytes of the range.
   std::string prefix;
@@ -94,8 +93,6 @@ struct source_reader::ticket {
         counts += count_text({step.data(), step.size()});
     }
     survey = {text(), source->layout, source->syntax(), counts};
-    may_start_comment =
-        !source->comment.empty() && text().find(source->comment) != std::string_view::npos;
     was_read = true;
   }
 
@@ -119,9 +116,14 @@ struct source_reader::ticket {
   }
 };
 
-source_reader::source_reader(const input_plan& plan, std::size_t index,
-                             std::shared_ptr<source_log> log)
-    : plan_(plan), index_(index), log_(std::move(log)) {}
+source_reader::source_reader(const input_plan& plan, std::size_t index, const input_share& share,
+                             std::size_t longest, std::shared_ptr<source_log> log)
+    : plan_(plan),
+      index_(index),
+      begin_(index == share.begin.source ? share.begin.offset : 0),
+      end_(index == share.end.source ? share.end.offset : 0),
+      longest_(std::min(longest, longest_record)),
+      log_(std::move(log)) {}
 
 // Orders start above 0, which is left for failures that are not the input's.
 std::uint64_t source_reader::last_order() const { return ((index_ + 2) << order_bits) - 1; }
@@ -154,14 +156,25 @@ source_reader::outcome source_reader::take(std::unique_lock<std::mutex> claiming
   return taken;
 }
 
+void source_reader::open() {
+  // What there is to say of a source's start is for the rank that has it.
+  open_source opened =
+      plan_.open(index_, begin_ == 0 ? log_ : std::make_shared<source_log>(), longest_);
+  opened.log = log_;
+  next_offset_ = std::max(opened.data_start, begin_);
+  stored_offset_ = begin_;
+  unfinished_line_ = begin_ == 0 ? opened.first_line : input_share::unknown_line;
+  const std::uint64_t size = opened.bytes->size().value_or(0);
+  if (begin_ > size || end_ > size || (end_ != 0 && end_ < next_offset_))
+    throw cut_inside_record(opened);
+  source_ = std::make_shared<const open_source>(std::move(opened));
+}
+
 void source_reader::claim(ticket& range, std::span<char> into) {
-  if (!source_) {
-    source_ = std::make_shared<const open_source>(plan_.open(index_, log_));
-    next_offset_ = source_->data_start;
-  }
+  if (!source_) open();
   byte_source& bytes = *source_->bytes;
-  const std::uint64_t left =
-      bytes.size() ? *bytes.size() - next_offset_ : read_with_lookahead(bytes, next_offset_, into);
+  const std::uint64_t left = bytes.size() ? (end_ != 0 ? end_ : *bytes.size()) - next_offset_
+                                          : read_with_lookahead(bytes, next_offset_, into);
   range.source = source_;
   range.offset = next_offset_;
   range.bytes = into.first(std::min(into.size(), left));
@@ -205,27 +218,13 @@ void source_reader::link(ticket& range) {
   }
 }
 
-// A quote in a comment means nothing, which a survey cannot know. Where the two may meet, the range
-// is walked here, though that holds up the others.
-std::size_t source_reader::find_cut(const ticket& range) {
-  const row_syntax syntax = range.source->syntax();
-  const bool quotes_matter =
-      syntax.quotes_may_span_lines() && (range.counts.has_quotes || state_ == quote_state::quoted);
-  const std::string_view row_start = std::string_view(unfinished_).substr(0, syntax.comment.size());
-  const bool may_be_in_comment = !row_start.empty() && syntax.comment.starts_with(row_start);
-  if (quotes_matter && (may_be_in_comment || range.may_start_comment))
-    return cut_among_comments(row_start, range.text(), syntax, state_);
-  return range.survey.cut(state_);
-}
-
 void source_reader::link_records(ticket& range) {
   const open_source& source = *range.source;
-  if (range.number == 0) unfinished_line_ = source.first_line;
   const std::string_view text = range.text();
-  const std::size_t cut = find_cut(range);
-  if (unfinished_.size() + (cut != 0 ? cut : text.size()) > longest_record) {
+  const std::size_t cut = range.survey.cut(state_, unfinished_);
+  if (unfinished_.size() + (cut != 0 ? cut : text.size()) > longest_) {
     const std::size_t held = unfinished_.size();
-    if (first_record_size(unfinished_.append(text), source) > longest_record)
+    if (first_record_size(unfinished_.append(text), source) > longest_)
       throw record_too_long(source, unfinished_line_, unfinished_);
     unfinished_.resize(held);
   }
@@ -240,8 +239,8 @@ void source_reader::link_records(ticket& range) {
     range.kept = size;
   };
   const bool has_rest = cut < text.size() || (cut == 0 && !unfinished_.empty());
-  const bool ends_whole =
-      range.is_last && !is_items && state_ != quote_state::quoted && !source.bytes->is_cut_short();
+  const bool ends_whole = range.is_last && end_ == 0 && !is_items &&
+                          state_ != quote_state::quoted && !source.bytes->is_cut_short();
   if (has_rest && ends_whole) {
     *(range.bytes.data() + text.size()) = '\n';
     keep(text.size() + 1);
@@ -256,11 +255,39 @@ void source_reader::link_records(ticket& range) {
   }
 
   if (!range.is_last) return;
+  if (end_ != 0) {
+    if (!unfinished_.empty()) throw cut_inside_record(source);
+    log_->line_at_cut = end_line;
+    return;
+  }
   source.bytes->throw_if_cut_short();
   if (!unfinished_.empty())
     throw is_items ? partial_item(source, unfinished_.size())
                    : unclosed_quote(source, unfinished_line_, unfinished_);
   if (source.layout.kind == record_kind::rows) remark_on_end(source, end_line);
+}
+
+record_end last_record_end(const open_source& source, std::uint64_t begin, std::uint64_t end) {
+  if (source.layout.kind == record_kind::items) return {end - end % source.layout.item_size, 0};
+  record_end found{begin, 0};
+  std::uint64_t lines = 0;
+  quote_state state = quote_state::may_open;
+  std::string row_start;
+  std::vector<char> space(read_step + text_padding);
+  for (std::uint64_t at = begin; at < end; at += read_step) {
+    const std::string_view text(space.data(), std::min<std::uint64_t>(read_step, end - at));
+    read_with_lookahead(*source.bytes, at, {space.data(), text.size()});
+    const text_counts counts = count_text(text);
+    lines += counts.line_ends;
+    const std::size_t cut =
+        range_survey(text, source.layout, source.syntax(), counts).cut(state, row_start);
+    if (cut != 0) {
+      found = {at + cut, lines - count_text(text.substr(cut)).line_ends};
+      row_start.clear();
+    }
+    row_start += text.substr(cut, source.comment.size() - row_start.size());
+  }
+  return found;
 }
 
 }  // namespace twinfold::detail

@@ -36,7 +36,8 @@ class source_reader {
   };
 
   /// The source is opened by the first taker.
-  source_reader(const input_plan& plan, std::size_t index, std::shared_ptr<source_log> log);
+  source_reader(const input_plan& plan, std::size_t index, const input_share& share,
+                std::size_t longest, std::shared_ptr<source_log> log);
 
   std::mutex claim_mutex;
 
@@ -50,14 +51,17 @@ class source_reader {
  private:
   struct ticket;
 
+  void open();
   void claim(ticket& range, std::span<char> into);
   void link_in_order(ticket& range);
   void link(ticket& range);
-  std::size_t find_cut(const ticket& range);
   void link_records(ticket& range);
 
   const input_plan& plan_;
   const std::size_t index_;
+  const std::uint64_t begin_;  // Or 0, as is the next, where no other rank has that end.
+  const std::uint64_t end_;
+  const std::size_t longest_;
   const std::shared_ptr<source_log> log_;
 
   std::shared_ptr<const open_source> source_;
@@ -76,5 +80,14 @@ class source_reader {
   std::uint64_t unfinished_line_ = 1;
   bool broken_ = false;  // A range failed, so those after it cannot be linked.
 };
+
+struct record_end {
+  std::uint64_t offset;
+  std::uint64_t lines;  ///< The line ends on the way to it.
+};
+
+/// The end of the last record from `begin` to `end` of a source with a size, or else `begin`. That
+/// is taken to be outside quotes. It reads all between the two, but parses and keeps nothing.
+record_end last_record_end(const open_source& source, std::uint64_t begin, std::uint64_t end);
 
 }  // namespace twinfold::detail

@@ -137,13 +137,24 @@ table_writer::table_writer(format chosen, std::vector<output_column> columns, si
   write(header);
 }
 
-void table_writer::write(const row_buffer& part) {
-  const std::string_view text = part.formatted();
+void table_writer::measure(const std::function<void()>& write_all) {
+  if (held_.empty()) return;
+  widen_for(held_);
+  stage_ = stage::measuring;
+  write_all();
+  stage_ = stage::measured;
+}
+
+void table_writer::write(const row_buffer& part) { write(part.formatted()); }
+
+void table_writer::write(std::string_view text) {
   if (text.empty()) return;
+  if (stage_ == stage::measuring) return widen_for(text);
   if (format_ == format::table)
     held_ += text;
   else
     output_(format_ == format::json && !has_rows_ ? text.substr(1) : text);
+  if (stage_ != stage::holding) write_aligned();
   has_rows_ = true;
 }
 
@@ -152,31 +163,33 @@ void table_writer::finish() {
   if (format_ == format::table) write_aligned();
 }
 
-void table_writer::write_aligned() {
-  held_.pop_back();
-  std::vector<std::string_view> lines = split(held_, '\n');
-  std::vector<std::size_t> widths(columns_.size());
-  for (const std::string_view line : lines) {
-    const std::vector<std::string_view> cells = split(line, '\t');
-    for (std::size_t i = 0; i < cells.size(); ++i)
-      widths[i] = std::max(widths[i], display_width(cells[i]));
-  }
-
+void table_writer::widen_for(std::string_view rows) {
   // One very long cell sticks out, rather than having every other row padded to match.
   constexpr std::size_t widest_column = 120;
-  std::string rule;
-  for (std::size_t& width : widths) {
-    width = std::min(width, widest_column);
-    rule.append(rule.empty() ? "" : "\t").append(width, '-');
+  widths_.resize(columns_.size());
+  for (const std::string_view line : split(rows.substr(0, rows.size() - 1), '\n')) {
+    const std::vector<std::string_view> cells = split(line, '\t');
+    for (std::size_t i = 0; i < cells.size(); ++i)
+      widths_[i] = std::clamp(display_width(cells[i]), widths_[i], widest_column);
   }
-  lines.insert(lines.begin() + 1, rule);
+}
+
+void table_writer::write_aligned() {
+  if (held_.empty()) return;
+  if (stage_ == stage::holding) widen_for(held_);
+  held_.pop_back();
+  std::vector<std::string_view> lines = split(held_, '\n');
+  std::string rule;
+  for (const std::size_t width : widths_) rule.append(rule.empty() ? "" : "\t").append(width, '-');
+  if (std::exchange(stage_, stage::writing) != stage::writing)
+    lines.insert(lines.begin() + 1, rule);
 
   constexpr std::size_t bytes_per_write = 64 << 10;
   std::string text;
   for (const std::string_view line : lines) {
     const std::vector<std::string_view> cells = split(line, '\t');
     for (std::size_t i = 0; i < cells.size(); ++i) {
-      const std::size_t padding = widths[i] - std::min(widths[i], display_width(cells[i]));
+      const std::size_t padding = widths_[i] - std::min(widths_[i], display_width(cells[i]));
       const std::size_t before = columns_[i].is_number ? padding : 0;
       text.append(before + (i == 0 ? 0 : 2), ' ').append(cells[i]).append(padding - before, ' ');
     }
@@ -186,6 +199,7 @@ void table_writer::write_aligned() {
     text.clear();
   }
   output_(text);
+  held_.clear();
 }
 
 }  // namespace twinfold::detail

@@ -99,12 +99,19 @@ class table_writer {
   /// Writes the header, unless the format must see all rows first.
   table_writer(format chosen, std::vector<output_column> columns, sink output);
 
+  /// `format::table` must know its widths before it writes a row, so it holds all rows, unless it
+  /// has seen them once here. For the other formats, this does nothing.
+  void measure(const std::function<void()>& write_all);
+
   void write(const row_buffer& part);
+  /// What a part has formatted.
+  void write(std::string_view text);
   void finish();
 
  private:
   friend class row_buffer;
 
+  void widen_for(std::string_view rows);
   void write_aligned();
 
   format format_;
@@ -113,6 +120,8 @@ class table_writer {
   std::vector<std::string> cell_prefixes_;  // What goes before each cell of a row.
   bool has_rows_ = false;
   std::string held_;  // For `format::table`: printable cells between tabs and line feeds.
+  std::vector<std::size_t> widths_;
+  enum class stage { holding, measuring, measured, writing } stage_ = stage::holding;
 };
 
 }  // namespace twinfold::detail

@@ -20,7 +20,8 @@ target_sources(twinfold PRIVATE
   results/quantile.cpp
   results/tallies.cpp
   results/totals.cpp
-  results/variance.cpp)
+  results/variance.cpp
+  write_parts.cpp)
 
 twinfold_add_jobs(twinfold
   HEADERS map/count_job.hpp map/group_job.hpp

@@ -2,16 +2,17 @@
 
 #include <utility>
 
+#include "cluster/collectives.hpp"
 #include "core/clock.hpp"
-#include "core/context_state.hpp"
 #include "core/digits.hpp"
-#include "jobs/best_of.hpp"
 #include "jobs/map/count_job.hpp"
 #include "jobs/query/row_order.hpp"
 #include "jobs/query/unicode_facts.hpp"
 #include "jobs/report_body.hpp"
-#include "mapreduce/entries.hpp"
-#include "mapreduce/sort_key.hpp"
+#include "jobs/shortlist.hpp"
+#include "mapreduce/combining.hpp"
+#include "mapreduce/order/sort_key.hpp"
+#include "mapreduce/spill/entry_writer.hpp"
 #include "twinfold/core/error.hpp"
 
 namespace twinfold {
@@ -26,10 +27,6 @@ struct tally {
 
   tally(const word* entry, entry_format format)
       : count(*entry_format::value(entry)), text(format.key(entry)) {}
-
-  bool operator<(const tally& other) const {
-    return count != other.count ? count > other.count : text < other.text;
-  }
 };
 
 void add_row(const tally& row, row_buffer& out) {
@@ -63,27 +60,44 @@ sort_key_writer order_of(std::vector<sort_column> columns, entry_format format) 
   };
 }
 
-table_parts sorted_rows(const group_set& groups, const row_order& order, thread_pool& threads) {
-  return first_rows(ordered_ranges(groups, order_of(order.columns, groups.format), threads),
-                    order.limit, [format = groups.format](auto sorted, row_buffer& out) {
-                      for (const word* entry : sorted) add_row({entry, format}, out);
-                    });
+group_set shortlisted(const group_set& groups, const sort_key_writer& write_key,
+                      std::uint64_t limit, const run_scope& scope) {
+  const entry_writers kept(scope);
+  visit_entries(groups, scope, [&](std::size_t seat) {
+    return [&, seat, best = shortlist(limit, scope.budget()),
+            key = byte_buffer()](const word* entry) mutable {
+      key.clear();
+      write_key(entry, key);
+      if (best.admits(key.view())) kept[seat].add_copy(entry, groups.format);
+      return true;
+    };
+  });
+  return kept.join(groups.format);
 }
 
-table_parts top_rows(const group_set& groups, std::uint64_t limit, thread_pool& threads) {
-  const auto shares = share_out(groups, threads);
-  const auto search = [&](std::size_t share, first_items<tally>& found) {
-    for (const auto block : shares[share])
-      for_each_entry(block, groups.format, [&](const word* entry) {
-        found.offer({entry, groups.format});
-      });
-  };
-  return parts_of(best_of<tally>(limit, threads, shares.size(), search), add_row);
+table_parts sorted_rows(group_set groups, const row_order& order, const run_scope& scope) {
+  const entry_format format = groups.format;
+  const sort_key_writer write_key = order_of(order.columns, format);
+  if (order.limit && *order.limit <= shortlist::longest)
+    groups = shortlisted(groups, write_key, *order.limit, scope);
+  return rows_in_order(std::move(groups), {write_key}, order.limit, scope,
+                       [format](auto sorted, row_buffer& out) {
+                         for (const word* entry : sorted) add_row({entry, format}, out);
+                       });
+}
+
+void check_options_agree(const count_options& options, communicator& ranks) {
+  const auto& [words, top, text, ignore_case, strip_punctuation, sort, limit] = options;
+  check_ranks_agree(ranks,
+                    packed(words, top, text.encoding, ignore_case, strip_punctuation, sort, limit),
+                    "options");
 }
 
 }  // namespace
 
 report count(std::vector<source> sources, const count_options& options, const context& ctx) {
+  const run_scope scope(ctx);
+  check_options_agree(options, scope.ranks());
   if (options.strip_punctuation && !options.words)
     throw usage_error("--strip-punctuation works on words, not on lines", "Give --words too.");
   std::vector<output_column> columns = {{options.words ? "word" : "line"}, {"count", true}};
@@ -93,7 +107,7 @@ report count(std::vector<source> sources, const count_options& options, const co
                                              : lines(std::move(sources), options.text);
   // The order is by count, so it would not bring the repeats of a key together.
   const auto run = [&](const auto& job) {
-    return map_and_combine(job, records, repeated_keys::none, ctx);
+    return map_and_combine(job, records, repeated_keys::none, scope);
   };
   group_set groups =
       options.ignore_case || options.strip_punctuation
@@ -101,13 +115,11 @@ report count(std::vector<source> sources, const count_options& options, const co
           : run(count_job{});
 
   const stopwatch ordering;
-  thread_pool& threads = context_state::of(ctx).threads();
-  table_parts parts = order.limit && options.sort.empty() ? top_rows(groups, *order.limit, threads)
-                                                          : sorted_rows(groups, order, threads);
-  groups.stats.phases.push_back(
-      {.phase = "order", .seconds = ordering.seconds(), .groups = groups.size});
+  const std::size_t size = groups.size;
+  table_parts parts = sorted_rows(std::move(groups), order, scope);
+  scope.stats().phases.push_back({.phase = "order", .seconds = ordering.seconds(), .groups = size});
   return report(std::make_shared<const report_body>(
-      report_body{ctx, nullptr, std::move(groups), std::move(columns), std::move(parts)}));
+      report_body{scope, nullptr, scope.conclude(), std::move(columns), std::move(parts)}));
 }
 
 }  // namespace twinfold

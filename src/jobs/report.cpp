@@ -1,12 +1,12 @@
 #include "twinfold/jobs/report.hpp"
 
-#include <algorithm>
+#include <optional>
 #include <utility>
 
+#include "cluster/collectives.hpp"
 #include "core/clock.hpp"
-#include "core/context_state.hpp"
 #include "io/source_log.hpp"
-#include "jobs/report_body.hpp"
+#include "jobs/write_parts.hpp"
 
 namespace twinfold {
 
@@ -18,41 +18,32 @@ void write_table(const report_body& body, format chosen, const table_writer::sin
                  statistics& stats) {
   const stopwatch writing;
   phase_statistics written{.phase = "write"};
-  table_writer writer(chosen, body.columns, [&](std::string_view text) {
+  const run_scope& scope = body.scope;
+  communicator& ranks = scope.ranks();
+  const auto count_and_write = [&](std::string_view text) {
+    if (ranks.rank() != 0) return;
     sink(text);
     written.bytes += text.size();
-  });
+  };
+  chosen = gather_values(ranks, chosen)[0];
+  std::optional<table_writer> writer;
+  fail_together(ranks, [&] { writer.emplace(chosen, body.columns, count_and_write); });
 
-  context_state& ctx = context_state::of(body.ctx);
-  std::vector<row_buffer> buffers;
-  while (buffers.size() < std::min(body.parts.count, ctx.threads().window()))
-    buffers.emplace_back(writer);
-  std::vector<ordered_ranges::workspace> sorting(ctx.threads().size());
-
-  ctx.threads().for_each_in_order(
-      body.parts.count,
-      [&](std::size_t part, std::size_t seat) {
-        row_buffer& rows = buffers[part % buffers.size()];
-        rows.clear();
-        body.parts.format(part, sorting[seat], rows);
-      },
-      [&](std::size_t part) {
-        const row_buffer& rows = buffers[part % buffers.size()];
-        writer.write(rows);
-        written.records += rows.size();
-        ctx.report({"writing", part + 1, body.parts.count});
-      });
-  writer.finish();
+  const auto write_all = [&] { return write_parts(body.parts, *writer, scope); };
+  if (body.parts.facts.size() > 1) writer->measure(write_all);
+  const written_rows rows = write_all();
+  fail_together(ranks, [&] { writer->finish(); });
+  written.records = rows.count;
   written.seconds = writing.seconds();
-  stats.phases.push_back(written);
+  scope.add_phases({written}, stats);
   // Checking all the input would slow every run, and only its keys can harm the result.
-  if (!std::ranges::all_of(buffers, &row_buffer::is_utf8)) warn_of_encoding(stats, "the input");
+  if (is_true_of_any(ranks, !rows.are_utf8)) warn_of_encoding(stats, "the input");
 }
 
 }  // namespace
 
 report::report(std::shared_ptr<const report_body> body)
-    : body_(std::move(body)), stats_(body_->groups.stats) {}
+    : body_(std::move(body)), stats_(body_->stats) {}
 
 std::vector<std::string> report::columns() const {
   std::vector<std::string> names;
@@ -64,7 +55,10 @@ void report::write(output destination) {
   write_table(
       *body_, destination.format(), [&](std::string_view text) { destination.write(text); },
       stats_);
-  destination.commit();
+  communicator& ranks = body_->scope.ranks();
+  fail_together(ranks, [&] {
+    if (ranks.rank() == 0) destination.commit();
+  });
 }
 
 std::string report::to_string(format chosen) {

@@ -1,49 +1,44 @@
 #pragma once
+#include <algorithm>
 #include <functional>
 #include <memory>
 #include <optional>
 #include <vector>
 
 #include "io/table_writer.hpp"
-#include "mapreduce/ordered_ranges.hpp"
+#include "mapreduce/order/ordered_ranges.hpp"
 
 namespace twinfold::detail {
 
-/// A table's rows, in parts that any thread can format.
+/// A table's rows, in parts that any thread of their owner can format.
 struct table_parts {
-  std::size_t count = 0;
+  std::vector<range_facts> facts;
   std::function<void(std::size_t part, ordered_ranges::workspace&, row_buffer&)> format;
 };
 
-/// Parts that give each of `rows` to `add_row`, in order.
-template <class Row>
-table_parts parts_of(std::vector<Row> rows, auto add_row) {
-  constexpr std::size_t rows_per_part = 4096;
-  const std::size_t count = divide_up(rows.size(), rows_per_part);
-  return {count, [rows = std::move(rows), add_row](std::size_t part, auto&, row_buffer& out) {
-            const std::size_t end = std::min(rows.size(), (part + 1) * rows_per_part);
-            for (std::size_t i = part * rows_per_part; i < end; ++i) add_row(rows[i], out);
-          }};
-}
-
-/// Parts that give `add_rows` the first `limit` entries of an order with no repeats. The ranges
-/// past those are never sorted.
-table_parts first_rows(ordered_ranges ranges, std::optional<std::uint64_t> limit,
-                       const auto& add_rows) {
-  std::vector<std::size_t> sizes;
-  for (std::uint64_t left = limit.value_or(~std::uint64_t{0});
-       left != 0 && sizes.size() < ranges.size();)
-    left -= sizes.emplace_back(std::min(left, ranges.entries_in(sizes.size())));
-  return {sizes.size(), [ranges = std::move(ranges), sizes, add_rows](std::size_t part, auto& space,
-                                                                      row_buffer& out) {
-            add_rows(ranges.sorted(part, space).first(sizes[part]), out);
+/// Parts that give `add_rows` the first `limit` entries of an order, which must then have no
+/// repeats. The ranges past those are never sorted.
+table_parts rows_in_order(group_set groups, entry_order order, std::optional<std::uint64_t> limit,
+                          const run_scope& scope, const auto& add_rows) {
+  const auto ranges = std::make_shared<const ordered_ranges>(
+      std::move(groups), std::move(order), scope,
+      range_options{.owners = range_owners::in_turn_for_writing});
+  std::vector<range_facts> facts;
+  for (std::uint64_t left = limit.value_or(~std::uint64_t{0}); range_facts each : ranges->facts()) {
+    if (left == 0) break;
+    left -= each.size.entries = std::min(left, each.size.entries);
+    facts.push_back(each);
+  }
+  return {facts, [ranges, facts, add_rows](std::size_t part, auto& space, row_buffer& out) {
+            const auto sorted = ranges->sorted(part, space);
+            add_rows(sorted.first(std::min(sorted.size(), facts[part].size.entries)), out);
           }};
 }
 
 struct report_body {
-  context ctx;
-  std::shared_ptr<const void> query;  ///< Owns what the job views, which `groups` may yet call.
-  group_set groups;                   ///< Owns the entries that `parts` reads.
+  run_scope scope;
+  std::shared_ptr<const void> query;  ///< Owns what the job views, which `parts` may yet call.
+  statistics stats;
   std::vector<output_column> columns;
   table_parts parts;
 };

@@ -9,17 +9,30 @@ target_sources(twinfold PRIVATE
   cpu/key_ranges.cpp
   cpu/merge_groups.cpp
   cpu/pair_cache.cpp
+  group_set.cpp
   group_table.cpp
+  map_input.cpp
   map_phase.cpp
-  order_by_key.cpp
-  ordered_ranges.cpp
+  order/dealer.cpp
+  order/dealt_ranges.cpp
+  order/order_by_key.cpp
+  order/ordered_ranges.cpp
+  order/placed_ranges.cpp
+  order/range_cuts.cpp
+  order/range_sorter.cpp
+  order/splitters.cpp
   partitions.cpp
-  range_sorter.cpp
   result_body.cpp
   result_supply.cpp
+  run_scope.cpp
   sharing.cpp
   source_supply.cpp
-  splitters.cpp
+  spill/block_store.cpp
+  spill/entry_writer.cpp
+  spill/merge_repeats.cpp
+  spill/spilled_pairs.cpp
+  spill/table_builder.cpp
+  spill/value_runs.cpp
   table.cpp)
 
 if(TWINFOLD_HAS_CUDA)

@@ -38,9 +38,11 @@ class mapper {
  public:
   struct settings {
     std::size_t space_size = 0;  ///< Of `feeder::next_space`.
-    std::size_t batch_size = 0;  ///< 0 where there will be no feeders.
+    std::size_t batch_size = 0;  ///< The most that is wanted; 0 where there will be no feeders.
     bool keeps_batches = false;
-    bool may_retire = false;  ///< Whether a GPU that runs out of memory leaves the rest to the CPU.
+    /// A full GPU hands what it holds to the host and starts afresh, or else leaves the rest of the
+    /// input to the CPU. It does that too where even one batch finds no room.
+    bool starts_afresh = false;
   };
 
   struct summary {

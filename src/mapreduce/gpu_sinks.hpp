@@ -1,6 +1,7 @@
 // What holds the pairs that the GPU emits, for code that knows nothing of CUDA.
 #pragma once
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -26,9 +27,12 @@ class sink {
   virtual bool needs_order() const = 0;
 
   /// Maps records in device memory. Returns false where the job failed on one, and keeps nothing.
+  /// Where it throws out_of_memory it keeps nothing either, and needs `hand_over` to go on.
   virtual bool add(const detail::record_batch& records, std::span<const piece_start> pieces) = 0;
 
-  /// Where `add` threw out_of_memory, it holds what it held before unless `records` has changed.
+  /// Has the host take all that it holds, and frees that. Returns false where there was nothing.
+  virtual bool hand_over() = 0;
+
   const phase_statistics& counts() const { return counts_; }
 
  protected:
@@ -49,13 +53,18 @@ class collecting_sink : public sink {
   virtual detail::pair_list& pairs() = 0;
 
   // These take the pairs, which must be in input order, and give a table in device memory.
+  /// Needs `can_join`.
   virtual detail::table joined() = 0;
+  virtual bool can_join() const = 0;
   /// With `with_turns`, each value's tag is the turn of its block. Needs `can_group`.
   virtual detail::table grouped(bool with_turns) = 0;
   virtual bool can_group() const = 0;
 };
 
-std::unique_ptr<combining_sink> make_combining_sink(const detail::combiner& with);
-std::unique_ptr<collecting_sink> make_collecting_sink(const detail::erased_job& job);
+// `take` copies the sink's `slices` or `pairs` to the host.
+std::unique_ptr<combining_sink> make_combining_sink(const detail::combiner& with,
+                                                    std::function<void()> take);
+std::unique_ptr<collecting_sink> make_collecting_sink(const detail::erased_job& job,
+                                                      std::function<void()> take);
 
 }  // namespace twinfold::gpu

@@ -23,24 +23,21 @@ struct group_table::batch {
   std::array<std::uint8_t, batch_size> others;  // The indexes of the rest.
 };
 
-void group_table::merge(std::span<const word> entries, const combiner& with, memory_pool& pool) {
+/// Returns the first entry that is left.
+TWINFOLD_DETAIL_INLINE const word* group_table::fill(batch& pairs, const word* next,
+                                                     const word* end, const combiner& with) const {
   const entry_format format = with.job.format;
   const key_hasher hasher = with.hasher;
-  batch pairs;
-  for (const word *next = entries.data(), *end = next + entries.size(); next != end;) {
-    const std::size_t most = static_cast<std::size_t>(end - next) / format.words_for(0);
-    reserve(size_ + std::min(most, batch_size), with, pool);
-    const std::span<const word> slots = slots_;
-    std::size_t size = 0;
-    for (; size < batch_size && next != end; ++size, next += format.words(next)) {
-      const word hash = hasher(next, format);
-      pairs.entries[size] = {next, hash};
-      __builtin_prefetch(next + read_ahead);
-      __builtin_prefetch(&slots[hash & (slots.size() - 1)]);
-    }
-    pairs.size = size;
-    merge(pairs, with, pool);
+  const std::span<const word> slots = slots_;
+  std::size_t size = 0;
+  for (; size < batch_size && next != end; ++size, next += format.words(next)) {
+    const word hash = hasher(next, format);
+    pairs.entries[size] = {next, hash};
+    __builtin_prefetch(next + read_ahead);
+    __builtin_prefetch(&slots[hash & (slots.size() - 1)]);
   }
+  pairs.size = size;
+  return next;
 }
 
 // Whether a key is at its first probe is a toss-up that a branch would mispredict, so the batch is
@@ -80,7 +77,7 @@ void group_table::match_first_probes(batch& pairs, entry_format format) const {
   pairs.matched = matched;
 }
 
-void group_table::merge(batch& pairs, const combiner& with, memory_pool& pool) {
+void group_table::merge(batch& pairs, const combiner& with, auto&& take_new) {
   const entry_format format = with.job.format;
   match_first_probes(pairs, format);
 
@@ -92,7 +89,7 @@ void group_table::merge(batch& pairs, const combiner& with, memory_pool& pool) {
     for (std::size_t at = hash & mask;; at = (at + 1) & mask) {
       const word held = slots[at];
       if (held == 0) {
-        slots[at] = slot::make(hash, copy_in(entry, format.words(entry), pool));
+        take_new(slots[at], hashed_entry{entry, hash});
         break;
       }
       if (slot::may_hold(held, hash) && format.same_key(entry, slot::entry(held))) {
@@ -102,6 +99,38 @@ void group_table::merge(batch& pairs, const combiner& with, memory_pool& pool) {
     }
   }
   with.job.combine(with.job.job, format, {pairs.matches.data(), next});
+}
+
+void group_table::merge(std::span<const word> entries, const combiner& with, memory_pool& pool) {
+  const entry_format format = with.job.format;
+  batch pairs;
+  for (const word *next = entries.data(), *end = next + entries.size(); next != end;) {
+    const std::size_t most = static_cast<std::size_t>(end - next) / format.words_for(0);
+    reserve(size_ + std::min(most, batch_size), with, pool);
+    next = fill(pairs, next, end, with);
+    merge(pairs, with, [&](word& empty, hashed_entry pair) {
+      empty = slot::make(pair.hash, copy_in(pair.entry, format.words(pair.entry), pool));
+    });
+  }
+}
+
+void group_table::merge_known(std::span<const word> entries, const combiner& with,
+                              entry_writer& overflow) {
+  const auto set_aside = [&](const word* entry) { overflow.add_copy(entry, with.job.format); };
+  if (size_ == 0) return for_each_entry(entries, with.job.format, set_aside);
+  batch pairs;
+  for (const word *next = entries.data(), *end = next + entries.size(); next != end;) {
+    next = fill(pairs, next, end, with);
+    merge(pairs, with, [&](word& /*empty*/, hashed_entry pair) { set_aside(pair.entry); });
+  }
+}
+
+void group_table::clear(memory_pool& pool) {
+  for (const entry_block& block : blocks_) pool.release(block.space);
+  blocks_.clear();
+  std::ranges::fill(slots_, 0);
+  size_ = 0;
+  words_ = 0;
 }
 
 const word* group_table::copy_in(const word* entry, std::size_t words, memory_pool& pool) {

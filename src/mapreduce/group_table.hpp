@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "core/memory.hpp"
-#include "mapreduce/entries.hpp"
+#include "mapreduce/spill/entry_writer.hpp"
 
 namespace twinfold::detail {
 
@@ -17,11 +17,17 @@ class group_table {
 
   /// Combines each entry into the one with its key, or copies it in where there is none.
   void merge(std::span<const word> entries, const combiner& with, memory_pool& pool);
+  /// The same for a table that may not grow, which has `overflow` take the others.
+  void merge_known(std::span<const word> entries, const combiner& with, entry_writer& overflow);
+
+  void clear(memory_pool& pool);
 
  private:
   struct batch;
 
-  void merge(batch& pairs, const combiner& with, memory_pool& pool);
+  /// `take_new(slot, pair)` gets each pair that has no match, with the empty slot where that ends.
+  void merge(batch& pairs, const combiner& with, auto&& take_new);
+  const word* fill(batch& pairs, const word* next, const word* end, const combiner& with) const;
   void match_first_probes(batch& pairs, entry_format format) const;
   void reserve(std::size_t groups, const combiner& with, memory_pool& pool);
   const word* copy_in(const word* entry, std::size_t words, memory_pool& pool);

@@ -1,8 +1,10 @@
 #include "mapreduce/map_phase.hpp"
 
 #include <atomic>
+#include <utility>
 
 #include "core/clock.hpp"
+#include "core/text.hpp"
 
 namespace twinfold::detail {
 namespace {
@@ -15,7 +17,7 @@ class map_phase {
         sinks_(sinks),
         ctx_(ctx),
         options_(ctx.options()),
-        sizes_(choose_chunk_sizes(options_, records.size())) {
+        sizes_(choose_chunk_sizes(options_, ctx.budget(), records.size())) {
     // A short input is not worth waking threads for.
     const std::size_t count = std::min(std::size_t{options_.threads},
                                        records.size().value_or(~0U) / sizes_.cpu_alone + 1);
@@ -29,6 +31,7 @@ class map_phase {
     phase_statistics on_cpu{name, device::cpu,
                             clock_.seconds() - (is_split_fixed() ? gpu_ready_at_ : 0)};
     statistics stats;
+    if (gpu_) ctx_.gpu();
     supply_.conclude(stats);
     stats.gpu_problem = gpu_problem_;
     const std::optional<phase_statistics> on_gpu = conclude_gpu(name, stats);
@@ -75,6 +78,14 @@ class map_phase {
     return !gpu_was_tried_.exchange(true);
   }
 
+  void check_host_has_room() const {
+    const std::size_t needed = gpu::host_memory_for(options_.threads);
+    if (!gpu_was_started_ && ctx_.budget().room() / 2 < needed)
+      throw device_error("using a GPU takes " + size_text(needed) +
+                             " of the host's memory, which --memory does not leave",
+                         "");
+  }
+
   /// Runs a step that readies the GPU. Only `device::automatic` goes on where that fails.
   bool use_gpu(auto&& step) {
     try {
@@ -90,12 +101,13 @@ class map_phase {
   void start_gpu() {
     gpu_was_tried_ = true;
     const stopwatch starting;
+    if (options_.device == device::automatic) check_host_has_room();
     gpu::session& session = ctx_.gpu();
     if (job_.kernels == nullptr)
       throw device_error("this job was not compiled for the GPU",
                          "Name it in a call of twinfold_add_jobs in CMakeLists.txt.");
     gpu::mapper::settings settings = supply_.gpu_settings();
-    settings.may_retire = options_.device == device::automatic;
+    settings.starts_afresh = options_.device != device::automatic;
     gpu_sink_ = &sinks_.add_gpu();
     gpu_ = gpu::make_mapper(session, *gpu_sink_, settings);
     gpu_start_seconds_ = starting.seconds();
@@ -104,11 +116,14 @@ class map_phase {
   }
 
   bool goes_to_gpu(worker& self) {
-    if (!gpu_is_ready_ || gpu_has_failed_) return false;
+    if (!gpu_is_ready_ || gpu_has_failed_ || gpu_->is_retired()) return false;
     if (options_.gpu_share && !is_gpu_turn(turns_++, *options_.gpu_share)) return false;
     bool is_needed = false;
-    return use_gpu([&] { is_needed = supply_.join_gpu(self, *gpu_); }) &&
-           (is_split_fixed() || is_needed);
+    const auto join = [&] {
+      if (!std::exchange(self.knows_gpu, true)) ctx_.gpu();
+      is_needed = supply_.join_gpu(self, *gpu_);
+    };
+    return use_gpu(join) && (is_split_fixed() || is_needed);
   }
 
   bool map_on_core(worker& self) {

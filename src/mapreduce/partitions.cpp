@@ -1,6 +1,7 @@
 #include "mapreduce/partitions.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 namespace twinfold::detail {
@@ -35,10 +36,10 @@ std::size_t partitions::size() const {
 }
 
 void partitions::list_groups(group_set& groups) const {
-  groups.blocks = kept_blocks_;
+  groups.blocks.assign(kept_blocks_.begin(), kept_blocks_.end());
   for (const partition& each : partitions_)
     for (const auto* blocks : {&each.table.blocks(), &each.unmerged.blocks})
-      for (const entry_block& block : *blocks) groups.blocks.push_back(block.entries());
+      for (const entry_block& block : *blocks) groups.blocks.emplace_back(block.entries());
   groups.size = size();
 }
 
@@ -47,34 +48,48 @@ TWINFOLD_DETAIL_INLINE void partitions::inlet::add(hashed_entry pair, entry_form
   const std::size_t words = format.words(pair.entry);
   filling_block& block = filling_[index];
   if (words > static_cast<std::size_t>(block.limit - block.cursor)) [[unlikely]]
-    make_room(index, words);
+    if (!make_room(index, words)) return overflow_.add_copy(pair.entry, format);
   word* copy = std::exchange(block.cursor, block.cursor + words);
   ++block.size;
   prefetch_entry(copy + words + copy_slack, words);  // These are more streams than a core follows.
   copy_entry(copy, pair.entry, words);
 }
 
+bool partitions::inlet::skips_tables() const {
+  return shared_.budget_.is_full() && shared_.repeats_are_rare();
+}
+
 void partitions::inlet::add(std::span<const hashed_entry> entries) {
   const entry_format format = shared_.with_.job.format;
-  for (const hashed_entry pair : entries) add(pair, format);
+  if (skips_tables())
+    for (const hashed_entry pair : entries) overflow_.add_copy(pair.entry, format);
+  else
+    for (const hashed_entry pair : entries) add(pair, format);
 }
 
 std::size_t partitions::inlet::add(std::span<const word> block) {
   const combiner with = shared_.with_;
   std::size_t entries = 0;
+  const bool skips = skips_tables();
   for_each_entry(block, with.job.format, [&](const word* entry) {
-    add({entry, with.hash(entry)}, with.job.format);
+    skips ? overflow_.add_copy(entry, with.job.format)
+          : add({entry, with.hash(entry)}, with.job.format);
     ++entries;
   });
   return entries;
 }
 
-void partitions::inlet::make_room(std::size_t index, std::size_t words) {
-  const std::size_t usual =
-      std::clamp(2 * filling_[index].space.size(), smallest_block, largest_block);
+bool partitions::inlet::make_room(std::size_t index, std::size_t words) {
+  // All its blocks together take up to a third of its scratch.
+  const std::size_t largest =
+      std::clamp(std::bit_floor(shared_.budget_.scratch_per_thread() / (3 * count * sizeof(word))),
+                 smallest_block, largest_block);
+  if (words + copy_slack > largest && shared_.budget_.is_full()) return false;
+  const std::size_t usual = std::clamp(2 * filling_[index].space.size(), smallest_block, largest);
   hand_over(index);
   const std::span<word> space = pool_.allocate(std::max(usual, words + copy_slack));
   filling_[index] = {space.data(), space.data() + space.size() - copy_slack, 0, space};
+  return true;
 }
 
 void partitions::inlet::flush() {
@@ -86,6 +101,11 @@ void partitions::inlet::hand_over(std::size_t index) {
   if (full.size == 0) return;
   partition& target = shared_.partitions_[index];
   const auto used = static_cast<std::size_t>(full.cursor - full.space.data());
+  if (shared_.budget_.is_full()) {
+    const std::lock_guard merging(target.table_mutex);
+    target.table.merge_known(full.space.first(used), shared_.with_, overflow_);
+    return pool_.release(full.space);
+  }
   std::unique_lock adding(target.backlog_mutex);
   target.unmerged.blocks.push_back({full.space, used});
   target.unmerged.size += full.size;
@@ -112,7 +132,10 @@ void partitions::inlet::merge_unmerged(std::size_t index) {
 
   const std::size_t groups_before = target.table.size();
   for (const entry_block& block : taken.blocks) {
-    target.table.merge(block.entries(), shared_.with_, pool_);
+    if (shared_.budget_.is_full())
+      target.table.merge_known(block.entries(), shared_.with_, overflow_);
+    else
+      target.table.merge(block.entries(), shared_.with_, pool_);
     pool_.release(block.space);
   }
   if (index < sampled_partitions) {

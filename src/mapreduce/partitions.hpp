@@ -4,6 +4,9 @@
 // Where nearly every key is new, a table only costs time, and a sort by key would find the few
 // repeats anyway. So if the run allows repeats, a sample of the partitions measures how common
 // they are, and while they are rare the others just keep the blocks that they are given.
+//
+// Once the budget is full, the tables grow no more. They still take the keys that they have, which
+// are likely the common ones, and all others overflow to disk as they come.
 #pragma once
 #include <array>
 #include <atomic>
@@ -11,6 +14,7 @@
 #include <span>
 #include <vector>
 
+#include "mapreduce/combining.hpp"
 #include "mapreduce/group_table.hpp"
 
 namespace twinfold::detail {
@@ -22,7 +26,8 @@ class partitions {
 
   class inlet;
 
-  partitions(const combiner& with, repeated_keys repeats) : with_(with), repeats_(repeats) {}
+  partitions(const combiner& with, repeated_keys repeats, const memory_budget& budget)
+      : with_(with), repeats_(repeats), budget_(budget) {}
 
   /// Whether a block of distinct keys may be given to `keep`, once all else has come in.
   bool may_keep_distinct() const { return size() == 0 || repeats_are_rare(); }
@@ -57,6 +62,7 @@ class partitions {
 
   const combiner& with_;
   const repeated_keys repeats_;
+  const memory_budget& budget_;
   std::array<partition, count> partitions_;
 
   std::atomic<std::size_t> sampled_pairs_ = 0;
@@ -71,7 +77,8 @@ class partitions {
 /// serves many entries: they share its lock, and the walk to each of its pages.
 class partitions::inlet {
  public:
-  inlet(partitions& shared, memory_pool& pool) : shared_(shared), pool_(pool) {}
+  inlet(partitions& shared, memory_pool& pool, entry_writer& overflow)
+      : shared_(shared), pool_(pool), overflow_(overflow) {}
 
   void add(std::span<const hashed_entry> entries);
   /// Returns the number of entries.
@@ -92,12 +99,15 @@ class partitions::inlet {
   };
 
   void add(hashed_entry pair, entry_format format);
-  void make_room(std::size_t index, std::size_t words);
+  bool skips_tables() const;
+  /// Returns false for a long entry that would take more memory than there is.
+  bool make_room(std::size_t index, std::size_t words);
   void hand_over(std::size_t index);
   void merge_unmerged(std::size_t index);
 
   partitions& shared_;
   memory_pool& pool_;
+  entry_writer& overflow_;
   std::array<filling_block, count> filling_;
 };
 

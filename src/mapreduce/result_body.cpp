@@ -5,7 +5,10 @@
 namespace twinfold::detail {
 
 result_body::result_body(table made, device where, statistics stats, context ctx)
-    : ctx_(std::move(ctx)), made_(std::move(made)), where_(where), stats_(std::move(stats)) {}
+    : ctx_(std::move(ctx)), made_(std::move(made)), where_(where), stats_(std::move(stats)) {
+  if (where != device::gpu && !made_.is_on_disk)
+    claim_for(made_.memory, context_state::of(ctx_).budget(), made_.bytes());
+}
 
 const table_view& result_body::on_host() const {
   if (where_ != device::gpu) return made_.view;

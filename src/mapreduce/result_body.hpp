@@ -16,6 +16,7 @@ class result_body {
   const gpu::pair_extent& extent() const { return made_.extent; }
   const statistics& stats() const { return stats_; }
 
+  bool is_on_disk() const { return made_.is_on_disk; }
   /// Null where it was made on the host.
   const table_view* on_gpu() const { return where_ == device::gpu ? &made_.view : nullptr; }
   const table_view& on_host() const;

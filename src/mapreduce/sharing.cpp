@@ -25,13 +25,18 @@ constexpr double doubtful_seconds = 0.003;
 
 }  // namespace
 
-chunk_sizes choose_chunk_sizes(const context_options& options, std::optional<std::uint64_t> total) {
+chunk_sizes choose_chunk_sizes(const context_options& options, const memory_budget& budget,
+                               std::optional<std::uint64_t> total) {
+  const std::size_t most = budget.scratch_per_thread() / 4;
   std::size_t shared = options.chunk_size != 0 ? options.chunk_size : gpu_chunk;
   if (options.chunk_size == 0 && options.gpu_share && total)
     shared = std::clamp(*total / fewest_shared_chunks, std::size_t{1}, shared);
+  shared = std::min(shared, most);
+  if (options.gpu_memory != 0)
+    shared = std::min(shared, options.gpu_memory / memory_per_batch_byte);
   const std::size_t batch = std::min(chunks_per_batch * shared, largest_batch);
   return {
-      .cpu_alone = options.chunk_size != 0 ? options.chunk_size : cpu_chunk,
+      .cpu_alone = std::min(options.chunk_size != 0 ? options.chunk_size : cpu_chunk, most),
       .with_gpu = shared,
       .gpu_batch = std::min(batch, total.value_or(batch) + 1),
   };

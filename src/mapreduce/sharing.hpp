@@ -5,9 +5,13 @@
 #include <cstdint>
 #include <optional>
 
+#include "core/memory_budget.hpp"
 #include "twinfold/core/context.hpp"
 
 namespace twinfold::detail {
+
+/// A batch's records, pairs and sorts take about a third of this, which leaves the rest for groups.
+inline constexpr std::size_t memory_per_batch_byte = 64;
 
 struct chunk_sizes {
   std::size_t cpu_alone;
@@ -17,7 +21,8 @@ struct chunk_sizes {
   std::size_t gpu_batch;
 };
 
-chunk_sizes choose_chunk_sizes(const context_options& options, std::optional<std::uint64_t> total);
+chunk_sizes choose_chunk_sizes(const context_options& options, const memory_budget& budget,
+                               std::optional<std::uint64_t> total);
 
 /// Whether the range with this number goes to the GPU, so that it gets `share` of them, evenly.
 bool is_gpu_turn(std::uint64_t turn, double share);

@@ -54,7 +54,9 @@ bool map_chunk(const chunk& part, cpu::scanner& scanner, worker& self, first_fai
 
 class source_supply final : public supply {
  public:
-  source_supply(const input_plan& plan, kept_input* kept) : queue_(plan), kept_(kept) {}
+  source_supply(const input_plan& plan, kept_input* kept, const input_share& share,
+                std::size_t longest, source_logs* logs)
+      : queue_(plan, share, longest), kept_(kept), logs_(logs) {}
 
   std::optional<std::uint64_t> size() const override { return queue_.size().unpacked(); }
   std::optional<progress> so_far() const override {
@@ -98,7 +100,12 @@ class source_supply final : public supply {
     const std::vector<reader> done = std::move(readers_);  // Feeders must not outlive the mapper.
     const auto fed = std::ranges::find_if(done, [](auto& each) { return each.to_gpu != nullptr; });
     if (fed != done.end()) fed->to_gpu->finish();
-    queue_.conclude(stats);
+    if (logs_ != nullptr) {
+      queue_.failure().rethrow();
+      *logs_ = queue_.logs();
+    } else {
+      queue_.conclude(stats);
+    }
     if (kept_ != nullptr) queue_.conclude(reading_);
     for (const reader& each : done) stats.bare_rows += each.scanner.bare_rows();
   }
@@ -117,6 +124,7 @@ class source_supply final : public supply {
 
   chunk_queue queue_;
   kept_input* kept_;
+  source_logs* logs_;
   statistics reading_;
   gpu::mapper::settings settings_;
   std::vector<reader> readers_;
@@ -152,13 +160,13 @@ class kept_supply final : public supply {
 
 }  // namespace
 
-std::unique_ptr<supply> supply_sources(const input_plan& plan, kept_input* kept,
-                                       const context_options& options) {
-  if (kept == nullptr || options.device != device::gpu || plan.table.skip_bad_rows)
-    return std::make_unique<source_supply>(plan, nullptr);
-  if (kept_input::contents found = kept->get(); found.batches)
-    return std::make_unique<kept_supply>(std::move(found));
-  return std::make_unique<source_supply>(plan, kept);
+std::unique_ptr<supply> supply_sources(const input_plan& plan, kept_input* kept, context_state& ctx,
+                                       const input_share& share, source_logs* logs) {
+  if (ctx.options().device != device::gpu || plan.table.skip_bad_rows) kept = nullptr;
+  if (kept != nullptr)
+    if (kept_input::contents found = kept->get(); found.batches)
+      return std::make_unique<kept_supply>(std::move(found));
+  return std::make_unique<source_supply>(plan, kept, share, ctx.budget().longest_record(), logs);
 }
 
 }  // namespace twinfold::detail

@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 
+#include "io/input_plan.hpp"
 #include "mapreduce/cpu/sink.hpp"
 #include "mapreduce/gpu_mapper.hpp"
 #include "mapreduce/sharing.hpp"
@@ -17,6 +18,7 @@ struct alignas(64) worker {
   std::uint64_t bytes = 0;  ///< Mapped on its core, as are the records.
   std::uint64_t records = 0;
   double seconds_worked = 0;
+  bool knows_gpu = false;  ///< Its thread has been told which one to use.
 };
 
 class supply {
@@ -50,16 +52,13 @@ class supply {
   virtual void keep(const std::shared_ptr<const gpu::kept_batches>& /*batches*/) {}
 };
 
-std::unique_ptr<supply> supply_sources(const input_plan& plan, kept_input* kept,
-                                       const context_options& options);
+/// With `logs`, it leaves those of the sources there and not in the statistics.
+std::unique_ptr<supply> supply_sources(const input_plan& plan, kept_input* kept, context_state& ctx,
+                                       const input_share& share = {}, source_logs* logs = nullptr);
 
-/// With `keys`, the records are groups to reduce, and a message names one by its key.
-std::unique_ptr<supply> supply_result(const result_body& earlier, const context_options& options,
-                                      std::optional<plain_order> keys = {});
-
-inline std::unique_ptr<supply> supply_of(const job_input& records, const context& ctx) {
-  return records.earlier != nullptr ? supply_result(*records.earlier, ctx.options())
-                                    : supply_sources(*records.plan, records.kept, ctx.options());
-}
+/// With `keys`, the records are groups to reduce, and a message names one by its key. Lower ranks
+/// have `first_index` records.
+std::unique_ptr<supply> supply_result(const result_body& earlier, context_state& ctx,
+                                      std::optional<plain_order> keys, std::size_t first_index);
 
 }  // namespace twinfold::detail

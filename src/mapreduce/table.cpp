@@ -34,6 +34,7 @@ class download_list {
 
   void run(owned_memory& owner, context_state& ctx) const {
     char* host = allocate_on_host<char>(owner, size_);
+    claim_for(owner, ctx.budget(), size_);
     for (const auto& point_into : pointers_) point_into(host);
     const auto copy_part = [&](std::size_t i) {
       gpu::copy_to_host(ctx.gpu(), host + parts_[i].offset, parts_[i].device, parts_[i].size);
@@ -57,6 +58,17 @@ class download_list {
 };
 
 }  // namespace
+
+std::size_t table_bytes(gpu::pair_extent extent, pair_format format) {
+  const std::size_t offsets =
+      (format.key_width == any_width ? 1 : 0) + (format.value_width == any_width ? 1 : 0);
+  return extent.key_bytes + extent.value_bytes + offsets * extent.pairs * sizeof(index_t);
+}
+
+std::size_t table::bytes() const {
+  const std::size_t for_key = (view.keys.varies() ? 1 : 0) + (view.groups != nullptr ? 1 : 0);
+  return table_bytes(extent, {0, view.values.width}) + for_key * view.size * sizeof(index_t);
+}
 
 gpu::pair_extent pair_list::extent() const {
   gpu::pair_extent total{};

@@ -59,6 +59,14 @@ TWINFOLD_DETAIL_INLINE void copy_item(char* into, bytes item) {
     std::memcpy(into, item.data(), item.size());
 }
 
+/// Counts `bytes` against `budget` for as long as `owner` lasts.
+inline void claim_for(owned_memory& owner, memory_budget& budget, std::size_t bytes) {
+  owner.push_back(std::make_shared<memory_claim>(budget, bytes));
+}
+
+/// The bytes of some pairs as a table, with their offsets.
+std::size_t table_bytes(gpu::pair_extent extent, pair_format format);
+
 struct pair_list {
   pair_format format;
   std::vector<pair_block> blocks = {};  ///< None is empty.
@@ -74,7 +82,9 @@ struct table {
   table_view view;
   gpu::pair_extent extent = {};  ///< Its `pairs` counts the values.
   owned_memory memory = {};
+  bool is_on_disk = false;  ///< Its arrays are mapped files.
 
+  std::size_t bytes() const;
   raw_column allocate_column(std::size_t width, std::size_t count, std::size_t bytes);
 };
 

@@ -6,7 +6,7 @@
 #include <map>
 #include <set>
 
-#include "core/cpu_limit.hpp"
+#include "core/process_limits.hpp"
 #include "support/backends.hpp"
 
 namespace {

@@ -4,9 +4,12 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <string>
 #include <string_view>
 
 namespace twinfold {
+
+class communicator;
 
 /// Where a job runs. The result is the same bytes for every choice.
 enum class device {
@@ -17,14 +20,15 @@ enum class device {
 };
 
 struct progress {
-  std::string_view phase;  ///< "reading" counts bytes; "writing" counts parts of the output.
+  /// "reading" counts bytes. "ordering" and "writing" count parts of the work.
+  std::string_view phase;
   std::uint64_t done = 0;
   std::optional<std::uint64_t> total = {};  ///< Unknown for a pipe.
 };
 
 struct context_options {
   twinfold::device device = device::automatic;
-  /// 0 means every core that the process may use.
+  /// 0 means this rank's share of the cores that it may use. Fewer run where `memory` is short.
   unsigned threads = 0;
   /// Fixes the part, from 0 to 1, of the bytes to map and the keys to reduce that goes to the GPU.
   /// Implies `device::both`.
@@ -35,6 +39,17 @@ struct context_options {
   std::size_t chunk_size = 0;
   /// Called about ten times a second, from any worker but by one at a time.
   std::function<void(const progress&)> on_progress = {};
+
+  /// The bytes that the process may hold, past which runs spill to disk. 0 means 75% of what it may
+  /// use, divided among the ranks of its machine. All runs and results of a context share it.
+  std::size_t memory = 0;
+  /// The same for the GPU, past which it hands its work to the host.
+  std::size_t gpu_memory = 0;
+  /// The folder for what is spilled. Empty means TMPDIR, or else /tmp.
+  std::string temp_dir = {};
+  /// The ranks that share `run`, `group` and `count`. All make the same calls, one at a time.
+  /// It must outlast those calls; see docs/scaling.md.
+  communicator* ranks = nullptr;
 };
 
 namespace detail {
@@ -50,7 +65,7 @@ class context {
   /// Throws usage_error for options out of range or at odds with each other.
   explicit context(context_options options = {});
 
-  /// The options in force, with `threads` and `device` filled in.
+  /// The options in force, with `threads`, `device`, `memory` and `temp_dir` filled in.
   const context_options& options() const;
 
  private:

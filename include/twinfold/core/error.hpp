@@ -51,7 +51,7 @@ class device_error : public error {
   using error::error;
 };
 
-/// A result could not be written.
+/// A result or a temporary file could not be written.
 class output_error : public error {
  public:
   using error::error;

@@ -8,9 +8,12 @@
 
 namespace twinfold {
 
-/// What one device did in one phase of a run. A count that does not apply is 0.
+/// What one device did in one phase of a run. A count that does not apply is 0. With ranks, counts
+/// are their sums and the time is the longest.
 struct phase_statistics {
-  std::string phase;  ///< "start", "map", "group", "merge", "reduce", "order" or "write".
+  /// "start", "map", "group", "merge", "reduce", "order" or "write". During those, "spill" counts
+  /// the bytes written to temporary files, and "exchange" those sent to other ranks.
+  std::string phase;
   twinfold::device device = device::cpu;
   double seconds = 0;  ///< Wall time; the two devices' phases overlap.
   std::uint64_t bytes = 0;
@@ -30,7 +33,7 @@ struct statistics {
   std::vector<std::string> warnings;
   /// A line for each source, on how it was read. The wording may change.
   std::vector<std::string> detected;
-  /// Why `device::automatic` tried a GPU and went on without it; empty otherwise.
+  /// Why the CPU took over from a GPU, or `device::automatic` left one out; empty otherwise.
   std::string gpu_problem;
 
   /// All zeros where the device took no part in the phase.

@@ -1,6 +1,6 @@
 // Inputs: sources, and the records to cut them into. Several sources are read as one, in order.
-// Text may be packed with gzip or zstd, and no record may be longer than 256 MiB.
-// docs/reading.md has the rules.
+// Text may be packed with gzip or zstd, and no record may be longer than 256 MiB, or than a
+// quarter of the limit on memory. docs/reading.md has the rules.
 #pragma once
 #include <cstddef>
 #include <cstdint>

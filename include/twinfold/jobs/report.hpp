@@ -19,7 +19,8 @@ class report {
 
   std::vector<std::string> columns() const;
 
-  /// Writes the table and commits `destination`.
+  /// Writes the table and commits `destination`. With ranks, all make these calls. Rank 0 gets the
+  /// whole table, in its format, and the others nothing.
   void write(output destination = output());
   std::string to_string(format chosen = format::csv);
 

@@ -7,8 +7,9 @@
 namespace twinfold {
 
 /// An input that stays in the GPU's memory once a run with `device::gpu` has read it, so that later
-/// such runs upload nothing. Other runs read the sources as usual, as do all that skip bad rows.
-/// The sources must not change. Copies share what is kept, and the last one frees it.
+/// such runs upload nothing. Other runs read the sources as usual, as do all that skip bad rows,
+/// have ranks or find no room for it. The sources must not change. Copies share what is kept, and
+/// the last one frees it.
 template <class Record>
 class resident {
  public:

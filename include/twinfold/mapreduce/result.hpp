@@ -17,6 +17,8 @@ namespace twinfold {
 ///     map and combine       `keyed<key, value>`, by key
 ///
 /// With `device::gpu` it stays on the GPU for a next job, until a call here needs its contents.
+/// Past the limit on memory, its arrays are mapped from temporary files. With ranks, each has a
+/// stretch of the records, in the order of the ranks, and a key is on one of them.
 template <class Job>
 class result {
  public:

@@ -12,7 +12,8 @@ namespace twinfold {
 ///
 /// The GPU runs the jobs that CMake's `twinfold_add_jobs` has compiled for it. Throws input_error
 /// for the first record that is bad or that the job fails on, with any exception of the job's own
-/// nested in it; and device_error where a GPU that was asked for cannot run the job.
+/// nested in it; device_error where a GPU that was asked for cannot run the job; and output_error
+/// where it cannot spill. With ranks, all throw together.
 template <class Job, class Record>
 result<Job> run(const Job& job, const input<Record>& records, const context& ctx = context()) {
   return result<Job>(detail::run_job<Record>(job, {.plan = &plan_of(records)}, ctx));

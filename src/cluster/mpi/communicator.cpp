@@ -1,5 +1,7 @@
 #include <algorithm>
+#include <chrono>
 #include <string>
+#include <thread>
 #include <vector>
 
 #include "twinfold/cluster/mpi.hpp"
@@ -31,6 +33,25 @@ void for_each_piece(std::span<T> items, auto&& visit) {
   constexpr std::size_t most = longest_message / sizeof(T);
   for (std::size_t at = 0; at < items.size(); at += most)
     visit(items.data() + at, static_cast<int>(std::min(most, items.size() - at)));
+}
+
+/// MPI's own wait spins, which would take a core from this rank's threads or from other ranks.
+void wait_for_all(std::vector<MPI_Request>& requests) {
+  using namespace std::chrono;
+  constexpr microseconds short_wait{2000};
+  constexpr microseconds nap{100};
+  for (const auto start = steady_clock::now();;) {
+    int is_done = 0;
+    check(MPI_Testall(static_cast<int>(requests.size()), requests.data(), &is_done,
+                      MPI_STATUSES_IGNORE));
+    if (is_done != 0) return;
+    // Most of the time goes to asking, since MPI moves data only while it is asked.
+    const auto waited = steady_clock::now() - start;
+    if (waited > short_wait && waited % (2 * nap) < nap / 4)
+      std::this_thread::sleep_for(nap);
+    else
+      std::this_thread::yield();
+  }
 }
 
 class mpi_ranks final : public communicator {
@@ -78,7 +99,7 @@ class mpi_ranks final : public communicator {
       });
     }
     std::ranges::copy(to[me], from[me].begin());
-    check(MPI_Waitall(static_cast<int>(requests.size()), requests.data(), MPI_STATUSES_IGNORE));
+    wait_for_all(requests);
   }
 
  private:

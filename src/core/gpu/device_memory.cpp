@@ -1,9 +1,12 @@
 #include "core/gpu/device_memory.hpp"
 
+#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <mutex>
+#include <set>
 
+#include "core/gpu_support.hpp"
 #include "twinfold/core/detail/stream.cuh"
 
 namespace twinfold::gpu {
@@ -35,7 +38,18 @@ cudaMemPool_t make_pool(int device) {
 
 struct device_pool {
   cudaMemPool_t pool = nullptr;
-  unsigned holds = 0;
+  std::multiset<std::size_t> limits;  // One for each hold.
+
+  std::uint64_t count(cudaMemPoolAttr what) const {
+    std::uint64_t bytes = 0;
+    check(cudaMemPoolGetAttribute(pool, what, &bytes), "count its memory");
+    return bytes;
+  }
+
+  std::size_t room() const {
+    const std::size_t limit = limits.empty() ? ~std::size_t{0} : *limits.begin();
+    return limit - std::min(limit, count(cudaMemPoolAttrUsedMemCurrent));
+  }
 };
 
 /// Each lasts as long as the process, and so longer than a user's static context.
@@ -56,8 +70,13 @@ cudaMemPool_t current_pool() {
 
 void* allocate(std::size_t size) {
   void* memory = nullptr;
-  check(cudaMallocFromPoolAsync(&memory, size, current_pool(), cudaStreamPerThread),
-        "allocate memory");
+  with_pool(current_device(), [&](const device_pool& found) {
+    if (size > found.room())
+      throw out_of_memory("the GPU has reached the limit of --gpu-memory",
+                          "Raise that, or run with --device cpu.");
+    check(cudaMallocFromPoolAsync(&memory, size, found.pool, cudaStreamPerThread),
+          "allocate memory");
+  });
   check(cudaStreamSynchronize(cudaStreamPerThread), "allocate memory");
   return memory;
 }
@@ -70,26 +89,24 @@ void release(void* memory) {
 std::size_t free_memory() {
   std::size_t free = 0;
   std::size_t total = 0;
-  std::uint64_t reserved = 0;
-  std::uint64_t used = 0;
-  const char* action = "count its memory";
-  check(cudaMemGetInfo(&free, &total), action);
-  check(cudaMemPoolGetAttribute(current_pool(), cudaMemPoolAttrReservedMemCurrent, &reserved),
-        action);
-  check(cudaMemPoolGetAttribute(current_pool(), cudaMemPoolAttrUsedMemCurrent, &used), action);
-  return free + reserved - used;
+  check(cudaMemGetInfo(&free, &total), "count its memory");
+  return with_pool(current_device(), [&](const device_pool& found) {
+    return std::min(found.room(), free + found.count(cudaMemPoolAttrReservedMemCurrent) -
+                                      found.count(cudaMemPoolAttrUsedMemCurrent));
+  });
 }
 
-memory_hold::memory_hold() : device_(current_device()) {
-  with_pool(device_, [](device_pool& found) {
+memory_hold::memory_hold(std::size_t limit) : device_(current_device()), limit_(limit) {
+  with_pool(device_, [this](device_pool& found) {
     check(keep_up_to(found.pool, ~std::uint64_t{0}), "make a memory pool");
-    ++found.holds;
+    found.limits.insert(limit_);
   });
 }
 
 memory_hold::~memory_hold() {
-  with_pool(device_, [](device_pool& found) {
-    if (--found.holds != 0) return;
+  with_pool(device_, [this](device_pool& found) {
+    found.limits.erase(found.limits.find(limit_));
+    if (!found.limits.empty()) return;
     keep_up_to(found.pool, bytes_always_kept);
     cudaDeviceSynchronize();
     cudaMemPoolTrimTo(found.pool, bytes_always_kept);

@@ -7,17 +7,12 @@
 #include <span>
 
 #include "core/gpu/device_memory.hpp"
+#include "core/gpu_support.hpp"
 #include "twinfold/core/detail/bits.hpp"
 #include "twinfold/core/detail/stream.cuh"
 #include "twinfold/core/error.hpp"
 
 namespace twinfold::gpu {
-
-/// The GPU's memory is full. All that was there before the failed allocation is still good.
-class out_of_memory : public device_error {
- public:
-  using device_error::device_error;
-};
 
 template <auto Destroy>
 struct destroy_with {

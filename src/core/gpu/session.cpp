@@ -40,6 +40,11 @@ std::string problem_starting(int index) {
   return explain(status == cudaSuccess ? find_kernel_image() : status);
 }
 
+std::size_t count_devices() {
+  int count = 0;
+  return cudaGetDeviceCount(&count) == cudaSuccess ? static_cast<std::size_t>(count) : 1;
+}
+
 }  // namespace
 
 // Registering huge pages is several times faster than cudaMallocHost, which pins small ones.
@@ -65,7 +70,12 @@ std::shared_ptr<pinned_memory> session::borrow_pinned(std::size_t size) {
 void copy_to_host(session& gpu, void* host, const void* device, std::size_t size) {
   constexpr std::size_t too_short_to_stage = 64 << 10;
   if (size <= too_short_to_stage) return download(host, device, size, cudaStreamPerThread);
-  const std::shared_ptr<pinned_memory> staging = gpu.borrow_pinned(staging_size);
+  std::shared_ptr<pinned_memory> staging;
+  try {
+    staging = gpu.borrow_pinned(staging_size);
+  } catch (const out_of_memory&) {  // Even pinning takes some of the device's memory.
+    return download(host, device, size, cudaStreamPerThread);
+  }
   for (std::size_t done = 0; done < size; done += staging_size) {
     const std::size_t part = std::min(staging_size, size - done);
     download(staging->space().data(), static_cast<const char*>(device) + done, part,
@@ -74,10 +84,22 @@ void copy_to_host(session& gpu, void* host, const void* device, std::size_t size
   }
 }
 
-std::shared_ptr<session> start_session() {
-  if (const std::string problem = problem_starting(0); !problem.empty()) throw unusable(problem);
-  return std::make_shared<session>();
+int device_for(node_place place) {
+  return static_cast<int>(place.rank % (place.ranks > 1 ? count_devices() : 1));
 }
+
+std::shared_ptr<session> start_session(node_place place, std::size_t memory) {
+  if (const std::string problem = problem_starting(device_for(place)); !problem.empty())
+    throw unusable(problem);
+  if (memory == 0) {
+    std::size_t free = 0;
+    check(cudaMemGetInfo(&free, &memory), "count its memory");
+    memory = memory / 4 * 3 / detail::divide_up(place.ranks, count_devices());
+  }
+  return std::make_shared<session>(memory);
+}
+
+void make_current(const session& gpu) { check(cudaSetDevice(gpu.device()), "start"); }
 
 void require_gpu() {
   static std::atomic<bool> was_found = false;

@@ -25,6 +25,11 @@ class pinned_memory {
 /// slow.
 class session {
  public:
+  /// For the calling thread's device, of whose memory the process may use `limit` bytes.
+  explicit session(std::size_t limit) : hold_(limit) {}
+
+  int device() const { return hold_.device(); }
+
   /// At least `size` bytes, which come back to the session when the last owner lets go.
   std::shared_ptr<pinned_memory> borrow_pinned(std::size_t size);
 
@@ -33,6 +38,9 @@ class session {
   std::mutex mutex_;
   std::vector<std::unique_ptr<pinned_memory>> idle_;
 };
+
+/// The index of the GPU that is a process's to use.
+int device_for(node_place place);
 
 /// Whether this build has code for the current device.
 cudaError_t find_kernel_image();

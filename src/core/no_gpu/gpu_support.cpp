@@ -4,7 +4,11 @@ namespace twinfold::gpu {
 
 constexpr const char* built_without_cuda = "this build was made without the CUDA toolkit";
 
-std::shared_ptr<session> start_session() { throw unusable(built_without_cuda); }
+std::shared_ptr<session> start_session(node_place /*place*/, std::size_t /*memory*/) {
+  throw unusable(built_without_cuda);
+}
+
+void make_current(const session& /*gpu*/) { require_gpu(); }
 
 void require_gpu() { throw unusable(built_without_cuda); }
 

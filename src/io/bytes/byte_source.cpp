@@ -18,8 +18,6 @@ constexpr int pipe_capacity = 1 << 20;  // The most that Linux grants an ordinar
 constexpr std::size_t fetch_size = 128 << 10;
 constexpr std::size_t most_checked = 256 << 20;
 
-bool is_standard_input(const source& origin) { return !origin.data() && origin.name() == "-"; }
-
 [[noreturn]] void throw_unreadable(const std::string& name, int code) {
   const char* remedy = code == ENOENT   ? "Check the file's name and the current folder."
                        : code == EISDIR ? "Name the files inside it, as in folder/*.csv."
@@ -33,6 +31,8 @@ bool is_standard_input(const source& origin) { return !origin.data() && origin.n
 }
 
 }  // namespace
+
+bool is_standard_input(const source& origin) { return !origin.data() && origin.name() == "-"; }
 
 std::string display_name(const source& origin) {
   return is_standard_input(origin) ? "<stdin>" : origin.name();

@@ -7,10 +7,12 @@
 #include <string>
 #include <string_view>
 
-#include "io/descriptor.hpp"
+#include "core/descriptor.hpp"
 #include "twinfold/io/source.hpp"
 
 namespace twinfold::detail {
+
+bool is_standard_input(const source& origin);
 
 /// The name that messages give a source.
 std::string display_name(const source& origin);

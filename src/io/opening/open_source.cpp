@@ -27,11 +27,11 @@ struct next_row {
 next_row peek_row(const open_source& table, const row_syntax& syntax) {
   constexpr std::size_t spare = 2 * line_end_lookahead + 2;
   for (std::size_t wanted = byte_source::kept_size;;
-       wanted = std::min(2 * wanted, longest_record + spare)) {
+       wanted = std::min(2 * wanted, table.longest + spare)) {
     const std::string_view rest =
         table.bytes->head(table.data_start + wanted).substr(table.data_start);
     const row_shape shape = measure_row(rest, syntax);
-    if (shape.size - shape.end_size > longest_record)
+    if (shape.size - shape.end_size > table.longest)
       throw record_too_long(table, table.first_line, rest);
     if (shape.fields > most_columns)
       throw input_error({table.bytes->name(), table.first_line},
@@ -156,11 +156,12 @@ open_source open_text(const source& origin, record_kind kind, const std::string&
           .storage = storage + text.encoding};
 }
 
-open_source open_table(const source& origin, const table_options& options,
+open_source open_table(const source& origin, const table_options& options, std::size_t longest,
                        const record_layout* earlier) {
   open_source table = open_text(origin, record_kind::rows, options.encoding);
   table.bytes = without_footer(std::move(table.bytes), options.skip_footer);
   table.data_start = table.bytes->head(table.data_start).size();  // The footer may have been all.
+  table.longest = longest;
   table.has_header = options.header;
   table.splits_at_blanks = options.split_at_blanks;
   table.comment = options.comment;

@@ -23,6 +23,7 @@ struct open_source {
   bool splits_at_blanks = false;
   std::string comment = {};
   bool skips_bad_rows = false;
+  std::size_t longest = longest_record;  ///< The most bytes that a record may have.
 
   std::vector<std::string> columns = {};  ///< All of a table's; none where it has no row.
   bool has_header = false;
@@ -55,6 +56,7 @@ open_source open_text(const source& origin, record_kind kind, const std::string&
 /// Also settles the dialect and reads the header. Leaves the selected columns to the caller.
 /// The delimiter of `earlier`, a file of the same input, is kept where it gives as many fields.
 open_source open_table(const source& origin, const table_options& options,
+                       std::size_t longest = longest_record,
                        const record_layout* earlier = nullptr);
 
 }  // namespace twinfold::detail

@@ -3,8 +3,8 @@
 namespace twinfold::detail {
 
 group_set map_groups(const plain_group_job& job, const table_input& rows, repeated_keys repeats,
-                     const context& ctx) {
-  return map_and_combine(job, rows, repeats, ctx);
+                     const run_scope& scope) {
+  return map_and_combine(job, rows, repeats, scope);
 }
 
 }  // namespace twinfold::detail

@@ -92,6 +92,9 @@ group_query::group_query(const table_input& table, const group_options& options)
 
   maker_ = {{tallies_.format, job_.key_columns}, {}, options.round};
   for (const planned& each : aggregates) maker_.aggregates.push_back(reader_of(each));
+  for (const pick& each : picks_) maker_.picks.push_back(each.lanes);
+  for (const tally_outputs& column : tallies_.columns)
+    for (const auto& each : column.quantiles) maker_.picks.push_back(each.lanes);
 }
 
 std::optional<plain_group_job> group_query::plain_job() const {

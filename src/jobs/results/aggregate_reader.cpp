@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "jobs/results/number_forms.hpp"
-#include "mapreduce/sort_key.hpp"
+#include "mapreduce/order/sort_key.hpp"
 
 namespace twinfold::detail {
 namespace {

@@ -56,6 +56,8 @@ shared_reader make_count_reader(std::uint32_t lane);
 shared_reader make_part_reader(const number_column_lanes& column, unsigned part);
 shared_reader make_mean_reader(const number_column_lanes& column);
 shared_reader make_variance_reader(const number_column_lanes& column, bool takes_root);
+/// The one of a group's entries that holds a pick, or null where it is missing.
+const word* entry_with_pick(group_entries group, group_format format, pick_lanes lanes);
 /// With a `date_format`, which may be empty, texts that are dates sort so and are written as ISO.
 shared_reader make_pick_reader(group_format format, pick_lanes lanes,
                                std::optional<std::string> date_format = {});

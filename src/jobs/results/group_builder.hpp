@@ -3,9 +3,9 @@
 #include <utility>
 #include <vector>
 
-#include "jobs/results/entry_writer.hpp"
 #include "jobs/results/tallies.hpp"
 #include "jobs/results/tally_run.hpp"
+#include "mapreduce/spill/entry_writer.hpp"
 
 namespace twinfold::detail {
 
@@ -23,6 +23,7 @@ class group_builder {
 
   /// `cells` must last until the next call.
   void start(key_cells cells) {
+    out_.may_spill();
     cells_.clear();
     for (std::uint32_t i = 0; i < job_.key_columns; ++i) cells_.emplace_back(cells.next());
     by_tag_.clear();

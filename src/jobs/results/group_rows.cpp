@@ -1,11 +1,12 @@
 #include "jobs/results/group_rows.hpp"
 
 #include <atomic>
-#include <queue>
 #include <utility>
 
-#include "jobs/results/entry_writer.hpp"
+#include "cluster/collectives.hpp"
 #include "jobs/results/key_order.hpp"
+#include "jobs/shortlist.hpp"
+#include "mapreduce/spill/entry_writer.hpp"
 
 namespace twinfold::detail {
 namespace {
@@ -21,63 +22,85 @@ void for_each_group(group_entries sorted, group_format format, auto&& visit) {
   }
 }
 
-table_parts rows_by_key(ordered_ranges ranges, const row_maker& rows) {
-  const std::size_t count = ranges.size();
-  return {count,
-          [ranges = std::move(ranges), rows](std::size_t part, auto& space, row_buffer& out) {
-            for_each_group(ranges.sorted(part, space), rows.format,
-                           [&](group_entries group) { rows.add_row(group, out); });
+/// Each text that is too long for its lanes has an entry, and only the best of those matter.
+void drop_unpicked_texts(std::vector<const word*>& sorted, const row_maker& rows) {
+  std::vector<const word*> kept;
+  for_each_group(sorted, rows.format, [&](group_entries group) {
+    std::vector<const word*> picked;
+    for (const pick_lanes lanes : rows.picks)
+      picked.push_back(entry_with_pick(group, rows.format, lanes));
+    std::ranges::copy_if(group, std::back_inserter(kept), [&](const word* entry) {
+      return entry_format::tag(entry) != key_form::long_pick_tag ||
+             std::ranges::find(picked, entry) != picked.end();
+    });
+  });
+  sorted = std::move(kept);
+}
+
+entry_order order_by_cells(const group_order& by_key, const row_maker& rows) {
+  return {.write_key = by_key, .drop_needless = [rows](std::vector<const word*>& sorted) {
+            drop_unpicked_texts(sorted, rows);
           }};
 }
 
-bool each_entry_is_a_group(const group_set& groups, thread_pool& threads) {
+bool each_entry_is_a_group(const group_set& groups, const run_scope& scope) {
   if (groups.combine_repeat) return false;
   std::atomic<bool> has_tags = false;
-  const auto shares = share_out(groups, threads);
-  threads.for_each(shares.size(), [&](std::size_t share) {
-    std::uint32_t tags = 0;
-    for (const auto block : shares[share])
-      for_each_entry(block, groups.format,
-                     [&](const word* entry) { tags |= entry_format::tag(entry); });
-    if (tags != 0) has_tags = true;
+  visit_entries(groups, scope, [&](std::size_t /*seat*/) {
+    return [&](const word* entry) {
+      if (entry_format::tag(entry) != 0) has_tags = true;
+      return !has_tags;
+    };
   });
-  return !has_tags;
+  return !is_true_of_any(scope.ranks(), has_tags);
 }
 
 /// For an order by aggregates, which are known only for a whole group. Each group gets an entry
-/// whose key is its sort key, and whose value says where its own entries lie.
+/// whose key starts with its sort key. The group's own entries follow that, or stay where they are.
 class group_ranker {
  public:
-  static constexpr entry_format format{words_of<std::span<const word>>};
+  struct value {
+    const word* in_place;
+    std::uint32_t words;
+    std::uint32_t sort_key_size;
+  };
+  static constexpr entry_format format{words_of<value>};
 
   group_ranker(const row_maker& rows, const row_order& order, const group_order& by_key,
-               entry_writer& out)
-      : rows_(rows), order_(order), by_key_(by_key), out_(out) {}
+               entry_writer& out, const memory_budget& budget)
+      : rows_(rows), order_(order), by_key_(by_key), out_(out), best_(order.limit, budget) {}
 
-  /// For an entry that stays where it is.
-  void add_in_place(const word* entry) {
-    if (write_key({&entry, 1})) add({entry, rows_.format.entries.words(entry)});
+  /// `stays` says that the group is one entry, which outlasts the ranking.
+  void add(group_entries group, bool stays) {
+    write_key(group);
+    if (!best_.admits(key_.view())) return;
+    value found{stays ? group[0] : nullptr, 0, static_cast<std::uint32_t>(key_.size())};
+    while (!stays && key_.size() % sizeof(word) != 0) key_.push_back(0);
+    for (const word* entry : group) {
+      const std::size_t words = rows_.format.entries.words(entry);
+      found.words += static_cast<std::uint32_t>(words);
+      if (!stays) key_.append({reinterpret_cast<const char*>(entry), words * sizeof(word)});
+    }
+    store_object(out_.add(format, key_.view()), found);
+    out_.may_spill();
   }
 
-  void add_copy(group_entries group) {
-    if (!write_key(group)) return;
-    std::size_t words = 0;
-    for (const word* entry : group) words += rows_.format.entries.words(entry);
-    word* const copy = out_.attachments().take(words);
-    for (word* next = copy; const word* entry : group)
-      next = std::copy_n(entry, rows_.format.entries.words(entry), next);
-    add({copy, words});
+  static void write_sort_key(const word* ranked, byte_buffer& key) {
+    key.append({format.key(ranked).data(), value_of(ranked).sort_key_size});
   }
 
   static std::span<const word> entries_of(const word* ranked) {
-    return load_object<std::span<const word>>(entry_format::value(ranked));
+    const auto [in_place, words, sort_key_size] = value_of(ranked);
+    const word* after_key = ranked + format.key_offset() + divide_up(sort_key_size, sizeof(word));
+    return {in_place != nullptr ? in_place : after_key, words};
   }
 
  private:
-  static constexpr std::uint64_t longest_shortlist = 10'000;
+  static value value_of(const word* ranked) {
+    return load_object<value>(entry_format::value(ranked));
+  }
 
-  /// Returns false where this thread alone has seen enough groups that come sooner.
-  bool write_key(group_entries group) {
+  void write_key(group_entries group) {
     key_.clear();
     const std::size_t key_columns = rows_.format.key_columns;
     for (const sort_column sorted : order_.columns) {
@@ -88,71 +111,57 @@ class group_ranker {
       });
     }
     by_key_(group[0], key_);
-
-    const std::uint64_t limit = order_.limit.value_or(~std::uint64_t{0});
-    if (limit > longest_shortlist) return true;
-    if (shortlist_.size() == limit && key_.view() > shortlist_.top()) return false;
-    shortlist_.emplace(key_.view());
-    if (shortlist_.size() > limit) shortlist_.pop();
-    return true;
   }
-
-  void add(std::span<const word> entries) { store_object(out_.add(format, key_.view()), entries); }
 
   const row_maker& rows_;
   const row_order& order_;
   const group_order& by_key_;
   entry_writer& out_;
   byte_buffer key_;
-  std::priority_queue<std::string> shortlist_;
+  shortlist best_;
 };
 
-group_set rank_groups(const group_set& groups, const row_maker& rows, const row_order& order,
-                      const group_order& by_key, thread_pool& threads) {
-  std::vector<entry_writer> writers(threads.size());
+group_set rank_groups(group_set groups, const row_maker& rows, const row_order& order,
+                      const group_order& by_key, const run_scope& scope) {
+  const entry_writers writers(scope);
   const auto ranker_for = [&](std::size_t seat) {
-    return group_ranker(rows, order, by_key, writers[seat]);
+    return group_ranker(rows, order, by_key, writers[seat], scope.budget());
   };
-  if (each_entry_is_a_group(groups, threads)) {
-    const auto shares = share_out(groups, threads);
-    share_tasks(shares.size(), threads, [&](std::size_t seat) {
-      return [&, ranker = ranker_for(seat)](std::size_t share) mutable {
-        for (const auto block : shares[share])
-          for_each_entry(block, groups.format,
-                         [&](const word* entry) { ranker.add_in_place(entry); });
+  if (each_entry_is_a_group(groups, scope)) {
+    const bool stay = scope.is_alone() && groups.is_in_memory();
+    visit_entries(groups, scope, [&](std::size_t seat) {
+      return [stay, ranker = ranker_for(seat)](const word* entry) mutable {
+        ranker.add({&entry, 1}, stay);
+        return true;
       };
     });
-  } else {
-    const ordered_ranges ranges(groups, by_key, threads);
-    share_tasks(ranges.size(), threads, [&](std::size_t seat) {
-      return [&, ranker = ranker_for(seat),
-              space = ordered_ranges::workspace()](std::size_t range) mutable {
-        for_each_group(ranges.sorted(range, space), rows.format,
-                       [&](group_entries group) { ranker.add_copy(group); });
-      };
-    });
+    group_set ranked = writers.join(group_ranker::format);
+    if (stay) ranked.append({.format = {}, .memory = groups.memory});
+    return ranked;
   }
-  return entry_writer::join(std::move(writers), group_ranker::format);
+
+  const ordered_ranges ranges(std::move(groups), order_by_cells(by_key, rows), scope);
+  scope.share(ranges.own().size(), [&](std::size_t seat) {
+    return [&, ranker = ranker_for(seat),
+            space = ordered_ranges::workspace()](std::size_t task) mutable {
+      for_each_group(ranges.sorted(ranges.own()[task], space), rows.format,
+                     [&](group_entries group) { ranker.add(group, false); });
+    };
+  });
+  return writers.join(group_ranker::format);
 }
 
-table_parts ranked_rows(const group_set& ranked, const row_maker& rows,
-                        std::optional<std::uint64_t> limit, thread_pool& threads) {
-  const auto own_key = [](const word* entry, byte_buffer& key) {
-    key.append(group_ranker::format.key(entry));
-  };
-  const auto add_rows = [rows](std::span<const word* const> sorted, row_buffer& out) {
-    std::vector<const word*> group;
-    for (std::size_t i = 0; i < sorted.size(); ++i) {
-      const auto ahead =
-          group_ranker::entries_of(sorted[std::min(i + 2 * prefetch_distance, sorted.size() - 1)]);
-      prefetch_entry(ahead.data(), ahead.size());
-      group.clear();
-      for_each_entry(group_ranker::entries_of(sorted[i]), rows.format.entries,
-                     [&](const word* entry) { group.push_back(entry); });
-      rows.add_row(group, out);
-    }
-  };
-  return first_rows(ordered_ranges(ranked, own_key, threads), limit, add_rows);
+void add_ranked_rows(std::span<const word* const> sorted, const row_maker& rows, row_buffer& out) {
+  std::vector<const word*> group;
+  for (std::size_t i = 0; i < sorted.size(); ++i) {
+    const auto ahead =
+        group_ranker::entries_of(sorted[std::min(i + 2 * prefetch_distance, sorted.size() - 1)]);
+    prefetch_entry(ahead.data(), ahead.size());
+    group.clear();
+    for_each_entry(group_ranker::entries_of(sorted[i]), rows.format.entries,
+                   [&](const word* entry) { group.push_back(entry); });
+    rows.add_row(group, out);
+  }
 }
 
 }  // namespace
@@ -166,17 +175,25 @@ void row_maker::add_row(group_entries group, row_buffer& out) const {
   out.end_row();
 }
 
-table_parts group_rows(const group_set& groups, const row_maker& rows, const row_order& order,
-                       const std::string& missing, thread_pool& threads) {
+table_parts group_rows(group_set groups, const row_maker& rows, const row_order& order,
+                       const std::string& missing, const run_scope& scope) {
   if (order.limit == 0U) return {};
-  if (groups.size == 0 && rows.format.key_columns == 0)  // Totals over no rows are still a row.
-    return {1, [rows](std::size_t /*part*/, auto& /*space*/, row_buffer& out) {
+  // Totals over no rows are still a row.
+  if (rows.format.key_columns == 0 && total_of(scope.ranks(), groups.size) == 0)
+    return {{range_facts()}, [rows](std::size_t /*part*/, auto& /*space*/, row_buffer& out) {
               rows.add_row({}, out);
             }};
-  const group_order by_key(groups, rows.format.key_columns, missing, threads);
+  const group_order by_key(groups, rows.format.key_columns, missing, scope);
   if (order.is_usual() || rows.format.key_columns == 0)
-    return rows_by_key(ordered_ranges(groups, by_key, threads), rows);
-  return ranked_rows(rank_groups(groups, rows, order, by_key, threads), rows, order.limit, threads);
+    return rows_in_order(std::move(groups), order_by_cells(by_key, rows), {}, scope,
+                         [rows](group_entries sorted, row_buffer& out) {
+                           for_each_group(sorted, rows.format,
+                                          [&](group_entries group) { rows.add_row(group, out); });
+                         });
+  return rows_in_order(
+      rank_groups(std::move(groups), rows, order, by_key, scope), {group_ranker::write_sort_key},
+      order.limit, scope,
+      [rows](group_entries sorted, row_buffer& out) { add_ranked_rows(sorted, rows, out); });
 }
 
 }  // namespace twinfold::detail

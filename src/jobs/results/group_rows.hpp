@@ -14,12 +14,13 @@ struct row_maker {
   group_format format;
   std::vector<shared_reader> aggregates;
   std::optional<unsigned> places;
+  std::vector<pick_lanes> picks = {};  ///< All that the entries have.
 
   void add_row(group_entries group, row_buffer& out) const;
 };
 
-/// `missing` is as for `is_among_markers`. The parts read the memory of `groups`.
-table_parts group_rows(const group_set& groups, const row_maker& rows, const row_order& order,
-                       const std::string& missing, thread_pool& threads);
+/// `missing` is as for `is_among_markers`.
+table_parts group_rows(group_set groups, const row_maker& rows, const row_order& order,
+                       const std::string& missing, const run_scope& scope);
 
 }  // namespace twinfold::detail

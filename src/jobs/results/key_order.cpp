@@ -4,10 +4,9 @@
 #include <atomic>
 #include <utility>
 
+#include "cluster/collectives.hpp"
 #include "io/number_style.hpp"
-#include "mapreduce/entries.hpp"
-#include "mapreduce/ordered_ranges.hpp"
-#include "mapreduce/sort_key.hpp"
+#include "mapreduce/order/sort_key.hpp"
 
 namespace twinfold::detail {
 namespace {
@@ -71,32 +70,34 @@ std::size_t longest_key(const word* entry, std::size_t cells) {
 }
 
 std::vector<std::uint8_t> find_numeric_columns(const group_set& groups, std::size_t key_columns,
-                                               bytes missing, thread_pool& threads) {
+                                               bytes missing, const run_scope& scope) {
   std::vector<std::atomic<bool>> has_text(key_columns);
-  const auto shares = share_out(groups, threads);
-  threads.for_each(shares.size(), [&](std::size_t share) {
-    for (const auto block : shares[share]) {
-      if (std::ranges::all_of(has_text, [](const auto& found) { return found.load(); })) return;
-      for_each_entry(block, groups.format, [&](const word* entry) {
-        key_cells cells(entry, groups.format, key_columns);
-        for (std::atomic<bool>& found : has_text)
-          if (const std::string_view cell = cells.next(); !found && !sorts_as_number(cell, missing))
-            found = true;
-      });
-    }
+  visit_entries(groups, scope, [&](std::size_t /*seat*/) {
+    return [&](const word* entry) {
+      key_cells cells(entry, groups.format, key_columns);
+      bool is_undecided = false;
+      for (std::atomic<bool>& found : has_text) {
+        if (const std::string_view cell = cells.next(); !found && !sorts_as_number(cell, missing))
+          found = true;
+        is_undecided = is_undecided || !found;
+      }
+      return is_undecided;
+    };
   });
+  std::vector<std::int64_t> texts(has_text.begin(), has_text.end());
+  scope.ranks().reduce(texts, communicator::operation::max);
   std::vector<std::uint8_t> numeric(key_columns);
-  for (std::size_t i = 0; i < key_columns; ++i) numeric[i] = has_text[i] ? 0 : 1;
+  for (std::size_t i = 0; i < key_columns; ++i) numeric[i] = texts[i] != 0 ? 0 : 1;
   return numeric;
 }
 
 }  // namespace
 
 group_order::group_order(const group_set& groups, std::uint32_t key_columns, std::string missing,
-                         thread_pool& threads)
+                         const run_scope& scope)
     : format_{groups.format, key_columns},
       missing_(std::move(missing)),
-      is_numeric_(find_numeric_columns(groups, key_columns, missing_, threads)) {}
+      is_numeric_(find_numeric_columns(groups, key_columns, missing_, scope)) {}
 
 void group_order::operator()(const word* entry, byte_buffer& key) const {
   key_cells cells = format_.cells(entry);

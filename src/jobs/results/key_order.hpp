@@ -4,9 +4,8 @@
 #include <vector>
 
 #include "core/byte_buffer.hpp"
-#include "core/threads.hpp"
 #include "jobs/results/key_cells.hpp"
-#include "twinfold/mapreduce/detail/engine.hpp"
+#include "mapreduce/group_set.hpp"
 
 namespace twinfold::detail {
 
@@ -16,7 +15,7 @@ class group_order {
  public:
   /// Takes a pass over the groups. `missing` is as for `is_among_markers`.
   group_order(const group_set& groups, std::uint32_t key_columns, std::string missing,
-              thread_pool& threads);
+              const run_scope& scope);
 
   /// A `sort_key_writer`.
   void operator()(const word* entry, byte_buffer& key) const;

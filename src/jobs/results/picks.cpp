@@ -19,6 +19,11 @@ struct held_pick {
         text(reinterpret_cast<const char*>(lane + pick_lanes::head_words),
              lane[1] >> pick_lanes::form_bits) {}
 
+  held_pick(const word* entry, group_format format, pick_lanes lanes)
+      : held_pick(entry_format::value(entry) + lanes.first_lane) {
+    if (is(pick_lanes::is_in_key)) text = format.cells(entry).last();
+  }
+
   bool is(word flag) const { return (form & flag) != 0; }
 };
 
@@ -28,24 +33,15 @@ class pick_reader final : public aggregate_reader {
       : format_(format), lanes_(lanes), date_format_(std::move(date_format)) {}
 
  private:
-  bool is_better(const held_pick& offered, const held_pick& held) const {
-    if (offered.rank != held.rank) return offered.rank < held.rank;
-    return (offered.text > held.text) == lanes_.prefers_greater_text;
-  }
-
   aggregate_value value(group_entries group) const override {
-    std::optional<held_pick> best;
-    for (const word* entry : group) {
-      held_pick offered(entry_format::value(entry) + lanes_.first_lane);
-      if (offered.is(pick_lanes::is_in_key)) offered.text = format_.cells(entry).last();
-      if (offered.is(pick_lanes::present) && (!best || is_better(offered, *best))) best = offered;
-    }
-    if (!best) return {};
-    if (best->is(pick_lanes::is_number)) return {from_sortable(best->text)};
+    const word* entry = entry_with_pick(group, format_, lanes_);
+    if (entry == nullptr) return {};
+    const held_pick best(entry, format_, lanes_);
+    if (best.is(pick_lanes::is_number)) return {from_sortable(best.text)};
     date_time date;
-    if (!date_format_ || !read_date(best->text, *date_format_, date))
-      return {.text = std::string(best->text)};
-    return {.text = iso_text(best->text, date), .ticks = date.ticks()};
+    if (!date_format_ || !read_date(best.text, *date_format_, date))
+      return {.text = std::string(best.text)};
+    return {.text = iso_text(best.text, date), .ticks = date.ticks()};
   }
 
   char* print_usual(const word* lanes, char* out) const override {
@@ -63,6 +59,20 @@ class pick_reader final : public aggregate_reader {
 };
 
 }  // namespace
+
+const word* entry_with_pick(group_entries group, group_format format, pick_lanes lanes) {
+  const auto is_better = [&](const held_pick& offered, const held_pick& held) {
+    if (offered.rank != held.rank) return offered.rank < held.rank;
+    return (offered.text > held.text) == lanes.prefers_greater_text;
+  };
+  const word* best = nullptr;
+  for (const word* entry : group)
+    if (const held_pick offered(entry, format, lanes);
+        offered.is(pick_lanes::present) &&
+        (best == nullptr || is_better(offered, {best, format, lanes})))
+      best = entry;
+  return best;
+}
 
 shared_reader make_pick_reader(group_format format, pick_lanes lanes,
                                std::optional<std::string> date_format) {

@@ -8,9 +8,10 @@
 #include <string>
 #include <utility>
 
+#include "cluster/collectives.hpp"
 #include "jobs/results/group_builder.hpp"
-#include "mapreduce/ordered_ranges.hpp"
-#include "mapreduce/sort_key.hpp"
+#include "mapreduce/order/ordered_ranges.hpp"
+#include "mapreduce/order/sort_key.hpp"
 
 namespace twinfold::detail {
 namespace {
@@ -52,36 +53,40 @@ sort_key_writer tally_order(group_format format) {
 
 /// A run that may go on in another range.
 struct cut_run {
-  std::string prefix;
   std::size_t range;
   std::size_t first_entry;
   word total;
 };
 
+/// Each after its prefix.
+using cut_runs = std::vector<std::pair<std::string, cut_run>>;
+
 class tally_reducer {
  public:
-  tally_reducer(const group_set& tallies, const group_job& job, const tally_plan& plan,
-                thread_pool& threads)
+  tally_reducer(group_set tallies, const group_job& job, const tally_plan& plan,
+                const run_scope& scope)
       : job_(job),
         plan_(plan),
-        threads_(threads),
+        scope_(scope),
         format_{tallies.format, job.key_columns},
-        ranges_(tallies, tally_order(format_), threads,
-                {.prefix_of =
-                     [&job](std::string_view key) { return size_of_cells(key, job.key_columns); },
-                 .may_move_entries = true}),
-        writers_(threads.size()),
-        cut_runs_(ranges_.size()) {}
+        ranges_(std::move(tallies),
+                {.write_key = tally_order(format_),
+                 .prefix_of =
+                     [&job](std::string_view key) { return size_of_cells(key, job.key_columns); }},
+                scope, {.may_move_entries = true}),
+        writers_(scope),
+        cut_runs_(scope.threads().size()) {}
 
   group_set reduce() {
-    share_tasks(ranges_.size(), threads_, [this](std::size_t seat) {
-      return [this, space = ordered_ranges::workspace(),
-              out = group_builder(job_, plan_, writers_[seat])](std::size_t range) mutable {
-        reduce_range(range, ranges_.sorted(range, space), out);
+    scope_.share(ranges_.own().size(), [this](std::size_t seat) {
+      return [this, seat, space = ordered_ranges::workspace(),
+              out = group_builder(job_, plan_, writers_[seat])](std::size_t task) mutable {
+        const std::size_t range = ranges_.own()[task];
+        reduce_range(range, ranges_.sorted(range, space), out, cut_runs_[seat]);
       };
     });
     add_cut_quantiles();
-    return entry_writer::join(std::move(writers_), plan_.format);
+    return writers_.join(plan_.format);
   }
 
  private:
@@ -90,7 +95,9 @@ class tally_reducer {
     job_.combine({into, count}, {entry_format::value(entry), count});
   }
 
-  void reduce_range(std::size_t range, group_entries sorted, group_builder& out) {
+  void reduce_range(std::size_t range, group_entries sorted, group_builder& out,
+                    cut_runs& cut) const {
+    const std::vector<range_facts>& facts = ranges_.facts();
     for (std::size_t at = 0; at < sorted.size();) {
       const word* entry = sorted[at];
       if (at == 0 || !format_.same_group(sorted[at - 1], entry)) out.start(format_.cells(entry));
@@ -106,9 +113,9 @@ class tally_reducer {
       const word total = add_run(run, column, out);
       const std::size_t first = std::exchange(at, at + run.entries.size());
       if (column.quantiles.empty()) continue;
-      if ((first == 0 && range != 0 && ranges_.may_cut_after(range - 1)) ||
-          (at == sorted.size() && ranges_.may_cut_after(range)))
-        cut_runs_[range].push_back({std::string(run.prefix()), range, first, total});
+      if ((first == 0 && range != 0 && facts[range - 1].may_cut_after) ||
+          (at == sorted.size() && facts[range].may_cut_after))
+        cut.emplace_back(run.prefix(), cut_run{range, first, total});
       else
         out.add_quantiles(column, total, [&](word rank) { return run.value_at(rank, total); });
     }
@@ -131,11 +138,18 @@ class tally_reducer {
     return total;
   }
 
-  /// The pieces of one run, and the values of the ranks that its quantiles need.
+  /// The pieces of one run in order, and for each rank that its quantiles need, the number of that
+  /// among all that are wanted.
   struct joined_run {
-    std::vector<const cut_run*> pieces;
+    std::vector<cut_run> pieces;
     word total = 0;
-    std::map<word, std::string> values = {};
+    std::map<word, std::size_t> wanted = {};
+  };
+
+  /// A value of some rank within a piece.
+  struct request {
+    cut_run piece;
+    word rank;
   };
 
   const tally_outputs& column_of(std::string_view prefix) const {
@@ -143,69 +157,89 @@ class tally_reducer {
     return plan_.columns[take_size(prefix)];
   }
 
-  std::vector<joined_run> join_cut_runs() const {
-    std::vector<joined_run> runs;
-    for (const std::vector<cut_run>& of_range : cut_runs_) {
-      for (const cut_run& piece : of_range) {
-        if (runs.empty() || runs.back().pieces[0]->prefix != piece.prefix) runs.emplace_back();
-        runs.back().pieces.push_back(&piece);
-        runs.back().total += piece.total;
+  std::map<std::string, joined_run> join_cut_runs() const {
+    cut_runs own;
+    for (const cut_runs& some : cut_runs_) own.insert(own.end(), some.begin(), some.end());
+    std::map<std::string, joined_run> runs;
+    for (const cut_runs& theirs : gather_values(scope_.ranks(), own)) {
+      for (const auto& [prefix, piece] : theirs) {
+        runs[prefix].pieces.push_back(piece);
+        runs[prefix].total += piece.total;
       }
     }
+    for (auto& [prefix, run] : runs) std::ranges::sort(run.pieces, {}, &cut_run::range);
     return runs;
   }
 
-  void find_values(std::vector<joined_run>& runs) const {
-    struct request {
-      const cut_run* piece;
-      word rank;
-      std::string* value;
-    };
-    std::vector<std::vector<request>> by_range(ranges_.size());
-    for (joined_run& run : runs) {
-      for (const auto& each : column_of(run.pieces[0]->prefix).quantiles) {
-        const quantile::neighbours wanted = each.asked.among(run.total);
-        run.values.try_emplace(wanted.below);
-        run.values.try_emplace(wanted.above);
+  std::vector<request> list_wanted(std::map<std::string, joined_run>& runs) const {
+    std::vector<request> requests;
+    for (auto& [prefix, run] : runs) {
+      for (const auto& each : column_of(prefix).quantiles) {
+        const quantile::neighbours around = each.asked.among(run.total);
+        run.wanted.try_emplace(around.below);
+        run.wanted.try_emplace(around.above);
       }
       auto piece = run.pieces.begin();
       word before = 0;
-      for (auto& [rank, value] : run.values) {
-        while (rank >= before + (*piece)->total) before += (*piece++)->total;
-        by_range[(*piece)->range].push_back({*piece, rank - before, &value});
+      for (auto& [rank, number] : run.wanted) {
+        while (rank >= before + piece->total) before += (piece++)->total;
+        number = requests.size();
+        requests.push_back({*piece, rank - before});
       }
     }
-    std::erase_if(by_range, [](const auto& requests) { return requests.empty(); });
+    return requests;
+  }
 
-    share_tasks(by_range.size(), threads_, [&](std::size_t /*seat*/) {
+  std::vector<std::string> find_values(const std::vector<request>& requests) const {
+    std::map<std::size_t, std::vector<std::size_t>> by_range;
+    const auto owner_of = [&](std::size_t number) {
+      return ranges_.facts()[requests[number].piece.range].owner;
+    };
+    for (std::size_t number = 0; number < requests.size(); ++number)
+      if (owner_of(number) == scope_.ranks().rank())
+        by_range[requests[number].piece.range].push_back(number);
+    const std::vector tasks(by_range.begin(), by_range.end());
+
+    std::vector<std::string> values(requests.size());
+    scope_.share(tasks.size(), [&](std::size_t /*seat*/) {
       return [&, space = ordered_ranges::workspace()](std::size_t task) mutable {
-        const group_entries sorted = ranges_.sorted(by_range[task][0].piece->range, space);
-        for (const auto [piece, rank, value] : by_range[task])
-          *value = tally_run::at_front(sorted.subspan(piece->first_entry), format_)
-                       .value_at(rank, piece->total);
+        const group_entries sorted = ranges_.sorted(tasks[task].first, space);
+        for (const std::size_t number : tasks[task].second) {
+          const auto [piece, rank] = requests[number];
+          values[number] = tally_run::at_front(sorted.subspan(piece.first_entry), format_)
+                               .value_at(rank, piece.total);
+        }
       };
     });
+    const auto of_all = gather_values(scope_.ranks(), values);
+    for (std::size_t number = 0; number < values.size(); ++number)
+      values[number] = of_all[owner_of(number)][number];
+    return values;
   }
 
   void add_cut_quantiles() {
-    std::vector<joined_run> runs = join_cut_runs();
-    find_values(runs);
-    group_builder out(job_, plan_, writers_[0]);
-    for (const joined_run& run : runs) {
-      const std::string& prefix = run.pieces[0]->prefix;
-      out.start({prefix, format_.key_columns + std::size_t{1}});
-      out.add_quantiles(column_of(prefix), run.total,
-                        [&](word rank) -> std::string_view { return run.values.at(rank); });
-    }
+    std::map<std::string, joined_run> runs = join_cut_runs();
+    const std::vector<std::string> values = find_values(list_wanted(runs));
+    fail_together(scope_.ranks(), [&] {
+      if (scope_.ranks().rank() != 0) return;
+      group_builder out(job_, plan_, writers_[0]);
+      for (const auto& [prefix, run] : runs) {
+        out.start({prefix, format_.key_columns + std::size_t{1}});
+        out.add_quantiles(column_of(prefix), run.total,
+                          [&, &wanted = run.wanted](word rank) -> std::string_view {
+                            return values[wanted.at(rank)];
+                          });
+      }
+    });
   }
 
   const group_job& job_;
   const tally_plan& plan_;
-  thread_pool& threads_;
+  const run_scope& scope_;
   group_format format_;
   ordered_ranges ranges_;
-  std::vector<entry_writer> writers_;
-  std::vector<std::vector<cut_run>> cut_runs_;  // By range.
+  entry_writers writers_;
+  std::vector<cut_runs> cut_runs_;  // By seat.
 };
 
 void combine_reduced(const group_job& job, const tally_plan& plan, word* into, const word* from) {
@@ -220,10 +254,9 @@ void combine_reduced(const group_job& job, const tally_plan& plan, word* into, c
 
 }  // namespace
 
-group_set reduce_tallies(const group_set& tallies, const group_job& job, const tally_plan& plan,
-                         thread_pool& threads) {
-  group_set groups = tally_reducer(tallies, job, plan, threads).reduce();
-  groups.stats = tallies.stats;
+group_set reduce_tallies(group_set tallies, const group_job& job, const tally_plan& plan,
+                         const run_scope& scope) {
+  group_set groups = tally_reducer(std::move(tallies), job, plan, scope).reduce();
   // A group that was cut has an entry from each piece, and two columns may share a long number.
   groups.combine_repeat = [&job, &plan](entry_match match) {
     combine_reduced(job, plan, entry_format::value(match.into), entry_format::value(match.from));

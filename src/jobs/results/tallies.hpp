@@ -4,10 +4,9 @@
 #pragma once
 #include <vector>
 
-#include "core/threads.hpp"
 #include "jobs/map/group_job.hpp"
 #include "jobs/results/quantile.hpp"
-#include "twinfold/mapreduce/detail/engine.hpp"
+#include "mapreduce/group_set.hpp"
 
 namespace twinfold::detail {
 
@@ -30,7 +29,7 @@ struct tally_plan {
 };
 
 /// `job` and `plan` must outlast the result.
-group_set reduce_tallies(const group_set& tallies, const group_job& job, const tally_plan& plan,
-                         thread_pool& threads);
+group_set reduce_tallies(group_set tallies, const group_job& job, const tally_plan& plan,
+                         const run_scope& scope);
 
 }  // namespace twinfold::detail

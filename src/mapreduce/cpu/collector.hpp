@@ -2,14 +2,17 @@
 #include <cstdint>
 
 #include "mapreduce/cpu/sink.hpp"
-#include "mapreduce/table.hpp"
+#include "mapreduce/spill/spilled_pairs.hpp"
 
 namespace twinfold::cpu {
 
-/// One worker's map for a job that keeps its pairs. They are written once, where they will stay.
+/// One worker's map for a job that keeps its pairs. They are written once, where they will stay,
+/// unless the budget is full when it needs more room: then all that it has go to `spilled`.
 class alignas(64) collector final : public sink, private detail::column_buffer {
  public:
-  explicit collector(const detail::erased_job& job) : job_(job), pairs_{job.pairs} {}
+  collector(const detail::erased_job& job, detail::memory_budget& budget,
+            detail::spilled_pairs& spilled)
+      : job_(job), budget_(budget), spilled_(spilled), pairs_{job.pairs} {}
 
   void start(std::uint64_t order) override;
   void add(const detail::record_batch& records) override;
@@ -37,9 +40,16 @@ class alignas(64) collector final : public sink, private detail::column_buffer {
   void make_room(std::size_t key_size, std::size_t value_size) override;
   std::size_t make_room(cursor& column, column_end& end, std::size_t width, std::size_t size);
   void close_block();
+  void spill();
+  template <class T>
+  T* allocate(std::size_t count);
 
   const detail::erased_job& job_;
+  detail::memory_budget& budget_;
+  detail::spilled_pairs& spilled_;
   detail::pair_list pairs_;
+  bool is_trying_out_ = false;
+  std::uint64_t pairs_spilled_ = 0;
   std::uint64_t order_ = 0;
   column_end keys_end_;
   column_end values_end_;

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "mapreduce/sort_key.hpp"
+#include "mapreduce/order/sort_key.hpp"
 
 namespace twinfold::cpu {
 

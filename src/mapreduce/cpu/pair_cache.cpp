@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <utility>
 
 namespace twinfold::cpu {
@@ -37,6 +38,14 @@ struct pair_cache::batch {
   std::array<entry_match, batch_size> matches;
   std::array<std::uint8_t, batch_size> away;  // The indexes of the others.
 };
+
+pair_cache::pair_cache(const combiner& with, partitions::inlet& onward, memory_pool& pool)
+    : with_(with),
+      onward_(onward),
+      pool_(pool),
+      largest_words_(
+          std::clamp(std::bit_floor(pool.budget().scratch_per_thread() / 4 / sizeof(word)),
+                     smallest_words, largest_words)) {}
 
 template <bool Prefetch>
 [[gnu::noinline]] void pair_cache::find_homes(std::span<const word> pairs, batch& found) const {
@@ -149,12 +158,12 @@ void pair_cache::review() {
   const std::size_t size = cells_.words.size();
   if (seen.too_long * pairs_per_rare_miss > seen.pairs) {
     const std::size_t stride = divide_up(seen.too_long_words, seen.too_long);
-    if (stride * fewest_cells <= largest_words) return rebuild(size, stride);
+    if (stride * fewest_cells <= largest_words_) return rebuild(size, stride);
   }
 
   // At best the hits grow as the cache does, and it should come to take half of the pairs.
-  const bool may_pay = 2 * seen.hits * largest_words >= seen.pairs * size;
-  if (may_pay && size < largest_words && is_crowded()) return rebuild(2 * size, cells_.stride);
+  const bool may_pay = 2 * seen.hits * largest_words_ >= seen.pairs * size;
+  if (may_pay && size < largest_words_ && is_crowded()) return rebuild(2 * size, cells_.stride);
   if (4 * used_ > 3 * cells_.homes) probes_ = 1;  // More would mostly be in vain.
   if (!may_pay && size == smallest_words) pairs_to_pass_on_ = pairs_per_rest;
 

@@ -12,8 +12,7 @@ namespace twinfold::cpu {
 class pair_cache {
  public:
   pair_cache(const detail::combiner& with, detail::partitions::inlet& onward,
-             detail::memory_pool& pool)
-      : with_(with), onward_(onward), pool_(pool) {}
+             detail::memory_pool& pool);
 
   /// The most that `add` takes at once, unless it is a single entry.
   std::size_t buffer_words() const;
@@ -57,6 +56,7 @@ class pair_cache {
   const detail::combiner& with_;
   detail::partitions::inlet& onward_;
   detail::memory_pool& pool_;
+  std::size_t largest_words_;
 
   cell_array cells_;
   std::size_t used_ = 0;

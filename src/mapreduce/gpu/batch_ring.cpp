@@ -1,5 +1,7 @@
 #include "mapreduce/gpu/batch_ring.hpp"
 
+#include <algorithm>
+
 #include "twinfold/io/detail/record_batch.hpp"
 
 namespace twinfold::gpu {
@@ -10,7 +12,7 @@ batch_ring::batch_ring(std::size_t batch_size) : batch_size_(batch_size) {
 
 batch_ring::~batch_ring() { cudaStreamSynchronize(copies_.get()); }
 
-void batch_ring::submit(const detail::chunk& part, cudaEvent_t copied, const processor& process) {
+bool batch_ring::submit(const detail::chunk& part, cudaEvent_t copied, const processor& process) {
   const auto can_join = [&](const batch& open) {
     return open.size + part.text.size() <= batch_size_ &&
            (open.pieces.back().origin.source == part.origin.source ||
@@ -29,7 +31,11 @@ void batch_ring::submit(const detail::chunk& part, cudaEvent_t copied, const pro
   }
 
   batch& open = filling();
-  if (open.pieces.empty()) open.text.reserve_exactly(part.text.size() + detail::text_padding);
+  try {
+    open.text.reserve_exactly(std::max(batch_size_, part.text.size()) + detail::text_padding);
+  } catch (const out_of_memory&) {
+    return false;
+  }
   check(cudaMemcpyAsync(open.text.data() + open.size, part.text.data(), part.text.size(),
                         cudaMemcpyHostToDevice, copies_.get()),
         "copy the input");
@@ -38,6 +44,7 @@ void batch_ring::submit(const detail::chunk& part, cudaEvent_t copied, const pro
   open.pieces.push_back({part.origin, part.text.size()});
   check(cudaEventRecord(copied, copies_.get()), "copy the input");
   if (!is_processing_) process_full_batches(lock, process);
+  return true;
 }
 
 void batch_ring::finish(const processor& process) {

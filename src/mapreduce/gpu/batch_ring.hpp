@@ -38,8 +38,9 @@ class batch_ring {
   ~batch_ring();
 
   /// Starts copying `part`, and records `copied` for when its memory may be used again. Then
-  /// processes the full batches, unless another worker is at it.
-  void submit(const detail::chunk& part, cudaEvent_t copied, const processor& process);
+  /// processes the full batches, unless another worker is at it. Returns false, and takes nothing,
+  /// where a batch would have to grow and cannot.
+  bool submit(const detail::chunk& part, cudaEvent_t copied, const processor& process);
 
   /// Processes all that is left. No other worker may be submitting.
   void finish(const processor& process);

@@ -30,8 +30,11 @@ __global__ void find_piece_starts(collect_arguments arguments, const piece_start
 
 class collector final : public collecting_sink {
  public:
-  explicit collector(const erased_job& job)
-      : job_(job), placed_(job.job, job.size, stream()), pairs_{job.pairs} {}
+  collector(const erased_job& job, std::function<void()> take)
+      : job_(job),
+        take_(std::move(take)),
+        placed_(job.job, job.size, stream()),
+        pairs_{job.pairs} {}
 
   cudaStream_t stream() const override { return stream_.get(); }
   bool needs_order() const override { return true; }
@@ -69,6 +72,13 @@ class collector final : public collecting_sink {
     return true;
   }
 
+  bool hand_over() override {
+    if (pairs_.blocks.empty()) return false;
+    take_();
+    pairs_ = {job_.pairs};
+    return true;
+  }
+
   pair_list& pairs() override { return pairs_; }
 
   table joined() override {
@@ -82,11 +92,17 @@ class collector final : public collecting_sink {
     return group_pairs(take_pairs(), job_, placed_.get(), with_turns, stream());
   }
 
+  bool can_join() const override {
+    const std::size_t bytes = table_bytes(pairs_.extent(), job_.pairs);
+    return bytes + bytes / 2 + (1 << 20) <= free_memory();  // With the sizes, and scratch.
+  }
+
   bool can_group() const override {
     constexpr std::size_t most_bytes_for_pair = 40;  // Where all keys differ.
     const pair_extent all = pairs_.extent();
     return all.pairs < std::size_t{1} << 31 &&
-           all.key_bytes + all.value_bytes + most_bytes_for_pair * all.pairs <= free_memory();
+           all.key_bytes + all.value_bytes + most_bytes_for_pair * all.pairs + (1 << 20) <=
+               free_memory();
   }
 
  private:
@@ -144,6 +160,7 @@ class collector final : public collecting_sink {
   }
 
   const erased_job& job_;
+  std::function<void()> take_;
   gpu::stream stream_ = make_stream();
   placed_job placed_;
   pair_list pairs_;
@@ -157,8 +174,9 @@ class collector final : public collecting_sink {
 
 }  // namespace
 
-std::unique_ptr<collecting_sink> make_collecting_sink(const erased_job& job) {
-  return std::make_unique<collector>(job);
+std::unique_ptr<collecting_sink> make_collecting_sink(const erased_job& job,
+                                                      std::function<void()> take) {
+  return std::make_unique<collector>(job, std::move(take));
 }
 
 }  // namespace twinfold::gpu

@@ -82,6 +82,32 @@ struct picked_parts {
 
 // All records are mapped once before any is combined, so a failure leaves the groups as they were.
 bool device_table::add(const record_batch& records, std::span<const piece_start> /*pieces*/) {
+  const phase_statistics before = counts_;
+  try {
+    return add_in_parts(records);
+  } catch (const out_of_memory&) {
+    if (counts_.records == before.records) throw;
+    counts_ = before;
+    clear();
+    throw;
+  }
+}
+
+bool device_table::hand_over() {
+  const bool has_groups = counts_.groups != 0;
+  wait_for(stream_);
+  if (has_groups) take_();
+  clear();
+  return has_groups;
+}
+
+void device_table::clear() {
+  slots_ = {};
+  blocks_.clear();
+  counts_.groups = 0;
+}
+
+bool device_table::add_in_parts(const record_batch& records) {
   std::uint32_t step = records.count;
   std::size_t wanted = 0;
   for (std::uint32_t first = 0; first < records.count;) {
@@ -98,6 +124,8 @@ bool device_table::add(const record_batch& records, std::span<const piece_start>
     } else if (capacity < most_pair_words) {
       wanted = std::max(totals.emitted.words(), capacity + 1);
     } else if (count > 1) {
+      // With only these records in the table, it can forget them if memory runs out midway.
+      if (first == 0) hand_over();
       step = count / 2;
     } else {
       throw_too_large("one record emitted more than the 2 GiB that the GPU holds at a time");
@@ -155,6 +183,7 @@ void device_table::combine(entry_count emitted) {
     arguments.count = divide_up(arguments.count, fold_arguments::strip);
     std::swap(arguments.input, arguments.carried);
   }
+  blocks_.back().used += added.words();
   counts_.groups += added.entries();
   counts_.pairs += count;
 }
@@ -182,8 +211,7 @@ group_block device_table::reserve_groups(std::size_t words) {
     fresh.used_on_device.zeroed(1, stream_);
     blocks_.push_back(std::move(fresh));
   }
-  block& last = blocks_.back();
-  last.used += words;
+  const block& last = blocks_.back();
   return {last.words.data(), last.used_on_device.data(), last.slice_starts.data()};
 }
 
@@ -223,8 +251,9 @@ table device_table::ordered() {
   return made;
 }
 
-std::unique_ptr<combining_sink> make_combining_sink(const combiner& with) {
-  return std::make_unique<device_table>(with);
+std::unique_ptr<combining_sink> make_combining_sink(const combiner& with,
+                                                    std::function<void()> take) {
+  return std::make_unique<device_table>(with, std::move(take));
 }
 
 }  // namespace twinfold::gpu

@@ -13,11 +13,13 @@ namespace twinfold::gpu {
 /// kernels, to sizes that the step before has counted, so no kernel meets a full table.
 class device_table final : public combining_sink {
  public:
-  explicit device_table(const detail::combiner& with) : with_(with) {}
+  device_table(const detail::combiner& with, std::function<void()> take)
+      : with_(with), take_(std::move(take)) {}
 
   cudaStream_t stream() const override { return stream_; }
   bool needs_order() const override { return false; }
   bool add(const detail::record_batch& records, std::span<const piece_start> pieces) override;
+  bool hand_over() override;
   std::vector<std::span<const detail::word>> slices() const override;
   detail::table ordered() override;
 
@@ -29,6 +31,8 @@ class device_table final : public combining_sink {
     std::size_t used = 0;
   };
 
+  bool add_in_parts(const detail::record_batch& records);
+  void clear();
   map_totals map(const detail::record_batch& records, std::uint32_t first, std::uint32_t count,
                  std::size_t capacity);
   void combine(entry_count emitted);
@@ -36,6 +40,7 @@ class device_table final : public combining_sink {
   group_block reserve_groups(std::size_t words);
 
   const detail::combiner& with_;
+  std::function<void()> take_;
   gpu::stream own_stream_ = make_stream();
   cudaStream_t stream_ = own_stream_.get();
   placed_job job_{with_.job.job, with_.job.size, stream_};

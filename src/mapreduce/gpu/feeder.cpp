@@ -9,10 +9,10 @@ namespace {
 
 class ring_feeder final : public feeder {
  public:
-  ring_feeder(session& gpu, const mapper& owner, batch_ring& ring, std::size_t space_size,
+  ring_feeder(session& gpu, batch_ring& ring, std::size_t space_size, map_on_host on_host,
               batch_ring::processor process)
-      : owner_(owner),
-        ring_(ring),
+      : ring_(ring),
+        on_host_(std::move(on_host)),
         process_(std::move(process)),
         space_size_(space_size),
         pinned_(gpu.borrow_pinned(std::max(copied_.size() * space_stride_, staging_size))) {}
@@ -22,9 +22,7 @@ class ring_feeder final : public feeder {
   }
 
   // The first worker always feeds, or no batch would end to call the others back.
-  bool is_needed() const override {
-    return !owner_.is_retired() && (rank_ == 0 || rank_ > ring_.spare_workers());
-  }
+  bool is_needed() const override { return rank_ == 0 || rank_ > ring_.spare_workers(); }
 
   std::span<char> next_space() override {
     check(cudaEventSynchronize(copied_[turn_].get()), "copy the input");
@@ -34,14 +32,14 @@ class ring_feeder final : public feeder {
   void submit(const detail::chunk& part) override {
     cudaEvent_t copied = copied_[turn_].get();
     turn_ = (turn_ + 1) % copied_.size();
-    ring_.submit(part, copied, process_);
+    if (!ring_.submit(part, copied, process_)) on_host_(part);
   }
 
   void finish() override { ring_.finish(process_); }
 
  private:
-  const mapper& owner_;
   batch_ring& ring_;
+  map_on_host on_host_;
   batch_ring::processor process_;
   std::array<event, 2> copied_ = {make_event(), make_event()};
   std::size_t turn_ = 0;
@@ -53,9 +51,10 @@ class ring_feeder final : public feeder {
 
 }  // namespace
 
-std::unique_ptr<feeder> make_ring_feeder(session& gpu, const mapper& owner, batch_ring& ring,
-                                         std::size_t space_size, batch_ring::processor process) {
-  return std::make_unique<ring_feeder>(gpu, owner, ring, space_size, std::move(process));
+std::unique_ptr<feeder> make_ring_feeder(session& gpu, batch_ring& ring, std::size_t space_size,
+                                         map_on_host on_host, batch_ring::processor process) {
+  return std::make_unique<ring_feeder>(gpu, ring, space_size, std::move(on_host),
+                                       std::move(process));
 }
 
 }  // namespace twinfold::gpu

@@ -6,8 +6,8 @@
 namespace twinfold::gpu {
 
 /// Feeds `ring` from two pinned spaces, so that its worker reads into one while the other is
-/// copied.
-std::unique_ptr<feeder> make_ring_feeder(session& gpu, const mapper& owner, batch_ring& ring,
-                                         std::size_t space_size, batch_ring::processor process);
+/// copied. `on_host` gets a chunk that the ring has no room for.
+std::unique_ptr<feeder> make_ring_feeder(session& gpu, batch_ring& ring, std::size_t space_size,
+                                         map_on_host on_host, batch_ring::processor process);
 
 }  // namespace twinfold::gpu

@@ -6,6 +6,7 @@
 #include "io/gpu/scanner.hpp"
 #include "mapreduce/gpu/columns.hpp"
 #include "mapreduce/gpu/feeder.hpp"
+#include "mapreduce/sharing.hpp"
 
 namespace twinfold::gpu {
 
@@ -56,17 +57,17 @@ class cuda_mapper final : public mapper {
  public:
   cuda_mapper(session& gpu, sink& into, const settings& chosen)
       : session_(gpu), sink_(into), settings_(chosen) {
-    if (chosen.batch_size != 0) ring_.emplace(chosen.batch_size);
+    if (chosen.batch_size != 0)
+      ring_.emplace(std::min(chosen.batch_size, free_memory() / memory_per_batch_byte + 1));
   }
 
   std::unique_ptr<feeder> make_feeder(map_on_host on_host) override {
-    return make_ring_feeder(session_, *this, ring_.value(), settings_.space_size,
-                            [this, on_host = std::move(on_host)](batch& full) {
-                              check(cudaStreamWaitEvent(stream_, full.copied.get()),
-                                    "wait for the input");
-                              if (settings_.keeps_batches) keep(full);
-                              map_batch(full, on_host);
-                            });
+    return make_ring_feeder(
+        session_, ring_.value(), settings_.space_size, on_host, [this, on_host](batch& full) {
+          check(cudaStreamWaitEvent(stream_, full.copied.get()), "wait for the input");
+          if (settings_.keeps_batches) keep(full);
+          map_batch(full, on_host);
+        });
   }
 
   void map_kept(const kept_batches& kept, const map_on_host& on_host) override {
@@ -99,17 +100,30 @@ class cuda_mapper final : public mapper {
  private:
   /// Each of the two returns whether all records were good.
   void map_somewhere(auto&& on_gpu, auto&& on_host, bool skips_bad_rows = false) {
-    const std::uint64_t records_before = sink_.counts().records;
-    try {
-      if (!is_retired_ && on_gpu()) return;
-    } catch (const out_of_memory& shortage) {
-      if (!settings_.may_retire || sink_.counts().records != records_before) throw;
-      summary_.why_retired = shortage.cause();
-      is_retired_ = true;
+    while (!is_retired_) {
+      try {
+        if (on_gpu()) return;
+        break;
+      } catch (const out_of_memory& shortage) {
+        if (settings_.starts_afresh && make_room()) continue;
+        summary_.why_retired = shortage.cause();
+        is_retired_ = true;
+      }
     }
     if (on_host() && !is_retired_ && !skips_bad_rows)
       throw device_error("the job failed on the GPU for records that it accepts on the CPU",
                          "Check that its map depends on nothing but the job and the record.");
+  }
+
+  bool make_room() {
+    const bool had_kept = !kept_.batches.empty();
+    stop_keeping();
+    return sink_.hand_over() || had_kept;
+  }
+
+  void stop_keeping() {
+    settings_.keeps_batches = false;
+    kept_ = {};
   }
 
   void map_batch(const batch& full, const map_on_host& on_host) {
@@ -152,8 +166,13 @@ class cuda_mapper final : public mapper {
 
   void keep(const batch& full) {
     batch copy{{}, full.size, full.may_have_quotes, full.pieces};
-    check(cudaMemcpyAsync(copy.text.reserve_exactly(full.size + text_padding), full.text.data(),
-                          full.size, cudaMemcpyDeviceToDevice, stream_),
+    try {
+      copy.text.reserve_exactly(full.size + text_padding);
+    } catch (const out_of_memory&) {
+      return stop_keeping();
+    }
+    check(cudaMemcpyAsync(copy.text.data(), full.text.data(), full.size, cudaMemcpyDeviceToDevice,
+                          stream_),
           "keep the input");
     for (batch::piece& piece : copy.pieces) {
       auto& stand_in = closed_sources_[piece.origin.source->index];

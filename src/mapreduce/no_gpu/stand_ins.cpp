@@ -8,11 +8,13 @@ std::unique_ptr<mapper> make_mapper(session& /*gpu*/, sink& /*into*/,
   std::terminate();
 }
 
-std::unique_ptr<combining_sink> make_combining_sink(const detail::combiner& /*with*/) {
+std::unique_ptr<combining_sink> make_combining_sink(const detail::combiner& /*with*/,
+                                                    std::function<void()> /*take*/) {
   std::terminate();
 }
 
-std::unique_ptr<collecting_sink> make_collecting_sink(const detail::erased_job& /*job*/) {
+std::unique_ptr<collecting_sink> make_collecting_sink(const detail::erased_job& /*job*/,
+                                                      std::function<void()> /*take*/) {
   std::terminate();
 }
 

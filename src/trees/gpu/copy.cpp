@@ -1,12 +1,12 @@
-#include "core/gpu_support.hpp"
+#include "core/gpu/session.hpp"
 #include "trees/gpu/transfer.hpp"
 #include "trees/gpu_copy.hpp"
 
 namespace twinfold::trees {
 
 void choose_gpu(const communicator& ranks) {
-  if (int count = 0; ranks.size_on_node() > 1 && cudaGetDeviceCount(&count) == cudaSuccess)
-    gpu::check(cudaSetDevice(static_cast<int>(ranks.rank_on_node()) % count), "start");
+  if (const int device = gpu::device_for({ranks.rank_on_node(), ranks.size_on_node()}); device != 0)
+    gpu::check(cudaSetDevice(device), "start");
   gpu::require_gpu();
 }
 

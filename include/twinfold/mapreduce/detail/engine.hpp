@@ -1,9 +1,7 @@
 // The engine's door, with the job's type erased.
 #pragma once
-#include <functional>
 #include <memory>
 #include <span>
-#include <vector>
 
 #include "twinfold/core/context.hpp"
 #include "twinfold/core/statistics.hpp"
@@ -104,37 +102,6 @@ shared_result run_job(const Job& job, const job_input& records, const context& c
                                                             : run_combining;
     return run(erase_type<Record>(job), records, ctx);
   }
-}
-
-/// Whether a run may leave a few keys in several entries, for a sort by key to combine.
-enum class repeated_keys { none, allowed };
-
-/// The entries of a run, in no order.
-struct group_set {
-  entry_format format;
-  std::vector<std::span<const word>> blocks;
-  std::size_t size = 0;
-  std::shared_ptr<const void> memory;
-  statistics stats;
-  /// Empty where each key has one entry.
-  std::function<void(entry_match)> combine_repeat = {};
-};
-
-/// `run_combining` short of its last step, for a caller that orders the entries itself.
-group_set map_and_combine(const erased_job& job, const job_input& records, repeated_keys repeats,
-                          const context& ctx);
-
-template <class Job, class Record>
-group_set map_and_combine(const Job& job, const input<Record>& records, repeated_keys repeats,
-                          const context& ctx) {
-  static_assert(sizeof(job_check<fault_in<Job, Record>()>) != 0);
-  group_set groups =
-      map_and_combine(erase_type<Record>(job), {.plan = &plan_of(records)}, repeats, ctx);
-  if (repeats == repeated_keys::allowed)
-    groups.combine_repeat = [job, format = groups.format](entry_match match) {
-      combine_on_cpu<Job>(&job, format, {&match, 1});
-    };
-  return groups;
 }
 
 }  // namespace twinfold::detail

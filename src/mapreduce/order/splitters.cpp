@@ -1,11 +1,11 @@
 // Nearly every key is placed by a binary search on 16 of its bytes. The searches of a batch have no
 // branches and go in step, so each waits for its load while the others work.
-#include "mapreduce/splitters.hpp"
+#include "mapreduce/order/splitters.hpp"
 
 #include <algorithm>
 #include <utility>
 
-#include "mapreduce/sort_key.hpp"
+#include "mapreduce/order/sort_key.hpp"
 
 namespace twinfold::detail {
 namespace {
@@ -15,9 +15,9 @@ constexpr std::size_t head_size = 16;
 std::string_view unpadded(std::string_view key) { return {key.data(), key.size() - head_size}; }
 
 /// For each of a batch, the number of `sorted` below `wanted(i)`.
-template <class Head>
+template <class Head, std::size_t Size>
 void count_below(const std::vector<Head>& sorted, auto wanted,
-                 std::array<std::uint32_t, splitters::batch::capacity>& counts) {
+                 std::array<std::uint32_t, Size>& counts) {
   constexpr std::size_t together = 8;  // As many as fit the registers.
   for (std::size_t first = 0; first < counts.size(); first += together) {
     std::array<const Head*, together> next;
@@ -37,9 +37,11 @@ void count_below(const std::vector<Head>& sorted, auto wanted,
 
 }  // namespace
 
-splitters::splitters(std::vector<std::string> sorted_keys) : keys_(std::move(sorted_keys)) {
+splitters::splitters(std::vector<std::string> sorted_keys, const entry_order& order)
+    : order_(order), keys_(std::move(sorted_keys)) {
   if (keys_.empty()) return;
   for (std::string& each : keys_) each.append(head_size, '\0');
+  if (order.is_before) return;
   common_ = common_prefix(keys_.front().data(), keys_.back().data(),
                           std::min(unpadded(keys_.front()).size(), unpadded(keys_.back()).size()));
   for (const std::string& each : keys_) heads_.push_back(head_of(each.data()));
@@ -52,14 +54,14 @@ uint128 splitters::head_of(const char* key) const {
   return uint128{__builtin_bswap64(load_word(key))} << 64 | __builtin_bswap64(load_word(key + 8));
 }
 
-void splitters::find_ranges(batch& asked, const sort_key_writer& write_key) const {
+void splitters::find_ranges(batch& asked) const {
   std::array<std::uint32_t, batch::capacity> below{};
   asked.ranges = below;
   if (keys_.empty()) return;
 
   asked.keys.clear();
   for (std::size_t i = 0; i < asked.size; ++i) {
-    write_key(asked.entries[i], asked.keys);
+    order_.write_key(asked.entries[i], asked.keys);
     std::memset(asked.keys.extend(head_size), 0, head_size);
     asked.key_starts[i + 1] = asked.keys.size();
   }
@@ -67,6 +69,16 @@ void splitters::find_ranges(batch& asked, const sort_key_writer& write_key) cons
     return unpadded(
         {asked.keys.data() + asked.key_starts[i], asked.keys.data() + asked.key_starts[i + 1]});
   };
+  if (order_.is_before) {
+    for (std::size_t i = 0; i < asked.size; ++i) {
+      const auto is_below = [&](const std::string& each) {
+        return order_.is_before(unpadded(each), key(i));
+      };
+      asked.ranges[i] =
+          static_cast<std::uint32_t>(std::ranges::partition_point(keys_, is_below) - keys_.begin());
+    }
+    return;
+  }
   for (std::size_t i = 0; i < asked.size; ++i)
     if (key(i).size() >= common_) asked.heads[i] = head_of(key(i).data());
 

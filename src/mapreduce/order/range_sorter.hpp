@@ -2,17 +2,13 @@
 #include <hwy/contrib/sort/vqsort.h>
 
 #include <cstdint>
-#include <functional>
 #include <span>
 #include <vector>
 
-#include "core/byte_buffer.hpp"
-#include "twinfold/mapreduce/detail/engine.hpp"
+#include "mapreduce/group_set.hpp"
+#include "mapreduce/order/entry_order.hpp"
 
 namespace twinfold::detail {
-
-/// Appends an entry's sort key (see sort_key.hpp).
-using sort_key_writer = std::function<void(const word* entry, byte_buffer& key)>;
 
 /// Sorts as many entries as fit a core's cache. They lie on more pages than a core can keep track
 /// of, so it works on copies. It keeps its buffers from one range to the next.
@@ -21,10 +17,7 @@ class range_sorter {
   /// Returns copies of some `entries` of `groups`, which last until the next call. Repeated keys
   /// are combined, and other entries with equal sort keys end up together, in any order.
   std::span<const word* const> sort(std::span<const word* const> entries, const group_set& groups,
-                                    const sort_key_writer& write_key);
-
-  /// The entry that a copy was made of.
-  static word* original_of(const word* copy) { return slot::entry(copy[-1]); }
+                                    const entry_order& order);
 
  private:
   struct keyed_entry {
@@ -44,6 +37,7 @@ class range_sorter {
                const sort_key_writer& write_key);
   word* copy_of(word item) const;
   std::string_view key_after(word item, std::size_t depth) const;
+  void find_equal_keys(tie sorted);
   void sort_few(tie few);
   void sort_by_next_bytes(tie many);
   void sort_words(std::span<word> items, int splits_left = 16);

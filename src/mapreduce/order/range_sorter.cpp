@@ -1,7 +1,7 @@
 // Packs the next few bytes of each key and its index into one word, sorts the words with vector
 // instructions, and goes on with each run of ties. Bytes that a whole run shares are stepped over,
 // so a long common prefix is read once and never sorted.
-#include "mapreduce/range_sorter.hpp"
+#include "mapreduce/order/range_sorter.hpp"
 
 #include <algorithm>
 #include <array>
@@ -9,7 +9,7 @@
 #include <utility>
 
 #include "mapreduce/entries.hpp"
-#include "mapreduce/sort_key.hpp"
+#include "mapreduce/order/sort_key.hpp"
 
 namespace twinfold::detail {
 namespace {
@@ -30,13 +30,18 @@ std::size_t count_below(word item, const few_words& all) {
 }  // namespace
 
 std::span<const word* const> range_sorter::sort(std::span<const word* const> entries,
-                                                const group_set& groups,
-                                                const sort_key_writer& write_key) {
-  copy_in(entries, groups, write_key);
+                                                const group_set& groups, const entry_order& order) {
+  copy_in(entries, groups, order.write_key);
   bytes_per_pass_ = (64 - static_cast<std::size_t>(std::bit_width(entries.size() | 1))) / 8;
   index_mask_ = ~word{0} >> (8 * bytes_per_pass_);
-  ties_.assign(1, {0, entries.size(), 0});
   equal_keys_.clear();
+  const tie all{0, entries.size(), 0};
+  ties_.assign(order.is_before ? 0 : 1, all);
+  if (order.is_before) {
+    std::ranges::stable_sort(order_, order.is_before,
+                             [&](word item) { return key_after(item, 0); });
+    find_equal_keys(all);
+  }
   while (!ties_.empty()) {
     const tie next = ties_.back();
     ties_.pop_back();
@@ -65,8 +70,7 @@ void range_sorter::copy_in(std::span<const word* const> entries, const group_set
       for (std::size_t j = i + prefetch_burst; j < std::min(i + 2 * prefetch_burst, entries.size());
            ++j)
         prefetch_entry(entries[j], words);
-    auto* copy = reinterpret_cast<word*>(copies_.room_for((1 + words + copy_slack) * sizeof(word)));
-    *copy++ = slot::moved(0, entries[i]);
+    auto* copy = reinterpret_cast<word*>(copies_.room_for((words + copy_slack) * sizeof(word)));
     copy_entry(copy, entries[i], words);
     copies_.keep_to(reinterpret_cast<char*>(copy + words));
 
@@ -112,9 +116,14 @@ void range_sorter::sort_few(tie few) {
   }
 
   std::ranges::sort(items, {}, key_of);
-  for (std::size_t begin = few.begin, end = begin + 1; begin < few.end; begin = end++) {
-    while (end < few.end && key_of(order_[end]) == key_of(order_[begin])) ++end;
-    if (end - begin > 1) equal_keys_.push_back({begin, end, few.depth});
+  find_equal_keys(few);
+}
+
+void range_sorter::find_equal_keys(tie sorted) {
+  const auto key_at = [&](std::size_t index) { return key_after(order_[index], sorted.depth); };
+  for (std::size_t begin = sorted.begin, end = begin + 1; begin < sorted.end; begin = end++) {
+    while (end < sorted.end && key_at(end) == key_at(begin)) ++end;
+    if (end - begin > 1) equal_keys_.push_back({begin, end, sorted.depth});
   }
 }
 
