@@ -55,7 +55,10 @@ std::span<word> memory_pool::allocate(std::size_t words) {
 }
 
 void memory_pool::release(std::span<word> block) {
-  if (!block.empty()) free_by_log_size_[log_size(block.size())].push_back(block.data());
+  if (block.empty()) return;
+  if (block.size_bytes() > claim_.budget().region_size())
+    discard_pages(block.data(), block.data() + block.size());
+  free_by_log_size_[log_size(block.size())].push_back(block.data());
 }
 
 }  // namespace twinfold::detail

@@ -4,7 +4,9 @@ import csv
 import functools
 import io
 import os
+import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -16,6 +18,16 @@ DEVICE_FLAGS = {
     "cpu": ["--device", "cpu"],
     "gpu": ["--device", "gpu"],
     "both": ["--device", "both", "--gpu-share", "0.5"],
+}
+
+# Open MPI's; other launchers pass them over.
+LAUNCHER_SETTINGS = {
+    "OMPI_ALLOW_RUN_AS_ROOT": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    "OMPI_MCA_rmaps_base_oversubscribe": "1",
+    "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
+    "OMPI_MCA_odls_base_sigkill_timeout": "0",
+    "OMPI_MCA_pml": "ob1",  # Looking for faster networks takes most of a launch.
 }
 
 
@@ -74,9 +86,37 @@ class Command:
         assert done.returncode == 0, done.stderr
         lines = done.stderr.decode().splitlines()
         header, *rows = (
-            line.split() for line in lines if not line.startswith(("read", "twinfold"))
+            line.split() for line in lines if not line.startswith(("read", "twinfold", "the CPU"))
         )
         return done.stdout, {(row[0], row[1]): dict(zip(header, row)) for row in rows}
+
+
+class Launcher:
+    """Each group is a number of ranks, then their arguments."""
+
+    def __init__(self, command):
+        self.command = command
+
+    def start(self, *groups, settings=(), **options):
+        line = ["mpirun"]
+        for count, *arguments in groups:
+            line += ["-n", str(count), *self.command.line(*arguments), ":"]
+        pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+        environment = os.environ | LAUNCHER_SETTINGS | dict(settings)
+        return subprocess.Popen(line[:-1], env=environment, text=True, **pipes, **options)
+
+    def __call__(self, *groups, stdin="", **options):
+        with self.start(*groups, **options) as run:
+            try:
+                told = run.communicate(stdin, timeout=120)
+            finally:
+                run.terminate()
+        return subprocess.CompletedProcess(run.args, run.returncode, *told)
+
+
+@functools.cache
+def has_mpi():
+    return "none" not in Command()("devices").decode().splitlines()[-1]
 
 
 @functools.cache
@@ -112,6 +152,33 @@ def on_device(request):
 
 
 @pytest.fixture
+def mpirun(twinfold):
+    if not has_mpi() or not shutil.which("mpirun"):
+        pytest.skip("this build has no MPI")
+    return Launcher(twinfold)
+
+
+@pytest.fixture
+def peak_memory(is_sanitized):
+    """Runs a command, and gives the most bytes that it or a child of it had resident."""
+    if is_sanitized:
+        pytest.skip("the sanitizer takes memory of its own")
+    # Through a small process, since a child's peak starts at its parent's size.
+    measure = (
+        "import resource, subprocess, sys; subprocess.check_call(sys.argv[1:], stdout=-3);"
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    )
+    return lambda line: (
+        1024
+        * int(
+            subprocess.check_output(
+                [sys.executable, "-S", "-c", measure, *line], env=os.environ | LAUNCHER_SETTINGS
+            )
+        )
+    )
+
+
+@pytest.fixture(scope="session")
 def build():
     return BUILD
 

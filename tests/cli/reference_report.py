@@ -5,6 +5,11 @@ from decimal import Decimal, localcontext
 from fractions import Fraction
 
 MISSING = {"", "na", "n/a", "nan", "null", "\\n"}
+OF_NUMBERS = ["--sum", "--mean", "--min", "--max", "--var", "--stddev", "--first", "--last"]
+
+
+def flags_of(asked):
+    return [part for each in asked for part in each]
 
 
 def is_missing(cell):

@@ -7,13 +7,7 @@ from fractions import Fraction
 
 import pytest
 from conftest import rows_of, table_of
-from reference_report import report
-
-OF_NUMBERS = ["--sum", "--mean", "--min", "--max", "--var", "--stddev", "--first", "--last"]
-
-
-def flags_of(asked):
-    return [part for each in asked for part in each]
+from reference_report import OF_NUMBERS, flags_of, report
 
 
 def any_number(roll):

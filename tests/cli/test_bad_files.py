@@ -160,7 +160,7 @@ def test_what_is_past_a_limit_is_refused_in_bounded_memory_and_time(
 
     mebibyte = gzip.compress(repeated * ((1 << 20) // len(repeated)))
     data = gzip.compress(start) + mebibyte * mebibytes
-    flags = ("--device", "cpu", "--threads", 2)
+    flags = ("--device", "cpu", "--threads", 2, "--memory", "1G")
     assert cause in twinfold.fails(1, *SUM, *flags, stdin=data, preexec_fn=limit)
 
 

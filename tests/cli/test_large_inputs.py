@@ -1,6 +1,3 @@
-import subprocess
-import sys
-
 import pytest
 
 MIB = 1 << 20
@@ -45,17 +42,9 @@ def test_both_devices_take_from_one_queue(twinfold, over_4_gib):
     assert int(phases["map", "gpu"]["records"]) > 0
 
 
-def test_memory_does_not_grow_with_the_file(twinfold, over_4_gib, is_sanitized):
-    if is_sanitized:
-        pytest.skip("the sanitizer takes memory of its own")
+def test_memory_does_not_grow_with_the_file(twinfold, over_4_gib, peak_memory):
     line = twinfold.line("group", over_4_gib, "--by", "k", "--threads", "2", "--device", "cpu")
-    # Through a small process, since a child's peak starts at its parent's size.
-    measure = (
-        "import resource, subprocess, sys; subprocess.check_output(sys.argv[1:]);"
-        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
-    )
-    kibibytes = int(subprocess.check_output([sys.executable, "-c", measure, *line]))
-    assert kibibytes * 1024 < (32 + 2 * 16) * MIB
+    assert peak_memory(line) < (32 + 2 * 16) * MIB
 
 
 def test_a_row_may_have_256_mib_and_no_more(on_device, tmp_path):

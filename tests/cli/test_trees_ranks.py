@@ -1,46 +1,7 @@
 """`train` and `predict` under a launcher."""
 
-import os
-import shutil
-import subprocess
-
 import pytest
 from tree_tables import houses, learn, write
-
-# Open MPI's; other launchers pass them over.
-LAUNCHER_SETTINGS = {
-    "OMPI_ALLOW_RUN_AS_ROOT": "1",
-    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
-    "OMPI_MCA_rmaps_base_oversubscribe": "1",
-    "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
-    "OMPI_MCA_odls_base_sigkill_timeout": "0",
-}
-
-
-def has_mpi(twinfold):
-    return "none" not in twinfold("devices").decode().splitlines()[-1]
-
-
-@pytest.fixture
-def mpirun(twinfold):
-    if not has_mpi(twinfold) or not shutil.which("mpirun"):
-        pytest.skip("this build has no MPI")
-
-    def run(*groups):
-        """Each group is a number of ranks, then their arguments."""
-        line = ["mpirun"]
-        for count, *arguments in groups:
-            line += ["-n", str(count), *twinfold.line(*arguments), ":"]
-        return subprocess.run(
-            line[:-1],
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            text=True,
-            timeout=120,
-            env=os.environ | LAUNCHER_SETTINGS,
-        )
-
-    return run
 
 
 @pytest.fixture
@@ -96,11 +57,3 @@ def test_predict_answers_once(twinfold, mpirun, parts, tmp_path):
     twinfold("train", *parts, *learn("price"), "-o", tmp_path / "m.json")
     done = mpirun((2, "predict", tmp_path / "m.json", *parts))
     assert done.stdout == twinfold("predict", tmp_path / "m.json", *parts).decode()
-
-
-def test_mpi_off_and_a_build_without_mpi(twinfold, parts):
-    flags = ["train", *parts, *learn("price")]
-    launched = {"env": os.environ | {"OMPI_COMM_WORLD_SIZE": "4"}}
-    assert twinfold(*flags, "--mpi", "off", **launched) == twinfold(*flags)
-    if not has_mpi(twinfold):
-        assert "--mpi off" in twinfold.fails(2, *flags, **launched)

@@ -179,8 +179,10 @@ TEST(MergingGroups, InterleavesTheValuesOfTwoSides) {
   const grouped_lines lines(many, test::skewed_key);
   const test::split_lines job;
   const erased_job erased = erase_type<twinfold::bytes>(job);
-  twinfold::cpu::collector sides[2] = {twinfold::cpu::collector(erased),
-                                       twinfold::cpu::collector(erased)};
+  const run_scope scope{twinfold::context()};
+  spilled_pairs spilled(erased.pairs, scope);
+  twinfold::cpu::collector sides[2] = {{erased, scope.budget(), spilled},
+                                       {erased, scope.budget(), spilled}};
   const std::string text = lines.text + std::string(text_padding, '\0');
   for (std::uint32_t start = 0, line = 0; line < many; ++line) {
     const field_span span{start, static_cast<std::uint32_t>(text.find('\n', start))};

@@ -12,6 +12,8 @@ namespace {
 
 /// MPI counts in an int, so anything longer goes in pieces.
 constexpr std::size_t longest_message = std::size_t{1} << 30;
+/// MPI sends up to about this at once, and needs no asking to go on with it.
+constexpr std::size_t longest_note = 4000;
 
 void check(int status) {
   if (status == MPI_SUCCESS) return;
@@ -35,23 +37,35 @@ void for_each_piece(std::span<T> items, auto&& visit) {
     visit(items.data() + at, static_cast<int>(std::min(most, items.size() - at)));
 }
 
+using namespace std::chrono_literals;
+
 /// MPI's own wait spins, which would take a core from this rank's threads or from other ranks.
-void wait_for_all(std::vector<MPI_Request>& requests) {
-  using namespace std::chrono;
-  constexpr microseconds short_wait{2000};
-  constexpr microseconds nap{100};
-  for (const auto start = steady_clock::now();;) {
+struct way_to_wait {
+  std::chrono::microseconds before_napping;
+  /// MPI moves a long message only while it is asked, so most of the time must go to that.
+  bool naps_seldom = false;
+};
+constexpr way_to_wait for_notes{1000us};
+constexpr way_to_wait for_data{1000us, true};
+constexpr way_to_wait for_receivers{50us};
+
+void wait_for_all(std::span<MPI_Request> requests, way_to_wait way) {
+  constexpr auto nap = 100us;
+  for (const auto start = std::chrono::steady_clock::now();;) {
     int is_done = 0;
     check(MPI_Testall(static_cast<int>(requests.size()), requests.data(), &is_done,
                       MPI_STATUSES_IGNORE));
     if (is_done != 0) return;
-    // Most of the time goes to asking, since MPI moves data only while it is asked.
-    const auto waited = steady_clock::now() - start;
-    if (waited > short_wait && waited % (2 * nap) < nap / 4)
+    const auto waited = std::chrono::steady_clock::now() - start;
+    if (waited > way.before_napping && (!way.naps_seldom || waited % (2 * nap) < nap / 4))
       std::this_thread::sleep_for(nap);
     else
       std::this_thread::yield();
   }
+}
+
+way_to_wait way_to_receive(std::size_t bytes) {
+  return bytes <= longest_note ? for_notes : for_data;
 }
 
 class mpi_ranks final : public communicator {
@@ -77,7 +91,9 @@ class mpi_ranks final : public communicator {
   void reduce(std::span<std::int64_t> values, operation how) override {
     MPI_Op op = how == operation::sum ? MPI_SUM : how == operation::min ? MPI_MIN : MPI_MAX;
     for_each_piece(values, [&](std::int64_t* piece, int count) {
-      check(MPI_Allreduce(MPI_IN_PLACE, piece, count, MPI_INT64_T, op, group_));
+      MPI_Request request = MPI_REQUEST_NULL;
+      check(MPI_Iallreduce(MPI_IN_PLACE, piece, count, MPI_INT64_T, op, group_, &request));
+      wait_for_all({&request, 1}, way_to_receive(values.size_bytes()));
     });
   }
 
@@ -99,7 +115,8 @@ class mpi_ranks final : public communicator {
       });
     }
     std::ranges::copy(to[me], from[me].begin());
-    wait_for_all(requests);
+    const std::size_t longest = std::ranges::max(from, {}, std::ranges::size).size();
+    wait_for_all(requests, longest == 0 ? for_receivers : way_to_receive(longest));
   }
 
  private:

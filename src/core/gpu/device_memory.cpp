@@ -52,12 +52,20 @@ struct device_pool {
   }
 };
 
-/// Each lasts as long as the process, and so longer than a user's static context.
+struct device_pools {
+  std::mutex mutex;
+  std::map<int, device_pool> by_device;
+};
+
+/// They last as long as the process, and so longer than a user's static context.
+device_pools& all_pools() {
+  static auto& pools = *new device_pools;
+  return pools;
+}
+
 auto with_pool(int device, auto&& use) {
-  static std::mutex mutex;
-  static auto& pools = *new std::map<int, device_pool>;
-  const std::lock_guard lock(mutex);
-  device_pool& found = pools[device];
+  const std::lock_guard lock(all_pools().mutex);
+  device_pool& found = all_pools().by_device[device];
   if (found.pool == nullptr) found.pool = make_pool(device);
   return use(found);
 }

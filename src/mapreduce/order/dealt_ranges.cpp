@@ -55,7 +55,7 @@ std::vector<std::uint32_t> choose_owners(const range_cuts& cuts, range_owners ho
 }
 
 bool may_cut_after(const range_cuts& cuts, std::size_t range, bool after_last) {
-  return range < cuts.keys.size() ? cuts.is_inside_prefix[range] : after_last;
+  return range < cuts.is_inside_prefix.size() ? cuts.is_inside_prefix[range] : after_last;
 }
 
 }  // namespace
@@ -70,69 +70,65 @@ class dealt_ranges::refiner {
   std::vector<leaf> leaves;
   std::vector<range_facts> facts;
 
-  void add(const leaf& range, bool may_cut_after_it) {
+  void add(leaf range, bool may_cut_after_it) {
     const set_size size = range.among->sizes[range.index];
     if (size.entries > 1 && size.bytes_to_sort() > scope_.budget().scratch_per_thread()) {
       group_set groups = kind_;
       groups.blocks = range.among->blocks_of(range.index);
       groups.size = size.entries;
       if (split(groups, size, may_cut_after_it)) return;
-      if (const leaf fewer = condense(groups); fewer.among->sizes[0].words < size.words / 10 * 9)
-        return add(fewer, may_cut_after_it);
-      if (size.words * sizeof(word) > 2 * scope_.budget().longest_record()) throw_too_large(size);
+      range = condense(groups);
     }
-    leaves.push_back(range);
-    facts.push_back({.may_cut_after = may_cut_after_it, .size = size});
+    facts.push_back({.may_cut_after = may_cut_after_it, .size = range.among->sizes[range.index]});
+    leaves.push_back(std::move(range));
   }
 
  private:
   bool split(const group_set& groups, set_size size, bool may_cut_after_it) {
     const std::size_t count = choose_range_count(size, 2, scope_);
-    const range_cuts cuts = choose_cuts(groups, order_, size, count, scope_);
+    range_cuts cuts = choose_cuts(groups, order_, size, count, scope_);
+    if (cuts.keys.empty()) cuts = find_any_cut(groups, order_);
     if (cuts.keys.empty()) return false;
-    const auto dealt = std::make_shared<const dealt_entries>(dealer_.deal(
-        groups, splitters(cuts.keys, order_), std::vector<std::uint32_t>(cuts.keys.size() + 1)));
+    const std::vector<std::uint32_t> owners(cuts.keys.size() + 1);
+    const auto dealt = std::make_shared<const dealt_entries>(
+        dealer_.deal(groups, splitters(std::move(cuts.keys), order_), owners));
     for (std::size_t index = 0; index < dealt->sizes.size(); ++index)
       add({dealt, index}, may_cut_after(cuts, index, may_cut_after_it));
     return true;
   }
 
-  /// Combines and drops what it can of as many entries at a time as fit.
+  /// For entries with one sort key: combines and drops what it can, some at a time.
   leaf condense(const group_set& groups) const {
-    const auto kept = std::make_shared<dealt_entries>(dealt_entries{{}, {{}}});
     const entry_format format = groups.format;
     range_sorter sorter;
-    std::vector<word> waiting;
-    std::size_t count = 0;
-    const auto keep_waiting = [&] {
+    std::vector<word> held;
+    set_size size;
+    std::size_t words_kept = 0;
+    const auto shrink = [&] {
       std::vector<const word*> entries;
-      const std::size_t used = waiting.size();
-      waiting.resize(used + copy_slack + 1);
-      for_each_entry({waiting.data(), used}, format,
+      held.resize(size.words + copy_slack + 1);
+      for_each_entry({held.data(), size.words}, format,
                      [&](const word* each) { entries.push_back(each); });
       const auto sorted = sorter.sort(entries, groups, order_);
       entries.assign(sorted.begin(), sorted.end());
       if (order_.drop_needless) order_.drop_needless(entries);
-      waiting.clear();
-      for (const word* each : entries)
-        waiting.insert(waiting.end(), each, each + format.words(each));
-      kept->parts.push_back(
-          {store_.keep(waiting), {0, static_cast<std::uint32_t>(waiting.size())}});
-      kept->sizes[0].entries += entries.size();
-      kept->sizes[0].words += waiting.size();
-      waiting.clear();
-      count = 0;
+      held.clear();
+      for (const word* each : entries) held.insert(held.end(), each, each + format.words(each));
+      size = {entries.size(), words_kept = held.size()};
+      if (size.words * sizeof(word) > 2 * scope_.budget().longest_record()) throw_too_large(size);
     };
     word_buffer buffer;
     for (const stored_block& block : groups.blocks)
       for_each_entry(block.load(buffer), format, [&](const word* entry) {
-        waiting.insert(waiting.end(), entry, entry + format.words(entry));
-        if (++count > 1 &&
-            set_size{count, waiting.size()}.bytes_to_sort() > scope_.budget().scratch_per_thread())
-          keep_waiting();
+        held.insert(held.end(), entry, entry + format.words(entry));
+        size = {size.entries + 1, held.size()};
+        if (size.bytes_to_sort() > scope_.budget().scratch_per_thread() &&
+            size.words > words_kept + words_kept / 2)
+          shrink();
       });
-    if (count != 0) keep_waiting();
-    return {kept, 0};
+    shrink();
+    const dealt_entries::part all{store_.keep(held), {0, static_cast<std::uint32_t>(size.words)}};
+    return {std::make_shared<const dealt_entries>(dealt_entries{{all}, {size}}), 0};
   }
 
   [[noreturn]] static void throw_too_large(set_size size) {
@@ -159,12 +155,12 @@ dealt_ranges::dealt_ranges(group_set groups, const entry_order& order, range_own
   std::optional<dealer> first_pass(std::in_place, scope, *store_);
   const std::size_t pieces =
       first_pass->slab_words() / (stays_in_memory ? piece_in_memory : piece_on_disk);
-  const range_cuts cuts = choose_cuts(
-      groups, order, total, least_of(ranks, choose_range_count(total, pieces, scope)), scope);
+  range_cuts cuts = choose_cuts(groups, order, total,
+                                least_of(ranks, choose_range_count(total, pieces, scope)), scope);
   const std::vector<std::uint32_t> owner_of =
       choose_owners(cuts, owners, static_cast<std::uint32_t>(ranks.size()));
   const auto dealt = std::make_shared<const dealt_entries>(
-      first_pass->deal(groups, splitters(cuts.keys, order), owner_of));
+      first_pass->deal(groups, splitters(std::move(cuts.keys), order), owner_of));
   first_pass.reset();
   groups = {.format = groups.format, .combine_repeat = std::move(groups.combine_repeat)};
 

@@ -1,6 +1,7 @@
 #include "mapreduce/order/range_cuts.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "cluster/collectives.hpp"
 #include "mapreduce/order/range_sorter.hpp"
@@ -39,7 +40,7 @@ std::string sample_entries(const group_set& groups, std::size_t step, const run_
     };
   });
   std::string all;
-  for (const std::string& some : found) all += some;
+  for (std::string& some : found) all += std::exchange(some, {});
   return all;
 }
 
@@ -90,8 +91,10 @@ range_cuts choose_cuts(const group_set& groups, const entry_order& order, set_si
   const std::size_t step =
       least_of(scope.ranks(), std::max(total.entries / wanted, std::size_t{1}));
 
+  std::vector<std::string> samples =
+      gather_texts(scope.ranks(), sample_entries(groups, step, scope));
   std::vector<word> copies;
-  for (const std::string& some : gather_texts(scope.ranks(), sample_entries(groups, step, scope))) {
+  for (const std::string& some : std::exchange(samples, {})) {
     const auto* words = reinterpret_cast<const word*>(some.data());
     copies.insert(copies.end(), words, words + some.size() / sizeof(word));
   }
@@ -102,6 +105,29 @@ range_cuts choose_cuts(const group_set& groups, const entry_order& order, set_si
                  [&](const word* entry) { sample.push_back(entry); });
   range_sorter sorter;
   return cut_evenly(sorter.sort(sample, groups, order), order, ranges);
+}
+
+range_cuts find_any_cut(const group_set& groups, const entry_order& order) {
+  byte_buffer keys[2];
+  std::size_t found = 0;
+  word_buffer buffer;
+  for (auto block = groups.blocks.begin(); block != groups.blocks.end() && found < 2; ++block)
+    for_each_entry(block->load(buffer), groups.format, [&](const word* entry) {
+      if (found == 2) return;
+      keys[found].clear();
+      order.write_key(entry, keys[found]);
+      if (found == 0 || keys[0].view() != keys[1].view()) ++found;
+    });
+  if (found < 2) return {};
+
+  std::string_view lesser = keys[0].view();
+  std::string_view greater = keys[1].view();
+  if (order.is_before ? order.is_before(greater, lesser) : greater < lesser)
+    std::swap(lesser, greater);
+  if (!order.prefix_of) return {{std::string(lesser)}, {false}};
+  const std::string_view prefix = greater.substr(0, order.prefix_of(greater));
+  const bool is_inside = lesser.starts_with(prefix);
+  return {{std::string(is_inside ? lesser : prefix)}, {is_inside}};
 }
 
 }  // namespace twinfold::detail

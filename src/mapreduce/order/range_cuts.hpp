@@ -31,4 +31,7 @@ struct range_cuts {
 range_cuts choose_cuts(const group_set& groups, const entry_order& order, set_size total,
                        std::size_t ranges, const run_scope& scope);
 
+/// For where a sample has found none: one cut, unless all of this rank's sort keys are equal.
+range_cuts find_any_cut(const group_set& groups, const entry_order& order);
+
 }  // namespace twinfold::detail

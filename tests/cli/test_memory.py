@@ -1,0 +1,162 @@
+"""--memory, --gpu-memory and --temp-dir."""
+
+import contextlib
+import os
+import resource
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+import wide_queries
+from conftest import rows_of, table_of
+from reference_report import report
+from wide_queries import QUERIES, TALLIES, TOTALS
+
+MIB = 1 << 20
+
+
+@pytest.fixture(scope="module")
+def table(tmp_path_factory):
+    return wide_queries.write_table(tmp_path_factory.mktemp("memory"))
+
+
+@pytest.mark.parametrize("query", QUERIES)
+def test_tiny_limits_give_the_plain_run(twinfold, on_device, table, query):
+    plain, phases = twinfold.phases(*QUERIES[query], table, "--device", "cpu")
+    assert ("spill", "cpu") not in phases
+    for limit in ("64K", "700K"):
+        found, phases = on_device.phases(*QUERIES[query], table, "--memory", limit)
+        assert found == plain
+        assert ("spill", "cpu") in phases or limit != "64K"
+
+
+@pytest.mark.parametrize(("query", "asked"), [("totals", TOTALS), ("tallies", TALLIES)])
+def test_a_key_larger_than_memory_gets_exact_answers(on_device, table, query, asked):
+    found = on_device(*QUERIES[query], "--memory", "64K", stdin=table.read_bytes())
+    assert rows_of(found) == report(wide_queries.rows(), lambda row: row["k"], asked)
+
+
+@pytest.mark.usefixtures("gpu")
+@pytest.mark.parametrize("query", QUERIES)
+def test_a_full_gpu_hands_over_to_the_host(twinfold, table, query):
+    plain = twinfold(*QUERIES[query], table, "--device", "cpu")
+    held = []
+    for limits in (["64K"], ["4M"], ["4M", "--memory", "200K"], ["4G"]):
+        flags = ["--device", "gpu", "--chunk-size", "16K", "--gpu-memory", *limits]
+        found, phases = twinfold.phases(*QUERIES[query], table, *flags)
+        assert found == plain
+        held.append(int(phases["map", "gpu"]["groups"].replace("-", "0")))
+    assert held[0] < held[-1]
+
+
+@pytest.fixture(scope="module")
+def large_table(tmp_path_factory, build):
+    path = tmp_path_factory.mktemp("large") / "table.csv"
+    subprocess.check_call([build / "bench/twinfold_generate", "table", "1e8", path])
+    yield path
+    path.unlink()
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "group --by id1,id2,id3,id4,id5,id6 --sum v3 --count",
+        "group --by id3,id6 --mean v3 --sort mean_v3",
+        "group --median v3 --count-distinct v3",
+        "count",
+    ],
+)
+def test_the_process_stays_within_its_limit(twinfold, peak_memory, large_table, query):
+    line = twinfold.line(*query.split(), large_table, "--device", "cpu", "--threads", 16)
+    allowed = (48 * 1.2 + 32) * MIB
+    assert peak_memory([*line, "--memory", "48M"]) < allowed < peak_memory(line)
+
+
+def test_a_row_may_have_a_quarter_of_the_limit(twinfold, peak_memory, tmp_path):
+    def with_rows_of(size):
+        rows = (bytes([letter]) * size + b",1\n" for letter in b"abcdefgh")
+        (tmp_path / "long.csv").write_bytes(b"k,v\nshort,1\n" + b"".join(rows))
+        return [
+            "group",
+            tmp_path / "long.csv",
+            "--memory",
+            "48M",
+            "--device",
+            "cpu",
+            "--threads",
+            4,
+        ]
+
+    message = twinfold.fails(1, *with_rows_of(12 * MIB))
+    assert "long.csv:3: " in message
+    assert "--memory" in message
+    flags = with_rows_of(size := 12 * MIB - 8)
+    assert [len(row) for row in twinfold(*flags, "--by", "k").split()] == [7, *[size + 2] * 8, 7]
+    assert peak_memory(twinfold.line(*flags, "--by", "v")) < (48 * 1.2 + 32) * MIB
+
+
+def test_long_texts_of_a_few_groups_are_picked(on_device):
+    rows = [{"k": i % 3, "t": f"t{i * 37 % 200:03}" * 2000} for i in range(200)]
+    found = on_device("group", "--by", "k", "--max", "t", "--memory", "64K", stdin=table_of(rows))
+    assert rows_of(found) == [[str(k), max(row["t"] for row in rows[k::3])] for k in range(3)]
+
+
+def files_open_in(folder, pid):
+    found = []
+    for link in Path(f"/proc/{pid}/fd").iterdir():
+        with contextlib.suppress(FileNotFoundError):
+            if link.readlink().is_relative_to(folder):
+                found.append(link.stat())
+    return found
+
+
+@pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGINT])
+@pytest.mark.parametrize("is_named", [True, False])
+def test_temporary_files_are_private_and_vanish(twinfold, tmp_path, ending, is_named):
+    flags = ["--temp-dir", tmp_path] if is_named else []
+    with subprocess.Popen(
+        twinfold.line("count", "--memory", "64K", "--device", "cpu", *flags),
+        stdin=subprocess.PIPE,
+        env=os.environ | {"TMPDIR": "/absent" if is_named else str(tmp_path)},
+        preexec_fn=lambda: (os.umask(0), signal.signal(signal.SIGINT, signal.SIG_DFL)),
+    ) as run:
+        run.stdin.write(b"".join(b"%d\n" % number for number in range(500_000)))
+        deadline = time.monotonic() + 60
+        while not (files := files_open_in(tmp_path, run.pid)) and time.monotonic() < deadline:
+            time.sleep(0.01)
+        run.send_signal(ending)
+        assert run.wait() == -ending
+    assert {(each.st_mode & 0o777, each.st_nlink) for each in files} == {(0o600, 0)}
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_full_disk_leaves_the_old_output_whole(twinfold, table, tmp_path):
+    old = tmp_path / "old.csv"
+    old.write_text("kept")
+    message = twinfold.fails(
+        1,
+        *[*QUERIES["totals"], table, "--memory", "64K", "--temp-dir", tmp_path, "-o", old],
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000)),
+    )
+    assert str(tmp_path) in message
+    assert "--temp-dir" in message
+    assert (list(tmp_path.iterdir()), old.read_text()) == ([old], "kept")
+
+
+def test_wrong_limits_and_folders_are_told_before_any_work(twinfold, trips, tmp_path):
+    assert "like 512M or 2G" in twinfold.fails(2, "count", trips, "--memory", 2)
+    assert "--gpu-memory cannot be" in twinfold.fails(2, "count", trips, "--gpu-memory", "lots")
+    assert "No such file" in twinfold.fails(1, "count", trips, "--temp-dir", tmp_path / "absent")
+
+
+def test_the_default_limit_follows_what_the_process_may_use(twinfold, large_table, is_sanitized):
+    if is_sanitized:
+        pytest.skip("the sanitizer reserves terabytes")
+    flags = ["count", large_table, "--device", "cpu", "--threads", 2, "--limit", 1000]
+    found, phases = twinfold.phases(
+        *flags, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (160 * MIB,) * 2)
+    )
+    assert ("spill", "cpu") in phases
+    assert found == twinfold(*flags)
