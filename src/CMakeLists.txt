@@ -1,3 +1,13 @@
+# The same objects go into programs and into shared libraries, such as the Python module. With
+# their symbols hidden, calls between them cost no more there.
+function(twinfold_make_embeddable target)
+  set_target_properties(${target} PROPERTIES
+    POSITION_INDEPENDENT_CODE ON
+    CXX_VISIBILITY_PRESET hidden
+    CUDA_VISIBILITY_PRESET hidden
+    VISIBILITY_INLINES_HIDDEN ON)
+endfunction()
+
 add_library(twinfold STATIC
   core/bytes.cpp
   core/context.cpp
@@ -6,6 +16,8 @@ add_library(twinfold STATIC
   core/error.cpp
   core/exact_sum.cpp
   core/executor.cpp
+  core/fork_guard.cpp
+  core/interruption.cpp
   core/memory.cpp
   core/memory_budget.cpp
   core/process_limits.cpp
@@ -13,15 +25,16 @@ add_library(twinfold STATIC
   core/text.cpp
   core/threads.cpp)
 add_library(twinfold::twinfold ALIAS twinfold)
+twinfold_make_embeddable(twinfold)
 
-target_include_directories(twinfold PUBLIC "${PROJECT_SOURCE_DIR}/include" PRIVATE .)
+target_include_directories(twinfold PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>" PRIVATE .)
 target_compile_features(twinfold PUBLIC cxx_std_20)
 # A fused multiply-add rounds differently, and the two devices would not fuse alike.
 target_compile_options(twinfold PUBLIC
   "$<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off>"
   "$<$<COMPILE_LANGUAGE:CUDA>:--fmad=false;-Xcompiler=-ffp-contract=off>")
 target_link_libraries(twinfold PRIVATE
-  twinfold_warnings fmt::fmt hwy::hwy hwy::hwy_contrib TBB::tbb PkgConfig::utf8proc)
+  $<BUILD_INTERFACE:twinfold_warnings> fmt::fmt hwy::hwy hwy::hwy_contrib TBB::tbb PkgConfig::utf8proc)
 
 add_subdirectory(cluster)
 add_subdirectory(io)
@@ -49,3 +62,7 @@ endif()
 add_library(twinfold_internals INTERFACE)
 target_include_directories(twinfold_internals INTERFACE .)
 target_link_libraries(twinfold_internals INTERFACE twinfold twinfold_warnings fmt::fmt hwy::hwy)
+
+if(TWINFOLD_PYTHON)
+  add_subdirectory(arrow)
+endif()

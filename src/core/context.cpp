@@ -96,6 +96,7 @@ bool context_state::gpu_is_started() {
 }
 
 void context_state::report(const progress& update) {
+  interruption_scope::poll();
   if (!options_.on_progress) return;
   const std::unique_lock lock(progress_mutex_, std::try_to_lock);
   if (!lock || since_progress_.seconds() < seconds_between_reports) return;

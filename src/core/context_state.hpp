@@ -28,7 +28,8 @@ class context_state {
   gpu::session& gpu();
   bool gpu_is_started();
 
-  /// Passes `update` to the user's callback, unless that was called a moment ago.
+  /// Passes `update` to the user's callback, unless that was called a moment ago. The run may
+  /// be interrupted here.
   void report(const progress& update);
 
  private:

@@ -37,6 +37,9 @@ class out_of_memory : public device_error {
 /// Throws like `start_session`, for the calling thread's current device.
 void require_gpu();
 
+/// Makes a device the calling thread's current one, and returns the one that was. Throws likewise.
+int switch_device(int index);
+
 void wait_for(CUstream_st* stream);
 
 /// The bytes that `copy_to_host` moves at a time.

@@ -7,8 +7,16 @@
 #include <tbb/task_arena.h>
 
 #include <optional>
+#include <tuple>
+
+#include "core/fork_guard.hpp"
 
 namespace twinfold::detail {
+namespace {
+
+fork_guard workers;
+
+}  // namespace
 
 struct thread_pool::arena {
   explicit arena(unsigned size) : threads(static_cast<int>(size)) {
@@ -22,7 +30,14 @@ struct thread_pool::arena {
 };
 
 thread_pool::thread_pool(unsigned size) : size_(size) {}
-thread_pool::~thread_pool() = default;
+
+thread_pool::~thread_pool() {
+  if (arena_ && !workers.may_use()) std::ignore = arena_.release();  // That would take their locks.
+}
+
+bool thread_pool::runs_in_turn(std::size_t count) const {
+  return count <= 1 || size_ == 1 || !workers.may_use();
+}
 
 void thread_pool::execute(const std::function<void()>& work) {
   std::call_once(started_, [this] { arena_ = std::make_unique<arena>(size_); });
@@ -32,18 +47,23 @@ void thread_pool::execute(const std::function<void()>& work) {
 }
 
 void thread_pool::for_each(std::size_t count, const std::function<void(std::size_t)>& task) {
-  if (count <= 1 || size_ == 1) {
-    for (std::size_t i = 0; i < count; ++i) task(i);
+  const auto run = [&task](std::size_t i) {
+    interruption_scope::poll();
+    task(i);
+  };
+  if (runs_in_turn(count)) {
+    for (std::size_t i = 0; i < count; ++i) run(i);
     return;
   }
-  execute([&] { tbb::parallel_for(std::size_t{0}, count, task, tbb::simple_partitioner()); });
+  execute([&] { tbb::parallel_for(std::size_t{0}, count, run, tbb::simple_partitioner()); });
 }
 
 void thread_pool::for_each_in_order(std::size_t count,
                                     const std::function<void(std::size_t, std::size_t)>& prepare,
                                     const std::function<void(std::size_t)>& finish) {
-  if (count <= 1 || size_ == 1) {
+  if (runs_in_turn(count)) {
     for (std::size_t i = 0; i < count; ++i) {
+      interruption_scope::poll();
       prepare(i, 0);
       finish(i);
     }
@@ -55,6 +75,7 @@ void thread_pool::for_each_in_order(std::size_t count,
     return next++;
   };
   const auto prepare_and_pass_on = [&](std::size_t i) {
+    interruption_scope::poll();
     prepare(i, static_cast<std::size_t>(tbb::this_task_arena::current_thread_index()));
     return i;
   };

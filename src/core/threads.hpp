@@ -7,10 +7,13 @@
 #include <memory>
 #include <mutex>
 
+#include "core/interruption.hpp"
+
 namespace twinfold::detail {
 
 /// Threads start with the first call that has work for more than one. An exception from a task
-/// stops those not yet begun and comes out of the call.
+/// stops those not yet begun and comes out of the call. In a child that was forked after any had
+/// started, all tasks run on the calling thread.
 class thread_pool {
  public:
   explicit thread_pool(unsigned size);
@@ -33,6 +36,7 @@ class thread_pool {
 
  private:
   struct arena;
+  bool runs_in_turn(std::size_t count) const;
   void execute(const std::function<void()>& work);
 
   unsigned size_;
@@ -46,7 +50,15 @@ void share_tasks(std::size_t count, std::size_t seats, thread_pool& threads, aut
   std::atomic<std::size_t> next = 0;
   threads.for_each(std::min(count, seats), [&](std::size_t seat) {
     auto work = make_worker(seat);
-    for (std::size_t task = next++; task < count; task = next++) work(task);
+    try {
+      for (std::size_t task = next++; task < count; task = next++) {
+        interruption_scope::poll();
+        work(task);
+      }
+    } catch (...) {
+      next = count;
+      throw;
+    }
   });
 }
 

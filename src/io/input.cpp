@@ -8,6 +8,7 @@
 #include "core/text.hpp"
 #include "io/bytes/decode.hpp"
 #include "io/input_plan.hpp"
+#include "io/typed_source.hpp"
 #include "twinfold/core/error.hpp"
 #include "twinfold/io/record_position.hpp"
 
@@ -81,7 +82,11 @@ table_input detail::plan_rows(std::vector<source> sources, const table_options& 
   check(options);
   input_plan plan{.sources = std::move(sources), .kind = record_kind::rows, .table = options};
   auto first = plan.sources.begin();
-  for (; first != plan.sources.end(); ++first) {
+  if (const typed_source* typed = plan.typed()) {
+    plan.first.header_line = column_index::no_line;
+    for (const typed_column& column : typed->columns()) plan.first.columns.push_back(column.name);
+  }
+  for (; plan.typed() == nullptr && first != plan.sources.end(); ++first) {
     plan.first = open(*first);
     if (!plan.first.columns.empty() || first + 1 == plan.sources.end()) break;
   }

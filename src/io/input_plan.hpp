@@ -66,6 +66,11 @@ class input_plan {
   const row_screen* screen = nullptr;  ///< For those columns. It must outlast the runs.
   /// Rows of bare delimiters are data, and so are the empty lines of a table with one column.
   bool keeps_empty_rows = false;
+  /// For a typed source: which of the first of `selected` serve only as whole keys.
+  std::vector<bool> whole_keys = {};
+
+  /// Null for text. A typed source is the only one of its plan.
+  typed_source* typed() const { return sources.empty() ? nullptr : typed_source_of(sources[0]); }
 
   void select(std::vector<std::size_t> positions);
   /// As `table_input::find_columns`.

@@ -107,8 +107,7 @@ struct source_reader::ticket {
       part.text = {bytes.data() - prefix.size(), size};
       std::ranges::copy(prefix, part.text.begin());
     } else {
-      overflow.reserve(size + text_padding);
-      overflow.assign(prefix).append(bytes.data(), kept).append(text_padding, '\0');
+      overflow.swap(prefix.append(bytes.data(), kept).append(text_padding, '\0'));
       part.text = {overflow.data(), size};
     }
     tidy(part, counts.has_odd_returns || prefix_counts.has_odd_returns);
@@ -250,6 +249,9 @@ void source_reader::link_records(ticket& range) {
     if (!is_items) unfinished_counts_ = count_text(text.substr(cut));
     unfinished_line_ = end_line - unfinished_counts_.line_ends;
   } else {
+    // Only what is touched takes memory, and so a long record is never copied to grow.
+    if (unfinished_.size() > longest_ / 8 && unfinished_.capacity() < longest_)
+      unfinished_.reserve(longest_ + 2 * text.size() + text_padding);
     unfinished_ += text;
     unfinished_counts_ += range.counts;
   }

@@ -61,7 +61,8 @@ std::vector<std::string> json_prefixes(const std::vector<output_column>& columns
 row_buffer::row_buffer(const table_writer& writer)
     : delimiters_(byte_vector{} + delimiter_of(writer.format_)),
       format_(writer.format_),
-      cell_prefixes_(&writer.cell_prefixes_) {}
+      cell_prefixes_(&writer.cell_prefixes_),
+      collected_(writer.collector_ != nullptr ? writer.collector_->make_part() : nullptr) {}
 
 void row_buffer::begin_cell() {
   if (format_ == format::json) put((*cell_prefixes_)[column_++]);
@@ -83,6 +84,7 @@ void row_buffer::put_quoted(std::string_view prefix, std::string_view cell) {
 }
 
 void row_buffer::add_unusual(std::string_view cell) {
+  if (collected_) return collected_->add_text(cell);
   is_utf8_ = is_utf8_ && detail::is_utf8(cell);
   const auto needs_quotes = [this](char byte) {
     // Where its locale splits at semicolons, a spreadsheet would find a new cell after one.
@@ -111,6 +113,7 @@ void row_buffer::add_name(std::string_view name) {
 }
 
 void row_buffer::add_number(std::string_view digits) {
+  if (collected_) return collected_->add_number(digits);
   begin_cell();
   if (!digits.empty())
     put(digits);
@@ -137,6 +140,12 @@ table_writer::table_writer(format chosen, std::vector<output_column> columns, si
   write(header);
 }
 
+// As a table, each cell takes the way that is out of line.
+table_writer::table_writer(const std::vector<output_column>& columns, row_collector& collector)
+    : format_(format::table), collector_(&collector) {
+  collector.start(columns);
+}
+
 void table_writer::measure(const std::function<void()>& write_all) {
   if (held_.empty()) return;
   widen_for(held_);
@@ -145,7 +154,9 @@ void table_writer::measure(const std::function<void()>& write_all) {
   stage_ = stage::measured;
 }
 
-void table_writer::write(const row_buffer& part) { write(part.formatted()); }
+void table_writer::write(const row_buffer& part) {
+  collector_ != nullptr ? collector_->take(*part.collected_) : write(part.formatted());
+}
 
 void table_writer::write(std::string_view text) {
   if (text.empty()) return;
@@ -160,7 +171,7 @@ void table_writer::write(std::string_view text) {
 
 void table_writer::finish() {
   if (format_ == format::json) output_(has_rows_ ? "\n]\n" : "]\n");
-  if (format_ == format::table) write_aligned();
+  if (format_ == format::table && collector_ == nullptr) write_aligned();
 }
 
 void table_writer::widen_for(std::string_view rows) {

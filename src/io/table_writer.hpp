@@ -1,18 +1,33 @@
 // Writes a table in parts: many threads format rows, and one puts the parts together in order.
 #pragma once
 #include <functional>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "core/byte_buffer.hpp"
+#include "io/row_collector.hpp"
 #include "twinfold/io/output.hpp"
 
 namespace twinfold::detail {
 
+/// What settles the type of a column that is collected.
+enum class column_role {
+  key,
+  key_part,
+  count,
+  sum,
+  quantile,
+  quotient,  ///< Rounded to a double.
+  value,     ///< One of the input's.
+};
+
 struct output_column {
   std::string name;
   bool is_number = false;
+  column_role role = is_number ? column_role::count : column_role::key;
+  std::size_t source = 0;  ///< The input's column that it comes from.
 };
 
 class table_writer;
@@ -50,13 +65,15 @@ class alignas(64) row_buffer {
     if (end == nullptr) return false;
     if (is_delimited() && end != out) [[likely]]
       end_cell(end);
+    else if (collected_)
+      collected_->add_number({out, end});
     else
       add_number(std::string(out, end));
     return true;
   }
 
   void end_row() {
-    out_.data()[out_.size() - 1] = format_ == format::json ? '}' : '\n';
+    if (!collected_) out_.data()[out_.size() - 1] = format_ == format::json ? '}' : '\n';
     column_ = 0;
     ++rows_;
   }
@@ -71,6 +88,8 @@ class alignas(64) row_buffer {
   }
 
  private:
+  friend class table_writer;
+
   void put(std::string_view text) { out_.append(text); }
   bool is_delimited() const { return format_ == format::csv || format_ == format::tsv; }
   void begin_cell();
@@ -90,6 +109,7 @@ class alignas(64) row_buffer {
   std::size_t rows_ = 0;
   bool is_utf8_ = true;
   byte_buffer out_;
+  std::unique_ptr<collected_rows> collected_;
 };
 
 class table_writer {
@@ -98,6 +118,8 @@ class table_writer {
 
   /// Writes the header, unless the format must see all rows first.
   table_writer(format chosen, std::vector<output_column> columns, sink output);
+  /// Makes no text: its parts pass their cells on.
+  table_writer(const std::vector<output_column>& columns, row_collector& collector);
 
   /// `format::table` must know its widths before it writes a row, so it holds all rows, unless it
   /// has seen them once here. For the other formats, this does nothing.
@@ -117,6 +139,7 @@ class table_writer {
   format format_;
   std::vector<output_column> columns_;
   sink output_;
+  row_collector* collector_ = nullptr;
   std::vector<std::string> cell_prefixes_;  // What goes before each cell of a row.
   bool has_rows_ = false;
   std::string held_;  // For `format::table`: printable cells between tabs and line feeds.

@@ -15,7 +15,7 @@ using namespace detail;
 namespace {
 
 void write_table(const report_body& body, format chosen, const table_writer::sink& sink,
-                 statistics& stats) {
+                 statistics& stats, row_collector* collector = nullptr) {
   const stopwatch writing;
   phase_statistics written{.phase = "write"};
   const run_scope& scope = body.scope;
@@ -27,7 +27,10 @@ void write_table(const report_body& body, format chosen, const table_writer::sin
   };
   chosen = gather_values(ranks, chosen)[0];
   std::optional<table_writer> writer;
-  fail_together(ranks, [&] { writer.emplace(chosen, body.columns, count_and_write); });
+  fail_together(ranks, [&] {
+    collector != nullptr ? writer.emplace(body.columns, *collector)
+                         : writer.emplace(chosen, body.columns, count_and_write);
+  });
 
   const auto write_all = [&] { return write_parts(body.parts, *writer, scope); };
   if (body.parts.facts.size() > 1) writer->measure(write_all);
@@ -66,6 +69,10 @@ std::string report::to_string(format chosen) {
   write_table(
       *body_, chosen, [&](std::string_view text) { table += text; }, stats_);
   return table;
+}
+
+void collect_rows(report& table, row_collector& into) {
+  write_table(*table.body_, {}, {}, table.stats_, &into);
 }
 
 }  // namespace twinfold

@@ -33,7 +33,8 @@ target_sources(twinfold PRIVATE
   spill/spilled_pairs.cpp
   spill/table_builder.cpp
   spill/value_runs.cpp
-  table.cpp)
+  table.cpp
+  typed_supply.cpp)
 
 if(TWINFOLD_HAS_CUDA)
   target_sources(twinfold PRIVATE

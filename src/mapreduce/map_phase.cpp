@@ -81,8 +81,8 @@ class map_phase {
   void check_host_has_room() const {
     const std::size_t needed = gpu::host_memory_for(options_.threads);
     if (!gpu_was_started_ && ctx_.budget().room() / 2 < needed)
-      throw device_error("using a GPU takes " + size_text(needed) +
-                             " of the host's memory, which --memory does not leave",
+      throw device_error("no GPU was looked for, since --memory does not leave the " +
+                             size_text(needed) + " that one takes of the host's",
                          "");
   }
 

@@ -1,10 +1,11 @@
+#include <atomic>
 #include <mutex>
 #include <utility>
 
 #include "core/clock.hpp"
 #include "io/chunk_queue.hpp"
 #include "io/cpu/scanner.hpp"
-#include "mapreduce/supply.hpp"
+#include "mapreduce/typed_supply.hpp"
 
 namespace twinfold::detail {
 
@@ -55,8 +56,8 @@ bool map_chunk(const chunk& part, cpu::scanner& scanner, worker& self, first_fai
 class source_supply final : public supply {
  public:
   source_supply(const input_plan& plan, kept_input* kept, const input_share& share,
-                std::size_t longest, source_logs* logs)
-      : queue_(plan, share, longest), kept_(kept), logs_(logs) {}
+                const memory_budget& budget, source_logs* logs)
+      : queue_(plan, share, budget.longest_record()), budget_(budget), kept_(kept), logs_(logs) {}
 
   std::optional<std::uint64_t> size() const override { return queue_.size().unpacked(); }
   std::optional<progress> so_far() const override {
@@ -71,11 +72,21 @@ class source_supply final : public supply {
   std::optional<piece> map_on_core(worker& self, std::size_t bytes) override {
     reader& own = readers_[self.seat];
     own.space.resize(queue_.space_for(bytes));
+    // There is room for only one record that outgrows a worker's scratch, and no reading meanwhile.
+    std::unique_lock alone(long_mutex_, std::defer_lock);
+    if (has_met_long_) alone.lock();
     const stopwatch reading;
     const auto part = queue_.take(own.space, own.overflow);
     if (!part) return std::nullopt;
+    const bool is_long = own.overflow.size() > budget_.scratch_per_thread() / 4;
+    if (is_long && !alone) {
+      has_met_long_ = true;
+      alone.lock();
+    }
+    if (!is_long && alone) alone.unlock();
     const piece taken{part->text.size(), reading.seconds()};
     if (taken.bytes != 0) map_chunk(*part, own.scanner, self, queue_.failure());
+    if (is_long) std::string().swap(own.overflow);
     return taken;
   }
 
@@ -123,6 +134,9 @@ class source_supply final : public supply {
   };
 
   chunk_queue queue_;
+  const memory_budget& budget_;
+  std::mutex long_mutex_;
+  std::atomic<bool> has_met_long_ = false;
   kept_input* kept_;
   source_logs* logs_;
   statistics reading_;
@@ -162,11 +176,12 @@ class kept_supply final : public supply {
 
 std::unique_ptr<supply> supply_sources(const input_plan& plan, kept_input* kept, context_state& ctx,
                                        const input_share& share, source_logs* logs) {
+  if (plan.typed() != nullptr) return supply_typed(plan);
   if (ctx.options().device != device::gpu || plan.table.skip_bad_rows) kept = nullptr;
   if (kept != nullptr)
     if (kept_input::contents found = kept->get(); found.batches)
       return std::make_unique<kept_supply>(std::move(found));
-  return std::make_unique<source_supply>(plan, kept, share, ctx.budget().longest_record(), logs);
+  return std::make_unique<source_supply>(plan, kept, share, ctx.budget(), logs);
 }
 
 }  // namespace twinfold::detail

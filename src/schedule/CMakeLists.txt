@@ -27,4 +27,4 @@ target_sources(twinfold PRIVATE
   tournament.cpp
   write_json.cpp
   write_table.cpp)
-target_link_libraries(twinfold PRIVATE nlohmann_json::nlohmann_json)
+target_link_libraries(twinfold PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)

@@ -34,7 +34,7 @@ target_sources(twinfold PRIVATE
   train.cpp
   validator.cpp
   write_model.cpp)
-target_link_libraries(twinfold PRIVATE nlohmann_json::nlohmann_json)
+target_link_libraries(twinfold PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 
 if(TWINFOLD_HAS_CUDA)
   target_sources(twinfold PRIVATE

@@ -7,6 +7,7 @@
 #include <limits>
 
 #include "cluster/collectives.hpp"
+#include "core/interruption.hpp"
 #include "core/text.hpp"
 #include "trees/checks.hpp"
 #include "trees/find_bins.hpp"
@@ -177,6 +178,7 @@ class booster {
     unsigned best_round = 1;
     double best_loss = std::numeric_limits<double>::infinity();
     for (unsigned round = 1;; ++round) {
+      detail::interruption_scope::poll();
       add_round(trees, round);
       std::optional<double> loss;
       if (validation) loss = validation->add(std::span(model_.trees).last(model_.outputs()));

@@ -43,16 +43,26 @@ TWINFOLD_HOST_DEVICE inline double sum_of_exps(const float* margins, std::uint32
   return total;
 }
 
+/// Keeps 20 bits. A whole weight up to 16 then gives exactly the sum of as many copies of the row.
+TWINFOLD_HOST_DEVICE TWINFOLD_DETAIL_INLINE double with_spare_bits(double value) {
+  return same_bits<double>(same_bits<std::uint64_t>(value) & ~std::uint64_t{0} << 33);
+}
+
 /// Writes a row's gradient for output k to `gradients[k * rows.count + row]`.
 TWINFOLD_HOST_DEVICE TWINFOLD_DETAIL_INLINE void write_gradients(const scored_rows& rows,
                                                                  std::size_t row,
                                                                  gradient* gradients) {
   constexpr double least_hessian = 1e-16;
   const double weight = rows.weight(row);
+  // A probability can spare those bits, where a number to be predicted exactly cannot.
+  const bool is_class = rows.goal == objective::logistic || rows.goal == objective::softmax;
+  const auto weighted = [&](double term) {
+    return static_cast<float>((is_class ? with_spare_bits(term) : term) * weight);
+  };
   const auto write = [&](std::uint32_t output, double predicted, double hessian) {
     gradient& made = gradients[output * rows.count + row];
-    made.g = static_cast<float>((predicted - rows.wanted(row, output)) * weight);
-    made.h = static_cast<float>(hessian * weight);
+    made.g = weighted(predicted - rows.wanted(row, output));
+    made.h = weighted(hessian);
   };
   const float* margins = rows.margins + row * rows.outputs;
   if (rows.goal == objective::squared) {

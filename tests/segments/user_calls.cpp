@@ -55,32 +55,24 @@ void add_ranks_to_segments(const executor& on, index_view offsets, std::span<std
   twinfold::for_each_item(on, offsets, items.size(), add_rank_to_segment{items.data()});
 }
 
-// example: for_each_item
 struct write_position {
   int* positions;
   TWINFOLD_HOST_DEVICE void operator()(index_t /*segment*/, index_t rank, index_t index) const {
     positions[index] = static_cast<int>(rank);
   }
 };
-// end
 
 void example_of_for_each_item(const executor& on, index_view offsets, int* positions) {
-  // example: for_each_item
   twinfold::for_each_item(on, offsets, write_position{positions});
-  // end
 }
 
-// example: operation
 struct latest_nonzero {
   TWINFOLD_HOST_DEVICE int operator()(int a, int b) const { return b != 0 ? b : a; }
 };
-// end
 
 void example_of_an_operation(const executor& on, std::span<const int> values, index_view offsets,
                              std::span<int> filled) {
-  // example: operation
   twinfold::segmented_scan(on, values, offsets, filled, latest_nonzero{});
-  // end
 }
 
 }  // namespace test

@@ -1,11 +1,15 @@
 #pragma once
 #include <filesystem>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
 
 namespace twinfold {
+namespace detail {
+class typed_source;
+}
 
 /// Where bytes come from: a file, a pipe or memory. Nothing is opened until it is needed.
 class source {
@@ -14,6 +18,8 @@ class source {
   source(std::string path) : name_(std::move(path)) {}
   source(const char* path) : name_(path) {}
   source(const std::filesystem::path& path) : name_(path.string()) {}
+  source(std::shared_ptr<detail::typed_source> table, std::string name)
+      : name_(std::move(name)), table_(std::move(table)) {}
 
   static source standard_input() { return "-"; }
 
@@ -28,9 +34,12 @@ class source {
   /// Set for a source in memory.
   const std::optional<std::string_view>& data() const { return data_; }
 
+  friend detail::typed_source* typed_source_of(const source& origin) { return origin.table_.get(); }
+
  private:
   std::string name_;
   std::optional<std::string_view> data_;
+  std::shared_ptr<detail::typed_source> table_;
 };
 
 }  // namespace twinfold

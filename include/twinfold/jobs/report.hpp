@@ -8,8 +8,9 @@
 
 namespace twinfold {
 namespace detail {
+class row_collector;
 struct report_body;
-}
+}  // namespace detail
 
 /// The table that `group` or `count` found. Its rows are sorted and formatted as they are written,
 /// on the threads of the run's context, so the whole text is never in memory.
@@ -26,6 +27,8 @@ class report {
 
   /// Gains a "write" phase each time that the table is written.
   const statistics& stats() const { return stats_; }
+
+  friend void collect_rows(report& table, detail::row_collector& into);
 
  private:
   std::shared_ptr<const detail::report_body> body_;

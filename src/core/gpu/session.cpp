@@ -6,10 +6,25 @@
 #include <atomic>
 #include <cstring>
 
+#include "core/fork_guard.hpp"
 #include "core/gpu_support.hpp"
 
 namespace twinfold::gpu {
 namespace {
+
+constexpr const char* started_before_fork =
+    "CUDA had been started before this process was forked (spawn the process instead)";
+
+detail::fork_guard runtime;
+std::atomic<bool> was_found = false;
+
+/// A parent that looked for a GPU in vain has started nothing.
+bool is_inherited() { return was_found && !runtime.may_use(); }
+
+void note_found() {
+  runtime.may_use();
+  was_found = true;
+}
 
 std::string version_text(int version) {
   return fmt::format("{}.{}", version / 1000, version % 1000 / 10);
@@ -30,14 +45,19 @@ std::string explain(cudaError_t status) {
     case cudaErrorInvalidDeviceFunction:
       return "this build has no code for its architecture (see CMAKE_CUDA_ARCHITECTURES)";
     case cudaErrorMemoryAllocation: return "other programs have taken all its memory";
+    case cudaErrorInitializationError:
+      return "CUDA cannot start, as in a process that was forked after its parent had started it";
     default: return cudaGetErrorString(status);
   }
 }
 
 /// Starts a device for this thread; returns why that failed, or nothing.
 std::string problem_starting(int index) {
+  if (is_inherited()) return started_before_fork;
   const cudaError_t status = cudaSetDevice(index);
-  return explain(status == cudaSuccess ? find_kernel_image() : status);
+  std::string problem = explain(status == cudaSuccess ? find_kernel_image() : status);
+  if (problem.empty()) note_found();
+  return problem;
 }
 
 std::size_t count_devices() {
@@ -102,16 +122,25 @@ std::shared_ptr<session> start_session(node_place place, std::size_t memory) {
 void make_current(const session& gpu) { check(cudaSetDevice(gpu.device()), "start"); }
 
 void require_gpu() {
-  static std::atomic<bool> was_found = false;
+  if (is_inherited()) throw unusable(started_before_fork);
   if (was_found) return;
   if (const std::string problem = explain(find_kernel_image()); !problem.empty())
     throw unusable(problem);
-  was_found = true;
+  note_found();
+}
+
+int switch_device(int index) {
+  if (is_inherited()) throw unusable(started_before_fork);
+  int before = 0;
+  cudaError_t status = cudaGetDevice(&before);
+  if (status == cudaSuccess && before != index) status = cudaSetDevice(index);
+  if (status != cudaSuccess) throw unusable(explain(status));
+  return before;
 }
 
 void find_gpus(device_list& devices) {
   int count = 0;
-  devices.why_no_gpu = explain(cudaGetDeviceCount(&count));
+  devices.why_no_gpu = is_inherited() ? started_before_fork : explain(cudaGetDeviceCount(&count));
   devices.gpus.resize(static_cast<std::size_t>(count));
   // Backwards, which leaves this thread on the device that jobs use.
   for (int index = count - 1; index >= 0; --index) {

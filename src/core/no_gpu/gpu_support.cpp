@@ -12,6 +12,8 @@ void make_current(const session& /*gpu*/) { require_gpu(); }
 
 void require_gpu() { throw unusable(built_without_cuda); }
 
+int switch_device(int /*index*/) { throw unusable(built_without_cuda); }
+
 void wait_for(CUstream_st* /*stream*/) { require_gpu(); }
 
 void copy_to_host(session& /*gpu*/, void* /*host*/, const void* /*device*/, std::size_t /*size*/) {

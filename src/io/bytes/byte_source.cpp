@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/interruption.hpp"
 #include "core/text.hpp"
 #include "twinfold/core/error.hpp"
 
@@ -40,6 +41,7 @@ std::string display_name(const source& origin) {
 
 std::optional<std::uint64_t> probe_size(const source& origin) {
   if (origin.data()) return origin.data()->size();
+  if (typed_source_of(origin) != nullptr) return std::nullopt;
   struct stat status {};
   const bool standard = is_standard_input(origin);
   if ((standard ? fstat(STDIN_FILENO, &status) : stat(origin.name().c_str(), &status)) != 0)
@@ -162,6 +164,7 @@ std::size_t byte_source::read_pipe(std::span<char> into) const {
     const ssize_t got = ::read(file_.get(), into.data(), into.size());
     if (got >= 0) return static_cast<std::size_t>(got);
     if (errno != EINTR) throw_unreadable(name_, errno);
+    interruption_scope::poll_now();
   }
 }
 

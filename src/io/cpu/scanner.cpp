@@ -219,6 +219,11 @@ void scanner::drop_unwanted(record_batch& batch, const row_screen& screen) {
   batch.count = static_cast<std::uint32_t>(wanted.size());
 }
 
+// Left unset, since a long record touches few of the marks that it could need.
+std::uint32_t* scanner::room_for_marks(std::size_t count) {
+  return reinterpret_cast<std::uint32_t*>(marks_.room_for(count * sizeof(std::uint32_t)));
+}
+
 void scanner::find_words(window& view) {
   if (view.size > largest_window) {
     const char* end = std::find_if(view.text, view.text + view.size, is_white_space);
@@ -227,7 +232,7 @@ void scanner::find_words(window& view) {
     *at_least(spans_, 1) = {0, static_cast<std::uint32_t>(view.consumed)};
     return;
   }
-  std::uint32_t* marks = at_least(marks_, view.size + mark_slack);
+  std::uint32_t* marks = room_for_marks(view.size + mark_slack);
   const std::size_t count = mark_words({view.text, view.size}, marks);
   view.records = count / 2;
   view.consumed = count % 2 == 0 ? view.size : marks[count - 1];
@@ -242,7 +247,7 @@ row_marks scanner::mark_long_row(window& view) {
   if (shape.end_size == 0) return {};
   std::vector<std::size_t> found = find_delimiters(text, rules);
   found.push_back(shape.size - 1);
-  std::ranges::transform(found, at_least(marks_, 1 + found.size()) + 1,
+  std::ranges::transform(found, room_for_marks(1 + found.size()) + 1,
                          [](std::size_t at) { return static_cast<std::uint32_t>(at); });
   return {found.size(), 1, true};
 }
@@ -252,9 +257,9 @@ void scanner::find_rows(window& view) {
   row_marks found = view.size > largest_window
                         ? mark_long_row(view)
                         : mark_rows({view.text, view.size}, rules,
-                                    at_least(marks_, 1 + view.size + mark_slack) + 1);
+                                    room_for_marks(1 + view.size + mark_slack) + 1);
   if (found.rows == 0) return;
-  std::uint32_t* marks = marks_.data();
+  std::uint32_t* marks = room_for_marks(0);
   marks[0] = ~std::uint32_t{0};
   while (view.text[marks[found.marks]] != '\n') --found.marks;
   view.consumed = marks[found.marks] + std::size_t{1};
@@ -278,17 +283,17 @@ void scanner::select_regular_rows(window& view, const row_marks& found) {
     const auto select = view.may_have_quotes
                             ? (ends_row ? select_column<true, true> : select_column<false, true>)
                             : (ends_row ? select_column<true, false> : select_column<false, false>);
-    select(view.text, marks_.data() + field, found.rows, fields, spans_.data() + i, width);
+    select(view.text, room_for_marks(0) + field, found.rows, fields, spans_.data() + i, width);
   }
   view.records = found.rows;
-  view.origins.before_rows = marks_.data();
+  view.origins.before_rows = room_for_marks(0);
   view.origins.row_step = fields;
 }
 
 void scanner::select_rows_one_by_one(window& view, const row_marks& found) {
   const record_layout& layout = view.layout;
   const auto width = static_cast<std::uint32_t>(layout.selected.size());
-  const std::uint32_t* marks = marks_.data();
+  const std::uint32_t* marks = room_for_marks(0);
   view.origins.before_rows = at_least(before_rows_, found.rows);
   view.origins.row_step = 1;
   for (std::size_t row = 0; row < found.rows; ++row) {

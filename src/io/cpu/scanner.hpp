@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "core/byte_buffer.hpp"
 #include "io/chunk.hpp"
 #include "io/cpu/marks.hpp"
 #include "twinfold/io/detail/record_batch.hpp"
@@ -37,6 +38,7 @@ class scanner {
   };
 
   void for_each_window(window all, auto&& visit);
+  std::uint32_t* room_for_marks(std::size_t count);
   void find_words(window& view);
   void find_rows(window& view);
   detail::row_marks mark_long_row(window& view);
@@ -45,7 +47,7 @@ class scanner {
   void select_regular_rows(window& view, const detail::row_marks& found);
   void select_rows_one_by_one(window& view, const detail::row_marks& found);
 
-  std::vector<std::uint32_t> marks_;
+  detail::byte_buffer marks_;
   std::vector<std::uint32_t> before_rows_;  // Where rows differ in their number of marks.
   std::vector<detail::field_span> spans_;
   std::vector<detail::fixed_point> numbers_;

@@ -76,7 +76,7 @@ void column_index::throw_unknown(std::string_view name) const {
   if (header_line_ == 0)
     throw input_error({file_}, cause,
                       fmt::format("With --no-header, give a number from 1 to {}.", names_.size()));
-  if (names_.size() == 1)
+  if (names_.size() == 1 && header_line_ != no_line)
     throw input_error(
         {file_}, cause,
         fmt::format("The header, on line {}, has the one field {}. Check --delimiter and --skip.",
@@ -92,6 +92,9 @@ void column_index::throw_unknown(std::string_view name) const {
   for (const auto& [distance, column] :
        std::span(ranked).first(std::min(ranked.size(), most_listed)))
     nearest.push_back(quote_for_message(names_[column]));
+  if (header_line_ == no_line)
+    throw input_error({file_}, cause,
+                      fmt::format("The nearest names are {}.", fmt::join(nearest, ", ")));
   throw input_error({file_}, cause,
                     fmt::format("The nearest names on line {} are {}. If that is not the header, "
                                 "give --skip or --no-header.",

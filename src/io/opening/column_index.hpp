@@ -14,6 +14,9 @@ std::string fold_name(std::string_view name);
 /// Finds a file's columns by name.
 class column_index {
  public:
+  /// The `header_line` of a table that is not text.
+  static constexpr std::uint64_t no_line = ~std::uint64_t{0};
+
   /// `header_line` is 0 where the names are just numbers.
   column_index(std::vector<std::string> names, std::string file, std::uint64_t header_line);
 

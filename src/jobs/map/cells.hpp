@@ -35,6 +35,7 @@ struct cell_rules {
   std::uint32_t text_columns = 0;
   side_data<char> missing_markers = {};  ///< As for `is_among_markers`.
   side_data<char> date_format = {};
+  bool has_markers = true;  ///< False where only the empty cell is missing.
 
   TWINFOLD_HOST_DEVICE bytes cell(row cells, cell_place place) const {
     return cells[place.is_number ? text_columns + place.index : place.index];
@@ -46,7 +47,7 @@ struct cell_rules {
   TWINFOLD_HOST_DEVICE __attribute__((noinline)) bool is_missing(bytes cell) const {
     const auto is_solid = [](char byte) { return byte > ' ' && byte < 0x7F; };
     constexpr std::size_t longest_mark = 4;
-    if (cell.empty()) return true;
+    if (cell.empty() || !has_markers) return cell.empty();
     if (!is_solid(cell[0]) || !is_solid(cell[cell.size() - 1])) [[unlikely]]
       cell = strip_spaces(cell);
     return (cell.size() <= longest_mark && marks_missing(cell)) ||

@@ -7,7 +7,15 @@
 namespace twinfold::detail {
 
 column_finder::column_finder(const table_input& table)
-    : plan_(plan_of(table)), is_empty_(plan_.selected.empty()) {}
+    : plan_(plan_of(table)), is_empty_(plan_.selected.empty() && !is_typed()) {
+  if (is_typed()) typed_ = plan_.typed()->columns();
+}
+
+std::string column_finder::cell_for(std::string text, std::size_t position) const {
+  if (!is_typed()) return text;
+  if (typed(position).kind == value_kind::flag) return fold_case(text);
+  return is_all_nuls(text) ? text + '\0' : text;
+}
 
 bool column_finder::has(std::string_view name) const {
   if (is_empty_) return name.find_first_of(",:") == std::string_view::npos;

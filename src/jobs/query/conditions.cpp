@@ -234,8 +234,9 @@ void filter_plan::add(std::string_view text, column_finder& columns, std::string
     added.kind = kind_of_all(values);
   }
   for (std::size_t i = 0; i < values.size(); ++i) {
-    if (added.kind == test::text || added.kind == test::contains)
-      values[i] = {test::text, written[i].text};
+    if (added.kind == test::contains) values[i] = {test::text, written[i].text};
+    if (added.kind == test::text)
+      values[i] = {test::text, columns.cell_for(written[i].text, positions_.back())};
     if (added.kind == test::day) values[i].numbers = {.low = values[i].numbers.high / 86'400};
   }
   std::ranges::sort(values, {}, [](const read_value& value) {

@@ -7,6 +7,7 @@
 #include <set>
 #include <utility>
 
+#include "core/text.hpp"
 #include "io/opening/number_styles.hpp"
 #include "jobs/query/date_formats.hpp"
 #include "twinfold/core/error.hpp"
@@ -40,6 +41,17 @@ pick::ranking ranking_of(aggregate_kind kind, content holds) {
   return kind == aggregate_kind::min ? pick::ranking::earliest : pick::ranking::latest;
 }
 
+column_role role_of(aggregate_kind kind) {
+  switch (kind) {
+    case aggregate_kind::count:
+    case aggregate_kind::count_distinct: return column_role::count;
+    case aggregate_kind::sum: return column_role::sum;
+    case aggregate_kind::median:
+    case aggregate_kind::quantile: return column_role::quantile;
+    default: return takes_any_content(kind) ? column_role::value : column_role::quotient;
+  }
+}
+
 /// Room for a quarter more than the longest seen. A text past that costs only time and memory.
 std::uint32_t words_for_text(std::size_t longest) {
   const std::size_t size = longest == 0 ? longest_unseen_text : longest + longest / 4;
@@ -70,14 +82,15 @@ group_query::group_query(const table_input& table, const group_options& options)
       date_format_(checked_date_format(options.date_format)),
       filter_(options.where, finder_, date_format_),
       rows_(table) {
-  job_.extras.rules = {0, missing_markers_, date_format_};
+  job_.extras.rules = {0, missing_markers_, date_format_, !finder_.is_typed()};
   add_keys(read_keys(options.by, finder_));
   std::vector<planned> aggregates;
   for (asked_aggregate& asked : read_aggregates(options.aggregates, finder_))
     aggregates.push_back({std::move(asked)});
-  settle_contents(aggregates, table);
+  finder_.is_typed() ? settle_typed_contents(aggregates) : settle_contents(aggregates, table);
   for (const planned& each : aggregates)
-    columns_.push_back({each.name, each.holds == content::numbers});
+    columns_.push_back(
+        {each.name, each.holds == content::numbers, role_of(each.kind), each.position});
   order_ = resolve_order(options.sort, options.limit, options.top, job_.key_columns, columns_);
 
   // The columns that have lanes must be the first of the numbers.
@@ -89,6 +102,7 @@ group_query::group_query(const table_input& table, const group_options& options)
   job_.extras.rules.text_columns = static_cast<std::uint32_t>(selected_.texts.size());
   if (!finder_.is_empty()) rows_ = table.select(selected_.texts, selected_.numbers);
   if (!finder_.is_empty() && !options.where.empty()) screen_rows();
+  if (finder_.is_typed()) mark_whole_keys();
 
   maker_ = {{tallies_.format, job_.key_columns}, {}, options.round};
   for (const planned& each : aggregates) maker_.aggregates.push_back(reader_of(each));
@@ -109,7 +123,9 @@ std::optional<plain_group_job> group_query::plain_job() const {
 void group_query::add_keys(const std::vector<asked_key>& keys) {
   for (const asked_key& key : keys) {
     selected_.texts.push_back(key.position);
-    columns_.push_back({key.name});
+    const bool is_whole = key.part.taken == key_part::kind::whole;
+    columns_.push_back(
+        {key.name, false, is_whole ? column_role::key : column_role::key_part, key.position});
     key_parts_.push_back(key.part);
   }
   if (std::ranges::all_of(key_parts_,
@@ -117,6 +133,7 @@ void group_query::add_keys(const std::vector<asked_key>& keys) {
     key_parts_.clear();
   job_.key_columns = static_cast<std::uint32_t>(keys.size());
   job_.extras.key_parts = key_parts_;
+  if (finder_.is_typed()) selected_.unshared = keys.size();
 }
 
 void group_query::settle_contents(std::vector<planned>& aggregates, const table_input& table) {
@@ -147,6 +164,20 @@ void group_query::settle_contents(std::vector<planned>& aggregates, const table_
       each.holds = content::text;
     each.holds = each.declared.value_or(each.holds);
     each.longest_cell = found.longest_cell;
+  }
+}
+
+void group_query::settle_typed_contents(std::vector<planned>& aggregates) const {
+  for (planned& each : aggregates) {
+    if (role_of(each.kind) == column_role::count) continue;
+    const typed_column& column = finder_.typed(each.position);
+    if (takes_any_content(each.kind))
+      each.holds = each.declared.value_or(column.kind == value_kind::text ? content::text
+                                                                          : content::numbers);
+    else if (column.kind == value_kind::moment)
+      throw usage_error(fmt::format("{} needs numbers, but column {} holds dates or times",
+                                    each.name, quote_for_message(column.name)),
+                        "Ask for its min, max, first or last, or cast it to numbers.");
   }
 }
 
@@ -231,6 +262,13 @@ void group_query::screen_rows() {
   const auto screened = std::make_shared<input_plan>(plan_of(rows_));
   screened->screen = &screen_;
   rows_ = table_input(screened);
+}
+
+void group_query::mark_whole_keys() {
+  const auto marked = std::make_shared<input_plan>(plan_of(rows_));
+  for (const output_column& column : std::span(columns_).first(job_.key_columns))
+    marked->whole_keys.push_back(column.role == column_role::key);
+  rows_ = table_input(marked);
 }
 
 shared_reader group_query::reader_of(const planned& aggregate) const {

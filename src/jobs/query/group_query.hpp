@@ -37,11 +37,13 @@ class group_query {
 
   void add_keys(const std::vector<asked_key>& keys);
   void settle_contents(std::vector<planned>& aggregates, const table_input& table);
+  void settle_typed_contents(std::vector<planned>& aggregates) const;
   void add_lanes(std::vector<planned>& aggregates);
   void add_tallies(std::vector<planned>& aggregates);
   void add_picks(std::vector<planned>& aggregates);
   void place_tally_outputs();
   void screen_rows();
+  void mark_whole_keys();
   shared_reader reader_of(const planned& aggregate) const;
 
   column_finder finder_;

@@ -12,10 +12,12 @@ using namespace detail;
 namespace {
 
 constexpr std::size_t longest_entry_words = std::size_t{1} << 28;
+constexpr std::size_t most_spare_words = 64 << 10;
 
 void make_room(entry_buffer& buffer, std::vector<word>& space, std::size_t words) {
   if (words > longest_entry_words)
     throw usage_error("the job emitted a key and value of over 2 GiB", "Emit shorter keys.");
+  if (space.size() > words + most_spare_words) space = std::vector<word>();
   if (space.size() < words + entry_buffer::slack) space.resize(words + entry_buffer::slack);
   buffer.cursor = space.data();
   buffer.limit = space.data() + words;

@@ -1,0 +1,175 @@
+"""From arrays and data frames to the matrix of 32-bit floats that the trees take."""
+
+import sys
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from . import _columns, _core
+from ._arrays import NUMPY, TYPE_NAMES, Array, library_of
+from ._errors import wrong, wrong_type
+
+# A name, which may be empty, and the categories of a feature that has those.
+Feature = tuple[str, list[str] | None]
+
+
+class _Column(NamedTuple):
+    name: Any
+    values: Array
+    """Numbers, or places among `texts` and -1 for a missing value."""
+    texts: list[str] | None = None
+
+
+def label(value: Any) -> str:
+    """A category or a class as a model file spells it. 3.0 is "3", as a column with gaps has it."""
+    if isinstance(value, float | np.floating) and float(value).is_integer():
+        return str(int(value))
+    if isinstance(value, bool | np.bool_):
+        return str(value).lower()
+    return value.decode(errors="backslashreplace") if isinstance(value, bytes) else str(value)
+
+
+def _refuse_column(name: Any, holds: Any) -> Exception:
+    return wrong_type(
+        f"column {name!r} of X holds {holds}", "Turn it into numbers or text, or leave it out."
+    )
+
+
+def _pandas_columns(pandas: Any, frame: Any) -> Iterator[_Column]:
+    for name, column in frame.items():
+        kind = column.dtype.kind
+        is_category = isinstance(column.dtype, pandas.CategoricalDtype)
+        holds = pandas.api.types.infer_dtype(column) if kind == "O" and not is_category else ""
+        if kind in "biuf" or holds in (
+            "integer",
+            "floating",
+            "mixed-integer-float",
+            "decimal",
+            "boolean",
+        ):
+            yield _Column(name, column.to_numpy(np.float32, na_value=np.nan))
+        elif kind in "OUS" and not holds.startswith(("date", "time")):
+            places, values = pandas.factorize(column)
+            yield _Column(name, places, [label(value) for value in values])
+        else:
+            raise _refuse_column(name, holds or column.dtype)
+
+
+def _arrow_columns(frame: Any) -> Iterator[_Column]:
+    table = _core.Table.read(frame.__arrow_c_stream__(), "X")
+    for place, (name, kind, _, is_encoded) in enumerate(table.fields()):
+        if kind in ("moment", "other"):
+            raise _refuse_column(name, "dates or times" if kind == "moment" else "nested values")
+        if kind == "text" or is_encoded:
+            places, texts = _columns.codes(table, place)
+            yield _Column(name, places, [label(text) for text in texts])
+        else:
+            yield _Column(name, _columns.floats(table, place))
+
+
+def _frame_columns(X: Any) -> list[_Column] | None:
+    pandas = sys.modules.get("pandas")
+    if pandas and isinstance(X, pandas.DataFrame):
+        return list(_pandas_columns(pandas, X))
+    if hasattr(X, "__arrow_c_stream__") and hasattr(X, "columns"):
+        return list(_arrow_columns(X))
+    return None
+
+
+def _encode(column: _Column, categories: list[str] | None) -> Array:
+    values, texts = column.values, column.texts
+    if categories is None and texts:
+        raise wrong(
+            f"column {column.name!r} of X holds text, like {texts[0]!r}, but the model has numbers",
+            "Give it the type that it had in training.",
+        )
+    if texts is None and not categories:  # With an empty list, the model knows only the codes.
+        return values
+    if texts is None:
+        distinct, values = np.unique(values, return_inverse=True)
+        texts = [label(value) if value == value else "\0" for value in distinct]
+    if categories == [] and texts:
+        raise wrong(
+            f"the model has no names for the categories of {column.name!r}", "Give their codes."
+        )
+    places = {text: place for place, text in enumerate(categories or [])}
+    return np.array([*(places.get(text, np.nan) for text in texts), np.nan], np.float32)[values]
+
+
+def _check_names(found: list[Any], known: list[str]) -> None:
+    if found == known:
+        return
+    lines = ["The feature names should match those that were passed during fit."]
+    for heading, names in [
+        ("Feature names unseen at fit time:", set(found) - set(known)),
+        ("Feature names seen at fit time, yet now missing:", set(known) - set(found)),
+    ]:
+        if names:
+            lines += [heading, *(f"- {name}" for name in sorted(names)[:5])]
+    if len(lines) == 1:
+        lines.append("Feature names must be in the same order as they were in fit.")
+    raise wrong("\n".join([*lines, ""]), "Give X[model.feature_names_in_].")
+
+
+def _matrix(X: Any) -> Array:
+    if hasattr(X, "toarray"):
+        raise wrong_type("X is sparse, which is not supported", "Give it X.toarray().")
+    library = library_of(X)
+    array = np.asarray(X) if library is NUMPY else library.take(X, "X")
+    if isinstance(X, np.ma.MaskedArray):
+        array = np.ma.filled(X.astype(np.float32), np.nan)
+    if TYPE_NAMES[array.dtype].startswith("complex"):
+        raise wrong("Complex data not supported", "Give X real numbers.")
+    if array.ndim != 2:
+        raise wrong(
+            f"X has the shape {tuple(array.shape)}, and not rows and columns",
+            "Reshape your data: X.reshape(-1, 1) is one feature, and X.reshape(1, -1) one row.",
+        )
+    if library is NUMPY:
+        return NUMPY.take(array.astype(np.float32, order="C", copy=False), "X")
+    return library.cast(array, library.dtype("float32"))
+
+
+def _check_width(width: int, features: list[Feature], owner: str) -> None:
+    if width != len(features):
+        raise wrong(
+            f"X has {width} features, but {owner} is expecting {len(features)} features as input",
+            "Give the columns that it was trained on, in their order.",
+        )
+
+
+def _stack(columns: list[Array], rows: int) -> Array:
+    matrix = np.empty((rows, len(columns)), np.float32)
+    # In blocks that stay in the cache, since each column touches all of a block's lines.
+    step = max(256, 65_536 // max(1, len(columns)))
+    for start in range(0, rows, step):
+        block = matrix[start : start + step]
+        for place, column in enumerate(columns):
+            block[:, place] = column[start : start + step]
+    return matrix
+
+
+def read_features(
+    X: Any, features: list[Feature] | None, owner: str
+) -> tuple[Array, list[Feature]]:
+    """The matrix, on the device of X. Without `features`, it finds those."""
+    columns = _frame_columns(X)
+    if columns is None:
+        matrix = _matrix(X)
+        features = [("", None)] * matrix.shape[1] if features is None else features
+        _check_width(matrix.shape[1], features, owner)
+        return matrix, features
+
+    names = [column.name for column in columns]
+    has_names = all(isinstance(name, str) and name for name in names)
+    if features is None:
+        features = [
+            (column.name if has_names else "", sorted(set(column.texts or [])) or None)
+            for column in columns
+        ]
+    elif has_names and features[0][0]:
+        _check_names(names, [name for name, _ in features])
+    _check_width(len(columns), features, owner)
+    encoded = [_encode(column, categories) for column, (_, categories) in zip(columns, features)]
+    return _stack(encoded, len(X)), features

@@ -1,0 +1,98 @@
+"""From what `group` and `count` are given to the sources that the module takes."""
+
+import glob
+import importlib
+import os
+import re
+import sys
+from collections.abc import Callable, Iterable
+from typing import IO, Any, Protocol
+
+from ._errors import InputNotFoundError, wrong, wrong_type
+from ._table import Path
+
+
+class ArrowStream(Protocol):
+    def __arrow_c_stream__(self) -> object: ...
+
+
+Data = Path | IO[Any] | Iterable[Path | IO[Any]] | ArrowStream
+Source = bytes | tuple[object, str]
+ColumnFinder = Callable[[list[Source]], list[int]]
+
+# No ~, glob or Parquet: the usual case, which is worth some microseconds on a small file.
+_PLAIN_PATH = re.compile(r"(?!~)[^*?[]*(?<!\.parquet)")
+
+
+def _stream(table: Any, name: str = "") -> list[Source]:
+    return [(table.__arrow_c_stream__(), name or f"<{type(table).__name__}>")]
+
+
+def _paths(given: Path) -> list[str]:
+    path = os.path.expanduser(os.fsdecode(given))
+    if not glob.has_magic(path) or os.path.lexists(path):
+        return [path]
+    if found := sorted(glob.glob(path, recursive=True)):
+        return found
+    raise InputNotFoundError(
+        f"{path}: no file matches\n  Check the pattern and the current folder."
+    )
+
+
+def _contents(file: IO[Any]) -> Source:
+    data = file.read()
+    return data.encode() if isinstance(data, str) else bytes(data), f"<{type(file).__name__}>"
+
+
+def _datasets() -> Any:
+    try:
+        return importlib.import_module("pyarrow.dataset")
+    except ImportError:
+        raise ImportError("reading Parquet needs pyarrow\n  pip install pyarrow") from None
+
+
+def _scan(dataset: Any, name: str, columns_used: ColumnFinder) -> list[Source]:
+    """Reads only the columns that the query needs. Nulls keep the others' places."""
+    datasets = _datasets()
+    used = columns_used(_stream(dataset.schema.empty_table(), name))
+    columns = {
+        column: datasets.field(column) if place in used else datasets.scalar(None)
+        for place, column in enumerate(dataset.schema.names)
+    }
+    return _stream(dataset.scanner(columns=columns).to_reader(), name)
+
+
+def sources_of(data: Any, columns_used: ColumnFinder) -> tuple[list[Source], bool]:
+    """Also says whether they are text."""
+    if isinstance(data, str) and _PLAIN_PATH.fullmatch(data):
+        return [os.fsencode(data)], True
+    if hasattr(data, "__arrow_c_stream__"):
+        return _stream(data), False
+    datasets = sys.modules.get("pyarrow.dataset")
+    if datasets and isinstance(data, datasets.Dataset):
+        return _scan(data, "<Dataset>", columns_used), False
+
+    found: list[str | Source] = []
+    is_one = isinstance(data, str | bytes | dict) or hasattr(data, "read")
+    for item in [data] if is_one or not isinstance(data, Iterable) else data:
+        if isinstance(item, str | os.PathLike):
+            found += _paths(item)
+        elif hasattr(item, "read"):
+            found.append(_contents(item))
+        else:
+            raise wrong_type(
+                f"an input cannot be of type {type(item).__name__}",
+                "Give paths, open files, or one table that has __arrow_c_stream__.",
+            )
+    if not found:
+        raise wrong("no input was given", "Give at least one path.")
+    parquet = [each for each in found if isinstance(each, str) and each.endswith(".parquet")]
+    if len(parquet) == len(found):
+        for path in parquet:
+            if not os.path.exists(path):
+                raise InputNotFoundError(f"{path}: there is no such file\n  Check its name.")
+        # A folder is a partitioned table, which pyarrow takes only by itself.
+        files = parquet[0] if len(parquet) == 1 else parquet
+        name = parquet[0] if len(parquet) == 1 else f"<{len(parquet)} Parquet files>"
+        return _scan(_datasets().dataset(files, partitioning="hive"), name, columns_used), False
+    return [os.fsencode(each) if isinstance(each, str) else each for each in found], True

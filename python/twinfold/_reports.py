@@ -1,0 +1,119 @@
+from __future__ import annotations
+
+import os
+import sys
+import warnings
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, overload
+
+from . import _core
+from ._errors import InputWarning, wrong
+from ._inputs import Data, Source, sources_of
+from ._options import TEXT_OPTIONS, Columns, CountOptions, GroupOptions, settle, texts
+from ._public import public
+from ._statistics import Phase, Statistics, remarks_on
+from ._table import Path, Table
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+
+def _run(
+    job: Callable[[list[Source], dict[str, Any]], _core.Report],
+    data: Data,
+    output: Path | None,
+    options: dict[str, Any],
+) -> Table | None:
+    if output is None and "format" in options:
+        raise wrong("format needs an output", "Give output= too, or call to_string on the result.")
+    sources, is_text = sources_of(
+        data, lambda empty: job(empty, {**options, "device": "cpu", "gpu_share": None})[2]
+    )
+    if not is_text and (needless := sorted(TEXT_OPTIONS.intersection(options))):
+        raise wrong(f"{needless[0]} is for text, and this input is an Arrow table", "Leave it out.")
+    # From text, rows go straight to the file and are never all in memory.
+    if output is not None and is_text:
+        options["output"] = os.fsencode(output)
+    rows, (phases, *rest), _ = job(sources, options)
+
+    stats = Statistics([Phase(*each) for each in phases], *rest)
+    for remark in remarks_on(stats):
+        warnings.warn(remark, InputWarning, stacklevel=3)
+    if options.get("stats"):
+        print(stats, file=sys.stderr)
+    table = None if rows is None else Table(rows, stats)
+    if table is None or output is None:
+        return table
+    table.write(output, options.get("format"))
+    return None
+
+
+@overload
+def group(
+    data: Data, by: Columns | None = None, *, output: None = None, **options: Unpack[GroupOptions]
+) -> Table: ...
+@overload
+def group(
+    data: Data, by: Columns | None = None, *, output: Path, **options: Unpack[GroupOptions]
+) -> None: ...
+@public
+def group(
+    data: Data, by: Columns | None = None, *, output: Path | None = None, **options: Any
+) -> Table | None:
+    """Exact aggregates by key, sorted by key. The options are those of `twinfold group`.
+
+    >>> twinfold.group("trips.csv", by=["city"], sum=["fare"], count=True)
+
+    data
+        A path, a glob, an open file or a list of those; or anything that has the Arrow C stream
+        interface. Paths that end in .parquet are read through pyarrow.
+    by
+        The key columns: a name, a number from 1, or a list. A key may be a part of its cell, like
+        "ts:month" or "code:1-3". Without any, the result is one row of totals.
+    count, sum, mean, min, max, median, quantile, count_distinct, var, stddev, first, last
+        The aggregates, in the order given. `count=True` counts the rows, and is the default. The
+        rest take columns, and `quantile` takes them like "fare:0.9" or {"fare": [0.5, 0.9]}.
+    where, date_format
+        Conditions that a row must all meet, like "fare >= 10"; the form of dates that are not ISO.
+    sort, limit, top, round
+        An order like "sum_fare:desc"; the rows to keep of it; the rows with the largest first
+        aggregate; the places to round to.
+    exact
+        Gives sums, extremes and quantiles as decimals, and not rounded to float64.
+    key_types
+        Types for keys that are text, like {"year": int}.
+    output, format
+        Writes a file and returns None. The format is csv, tsv, json, table or excel.
+    delimiter, quote, no_header, encoding, skip, skip_footer, comment, ragged, trim, skip_bad_rows,
+    decimal, symbol, missing
+        How text is read, where it is not to be detected.
+    device, threads, memory, gpu_memory, temp_dir, gpu_share, chunk_size, stats
+        How it runs, which never changes the result. `device` is auto, cpu, gpu (or cuda) or both.
+        Sizes are bytes, or like "2G".
+
+    Raises InputError, UsageError, DeviceError or OutputError.
+    """
+    settled = settle("group", GroupOptions, options)
+    if by is not None:
+        settled["by"] = texts(by)
+    return _run(_core.group, data, output, settled)
+
+
+@overload
+def count(data: Data, *, output: None = None, **options: Unpack[CountOptions]) -> Table: ...
+@overload
+def count(data: Data, *, output: Path, **options: Unpack[CountOptions]) -> None: ...
+@public
+def count(data: Data, *, output: Path | None = None, **options: Any) -> Table | None:
+    """How often each line or word occurs, the most frequent first, as `twinfold count` has it.
+
+    >>> twinfold.count("book.txt", words=True, ignore_case=True, top=20)
+
+    data
+        As for `group`. An Arrow stream must have one column, whose values are the lines.
+    words, ignore_case, strip_punctuation
+        Counts words and not lines; folds their case; takes punctuation from their ends.
+    sort, limit, top, key_types, output, format, encoding, device, threads, memory, ...
+        As for `group`.
+    """
+    return _run(_core.count, data, output, settle("count", CountOptions, options))
