@@ -1,26 +1,55 @@
 # A front for CMake's presets. Each target first installs the system packages that it lacks.
 #   make           build/twinfold        make test   all tests
 #   make demo      the main job          make bench  beside DuckDB and Polars
-PRESET ?= release
+#   make package   .deb files            make wheel  a Python wheel
+PRESET ?= $(if $(filter package,$(MAKECMDGOALS)),dist,release)
+PREFIX ?= /usr/local
 BUILD := $(if $(filter release,$(PRESET)),build,build/$(PRESET))
 CMAKE_FLAGS ?=
 BENCH ?= peers start
 FUZZ_SECONDS ?= 600
 
+# The sanitizers' runtime must be the first library of a process, so that build has no module.
+WITH_PYTHON := $(if $(filter release,$(PRESET)),-DTWINFOLD_PYTHON=ON \
+                 -DPython_EXECUTABLE=$(CURDIR)/build/venv/bin/python)
+WITH_MODULE := PYTHONPATH=$(BUILD)/python
+
 BUILD_PACKAGES := g++ cmake ninja-build pkg-config libcli11-dev libfmt-dev libhwy-dev libtbb-dev \
                   libutf8proc-dev libzstd-dev nlohmann-json3-dev zlib1g-dev
 TEST_PACKAGES := libgtest-dev libgmock-dev librapidcheck-dev ieee-data dict-gcide \
-                 bzip2 jq unzip xz-utils
+                 bsdutils bzip2 jq procps tzdata unzip xz-utils
+INSTALL_TEST_PACKAGES := binutils git man-db qemu-user zsh
 
-.PHONY: all configure test-packages demo test test-pytorch fuzz bench bench-plan clean
+.PHONY: all packages configure install package python-packages module wheel demo test-packages \
+        test test-installs test-pytorch fuzz bench bench-plan clean
 .NOTPARALLEL:
 
 all: configure
 	cmake --build --preset $(PRESET) --target twinfold_cli
 
-configure:
+packages:
 	@scripts/install-packages $(BUILD_PACKAGES)
+
+configure: packages
 	cmake --preset $(PRESET) $(CMAKE_FLAGS)
+
+install: all
+	cmake --install $(BUILD) --prefix $(PREFIX)
+
+package: all
+	@scripts/install-packages dpkg-dev file
+	cpack --config $(BUILD)/CPackConfig.cmake -B build/packages
+
+python-packages:
+	@scripts/install-packages python3-dev
+	scripts/python-environment build/venv packaging/requirements.txt
+
+module: override CMAKE_FLAGS += $(WITH_PYTHON)
+module: python-packages all
+	cmake --build --preset $(PRESET) --target twinfold_python
+
+wheel: packages python-packages
+	scripts/make-wheel build/venv build/packages
 
 demo: all
 	cmake --build --preset $(PRESET) --target twinfold_generate
@@ -28,15 +57,21 @@ demo: all
 	$(BUILD)/twinfold group $(BUILD)/weather.csv --by station --mean temperature --max temperature \
 	    --count --top 10 --round 2 --format table --stats
 
-test-packages:
+test-packages: python-packages
 	@scripts/install-packages $(TEST_PACKAGES)
 	scripts/python-environment build/venv tests/requirements.txt
 
-test: override CMAKE_FLAGS += -DTWINFOLD_TESTS=ON
+test: override CMAKE_FLAGS += -DTWINFOLD_TESTS=ON $(WITH_PYTHON)
 test: test-packages configure
 	cmake --build --preset $(PRESET)
 	ctest --preset $(PRESET) --parallel $(shell nproc)
-	TWINFOLD_BUILD=$(BUILD) build/venv/bin/python -m pytest -q
+	TWINFOLD_BUILD=$(BUILD) build/venv/bin/python -m pytest -q tests/cli \
+	    $(if $(WITH_PYTHON),tests/python tests/docs)
+
+# After `test`, whose objects it uses again.
+test-installs:
+	@scripts/install-packages $(INSTALL_TEST_PACKAGES)
+	TWINFOLD_BUILD=$(BUILD) build/venv/bin/python -m pytest -q tests/install
 
 fuzz:
 	@scripts/install-packages $(BUILD_PACKAGES) clang libclang-rt-dev
@@ -47,10 +82,10 @@ fuzz:
 	  build/fuzz/tests/fuzz/fuzz_$$name -max_total_time=$(FUZZ_SECONDS) -max_len=$$length -entropic=0 \
 	    -artifact_prefix=build/fuzz/ build/fuzz/found/$$name tests/fuzz/corpus/$$name; done
 
-bench: all
+bench: module
 	cmake --build --preset $(PRESET) --target bench/all
 	scripts/python-environment build/venv bench/requirements.txt
-	build/venv/bin/python bench/run.py --build $(BUILD) $(BENCH)
+	$(WITH_MODULE) build/venv/bin/python bench/run.py --build $(BUILD) $(BENCH)
 
 bench-jobs-%: configure  # With cpu or gpu.
 	cmake --build --preset $(PRESET) --target twinfold_generate bench/jobs/all
@@ -64,21 +99,25 @@ bench-plan: configure
 	$(BUILD)/bench/twinfold_plan
 
 # XGBoost's wheels for the two devices cannot share an environment.
-bench-trees-%: all  # With cpu or gpu.
+bench-trees-%: module  # With cpu or gpu.
 	cmake --build --preset $(PRESET) --target twinfold_trees_bench
 	scripts/python-environment build/venv-trees-$* bench/trees/requirements-$*.txt
-	build/venv-trees-$*/bin/python bench/trees/speed.py $* --build $(BUILD)
+	$(WITH_MODULE) build/venv-trees-$*/bin/python bench/trees/speed.py $* --build $(BUILD)
 
 # Apart from `test`, since PyTorch takes gigabytes.
-test-pytorch: all
+test-pytorch: module
 	scripts/python-environment build/venv-pytorch examples/pytorch/requirements.txt
 	build/venv-pytorch/bin/python examples/pytorch/train.py --twinfold $(BUILD)/twinfold
+	scripts/python-environment build/venv-pytorch tests/requirements.txt
+	TWINFOLD_BUILD=$(BUILD) build/venv-pytorch/bin/python -m pytest -q tests/python tests/docs -k torch
 
-bench-segments-%: configure  # With cpu or gpu.
+bench-segments-%: module  # With cpu or gpu.
 	cmake --build --preset $(PRESET) --target twinfold_segments_$*
 	scripts/python-environment build/venv bench/segments/requirements-$*.txt
 	build/venv/bin/python bench/segments/compare.py $* --programs $(BUILD)/bench/segments \
 	    --save $(BUILD)/segments-$*.csv
+	$(WITH_MODULE) build/venv/bin/python bench/segments/from_python.py $* \
+	    --programs $(BUILD)/bench/segments
 
 clean:
 	rm -rf build

@@ -3,11 +3,14 @@ find_package(rapidcheck REQUIRED)
 include(GoogleTest)
 
 add_executable(twinfold_tests
+  cluster/input_split_test.cpp
+  cluster/thread_ranks.cpp
   core/bytes_test.cpp
   core/context_test.cpp
   core/decimal_test.cpp
   core/digits_test.cpp
   core/exact_sum_test.cpp
+  docs/examples_test.cpp
   fuzz/corpus_test.cpp
   fuzz/model_target.cpp
   fuzz/targets.cpp
@@ -23,6 +26,7 @@ add_executable(twinfold_tests
   mapreduce/key_patterns_test.cpp
   mapreduce/map_only_test.cpp
   mapreduce/run_test.cpp
+  mapreduce/scaling_test.cpp
   mapreduce/sharing_test.cpp
   support/backends.cpp
   support/compare_rows.cpp
@@ -40,9 +44,15 @@ twinfold_add_jobs(twinfold_tests
   HEADERS support/collecting_jobs.hpp
   JOBS test::repeat_by_digit test::placed_text test::no_empty_lines test::placed_cells
        test::split_lines test::longest_first test::neighbours test::digits_of
-       test::indexes_of<int> test::indexes_of<long>       test::sizes_of_groups test::products)
+       test::indexes_of<int> test::indexes_of<long> test::sizes_of_groups test::products)
 add_subdirectory(segments)
 gtest_discover_tests(twinfold_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
+
+if(TWINFOLD_HAS_MPI)
+  add_executable(twinfold_mpi_user cluster/mpi_user.cpp)
+  target_include_directories(twinfold_mpi_user PRIVATE .)
+  target_link_libraries(twinfold_mpi_user PRIVATE twinfold::mpi)
+endif()
 
 add_subdirectory(schedule)
 add_subdirectory(trees)

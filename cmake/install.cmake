@@ -1,0 +1,44 @@
+# Two components, each with a .deb: the command, and the library with its headers and CMake package.
+include(CMakePackageConfigHelpers)
+include(GNUInstallDirs)
+
+set(package_folder "${CMAKE_INSTALL_LIBDIR}/cmake/twinfold")
+set_target_properties(twinfold_mpi PROPERTIES EXPORT_NAME mpi)
+install(TARGETS twinfold EXPORT twinfold-targets COMPONENT library
+  INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
+install(DIRECTORY include/twinfold TYPE INCLUDE COMPONENT library)
+install(EXPORT twinfold-targets NAMESPACE twinfold:: DESTINATION "${package_folder}" COMPONENT library)
+if(TWINFOLD_HAS_MPI)
+  install(TARGETS twinfold_mpi EXPORT twinfold-mpi-targets COMPONENT library)
+  install(EXPORT twinfold-mpi-targets NAMESPACE twinfold:: DESTINATION "${package_folder}"
+    COMPONENT library)
+endif()
+
+configure_package_config_file(cmake/twinfold-config.cmake.in twinfold-config.cmake
+  INSTALL_DESTINATION "${package_folder}")
+write_basic_package_version_file(twinfold-config-version.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES
+  "${PROJECT_BINARY_DIR}/twinfold-config.cmake"
+  "${PROJECT_BINARY_DIR}/twinfold-config-version.cmake"
+  cmake/twinfold_add_jobs.cmake
+  DESTINATION "${package_folder}" COMPONENT library)
+
+if(NOT TWINFOLD_COMMAND)
+  return()
+endif()
+
+install(TARGETS twinfold_cli COMPONENT command)
+install(CODE "
+  set(PROGRAM [[$<TARGET_FILE:twinfold_cli>]])
+  set(MAN_PAGE [[${PROJECT_BINARY_DIR}/twinfold.1]])
+  include([[${PROJECT_SOURCE_DIR}/packaging/man_page.cmake]])" COMPONENT command)
+install(FILES "${PROJECT_BINARY_DIR}/twinfold.1.gz" DESTINATION "${CMAKE_INSTALL_MANDIR}/man1"
+  COMPONENT command)
+install(FILES packaging/completion.bash RENAME twinfold COMPONENT command
+  DESTINATION "${CMAKE_INSTALL_DATADIR}/bash-completion/completions")
+install(FILES packaging/completion.zsh RENAME _twinfold COMPONENT command
+  DESTINATION "${CMAKE_INSTALL_DATADIR}/zsh/vendor-completions")
+install(FILES README.md TYPE DOC COMPONENT command)
+install(DIRECTORY docs TYPE DOC COMPONENT command)
+
+include(packaging/debian.cmake)
