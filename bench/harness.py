@@ -4,7 +4,7 @@ import os
 import statistics
 import subprocess
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,6 +16,16 @@ class Timing:
     seconds: float
     inner_seconds: float  # The part that the process reports: a peer's query, or our map phase.
     peak_bytes: int
+    said: str
+
+    def bytes_in(self, phase: str) -> int:
+        """As --stats counts them."""
+        lines = (line.split() for line in self.said.splitlines())
+        return sum(int(cells[3]) for cells in lines if cells[:1] == [phase])
+
+
+class ProcessError(SystemExit):
+    pass
 
 
 def time_process(command: list[str], inner_seconds: Callable[[str], float]) -> Timing:
@@ -26,8 +36,8 @@ def time_process(command: list[str], inner_seconds: Callable[[str], float]) -> T
         _, status, usage = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - start
     if status != 0:
-        raise SystemExit(f"{' '.join(command)} failed:\n{said}")
-    return Timing(seconds, inner_seconds(said), usage.ru_maxrss * 1024)
+        raise ProcessError(f"{' '.join(command)} failed:\n{said}")
+    return Timing(seconds, inner_seconds(said), usage.ru_maxrss * 1024, said)
 
 
 def map_seconds(stats: str) -> float:
@@ -73,11 +83,23 @@ class Harness:
     def output(self, contestant: str) -> Path:
         return self.data / f"{contestant}.csv"
 
-    def twinfold(self, workload: Workload, path: Path, device: str) -> Timing:
-        self.output(device).unlink(missing_ok=True)
-        command = [str(self.build / "twinfold"), *workload.arguments(str(path))]
-        flags = ["--device", device, "--stats", "-o", str(self.output(device))]
-        return time_process(command + flags, map_seconds)
+    def twinfold(
+        self,
+        workload: Workload,
+        path: Path,
+        device: str,
+        flags: Sequence[str] = (),
+        ranks: int = 1,
+        name: str = "",
+    ) -> Timing:
+        output = self.output(name or device)
+        output.unlink(missing_ok=True)
+        command = [str(self.build / "twinfold"), *workload.arguments(str(path)), *flags]
+        if ranks > 1:
+            command = ["mpirun", "--oversubscribe", "--bind-to", "none", "-n", str(ranks), *command]
+        return time_process(
+            [*command, "--device", device, "--stats", "-o", str(output)], map_seconds
+        )
 
     def race(self, contestants: Mapping[str, Callable[[], Timing]]) -> dict[str, Timing]:
         """Medians. The contestants take turns, so that a busy spell slows them all."""
@@ -87,6 +109,7 @@ class Harness:
                 statistics.median(each[name].seconds for each in rounds),
                 statistics.median(each[name].inner_seconds for each in rounds),
                 max(each[name].peak_bytes for each in rounds),
+                rounds[-1][name].said,
             )
             for name in contestants
         }

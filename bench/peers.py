@@ -1,4 +1,4 @@
-"""Runs one workload on a peer: peers.py duckdb|polars WORKLOAD INPUT OUTPUT.
+"""Runs one workload on a peer: peers.py duckdb|polars WORKLOAD INPUT OUTPUT [MEMORY].
 
 Each peer gets its streaming reader, its own choice of types and threads, and writes sorted CSV.
 Prints the seconds of the query alone, without starting Python and importing the peer.
@@ -6,24 +6,47 @@ Prints the seconds of the query alone, without starting Python and importing the
 
 import sys
 import time
+from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from workloads import BY_NAME, Workload
 
+if TYPE_CHECKING:
+    from polars import LazyFrame
 
-def run_duckdb(workload: Workload, source: str, target: str) -> float:
+
+def duckdb_query(workload: Workload, table: str) -> str:
+    keys = ", ".join(workload.keys)
+    calls = {"count-distinct": "count(DISTINCT {})"}
+    totals = ", ".join(
+        calls.get(name, name + "({})").format(column or "*") for name, column in workload.aggregates
+    )
+    if workload.at_least:
+        table += " WHERE {} >= {}".format(*workload.at_least)
+    return f"SELECT {keys}, {totals} FROM {table} GROUP BY {keys} ORDER BY {keys}"
+
+
+def polars_query(workload: Workload, table: "LazyFrame") -> "LazyFrame":
+    import polars as pl
+
+    methods = {"stddev": "std", "count-distinct": "n_unique"}
+    totals = [
+        getattr(pl.col(column), methods.get(name, name))().alias(f"{name}_{column}")
+        if column
+        else pl.len()
+        for name, column in workload.aggregates
+    ]
+    if workload.at_least:
+        table = table.filter(pl.col(workload.at_least[0]) >= workload.at_least[1])
+    return table.group_by(workload.keys).agg(totals).sort(workload.keys)
+
+
+def run_duckdb(workload: Workload, source: str, target: str, memory: str = "") -> float:
     import duckdb
 
     if workload.keys:
-        keys = ", ".join(workload.keys)
-        calls = {"count-distinct": "count(DISTINCT {})"}
-        totals = ", ".join(
-            calls.get(name, name + "({})").format(column or "*")
-            for name, column in workload.aggregates
-        )
         table = f"read_csv('{source}', delim='{workload.delimiter}', header=true)"
-        if workload.at_least:
-            table += " WHERE {} >= {}".format(*workload.at_least)
-        query = f"SELECT {keys}, {totals} FROM {table} GROUP BY {keys} ORDER BY {keys}"
+        query = duckdb_query(workload, table)
     else:
         lines = f"read_csv('{source}', columns={{'line': 'TEXT'}}, header=false, auto_detect=false)"
         words = f"SELECT unnest(string_split(line, ' ')) AS word FROM {lines}"
@@ -33,6 +56,10 @@ def run_duckdb(workload: Workload, source: str, target: str) -> float:
         )
     connection = duckdb.connect()
     connection.execute("SET enable_progress_bar = false")
+    if memory:
+        connection.execute(f"SET memory_limit = '{memory} bytes'")
+        connection.execute(f"SET temp_directory = '{target}.spilled'")
+        connection.execute("SET preserve_insertion_order = false")  # As its manual advises.
     start = time.perf_counter()
     connection.execute(f"COPY ({query}) TO '{target}' (HEADER)")
     return time.perf_counter() - start
@@ -43,17 +70,7 @@ def run_polars(workload: Workload, source: str, target: str) -> float:
 
     start = time.perf_counter()
     if workload.keys:
-        methods = {"stddev": "std", "count-distinct": "n_unique"}
-        totals = [
-            getattr(pl.col(column), methods.get(name, name))().alias(f"{name}_{column}")
-            if column
-            else pl.len()
-            for name, column in workload.aggregates
-        ]
-        table = pl.scan_csv(source, separator=workload.delimiter)
-        if workload.at_least:
-            table = table.filter(pl.col(workload.at_least[0]) >= workload.at_least[1])
-        query = table.group_by(workload.keys).agg(totals).sort(workload.keys)
+        query = polars_query(workload, pl.scan_csv(source, separator=workload.delimiter))
     else:
         lines = pl.scan_csv(source, has_header=False, schema={"word": pl.String}, quote_char=None)
         words = lines.select(pl.col("word").str.split(" ").explode()).filter(pl.col("word") != "")
@@ -62,8 +79,8 @@ def run_polars(workload: Workload, source: str, target: str) -> float:
     return time.perf_counter() - start
 
 
-PEERS = {"duckdb": run_duckdb, "polars": run_polars}
+PEERS: dict[str, Callable[..., float]] = {"duckdb": run_duckdb, "polars": run_polars}
 
 if __name__ == "__main__":
-    peer, name, source_path, target_path = sys.argv[1:]
-    print(PEERS[peer](BY_NAME[name], source_path, target_path))
+    peer, name, *arguments = sys.argv[1:]
+    print(PEERS[peer](BY_NAME[name], *arguments))

@@ -6,6 +6,8 @@ docs/benchmarks.md gives the method and the last results.
 import argparse
 from pathlib import Path
 
+import frames
+import scaling
 import suites
 from harness import Harness
 
@@ -15,6 +17,10 @@ SUITES = {
     "start": suites.start_up,
     "gpu": suites.devices,
     "auto": suites.automatic_choice,
+    "spill": scaling.past_memory,
+    "ranks": scaling.ranks_beside_threads,
+    "frames": frames.in_memory,
+    "call": frames.call_cost,
 }
 
 

@@ -16,10 +16,10 @@ from workloads import AWKWARD, BY_NAME, MAIN, REPORTS, Workload
 DEVICES = ("cpu", "gpu", "both", "auto")
 
 
-def time_peer(harness: Harness, peer: str, workload: Workload, path: Path) -> Timing:
+def time_peer(harness: Harness, peer: str, workload: Workload, path: Path, *memory: int) -> Timing:
     harness.output(peer).unlink(missing_ok=True)
     script = Path(__file__).with_name("peers.py")
-    arguments = (sys.executable, script, peer, workload.name, path, harness.output(peer))
+    arguments = (sys.executable, script, peer, workload.name, path, harness.output(peer), *memory)
     return time_process(list(map(str, arguments)), lambda said: float(said.split()[-1]))
 
 

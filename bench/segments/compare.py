@@ -1,6 +1,6 @@
 """Times the segmented primitives beside their peers, and prints Markdown tables.
 
-docs/segments.md gives the method and the last results.
+docs/benchmarks.md gives the method and the last results.
 """
 
 import argparse
@@ -37,8 +37,6 @@ def time_gpu(programs: Path, shape: str, items: int) -> Iterator[Timing]:
 def time_cpu(programs: Path, shape: str, items: int) -> Iterator[Timing]:
     sizes = shapes.make(shape, items)
     yield from run_program(programs / "twinfold_segments_cpu", shape, sizes)
-    for call, microseconds in python_peers.numpy_times(sizes).items():
-        yield Timing(shape, call, "NumPy", microseconds)
 
 
 def main() -> None:

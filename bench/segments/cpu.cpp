@@ -60,8 +60,6 @@ void measure_all(const std::vector<int>& sizes) {
   });
   measure("segment_ids", "twinfold", count + items, [&] { segment_ids(on, sizes, out.items); });
   measure("repeat", "twinfold", 2 * count + items, [&] { repeat(on, totals, sizes, out.items); });
-  measure("repeat into new memory", "twinfold", 2 * count + items,
-          [&] { repeat(on, totals, sizes, buffer<int>(total_size(on, sizes)).items); });
   measure("run_counts", "twinfold", 2 * items, [&] { run_counts(on, ids.items, out.items); });
   measure("reduce int", "twinfold", 2 * count + items,
           [&] { segmented_reduce(on, ids.items, offsets, totals); });

@@ -31,7 +31,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("times", type=Path)
     parser.add_argument("card", help="the GPU's name, for the caption")
-    parser.add_argument("--output", type=Path, default=Path("docs/segments.png"))
+    parser.add_argument("--output", type=Path, default=Path("docs/images/segments.png"))
     options = parser.parse_args()
 
     results = read(options.times)

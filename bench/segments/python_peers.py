@@ -1,4 +1,4 @@
-"""Times PyTorch on the GPU and NumPy on the CPU. Each gives microseconds by call."""
+"""Times PyTorch on the GPU and NumPy on the CPU, each of which makes its own outputs."""
 
 import statistics
 import time
@@ -9,7 +9,7 @@ from shapes import Sizes
 
 
 def median_microseconds(work: Callable[[], object], wait: Callable[[], object]) -> float:
-    """As the timing programs do it: batches of about 2 ms, or one run of what is slow."""
+    """Of batches of about 2 ms, or three runs of what is slow."""
 
     def batch(calls: int) -> float:
         wait()
@@ -22,15 +22,40 @@ def median_microseconds(work: Callable[[], object], wait: Callable[[], object]) 
     batch(1)
     once = batch(1)
     if once > 20_000:
-        return once
+        return statistics.median([once, batch(1), batch(1)])
     return statistics.median(batch(int(2000 / once) + 1) for _ in range(7))
 
 
 def numpy_times(sizes: Sizes) -> dict[str, float]:
     values = np.arange(len(sizes), dtype=np.int32)
     counts = sizes.astype(np.intp)  # Or NumPy would convert them in each call.
-    times = [median_microseconds(lambda: np.repeat(values, counts), lambda: None) for _ in range(3)]
-    return {"repeat into new memory": statistics.median(times)}
+    ids = np.repeat(values, counts)
+    floats = (ids % 100).astype(np.float32)
+    starts = np.cumsum(counts) - counts
+
+    def run_counts() -> object:
+        edges = np.flatnonzero(ids[1:] != ids[:-1]) + 1
+        lengths = np.diff(edges, prepend=0, append=len(ids))
+        return np.repeat(lengths.astype(np.int32), lengths)
+
+    def reduce() -> object:
+        sums = np.zeros(len(counts), np.float32)
+        sums[counts > 0] = np.add.reduceat(floats, starts[counts > 0])
+        return sums
+
+    def scan() -> object:
+        running = np.zeros(len(ids) + 1, np.int32)
+        np.cumsum(ids, out=running[1:])
+        return running[1:] - np.repeat(running[starts], counts)
+
+    ways: dict[str, Callable[[], object]] = {
+        "segment_ids": lambda: np.repeat(np.arange(len(counts), dtype=np.int32), counts),
+        "repeat": lambda: np.repeat(values, counts),
+        "run_counts": run_counts,
+        "reduce float": reduce,
+        "scan int": scan,
+    }
+    return {call: median_microseconds(work, lambda: None) for call, work in ways.items()}
 
 
 def torch_times(host_sizes: Sizes, width: int) -> dict[str, float]:

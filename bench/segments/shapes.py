@@ -36,4 +36,6 @@ def make(shape: str, items: int) -> Sizes:
         return np.concatenate([tiny, empty, [items - 2 * tiny.sum()], tiny], dtype=np.int32)
     if shape == "small":
         return random.integers(1, 501, 1000).astype(np.int32)
+    if shape == "tiny":
+        return np.array([2, 0, 3], np.int32)
     raise ValueError(f"there is no shape {shape}")

@@ -1,4 +1,4 @@
-"""A peer's side of speed.py. It takes the arguments of twinfold.cpp, after the peer's name."""
+"""The Python side of speed.py. It takes the arguments of twinfold.cpp, after a package's name."""
 
 import importlib
 import json
@@ -19,6 +19,8 @@ def settings(peer: str, objective: str, depth: int, threads: int) -> dict[str, A
     """Twinfold's defaults, in the peer's words."""
     shared = {"max_depth": depth, "learning_rate": 0.1, "max_bin": 256, "reg_lambda": 1}
     shared |= {"min_child_weight": 1, "n_jobs": threads}
+    if peer == "twinfold":
+        return shared | {"objective": objective, "device": "cpu"}
     if peer == "xgboost":
         name = {"squared": "reg:squarederror", "logistic": "binary:logistic"}[objective]
         return shared | {"objective": name, "tree_method": "hist"}
@@ -68,23 +70,30 @@ def main(peer: str, path: str, width: str, objective: str, device: str, *numbers
         cupy = importlib.import_module("cupy")
         features, targets = cupy.asarray(features), cupy.asarray(targets)
         options["device"] = "cuda"
+    if peer == "twinfold":
+        _ = library.TreeRegressor  # Loaded at its first use, with scikit-learn.
     model: Any = None
     result: dict[str, float] = {}
 
-    def train(count: int = rounds) -> None:
+    def train(count: int = rounds, X: Any = features, y: Any = targets) -> None:
         nonlocal model
         model = None
-        if peer == "xgboost":
-            rows = library.QuantileDMatrix(features, targets, max_bin=256, nthread=threads)
+        if peer == "twinfold":
+            kind = library.TreeRegressor if objective == "squared" else library.TreeClassifier
+            model = kind(n_estimators=count, **options).fit(X, y)
+        elif peer == "xgboost":
+            rows = library.QuantileDMatrix(X, y, max_bin=256, nthread=threads)
+            model = library.train(options, rows, count)
         else:
-            rows = library.Dataset(features, targets, params=options)
-        model = library.train(options, rows, count)
+            model = library.train(options, library.Dataset(X, y, params=options), count)
 
     def time_training() -> None:
         result["train"] = least_seconds(repeats, train)
 
     def predict() -> None:
-        if peer == "xgboost":
+        if peer == "twinfold":
+            model.predict(features)
+        elif peer == "xgboost":
             model.inplace_predict(features)
         else:
             model.predict(features, num_threads=threads)
@@ -93,12 +102,12 @@ def main(peer: str, path: str, width: str, objective: str, device: str, *numbers
 
     if device == "gpu":
         # A small table loads the kernels, and leaves little in any cache of memory.
-        library.train(options, library.QuantileDMatrix(features[:2000], targets[:2000]), 2)
+        train(2, features[:2000], targets[:2000])
         result["memory"] = peak_on_gpu(cupy.cuda.runtime, train)
         time_training()
     else:
         result["memory"] = peak_on_host(time_training)
-    result["predict"] = least_seconds(3 * repeats if peer == "xgboost" else 1, predict)
+    result["predict"] = least_seconds(1 if peer == "lightgbm" else 3 * repeats, predict)
     print(json.dumps(result | {"version": library.__version__}))
 
 

@@ -1,4 +1,4 @@
-"""Boosted trees beside XGBoost and LightGBM. docs/trees.md has the method.
+"""Boosted trees beside XGBoost and LightGBM. docs/benchmarks.md has the method.
 
 speed.py cpu|gpu|ranks [--tables 1M,wide] [--threads N] [--repeats N]
 """
@@ -14,7 +14,7 @@ from typing import Any
 
 from tables import SHAPES, generate
 
-PEERS = {"cpu": ["xgboost", "lightgbm"], "gpu": ["xgboost"]}
+PACKAGES = {"cpu": "twinfold,xgboost,lightgbm", "gpu": "twinfold,xgboost"}
 DEPTH = 8
 Result = dict[str, Any]
 
@@ -63,10 +63,11 @@ class Race:
 
     def against_peers(self, table: str, device: str) -> None:
         script = [sys.executable, str(Path(__file__).with_name("boosters.py"))]
-        programs = {"twinfold": self.ours} | {peer: [*script, peer] for peer in PEERS[device]}
+        packages = (self.options.packages or PACKAGES[device]).split(",")
+        programs = {"C++": self.ours} | {package: [*script, package] for package in packages}
         entries = {name: (program, self.options.threads) for name, program in programs.items()}
         results = self.best_of(entries, table, device)
-        ours = results["twinfold"]
+        ours = results["C++"]
         for name, result in results.items():
             cells = [
                 f"{key} {result[key] / unit:8.4g} {label} ({result[key] / ours[key]:.2f}x)"
@@ -104,6 +105,7 @@ def main() -> None:
     parser.add_argument("--build", type=Path, default=Path("build"))
     parser.add_argument("--data", type=Path, default=Path(tempfile.gettempdir()))
     parser.add_argument("--tables")
+    parser.add_argument("--packages", help="those to time from Python")
     parser.add_argument("--threads", type=int)
     parser.add_argument("--rounds", type=int, default=100)
     parser.add_argument("--repeats", type=int, default=1)

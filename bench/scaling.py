@@ -1,0 +1,97 @@
+"""The suites past memory and past one process."""
+
+import filecmp
+import os
+from collections.abc import Callable
+from functools import partial
+from importlib import metadata
+
+from answers import check_same_answer
+from harness import Harness, ProcessError, Timing, print_row, print_table
+from suites import size_of, time_peer
+from workloads import BY_NAME
+
+MIB = 1 << 20
+
+
+def check_same_bytes(harness: Harness, one: str, other: str) -> None:
+    if not filecmp.cmp(harness.output(one), harness.output(other), shallow=False):
+        raise SystemExit(f"{one} and {other} give different bytes")
+
+
+def described(timing: Timing) -> str:
+    return f"{timing.seconds:.2f} s, {timing.peak_bytes // MIB} MiB"
+
+
+def finishes(run: Callable[[], Timing]) -> bool:
+    try:
+        run()
+    except ProcessError as failure:
+        if "Out of Memory" not in str(failure):
+            raise
+        return False
+    return True
+
+
+def past_memory(harness: Harness) -> None:
+    """unique with a tenth of the memory that it would take, and with the least doubling of that in
+    which DuckDB finishes."""
+    peer = f"duckdb {metadata.version('duckdb')}"
+    print_table("size", "limit", "in memory", "spilling", "ratio", "spilled", peer, "ratio")
+    workload = BY_NAME["unique"]
+    path = harness.input(workload, 2 * workload.size)
+    in_memory = partial(harness.twinfold, workload, path, "cpu")
+    duckdb = partial(time_peer, harness, "duckdb", workload, path)
+    tenth = enough = max(48 * MIB, in_memory().peak_bytes // 10 // MIB * MIB)
+    while not finishes(partial(duckdb, enough)):
+        enough *= 2
+    for limit in sorted({tenth, enough}):
+        flags = ["--memory", str(limit), "--temp-dir", str(harness.data)]
+        contestants = {"cpu": in_memory, "spill": partial(in_memory, flags=flags, name="spill")}
+        if limit == enough:
+            contestants["duckdb"] = partial(duckdb, limit)
+        times = harness.race(contestants)
+        check_same_bytes(harness, "cpu", "spill")
+        ours, theirs = times["spill"], times.get("duckdb")
+        if theirs:
+            check_same_answer(harness.output("cpu"), harness.output("duckdb"), len(workload.keys))
+        print_row(
+            *(size_of(path), f"{limit // MIB} MiB", described(times["cpu"]), described(ours)),
+            f"{ours.seconds / times['cpu'].seconds:.2f}x",
+            f"{ours.bytes_in('spill') / 1e9:.2f} GB",
+            described(theirs) if theirs else "out of memory",
+            f"{theirs.inner_seconds / ours.seconds:.1f}x" if theirs else "",
+        )
+
+
+def ranks_beside_threads(harness: Harness) -> None:
+    """Ranks of one thread beside as many threads, each less its time on 1 KB."""
+    print_table("workload", "size", "count", "threads", "ranks", "speed", "launch", "exchanged")
+    cores = len(os.sched_getaffinity(0))
+    # For each rank, so that a run is long beside the launch that is taken from it.
+    sizes = {"weather": 1e9, "words": 1e9, "many": 1e9, "median": 2.5e8, "unique": 2.5e8}
+    for workload in harness.chosen(BY_NAME[name] for name in sizes):
+        tiny = harness.input(workload, 1000 / harness.scale)
+        for count in sorted({max(2, cores // 4), cores}):
+            path = harness.input(workload, count * sizes[workload.name])
+            threads = partial(
+                harness.twinfold, workload, device="cpu", flags=["--threads", str(count)]
+            )
+            ranks = partial(threads, flags=["--threads", "1"], ranks=count, name="ranks")
+            times = harness.race(
+                {
+                    "start": partial(threads, tiny),
+                    "launch": partial(ranks, tiny),
+                    "threads": partial(threads, path),
+                    "ranks": partial(ranks, path),
+                }
+            )
+            check_same_bytes(harness, "cpu", "ranks")
+            alone = times["threads"].seconds - times["start"].seconds
+            shared = times["ranks"].seconds - times["launch"].seconds
+            print_row(
+                *(workload.name, size_of(path), str(count), f"{alone:.2f} s", f"{shared:.2f} s"),
+                *(f"{alone / shared:.0%}", f"{times['launch'].seconds:.2f} s"),
+                f"{times['ranks'].bytes_in('exchange') / 1e6:.4g} MB",
+            )
+            path.unlink()
