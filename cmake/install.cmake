@@ -28,10 +28,11 @@ if(NOT TWINFOLD_COMMAND)
 endif()
 
 install(TARGETS twinfold_cli COMPONENT command)
+# In a process of its own, so that its variables do not leak into the rest of the install.
 install(CODE "
-  set(PROGRAM [[$<TARGET_FILE:twinfold_cli>]])
-  set(MAN_PAGE [[${PROJECT_BINARY_DIR}/twinfold.1]])
-  include([[${PROJECT_SOURCE_DIR}/packaging/man_page.cmake]])" COMPONENT command)
+  execute_process(COMMAND_ERROR_IS_FATAL ANY COMMAND [[${CMAKE_COMMAND}]]
+    [[-DPROGRAM=$<TARGET_FILE:twinfold_cli>]] [[-DMAN_PAGE=${PROJECT_BINARY_DIR}/twinfold.1]]
+    -P [[${PROJECT_SOURCE_DIR}/packaging/man_page.cmake]])" COMPONENT command)
 install(FILES "${PROJECT_BINARY_DIR}/twinfold.1.gz" DESTINATION "${CMAKE_INSTALL_MANDIR}/man1"
   COMPONENT command)
 install(FILES packaging/completion.bash RENAME twinfold COMPONENT command

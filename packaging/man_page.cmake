@@ -1,4 +1,5 @@
 # Writes MAN_PAGE, and a packed copy, from what PROGRAM says with --help.
+cmake_minimum_required(VERSION 3.22)
 
 function(ask text)
   execute_process(COMMAND "${PROGRAM}" ${ARGN} OUTPUT_VARIABLE said COMMAND_ERROR_IS_FATAL ANY)
@@ -8,7 +9,7 @@ function(ask text)
   set(${text} "${said}" PARENT_SCOPE)
 endfunction()
 
-function(append_help page help)
+function(append_help help)
   # Examples end at a blank line, and are set apart so that they are not taken for options.
   string(REGEX MATCH "\nExamples:\n(  [^\n]*\n)+" examples "${help}")
   if(examples)
@@ -21,7 +22,7 @@ function(append_help page help)
   string(REGEX REPLACE "\n\n+([A-Z][^\n]*):\n" "\n.SS \\1\n" help "${help}")
   string(REGEX REPLACE "\n\n+" "\n.PP\n" help "${help}")
   string(REPLACE ".PP\n<examples>" "${examples}" help "${help}")
-  set(${page} "${${page}}${help}" PARENT_SCOPE)
+  set(page "${page}${help}" PARENT_SCOPE)
 endfunction()
 
 ask(version --version)
@@ -32,7 +33,7 @@ set(page ".TH TWINFOLD 1 \"\" \"${version}\"
 twinfold \\- group, count and learn from data on CPU cores and a GPU
 .SH DESCRIPTION
 ")
-append_help(page "${overview}")
+append_help("${overview}")
 
 string(REGEX MATCH "Subcommands:(\n  [^\n]*)+" listed "${overview}")
 string(REGEX MATCHALL "\n  [a-z]+" commands "${listed}")
@@ -41,7 +42,7 @@ foreach(command IN LISTS commands)
   string(TOUPPER "${command}" heading)
   string(APPEND page ".SH ${heading}\n")
   ask(help ${command} --help)
-  append_help(page "${help}")
+  append_help("${help}")
 endforeach()
 string(APPEND page ".SH SEE ALSO\nThe manual is in share/doc/twinfold, under the same prefix as this page.\n")
 

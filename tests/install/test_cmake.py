@@ -34,7 +34,7 @@ def build_and_run(project, build, way, *flags, more="", settings=()):
     else:
         assert "no GPU" in run(build / "gaps", "gpu", cwd=project, status=1)
     if HAS_CUDA:
-        assert "longest_gap" in run("cuobjdump", "--list-text", build / "gaps")
+        assert re.search(r"__device_stub\w*longest_gap", run("nm", build / "gaps"))
 
 
 @pytest.fixture(scope="module")
