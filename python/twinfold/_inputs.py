@@ -3,7 +3,6 @@
 import glob
 import importlib
 import os
-import re
 import sys
 from collections.abc import Callable, Iterable
 from typing import IO, Any, Protocol
@@ -20,12 +19,13 @@ Data = Path | IO[Any] | Iterable[Path | IO[Any]] | ArrowStream
 Source = bytes | tuple[object, str]
 ColumnFinder = Callable[[list[Source]], list[int]]
 
-# No ~, glob or Parquet: the usual case, which is worth some microseconds on a small file.
-_PLAIN_PATH = re.compile(r"(?!~)[^*?[]*(?<!\.parquet)")
-
 
 def _stream(table: Any, name: str = "") -> list[Source]:
     return [(table.__arrow_c_stream__(), name or f"<{type(table).__name__}>")]
+
+
+def _is_plain_path(path: str) -> bool:
+    return not ("~" in path or "*" in path or "?" in path or "[" in path or ".parquet" in path)
 
 
 def _paths(given: Path) -> list[str]:
@@ -64,8 +64,9 @@ def _scan(dataset: Any, name: str, columns_used: ColumnFinder) -> list[Source]:
 
 def sources_of(data: Any, columns_used: ColumnFinder) -> tuple[list[Source], bool]:
     """Also says whether they are text."""
-    if isinstance(data, str) and _PLAIN_PATH.fullmatch(data):
-        return [os.fsencode(data)], True
+    # The usual case comes first, which is worth some microseconds on a small file.
+    if isinstance(data, str) and data.isascii() and _is_plain_path(data):
+        return [data.encode()], True
     if hasattr(data, "__arrow_c_stream__"):
         return _stream(data), False
     datasets = sys.modules.get("pyarrow.dataset")

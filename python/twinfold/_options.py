@@ -74,6 +74,7 @@ class GroupOptions(SharedOptions, Aggregates, ReadingOptions, total=False):
 
 
 TEXT_OPTIONS = frozenset({*ReadingOptions.__annotations__, "encoding"})
+_AGGREGATES = frozenset(Aggregates.__annotations__)
 
 _KEY_TYPES = {
     **dict(zip("int8 uint8 int16 uint16 int32 uint32 int64 uint64".split(), "cCsSiIlL")),
@@ -107,6 +108,8 @@ def _aggregates(name: str, given: Any) -> list[tuple[str, str]]:
         if given not in (True, False):
             raise wrong_type(f"count cannot be {given!r}", "Give it True: it counts rows.")
         return [("count", "")] if given else []
+    if isinstance(given, str):
+        return [(name, given)]
     if name == "quantile" and isinstance(given, Mapping):
         given = [f"{column}:{part}" for column, parts in given.items() for part in texts(parts)]
     found = [(name, columns) for columns in texts(given)]
@@ -126,7 +129,7 @@ def settle(call: str, known: type, given: Mapping[str, Any]) -> dict[str, Any]:
             raise TypeError(f"{call}() got an unexpected keyword argument {name!r}{hint}")
         if value is None:
             continue
-        if name in Aggregates.__annotations__:
+        if name in _AGGREGATES:
             settled["aggregates"] += _aggregates(name, value)
         elif name in ("sort", "where", "missing"):
             settled[name] = texts(value)

@@ -11,7 +11,7 @@ from ._errors import InputWarning, wrong
 from ._inputs import Data, Source, sources_of
 from ._options import TEXT_OPTIONS, Columns, CountOptions, GroupOptions, settle, texts
 from ._public import public
-from ._statistics import Phase, Statistics, remarks_on
+from ._statistics import remarks_on, statistics_of
 from ._table import Path, Table
 
 if TYPE_CHECKING:
@@ -34,14 +34,13 @@ def _run(
     # From text, rows go straight to the file and are never all in memory.
     if output is not None and is_text:
         options["output"] = os.fsencode(output)
-    rows, (phases, *rest), _ = job(sources, options)
+    rows, facts, _ = job(sources, options)
 
-    stats = Statistics([Phase(*each) for each in phases], *rest)
-    for remark in remarks_on(stats):
+    for remark in remarks_on(facts):
         warnings.warn(remark, InputWarning, stacklevel=3)
     if options.get("stats"):
-        print(stats, file=sys.stderr)
-    table = None if rows is None else Table(rows, stats)
+        print(statistics_of(facts), file=sys.stderr)
+    table = None if rows is None else Table(rows, facts)
     if table is None or output is None:
         return table
     table.write(output, options.get("format"))

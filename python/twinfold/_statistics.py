@@ -1,4 +1,4 @@
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ._public import public
 
@@ -38,11 +38,21 @@ class Statistics(NamedTuple):
         return "\n".join(lines)
 
 
-def remarks_on(stats: Statistics) -> list[str]:
+# The fields of Statistics as the module gives them. Most callers never look, and naming them all
+# would add 2% to a small call.
+Facts = tuple[list[Any], int, int, list[str], list[str], list[str], str]
+
+
+def statistics_of(facts: Facts) -> Statistics:
+    return Statistics([Phase(*each) for each in facts[0]], *facts[1:])
+
+
+def remarks_on(facts: Facts) -> list[str]:
     """What a person should hear of."""
-    remarks = list(stats.warnings)
-    if stats.bare_rows:
-        remarks.append(f"rows skipped for holding nothing but delimiters: {stats.bare_rows}")
-    if stats.bad_rows:
-        remarks.append("\n  ".join([f"bad rows skipped: {stats.bad_rows}", *stats.first_bad_rows]))
+    _, bare_rows, bad_rows, first_bad_rows, warnings, _, _ = facts
+    remarks = list(warnings)
+    if bare_rows:
+        remarks.append(f"rows skipped for holding nothing but delimiters: {bare_rows}")
+    if bad_rows:
+        remarks.append("\n  ".join([f"bad rows skipped: {bad_rows}", *first_bad_rows]))
     return remarks

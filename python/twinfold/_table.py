@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from . import _core
 from ._public import public
-from ._statistics import Statistics
+from ._statistics import Facts, Statistics, statistics_of
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -25,12 +25,17 @@ class Table:
     """What `group` or `count` found, as Arrow columns.
 
     `polars.DataFrame(table)`, `pyarrow.table(table)` and DuckDB take it with no copy, any number of
-    times. `stats` says how the run went.
+    times.
     """
 
-    def __init__(self, rows: _core.Table, stats: Statistics) -> None:
+    def __init__(self, rows: _core.Table, facts: Facts) -> None:
         self._rows = rows
-        self.stats = stats
+        self._facts = facts
+
+    @property
+    def stats(self) -> Statistics:
+        """How the run went."""
+        return statistics_of(self._facts)
 
     @property
     def columns(self) -> list[str]:
