@@ -37,6 +37,7 @@ struct number_reader {
     const Float size = std::abs(value);
     if constexpr (std::is_same_v<Float, double>) {
       // No two decimals of up to 15 digits give one double, so this one is also the shortest.
+      // NOLINTNEXTLINE(bugprone-incorrect-roundings): the guess is checked, and lround is a call.
       const auto millionths = size < 1e9 ? static_cast<std::int64_t>(size * 1e6 + 0.5) : 0;
       if (static_cast<double>(millionths) / 1e6 == size) {
         out = at_next_scale(value < 0, millionths, -6);

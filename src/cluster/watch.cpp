@@ -20,6 +20,7 @@ enum class state : char { working, done, has_bad_input, has_failed };
 std::vector<state> gather_states(communicator& ranks, const state& mine) {
   std::vector<state> all(ranks.size());
   std::vector<std::span<std::byte>> from;
+  from.reserve(all.size());
   for (state& each : all) from.push_back(as_writable_bytes(std::span(&each, 1)));
   const std::span<const std::byte> to = as_bytes(std::span(&mine, 1));
   ranks.exchange(std::vector(all.size(), to), from);

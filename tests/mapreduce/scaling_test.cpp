@@ -28,6 +28,7 @@ std::string spread_key(std::mt19937& random) { return std::to_string(random() % 
 template <class Key, class Value>
 std::vector<std::pair<Key, Value>> pairs_in(const auto& found) {
   std::vector<std::pair<Key, Value>> pairs;
+  pairs.reserve(found.size());
   for (const auto& [key, value] : found) pairs.emplace_back(key, value);
   return pairs;
 }
@@ -131,9 +132,11 @@ TEST_P(Scaling, GroupsValuesInInputOrder) {
 
 TEST_P(Scaling, GroupsPlainKeysAndValues) {
   std::vector<int> items(40'000);
-  std::vector<std::pair<int, std::uint32_t>> expected;
-  for (std::uint32_t i = 0; i < items.size(); ++i)
-    expected.emplace_back(items[i] = static_cast<int>(i * 7919 % 15'013) - 5000, i);
+  std::vector<std::pair<int, std::uint32_t>> expected(items.size());
+  for (std::uint32_t i = 0; i < items.size(); ++i) {
+    items[i] = static_cast<int>(i * 7919 % 15'013) - 5000;
+    expected[i] = {items[i], i};
+  }
   std::ranges::sort(expected);
   expect_everywhere(expected, [&](const context& ctx) {
     std::vector<std::pair<int, std::uint32_t>> pairs;
@@ -161,6 +164,7 @@ TEST_P(Scaling, FeedsOneJobToTheNext) {
   std::map<std::uint64_t, std::uint64_t, std::greater<>> values_by_size;
   for (const auto& [key, values] : lines.groups) values_by_size[values.size()] += values.size();
   std::vector<std::uint64_t> expected;
+  expected.reserve(values_by_size.size());
   for (const auto& [size, values] : values_by_size) expected.push_back(values);
   expect_everywhere(expected, [&](const context& ctx) {
     const auto grouped = twinfold::run(test::split_lines{}, lines_of(lines.text), ctx);

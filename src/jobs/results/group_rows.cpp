@@ -27,6 +27,7 @@ void drop_unpicked_texts(std::vector<const word*>& sorted, const row_maker& rows
   std::vector<const word*> kept;
   for_each_group(sorted, rows.format, [&](group_entries group) {
     std::vector<const word*> picked;
+    picked.reserve(rows.picks.size());
     for (const pick_lanes lanes : rows.picks)
       picked.push_back(entry_with_pick(group, rows.format, lanes));
     std::ranges::copy_if(group, std::back_inserter(kept), [&](const word* entry) {

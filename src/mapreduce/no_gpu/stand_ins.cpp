@@ -8,6 +8,7 @@ std::unique_ptr<mapper> make_mapper(session& /*gpu*/, sink& /*into*/,
   std::terminate();
 }
 
+// NOLINTBEGIN(performance-unnecessary-value-param): the real ones keep it.
 std::unique_ptr<combining_sink> make_combining_sink(const detail::combiner& /*with*/,
                                                     std::function<void()> /*take*/) {
   std::terminate();
@@ -17,5 +18,6 @@ std::unique_ptr<collecting_sink> make_collecting_sink(const detail::erased_job& 
                                                       std::function<void()> /*take*/) {
   std::terminate();
 }
+// NOLINTEND(performance-unnecessary-value-param)
 
 }  // namespace twinfold::gpu

@@ -112,6 +112,7 @@ class dealer::pass {
 
     const std::span<word> sorted = into.buffer.room_for(words_in(into.counts));
     std::vector<word*> cursors;
+    cursors.reserve(into.counts.size());
     for (word* next = sorted.data(); const count each : into.counts)
       cursors.push_back(std::exchange(next, next + each.words));
     for (const std::uint32_t* place = own.places.data(); const auto block : blocks)

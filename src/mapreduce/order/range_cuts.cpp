@@ -95,8 +95,8 @@ range_cuts choose_cuts(const group_set& groups, const entry_order& order, set_si
       gather_texts(scope.ranks(), sample_entries(groups, step, scope));
   std::vector<word> copies;
   for (const std::string& some : std::exchange(samples, {})) {
-    const auto* words = reinterpret_cast<const word*>(some.data());
-    copies.insert(copies.end(), words, words + some.size() / sizeof(word));
+    const std::span words(reinterpret_cast<const word*>(some.data()), some.size() / sizeof(word));
+    copies.insert(copies.end(), words.begin(), words.end());
   }
   const std::size_t used = copies.size();
   copies.resize(used + copy_slack + 1);

@@ -112,8 +112,10 @@ void spilled_pairs::for_each_slab(const std::function<bool(pair_extent)>& fits,
                                   const std::function<void(pair_list)>& visit) {
   std::ranges::stable_sort(blocks_, {}, &block::order);
   for (std::size_t first = 0, end = 1; first < blocks_.size(); first = end++) {
-    for (pair_extent taken = blocks_[first].extent; end < blocks_.size(); ++end)
-      if (!fits(taken += blocks_[end].extent)) break;
+    for (pair_extent taken = blocks_[first].extent; end < blocks_.size(); ++end) {
+      taken += blocks_[end].extent;
+      if (!fits(taken)) break;
+    }
     scope_.state().report({"ordering", first, blocks_.size()});
 
     const std::span some(blocks_.data() + first, end - first);
