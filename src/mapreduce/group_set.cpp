@@ -1,6 +1,7 @@
 #include "mapreduce/group_set.hpp"
 
 #include <algorithm>
+#include <cstdint>
 #include <utility>
 
 namespace twinfold::detail {
@@ -13,10 +14,28 @@ std::size_t group_set::words() const {
 
 bool group_set::is_in_memory() const { return std::ranges::none_of(blocks, &stored_block::file); }
 
+bool group_set::is_sole_owner() const {
+  return !memory.empty() &&
+         std::ranges::all_of(memory, [](const auto& each) { return each.use_count() == 1; });
+}
+
 void group_set::append(const group_set& more) {
   blocks.insert(blocks.end(), more.blocks.begin(), more.blocks.end());
   size += more.size;
   memory.insert(memory.end(), more.memory.begin(), more.memory.end());
+}
+
+void discard_blocks(block_share blocks) {
+  // Mappings are a page apart at least, so blocks that are nearer are in the same one.
+  const auto is_far = [](const stored_block& one, const stored_block& next) {
+    const auto address = [](const word* place) { return reinterpret_cast<std::uintptr_t>(place); };
+    return one.file != nullptr || address(next.data) - address(one.data + one.size) >= 4096;
+  };
+  for (auto first = blocks.begin(); first != blocks.end();) {
+    const auto last = std::min(std::adjacent_find(first, blocks.end(), is_far), blocks.end() - 1);
+    if (first->file == nullptr) discard_pages(first->data, last->data + last->size);
+    first = last + 1;
+  }
 }
 
 std::vector<block_share> cut_into_shares(const group_set& groups, std::size_t count) {

@@ -29,10 +29,16 @@ struct group_set {
 
   std::size_t words() const;
   bool is_in_memory() const;
+  /// Whether nothing else holds its memory.
+  bool is_sole_owner() const;
   void append(const group_set& more);
 };
 
 using block_share = std::span<const stored_block>;
+
+/// Gives back the pages under blocks that lie close together, in the order of their addresses.
+/// All else in their memory must be of no more use either.
+void discard_blocks(block_share blocks);
 
 /// `groups.blocks` in at most `count` shares of about the same size.
 std::vector<block_share> cut_into_shares(const group_set& groups, std::size_t count);

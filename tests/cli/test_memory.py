@@ -1,6 +1,7 @@
 """--memory, --gpu-memory and --temp-dir."""
 
 import contextlib
+import filecmp
 import os
 import resource
 import signal
@@ -72,6 +73,15 @@ def test_the_process_stays_within_its_limit(twinfold, peak_memory, large_table, 
     line = twinfold.line(*query.split(), large_table, "--device", "cpu", "--threads", 16)
     allowed = (48 * 1.2 + 32) * MIB
     assert peak_memory([*line, "--memory", "48M"]) < allowed < peak_memory(line)
+
+
+@pytest.mark.usefixtures("mpirun")
+def test_ranks_give_back_what_they_have_sent(twinfold, peak_memory, large_table, tmp_path):
+    query = "group --by id1,id2,id3,id4,id5,id6 --sum v3 --count --device cpu --threads 1"
+    line = twinfold.line(*query.split(), large_table, "-o")
+    alone = peak_memory([*line, tmp_path / "alone.csv"])
+    assert peak_memory(["mpirun", "-n", "2", *line, tmp_path / "ranks.csv"]) < 0.9 * alone
+    assert filecmp.cmp(tmp_path / "alone.csv", tmp_path / "ranks.csv", shallow=False)
 
 
 def test_a_row_may_have_a_quarter_of_the_limit(twinfold, peak_memory, tmp_path):

@@ -44,6 +44,7 @@ class dealer::pass {
       : tools_(tools),
         ranks_(tools.scope_.ranks()),
         format_(groups.format),
+        may_discard_(groups.is_sole_owner()),
         bounds_(bounds),
         slabs_(cut_into_slabs(groups, tools.slab_words_)),
         first_places_(ranks_.size() + 1) {
@@ -88,6 +89,7 @@ class dealer::pass {
         sorting.get();
         if (failure_) std::rethrow_exception(failure_);
       });
+      if (may_discard_) discard_slabs(round * width, (round + 1) * width);
     }
     return std::move(dealt_);
   }
@@ -122,6 +124,14 @@ class dealer::pass {
         copy_exactly(std::exchange(cursor, cursor + words), entry, words);
       });
     into.words = sorted;
+  }
+
+  void discard_slabs(std::size_t first, std::size_t end) const {
+    if (first >= slabs_.size()) return;
+    // From the slab before, for the page that they share.
+    const block_share from = slabs_[first - std::min<std::size_t>(first, 1)];
+    const block_share to = slabs_[std::min(end, slabs_.size()) - 1];
+    discard_blocks({from.data(), to.data() + to.size()});
   }
 
   static std::size_t words_in(std::span<const count> counts) {
@@ -208,6 +218,7 @@ class dealer::pass {
   dealer& tools_;
   communicator& ranks_;
   entry_format format_;
+  bool may_discard_;
   const splitters& bounds_;
   std::vector<block_share> slabs_;
   std::vector<std::uint32_t> first_places_;  // Of each rank's ranges among the counts.
@@ -225,8 +236,9 @@ dealer::dealer(const run_scope& scope, block_store& store)
   slab_words_ = least_of(scope.ranks(), bytes / sizeof(word));
 }
 
-dealt_entries dealer::deal(const group_set& groups, const splitters& bounds,
+dealt_entries dealer::deal(group_set groups, const splitters& bounds,
                            const std::vector<std::uint32_t>& owners) {
+  if (!scope_.is_alone()) std::ranges::stable_sort(groups.blocks, {}, &stored_block::data);
   pass work(*this, groups, bounds, owners);
   return scope_.is_alone() ? work.run_alone() : work.run_in_rounds();
 }

@@ -33,8 +33,9 @@ class dealer {
 
   std::size_t slab_words() const { return slab_words_; }
 
-  /// `owners` has the rank of each range.
-  dealt_entries deal(const group_set& groups, const splitters& bounds,
+  /// `owners` has the rank of each range. With ranks, what is received takes the place in memory
+  /// of what has been sent, if `groups` is its sole owner.
+  dealt_entries deal(group_set groups, const splitters& bounds,
                      const std::vector<std::uint32_t>& owners);
 
  private:

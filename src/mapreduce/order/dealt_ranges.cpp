@@ -159,12 +159,12 @@ dealt_ranges::dealt_ranges(group_set groups, const entry_order& order, range_own
                                 least_of(ranks, choose_range_count(total, pieces, scope)), scope);
   const std::vector<std::uint32_t> owner_of =
       choose_owners(cuts, owners, static_cast<std::uint32_t>(ranks.size()));
+  const group_set kind{.format = groups.format, .combine_repeat = groups.combine_repeat};
   const auto dealt = std::make_shared<const dealt_entries>(
-      first_pass->deal(groups, splitters(std::move(cuts.keys), order), owner_of));
+      first_pass->deal(std::move(groups), splitters(std::move(cuts.keys), order), owner_of));
   first_pass.reset();
-  groups = {.format = groups.format, .combine_repeat = std::move(groups.combine_repeat)};
 
-  refiner own(groups, order, scope, *store_);
+  refiner own(kind, order, scope, *store_);
   std::vector<std::size_t> ends;  // Of the leaves of each own range.
   scope.work_apart([&](const std::atomic<bool>& is_stopped) {
     for (std::size_t range = 0; range < owner_of.size() && !is_stopped; ++range) {
