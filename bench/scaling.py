@@ -65,33 +65,30 @@ def past_memory(harness: Harness) -> None:
 
 
 def ranks_beside_threads(harness: Harness) -> None:
-    """Ranks of one thread beside as many threads, each less its time on 1 KB."""
+    """A rank of one thread on each core, beside as many threads; each less its time on 1 KB."""
     print_table("workload", "size", "count", "threads", "ranks", "speed", "launch", "exchanged")
-    cores = len(os.sched_getaffinity(0))
+    count = max(2, len(os.sched_getaffinity(0)))
     # For each rank, so that a run is long beside the launch that is taken from it.
     sizes = {"weather": 1e9, "words": 1e9, "many": 1e9, "median": 2.5e8, "unique": 2.5e8}
     for workload in harness.chosen(BY_NAME[name] for name in sizes):
         tiny = harness.input(workload, 1000 / harness.scale)
-        for count in sorted({max(2, cores // 4), cores}):
-            path = harness.input(workload, count * sizes[workload.name])
-            threads = partial(
-                harness.twinfold, workload, device="cpu", flags=["--threads", str(count)]
-            )
-            ranks = partial(threads, flags=["--threads", "1"], ranks=count, name="ranks")
-            times = harness.race(
-                {
-                    "start": partial(threads, tiny),
-                    "launch": partial(ranks, tiny),
-                    "threads": partial(threads, path),
-                    "ranks": partial(ranks, path),
-                }
-            )
-            check_same_bytes(harness, "cpu", "ranks")
-            alone = times["threads"].seconds - times["start"].seconds
-            shared = times["ranks"].seconds - times["launch"].seconds
-            print_row(
-                *(workload.name, size_of(path), str(count), f"{alone:.2f} s", f"{shared:.2f} s"),
-                *(f"{alone / shared:.0%}", f"{times['launch'].seconds:.2f} s"),
-                f"{times['ranks'].bytes_in('exchange') / 1e6:.4g} MB",
-            )
-            path.unlink()
+        path = harness.input(workload, count * sizes[workload.name])
+        threads = partial(harness.twinfold, workload, device="cpu", flags=["--threads", str(count)])
+        ranks = partial(threads, flags=["--threads", "1"], ranks=count, name="ranks")
+        times = harness.race(
+            {
+                "start": partial(threads, tiny),
+                "launch": partial(ranks, tiny),
+                "threads": partial(threads, path),
+                "ranks": partial(ranks, path),
+            }
+        )
+        check_same_bytes(harness, "cpu", "ranks")
+        alone = times["threads"].seconds - times["start"].seconds
+        shared = times["ranks"].seconds - times["launch"].seconds
+        print_row(
+            *(workload.name, size_of(path), str(count), f"{alone:.2f} s", f"{shared:.2f} s"),
+            *(f"{alone / shared:.0%}", f"{times['launch'].seconds:.2f} s"),
+            f"{times['ranks'].bytes_in('exchange') / 1e6:,.1f} MB",
+        )
+        path.unlink()
