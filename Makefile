@@ -73,8 +73,9 @@ test-installs:
 	@scripts/install-packages $(INSTALL_TEST_PACKAGES)
 	TWINFOLD_BUILD=$(BUILD) build/venv/bin/python -m pytest -q tests/install
 
+# The Clang that lints: version 14 cannot compile the ranges of GCC 12.
 fuzz:
-	@scripts/install-packages $(BUILD_PACKAGES) clang libclang-rt-dev
+	@scripts/install-packages $(BUILD_PACKAGES) clang-22 libclang-rt-22-dev
 	cmake --preset fuzz
 	cmake --build build/fuzz --target tests/fuzz/all
 	set -e; for name in rows numbers dialect model; do mkdir -p build/fuzz/found/$$name; \
