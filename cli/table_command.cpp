@@ -1,7 +1,9 @@
 #include "table_command.hpp"
 
 #include <fmt/format.h>
+#include <malloc.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 #include <utility>
@@ -38,6 +40,19 @@ std::string describe(const statistics& stats) {
   if (!stats.gpu_problem.empty())
     text += fmt::format("the CPU went on alone: {}\n", stats.gpu_problem);
   return text;
+}
+
+/// Once it has freed a block of some size, glibc keeps those for each thread, up to 32 MiB. The
+/// setting is the whole process's, so the library leaves it alone.
+void limit_what_the_heap_keeps([[maybe_unused]] const context_options& options) {
+#ifdef __GLIBC__
+  constexpr std::size_t blocks_in_limit = 64;
+  const std::size_t largest =
+      std::max(options.memory / (blocks_in_limit * options.threads), std::size_t{1} << 20);
+  if (largest >= 32 << 20) return;
+  mallopt(M_MMAP_THRESHOLD, static_cast<int>(largest));
+  mallopt(M_TRIM_THRESHOLD, static_cast<int>(2 * largest));
+#endif
 }
 
 }  // namespace
@@ -107,6 +122,7 @@ void table_command::run() {
     ctx.emplace(context_);
     destination.emplace(speaks ? output_path_ : "-", format_);
   });
+  limit_what_the_heap_keeps(ctx->options());
 
   if (files_.empty()) files_.emplace_back("-");
   report table = make_report({files_.begin(), files_.end()}, *ctx);

@@ -41,7 +41,8 @@ class byte_buffer {
 
  private:
   [[gnu::noinline]] void grow(std::size_t least) {
-    capacity_ = std::max(least, 2 * capacity_);
+    // With some to spare, or a short piece after a very long one would make it copy that.
+    capacity_ = std::max(least + least / 8, 2 * capacity_);
     auto grown = std::make_unique_for_overwrite<char[]>(capacity_);
     std::copy_n(data(), size_, grown.get());
     data_ = std::move(grown);

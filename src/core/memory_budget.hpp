@@ -1,6 +1,8 @@
 // The limit on memory, less what the program itself takes, is cut in two. *Held* memory is counted:
 // tables, pairs and results, which go to disk once it is full. *Scratch* is not: each stage sizes
 // its buffers to fit it.
+//
+// A *long* entry fits neither. It lies on disk, and few threads at a time may load one.
 #pragma once
 #include <algorithm>
 #include <atomic>
@@ -18,6 +20,9 @@ class memory_budget {
   std::size_t limit() const { return limit_; }
   /// The most that one row, or the values of one key to reduce, may take.
   std::size_t longest_record() const { return limit_ / 4; }
+  bool is_long_entry(std::size_t bytes) const { return bytes > longest_usual_entry_; }
+  /// How many threads may each work on an entry of `bytes`.
+  std::size_t threads_for_entry(std::size_t bytes) const;
   std::size_t scratch_per_thread() const { return scratch_per_thread_; }
   /// How much held memory a worker should take at a time. A power of two.
   std::size_t region_size() const { return region_size_; }
@@ -32,6 +37,7 @@ class memory_budget {
   friend class memory_claim;
 
   std::size_t limit_;
+  std::size_t longest_usual_entry_;
   std::size_t scratch_per_thread_;
   std::size_t capacity_;
   std::size_t region_size_;

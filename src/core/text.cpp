@@ -65,6 +65,7 @@ std::string fold_case(std::string_view text) {
 
 std::string printable(std::string_view text) {
   std::string shown;
+  shown.reserve(text.size() + text.size() / 8);
   while (!text.empty()) {
     const auto [code_point, size] = first_character(text);
     if (code_point == '\n') {

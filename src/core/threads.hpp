@@ -25,7 +25,7 @@ class thread_pool {
   void for_each(std::size_t count, const std::function<void(std::size_t)>& task);
 
   /// The most tasks that `for_each_in_order` has between their two steps.
-  std::size_t window() const { return std::size_t{2} * size_; }
+  std::size_t window() const { return size_ == 1 ? 1 : std::size_t{2} * size_; }
 
   /// Calls prepare(i, seat) in parallel, and finish(i) after each, one at a time and in order.
   /// No two unfinished tasks have the same `i % window()`, so that can pick a buffer for results.

@@ -24,23 +24,24 @@ bool could_start_formula(std::string_view cell) {
                              leads);
 }
 
-std::string json_string(std::string_view text) {
-  std::string quoted = "\"";
+void append_json_string(byte_buffer& out, std::string_view text) {
+  out.room_for(text.size() + 2);
+  out.push_back('"');
   while (!text.empty()) {
     const auto [code_point, size] = first_character(text);
     if (code_point < 0)
-      quoted += fmt::format(R"(\\x{:02X})", static_cast<unsigned char>(text[0]));
+      out.append(fmt::format(R"(\\x{:02X})", static_cast<unsigned char>(text[0])));
     else if (code_point == '\n')
-      quoted += "\\n";
+      out.append("\\n");
     else if (code_point < 0x20)
-      quoted += fmt::format("\\u{:04x}", code_point);
+      out.append(fmt::format("\\u{:04x}", code_point));
     else if (code_point == '"' || code_point == '\\')
-      quoted.append(1, '\\').append(1, text[0]);
+      out.append(code_point == '"' ? R"(\")" : R"(\\)");
     else
-      quoted += text.substr(0, size);
+      out.append(text.substr(0, size));
     text.remove_prefix(size);
   }
-  return quoted + '"';
+  out.push_back('"');
 }
 
 /// Each row starts with the comma that parts it from the one before; the first loses it.
@@ -51,7 +52,11 @@ std::vector<std::string> json_prefixes(const std::vector<output_column>& columns
     std::string name = column.name;
     for (int copy = 2; !taken.insert(name).second; ++copy)
       name = fmt::format("{}_{}", column.name, copy);
-    prefixes.push_back((prefixes.empty() ? ",\n  {" : " ") + json_string(name) + ": ");
+    byte_buffer prefix;
+    prefix.append(prefixes.empty() ? ",\n  {" : " ");
+    append_json_string(prefix, name);
+    prefix.append(": ");
+    prefixes.emplace_back(prefix.view());
   }
   return prefixes;
 }
@@ -93,7 +98,7 @@ void row_buffer::add_unusual(std::string_view cell) {
   };
   begin_cell();
   if (format_ == format::json)
-    put(json_string(cell));
+    append_json_string(out_, cell);
   else if (format_ == format::table)
     put(cell.empty() ? "\"\"" : printable(cell));
   else if (const bool is_risky = format_ == format::excel && could_start_formula(cell);
@@ -161,17 +166,20 @@ void table_writer::write(const row_buffer& part) {
 void table_writer::write(std::string_view text) {
   if (text.empty()) return;
   if (stage_ == stage::measuring) return widen_for(text);
-  if (format_ == format::table)
-    held_ += text;
-  else
+  if (format_ != format::table) {
     output_(format_ == format::json && !has_rows_ ? text.substr(1) : text);
-  if (stage_ != stage::holding) write_aligned();
+  } else if (stage_ == stage::holding) {
+    held_ += text;
+  } else {
+    write_aligned(std::exchange(held_, {}));
+    write_aligned(text);
+  }
   has_rows_ = true;
 }
 
 void table_writer::finish() {
   if (format_ == format::json) output_(has_rows_ ? "\n]\n" : "]\n");
-  if (format_ == format::table && collector_ == nullptr) write_aligned();
+  if (format_ == format::table && collector_ == nullptr) write_aligned(held_);
 }
 
 void table_writer::widen_for(std::string_view rows) {
@@ -185,11 +193,10 @@ void table_writer::widen_for(std::string_view rows) {
   }
 }
 
-void table_writer::write_aligned() {
-  if (held_.empty()) return;
-  if (stage_ == stage::holding) widen_for(held_);
-  held_.pop_back();
-  std::vector<std::string_view> lines = split(held_, '\n');
+void table_writer::write_aligned(std::string_view rows) {
+  if (rows.empty()) return;
+  if (stage_ == stage::holding) widen_for(rows);
+  std::vector<std::string_view> lines = split(rows.substr(0, rows.size() - 1), '\n');
   std::string rule;
   for (const std::size_t width : widths_) rule.append(rule.empty() ? "" : "\t").append(width, '-');
   if (std::exchange(stage_, stage::writing) != stage::writing)
@@ -202,7 +209,14 @@ void table_writer::write_aligned() {
     for (std::size_t i = 0; i < cells.size(); ++i) {
       const std::size_t padding = widths_[i] - std::min(widths_[i], display_width(cells[i]));
       const std::size_t before = columns_[i].is_number ? padding : 0;
-      text.append(before + (i == 0 ? 0 : 2), ' ').append(cells[i]).append(padding - before, ' ');
+      text.append(before + (i == 0 ? 0 : 2), ' ');
+      std::string_view cell = cells[i];
+      if (const std::size_t most = cell.find_last_not_of(' ') + 1; most > bytes_per_write) {
+        output_(std::exchange(text, {}));
+        output_(cell.substr(0, most));
+        cell.remove_prefix(most);
+      }
+      text.append(cell).append(padding - before, ' ');
     }
     text.erase(text.find_last_not_of(' ') + 1) += '\n';
     if (text.size() < bytes_per_write) continue;
@@ -210,7 +224,6 @@ void table_writer::write_aligned() {
     text.clear();
   }
   output_(text);
-  held_.clear();
 }
 
 }  // namespace twinfold::detail

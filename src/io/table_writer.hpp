@@ -134,7 +134,7 @@ class table_writer {
   friend class row_buffer;
 
   void widen_for(std::string_view rows);
-  void write_aligned();
+  void write_aligned(std::string_view rows);
 
   format format_;
   std::vector<output_column> columns_;

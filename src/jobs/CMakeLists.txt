@@ -13,6 +13,7 @@ target_sources(twinfold PRIVATE
   query/unicode_facts.cpp
   report.cpp
   results/aggregate_reader.cpp
+  results/cut_quantiles.cpp
   results/group_rows.cpp
   results/key_order.cpp
   results/number_forms.cpp

@@ -52,8 +52,13 @@ class shared_writer {
     do {
       next.first = ready.end;
       next.end = end_of_batch(next.first);
-      std::future<void> formatting = std::async(std::launch::async, [&] { format(next); });
+      std::future<void> formatting = std::async(
+          takes_turns_ ? std::launch::deferred : std::launch::async, [&] { format(next); });
       send(ready);
+      if (takes_turns_) {
+        ready.own_text = {};
+        inboxes_ = {};
+      }
       fail_together(ranks_, [&] {
         formatting.get();
         if (failure_) std::rethrow_exception(failure_);
@@ -134,7 +139,8 @@ class shared_writer {
     if (me_ != 0) return ranks_.exchange(to, from);
 
     std::partial_sum(starts.begin(), starts.end(), starts.begin());
-    word_buffer& inbox = inboxes_[rounds_++ % 2];
+    if (takes_turns_) finish_writing();
+    word_buffer& inbox = inboxes_[takes_turns_ ? 0 : rounds_++ % 2];
     char* space = reinterpret_cast<char*>(inbox.room_for(starts.back() / sizeof(word) + 1).data());
     for (std::size_t rank = 0; rank < from.size(); ++rank)
       from[rank] = as_writable_bytes(std::span(space + starts[rank], space + starts[rank + 1]));
@@ -169,6 +175,10 @@ class shared_writer {
       least_of(ranks_, scope_.threads().size() * std::min(scope_.budget().scratch_per_thread() / 8,
                                                           batch_bytes_per_thread));
   const std::size_t round_bytes_ = std::min(batch_bytes_, largest_round);
+  // Where a part is too long for two to be on their way, no step overlaps with another.
+  const bool takes_turns_ = std::ranges::any_of(parts_.facts, [this](const range_facts& part) {
+    return part.size.bytes_to_sort() > scope_.budget().scratch_per_thread();
+  });
   std::vector<ordered_ranges::workspace> sorting_;
   std::vector<row_buffer> buffers_;
   written_rows written_;

@@ -13,6 +13,7 @@ target_sources(twinfold PRIVATE
   group_table.cpp
   map_input.cpp
   map_phase.cpp
+  order/condense.cpp
   order/dealer.cpp
   order/dealt_ranges.cpp
   order/order_by_key.cpp

@@ -37,6 +37,7 @@ class combining_run final : public sink_maker {
   }
 
   bool has_overflowed() const { return overflow_.size() != 0; }
+  std::size_t longest_entry() const { return overflow_.longest_entry(); }
 
   /// Nothing unless the GPU holds all groups, and has room to sort them as the host has to hold
   /// them.
@@ -145,6 +146,7 @@ std::unique_ptr<combining_run> map_own_share(const erased_job& job, const job_in
 std::pair<group_set, bool> groups_of(std::unique_ptr<combining_run>& run, const run_scope& scope) {
   group_set groups;
   scope.work_apart([&](const auto& /*is_stopped*/) { groups = run->merge(scope.stats()); });
+  scope.make_room_for_entry(run->longest_entry());
   return {std::move(groups), std::exchange(run, nullptr)->has_overflowed()};
 }
 

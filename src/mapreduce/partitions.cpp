@@ -84,7 +84,10 @@ bool partitions::inlet::make_room(std::size_t index, std::size_t words) {
   const std::size_t largest =
       std::clamp(std::bit_floor(shared_.budget_.scratch_per_thread() / (3 * count * sizeof(word))),
                  smallest_block, largest_block);
-  if (words + copy_slack > largest && shared_.budget_.is_full()) return false;
+  const memory_budget& budget = shared_.budget_;
+  if (words + copy_slack > largest &&
+      (budget.is_full() || budget.is_long_entry(words * sizeof(word))))
+    return false;
   const std::size_t usual = std::clamp(2 * filling_[index].space.size(), smallest_block, largest);
   hand_over(index);
   const std::span<word> space = pool_.allocate(std::max(usual, words + copy_slack));

@@ -100,7 +100,7 @@ class partitions::inlet {
 
   void add(hashed_entry pair, entry_format format);
   bool skips_tables() const;
-  /// Returns false for a long entry that would take more memory than there is.
+  /// Returns false for an entry that would take more memory than there is.
   bool make_room(std::size_t index, std::size_t words);
   void hand_over(std::size_t index);
   void merge_unmerged(std::size_t index);

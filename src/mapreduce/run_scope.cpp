@@ -1,6 +1,7 @@
 #include "mapreduce/run_scope.hpp"
 
 #include <algorithm>
+#include <optional>
 #include <utility>
 
 #include "cluster/collectives.hpp"
@@ -9,6 +10,8 @@
 
 namespace twinfold::detail {
 namespace {
+
+constexpr std::size_t copies_of_long_entry = 4;
 
 class counting_ranks final : public communicator {
  public:
@@ -83,6 +86,8 @@ struct run_scope::shared {
   counting_ranks ranks;
   statistics stats;
   traffic spilled;
+  std::optional<thread_pool> fewer_threads;
+  std::optional<memory_claim> for_long_entries;
 };
 
 run_scope::run_scope(const context& ctx)
@@ -91,6 +96,18 @@ run_scope::run_scope(const context& ctx)
 const context& run_scope::ctx() const { return shared_->ctx; }
 statistics& run_scope::stats() const { return shared_->stats; }
 traffic& run_scope::spilled() const { return shared_->spilled; }
+
+thread_pool& run_scope::threads() const {
+  return shared_->fewer_threads ? *shared_->fewer_threads : state().threads();
+}
+
+void run_scope::make_room_for_entry(std::size_t bytes) const {
+  bytes = greatest_of(ranks(), bytes);
+  if (!budget().is_long_entry(bytes)) return;
+  if (const std::size_t most = budget().threads_for_entry(bytes); most < threads().size())
+    shared_->fewer_threads.emplace(static_cast<unsigned>(most));
+  shared_->for_long_entries.emplace(budget(), copies_of_long_entry * bytes * threads().size());
+}
 
 run_scope run_scope::alone() const {
   run_scope copy = *this;

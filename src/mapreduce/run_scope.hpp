@@ -24,13 +24,17 @@ class run_scope {
 
   const context& ctx() const;
   context_state& state() const { return context_state::of(ctx()); }
-  thread_pool& threads() const { return state().threads(); }
+  thread_pool& threads() const;
   memory_budget& budget() const { return state().budget(); }
   communicator& ranks() const { return *ranks_; }
   bool is_alone() const { return ranks_->size() == 1; }
 
   /// The same run, for stages that this rank goes through by itself.
   run_scope alone() const;
+
+  /// Where any rank's entry is long, leaves later stages fewer threads and less held memory, so
+  /// that each thread has room for its copies of one.
+  void make_room_for_entry(std::size_t bytes) const;
 
   /// This rank's, until `conclude`.
   statistics& stats() const;

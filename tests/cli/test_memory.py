@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 import wide_queries
 from conftest import rows_of, table_of
-from reference_report import report
+from reference_report import flags_of, report
 from wide_queries import QUERIES, TALLIES, TOTALS
 
 MIB = 1 << 20
@@ -105,6 +105,48 @@ def test_a_row_may_have_a_quarter_of_the_limit(twinfold, peak_memory, tmp_path):
     flags = with_rows_of(size := 12 * MIB - 8)
     assert [len(row) for row in twinfold(*flags, "--by", "k").split()] == [7, *[size + 2] * 8, 7]
     assert peak_memory(twinfold.line(*flags, "--by", "v")) < (48 * 1.2 + 32) * MIB
+
+
+@pytest.fixture(scope="module")
+def longest_keys(tmp_path_factory):
+    path = tmp_path_factory.mktemp("keys") / "table.csv"
+    start = b"x" * (12 * MIB - 16)
+    path.write_bytes(b"k,v\n" + b"".join(b"%s%d,%d\n" % (start, i % 5, i) for i in range(7)))
+    yield path
+    path.unlink()
+
+
+@pytest.mark.parametrize(
+    ("ranks", "query"),
+    [
+        (1, "group --by k --sum v --sort sum_v"),
+        (1, "group --by k --median v --format json"),
+        (1, "count"),
+        (2, "group --by k --sum v --sort k:desc --format table"),
+    ],
+)
+def test_the_longest_keys_stay_within_the_limit(
+    twinfold, peak_memory, longest_keys, request, ranks, query
+):
+    line = twinfold.line(*query.split(), longest_keys, "--device", "cpu", "--memory", "48M")
+    if ranks > 1:
+        request.getfixturevalue("mpirun")
+        line = ["mpirun", "-n", str(ranks), *line]
+    assert peak_memory(line) < (48 * 1.2 + 32) * MIB
+
+
+@pytest.mark.parametrize("asked", [TOTALS, TALLIES])
+@pytest.mark.parametrize("order", ["k:desc", "count"])
+def test_long_keys_get_exact_answers(on_device, asked, order):
+    rows = wide_queries.rows_with_long_keys()
+    asked = [("--count",), *(each for each in asked if each != ("--count",))]
+    expected = sorted(report(rows, lambda row: row["k"], asked))
+    if order == "count":
+        expected.sort(key=lambda row: int(row[1]))
+    else:
+        expected.reverse()
+    flags = ["--by", "k", *flags_of(asked), "--sort", order, "--memory", "64K"]
+    assert rows_of(on_device("group", *flags, stdin=table_of(rows))) == expected
 
 
 def test_long_texts_of_a_few_groups_are_picked(on_device):

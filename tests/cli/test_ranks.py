@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 import wide_queries
-from conftest import Command, Launcher, has_mpi
+from conftest import Command, Launcher, has_mpi, table_of
 from wide_queries import QUERIES
 
 OVER_TCP = {"OMPI_MCA_btl": "tcp,self", "OMPI_MCA_btl_tcp_if_include": "lo"}
@@ -48,6 +48,13 @@ def the_one_message(done, status):
 def test_ranks_give_the_plain_run(twinfold, mpirun, table, query, ranks, memory):
     flags = [*QUERIES[query], table, "--device", "cpu"]
     assert output_of(mpirun((ranks, *flags, "--memory", memory))) == twinfold(*flags).decode()
+
+
+@pytest.mark.parametrize("query", ["tallies", "texts", "sorted", "numeric keys", "lines"])
+def test_ranks_give_the_plain_run_for_long_keys(twinfold, mpirun, tmp_path, query):
+    (tmp_path / "long.csv").write_bytes(table_of(wide_queries.rows_with_long_keys()))
+    flags = [*QUERIES[query], tmp_path / "long.csv", "--device", "cpu"]
+    assert output_of(mpirun((3, *flags, "--memory", "200K"))) == twinfold(*flags).decode()
 
 
 @pytest.mark.parametrize(("ranks", "settings"), [(1, {}), (3, {}), (3, OVER_TCP)])

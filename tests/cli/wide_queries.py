@@ -44,6 +44,17 @@ def rows():
     ]
 
 
+@functools.cache
+def rows_with_long_keys():
+    """Under a limit of up to 256K, an entry is long from 4K on."""
+    roll = random.Random(5)
+    keys = [f"{'k' * roll.choice([1, 4000, 4100, 7000])} {i}" for i in range(40)]
+    return [
+        {"k": roll.choice(keys), "v": str(roll.randrange(9)), "w": str(i), "t": roll.choice(keys)}
+        for i in range(200)
+    ]
+
+
 def write_table(folder):
     path = folder / "wide.csv"
     path.write_bytes(table_of(rows()))

@@ -1,5 +1,6 @@
 #include "jobs/results/group_rows.hpp"
 
+#include <algorithm>
 #include <atomic>
 #include <utility>
 
@@ -56,8 +57,31 @@ bool each_entry_is_a_group(const group_set& groups, const run_scope& scope) {
   return !is_true_of_any(scope.ranks(), has_tags);
 }
 
-/// For an order by aggregates, which are known only for a whole group. Each group gets an entry
-/// whose key starts with its sort key. The group's own entries follow that, or stay where they are.
+/// An order by aggregates, which are known only for a whole group.
+struct ranking {
+  row_maker rows;
+  std::vector<sort_column> columns;
+  group_order by_key;
+
+  void write_key(group_entries group, byte_buffer& key) const {
+    const std::size_t key_columns = rows.format.key_columns;
+    for (const sort_column sorted : columns) {
+      append_sort_column(key, sorted, [&] {
+        return sorted.column < key_columns
+                   ? by_key.append_column(group[0], sorted.column, key)
+                   : rows.aggregates[sorted.column - key_columns]->append_sortable(group, key);
+      });
+    }
+    if (std::ranges::all_of(columns, [=](sort_column each) { return each.column >= key_columns; }))
+      return by_key(group[0], key);
+    for (std::size_t column = 0; column < key_columns; ++column)
+      if (std::ranges::find(columns, column, &sort_column::column) == columns.end())
+        by_key.append_column(group[0], column, key);
+  }
+};
+
+/// Each group gets an entry whose key starts with its sort key, unless that is long. The group's
+/// own entries follow, or stay where they are.
 class group_ranker {
  public:
   struct value {
@@ -67,18 +91,20 @@ class group_ranker {
   };
   static constexpr entry_format format{words_of<value>};
 
-  group_ranker(const row_maker& rows, const row_order& order, const group_order& by_key,
-               entry_writer& out, const memory_budget& budget)
-      : rows_(rows), order_(order), by_key_(by_key), out_(out), best_(order.limit, budget) {}
+  group_ranker(const ranking& order, std::optional<std::uint64_t> limit, entry_writer& out,
+               const memory_budget& budget)
+      : order_(order), out_(out), budget_(budget), best_(limit, budget) {}
 
   /// `stays` says that the group is one entry, which outlasts the ranking.
   void add(group_entries group, bool stays) {
-    write_key(group);
+    key_.clear();
+    order_.write_key(group, key_);
     if (!best_.admits(key_.view())) return;
+    if (budget_.is_long_entry(key_.size())) key_.clear();
     value found{stays ? group[0] : nullptr, 0, static_cast<std::uint32_t>(key_.size())};
     while (!stays && key_.size() % sizeof(word) != 0) key_.push_back(0);
     for (const word* entry : group) {
-      const std::size_t words = rows_.format.entries.words(entry);
+      const std::size_t words = order_.rows.format.entries.words(entry);
       found.words += static_cast<std::uint32_t>(words);
       if (!stays) key_.append({reinterpret_cast<const char*>(entry), words * sizeof(word)});
     }
@@ -86,8 +112,13 @@ class group_ranker {
     out_.may_spill();
   }
 
-  static void write_sort_key(const word* ranked, byte_buffer& key) {
-    key.append({format.key(ranked).data(), value_of(ranked).sort_key_size});
+  static void write_sort_key(const word* ranked, const ranking& order, byte_buffer& key) {
+    if (const std::size_t size = value_of(ranked).sort_key_size; size != 0) [[likely]]
+      return key.append({format.key(ranked).data(), size});
+    std::vector<const word*> group;
+    for_each_entry(entries_of(ranked), order.rows.format.entries,
+                   [&](const word* entry) { group.push_back(entry); });
+    order.write_key(group, key);
   }
 
   static std::span<const word> entries_of(const word* ranked) {
@@ -101,32 +132,18 @@ class group_ranker {
     return load_object<value>(entry_format::value(ranked));
   }
 
-  void write_key(group_entries group) {
-    key_.clear();
-    const std::size_t key_columns = rows_.format.key_columns;
-    for (const sort_column sorted : order_.columns) {
-      append_sort_column(key_, sorted, [&] {
-        return sorted.column < key_columns
-                   ? by_key_.append_column(group[0], sorted.column, key_)
-                   : rows_.aggregates[sorted.column - key_columns]->append_sortable(group, key_);
-      });
-    }
-    by_key_(group[0], key_);
-  }
-
-  const row_maker& rows_;
-  const row_order& order_;
-  const group_order& by_key_;
+  const ranking& order_;
   entry_writer& out_;
+  const memory_budget& budget_;
   byte_buffer key_;
   shortlist best_;
 };
 
-group_set rank_groups(group_set groups, const row_maker& rows, const row_order& order,
-                      const group_order& by_key, const run_scope& scope) {
+group_set rank_groups(group_set groups, const ranking& order, std::optional<std::uint64_t> limit,
+                      const run_scope& scope) {
   const entry_writers writers(scope);
   const auto ranker_for = [&](std::size_t seat) {
-    return group_ranker(rows, order, by_key, writers[seat], scope.budget());
+    return group_ranker(order, limit, writers[seat], scope.budget());
   };
   if (each_entry_is_a_group(groups, scope)) {
     const bool stay = scope.is_alone() && groups.is_in_memory();
@@ -141,11 +158,11 @@ group_set rank_groups(group_set groups, const row_maker& rows, const row_order& 
     return ranked;
   }
 
-  const ordered_ranges ranges(std::move(groups), order_by_cells(by_key, rows), scope);
+  const ordered_ranges ranges(std::move(groups), order_by_cells(order.by_key, order.rows), scope);
   scope.share(ranges.own().size(), [&](std::size_t seat) {
     return [&, ranker = ranker_for(seat),
             space = ordered_ranges::workspace()](std::size_t task) mutable {
-      for_each_group(ranges.sorted(ranges.own()[task], space), rows.format,
+      for_each_group(ranges.sorted(ranges.own()[task], space), order.rows.format,
                      [&](group_entries group) { ranker.add(group, false); });
     };
   });
@@ -191,9 +208,12 @@ table_parts group_rows(group_set groups, const row_maker& rows, const row_order&
                            for_each_group(sorted, rows.format,
                                           [&](group_entries group) { rows.add_row(group, out); });
                          });
+  const ranking ranked{rows, order.columns, by_key};
+  const auto write_key = [ranked](const word* entry, byte_buffer& key) {
+    group_ranker::write_sort_key(entry, ranked, key);
+  };
   return rows_in_order(
-      rank_groups(std::move(groups), rows, order, by_key, scope), {group_ranker::write_sort_key},
-      order.limit, scope,
+      rank_groups(std::move(groups), ranked, order.limit, scope), {write_key}, order.limit, scope,
       [rows](group_entries sorted, row_buffer& out) { add_ranked_rows(sorted, rows, out); });
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "mapreduce/cpu/pair_cache.hpp"
@@ -7,8 +8,26 @@
 
 namespace twinfold::cpu {
 
+/// Room for a very long entry is mapped, since the heap would keep it for each thread.
+class entry_space : public detail::entry_buffer {
+ public:
+  bool is_large() const { return pages_.size() != 0; }
+
+ protected:
+  ~entry_space() = default;
+
+  /// They last until `make_room`.
+  std::span<const detail::word> take_entries();
+  void make_room(std::size_t words);
+
+ private:
+  std::vector<detail::word> kept_;
+  detail::mapped_pages pages_;
+  detail::word* start_ = nullptr;
+};
+
 /// One worker's map and combine. `finish` moves all that it holds to the partitions.
-class combining_sink final : public sink, private detail::entry_buffer {
+class combining_sink final : public sink, private entry_space {
  public:
   combining_sink(const detail::combiner& with, detail::partitions::inlet& onward,
                  detail::memory_pool& pool);
@@ -18,17 +37,15 @@ class combining_sink final : public sink, private detail::entry_buffer {
   std::uint64_t finish() override;
 
  private:
-  class discarded_entries final : public detail::entry_buffer {
+  class discarded_entries final : public entry_space {
+   public:
     void drain(std::size_t words) override;
-
-    std::vector<detail::word> space_;
   };
 
   void drain(std::size_t words) override;
 
   const detail::erased_job& job_;
   detail::partitions::inlet& onward_;
-  std::vector<detail::word> entries_;
   pair_cache cache_;
   discarded_entries discarded_;
   std::uint64_t pairs_ = 0;

@@ -60,7 +60,10 @@ class dealer::pass {
     share_tasks(slabs_.size(), tools_.scope_.threads(), [&](std::size_t index) {
       return [&, &own = tools_.seats_[index]](std::size_t slab) {
         sort(slab, own, own.slabs[0]);
-        const stored_block block = tools_.store_.keep(own.slabs[0].words);
+        const stored_block& first = slabs_[slab][0];
+        const stored_block block = is_lone_entry(slab, own) && tools_.store_.has(first)
+                                       ? first
+                                       : tools_.store_.keep(own.slabs[0].words);
         const std::lock_guard lock(mutex);
         add_part(block, own.slabs[0].counts);
       };
@@ -97,6 +100,11 @@ class dealer::pass {
  private:
   using count = sorted_slab::count;
 
+  /// Whether the slab that was just sorted is one entry from disk, which needs no second copy.
+  bool is_lone_entry(std::size_t slab, const seat& own) const {
+    return own.places.size() == 1 && slabs_[slab].size() == 1 && slabs_[slab][0].file != nullptr;
+  }
+
   /// A slab past the last is empty.
   void sort(std::size_t slab, seat& own, sorted_slab& into) const {
     into.counts.assign(place_of_range_.size(), {});
@@ -111,6 +119,12 @@ class dealer::pass {
       ++found.entries;
       found.words += static_cast<std::uint32_t>(format.words(entry));
     });
+
+    if (is_lone_entry(slab, own)) {
+      into.words = blocks[0];
+      if (!tools_.scope_.is_alone()) std::swap(own.loaded, into.buffer);  // To outlast the next.
+      return;
+    }
 
     const std::span<word> sorted = into.buffer.room_for(words_in(into.counts));
     std::vector<word*> cursors;
@@ -155,7 +169,7 @@ class dealer::pass {
   /// with the most words that it has for any rank.
   using heading = std::vector<count>;
 
-  void exchange(const sorted_slab& slab) {
+  void exchange(sorted_slab& slab) {
     std::vector<heading> sent;
     std::vector<std::span<const word>> messages;
     std::uint32_t longest = 0;
@@ -184,6 +198,7 @@ class dealer::pass {
         ++end;
       take_turn(first, end, messages, told);
     }
+    if (slab.words.size() > tools_.slab_words_) slab = {};
   }
 
   void take_turn(std::size_t first, std::size_t end,

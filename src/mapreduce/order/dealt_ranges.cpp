@@ -1,14 +1,11 @@
 #include "mapreduce/order/dealt_ranges.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cmath>
 #include <utility>
 
 #include "cluster/collectives.hpp"
-#include "core/text.hpp"
-#include "mapreduce/order/range_sorter.hpp"
+#include "mapreduce/order/condense.hpp"
 
 namespace twinfold::detail {
 namespace {
@@ -77,7 +74,7 @@ class dealt_ranges::refiner {
       groups.blocks = range.among->blocks_of(range.index);
       groups.size = size.entries;
       if (split(groups, size, may_cut_after_it)) return;
-      range = condense(groups);
+      range = condensed(groups);
     }
     facts.push_back({.may_cut_after = may_cut_after_it, .size = range.among->sizes[range.index]});
     leaves.push_back(std::move(range));
@@ -97,44 +94,12 @@ class dealt_ranges::refiner {
     return true;
   }
 
-  /// For entries with one sort key: combines and drops what it can, some at a time.
-  leaf condense(const group_set& groups) const {
-    const entry_format format = groups.format;
-    range_sorter sorter;
-    std::vector<word> held;
-    set_size size;
-    std::size_t words_kept = 0;
-    const auto shrink = [&] {
-      std::vector<const word*> entries;
-      held.resize(size.words + copy_slack + 1);
-      for_each_entry({held.data(), size.words}, format,
-                     [&](const word* each) { entries.push_back(each); });
-      const auto sorted = sorter.sort(entries, groups, order_);
-      entries.assign(sorted.begin(), sorted.end());
-      if (order_.drop_needless) order_.drop_needless(entries);
-      held.clear();
-      for (const word* each : entries) held.insert(held.end(), each, each + format.words(each));
-      size = {entries.size(), words_kept = held.size()};
-      if (size.words * sizeof(word) > 2 * scope_.budget().longest_record()) throw_too_large(size);
-    };
-    word_buffer buffer;
-    for (const stored_block& block : groups.blocks)
-      for_each_entry(block.load(buffer), format, [&](const word* entry) {
-        held.insert(held.end(), entry, entry + format.words(entry));
-        size = {size.entries + 1, held.size()};
-        if (size.bytes_to_sort() > scope_.budget().scratch_per_thread() &&
-            size.words > words_kept + words_kept / 2)
-          shrink();
-      });
-    shrink();
-    const dealt_entries::part all{store_.keep(held), {0, static_cast<std::uint32_t>(size.words)}};
-    return {std::make_shared<const dealt_entries>(dealt_entries{{all}, {size}}), 0};
-  }
-
-  [[noreturn]] static void throw_too_large(set_size size) {
-    throw error(fmt::format("one group needs {} at once, which is over half of --memory",
-                            size_text(size.words * sizeof(word))),
-                "Raise that limit.");
+  leaf condensed(const group_set& groups) const {
+    const auto [words, entries] = condense(groups, order_, scope_.budget());
+    const dealt_entries::part all{store_.keep(words),
+                                  {0, static_cast<std::uint32_t>(words.size())}};
+    return {std::make_shared<const dealt_entries>(dealt_entries{{all}, {{entries, words.size()}}}),
+            0, true};
   }
 
   const group_set& kind_;
@@ -186,6 +151,10 @@ dealt_ranges::dealt_ranges(group_set groups, const entry_order& order, range_own
       leaves_.push_back(owner == ranks.rank() ? own.leaves[next] : leaf());
     }
   }
+}
+
+bool dealt_ranges::needs_sorting(std::size_t range) const {
+  return facts_[range].size.entries > 1 && !leaves_[range].is_condensed;
 }
 
 std::vector<std::span<const word>> dealt_ranges::load(std::size_t range,

@@ -34,11 +34,14 @@ class dealt_ranges {
   const std::vector<range_facts>& facts() const { return facts_; }
   /// The entries of one of this rank's ranges, in no order.
   std::vector<std::span<const word>> load(std::size_t range, word_buffer& buffer) const;
+  /// False where those are known to have one sort key and no repeats.
+  bool needs_sorting(std::size_t range) const;
 
  private:
   struct leaf {
     std::shared_ptr<const dealt_entries> among;
     std::size_t index = 0;
+    bool is_condensed = false;
   };
 
   class refiner;

@@ -38,6 +38,7 @@ std::span<const word* const> ordered_ranges::sorted(std::size_t range, workspace
     for (const auto block : dealt_->load(range, space.loaded))
       for_each_entry(block, groups_.format,
                      [&](const word* entry) { space.entries.push_back(entry); });
+  if (dealt_ && !dealt_->needs_sorting(range)) return space.entries;
   return space.sorter.sort(space.entries, groups_, order_);
 }
 

@@ -32,7 +32,7 @@ class ordered_ranges {
   /// The numbers of this rank's ranges.
   const std::vector<std::size_t>& own() const { return own_; }
 
-  /// Copies of the entries of an own range in order, valid until `space` is used again. Equal sort
+  /// The entries of an own range in order, valid until `space` is used again. Equal sort
   /// keys share a range.
   std::span<const word* const> sorted(std::size_t range, workspace& space) const;
 

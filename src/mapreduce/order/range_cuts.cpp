@@ -1,6 +1,9 @@
 #include "mapreduce/order/range_cuts.hpp"
 
 #include <algorithm>
+#include <array>
+#include <optional>
+#include <random>
 #include <utility>
 
 #include "cluster/collectives.hpp"
@@ -13,8 +16,9 @@ constexpr std::size_t entries_per_cached_range = 2 << 10;
 constexpr std::size_t most_cached_ranges = 8 << 10;
 constexpr std::size_t samples_per_range = 8;
 constexpr std::size_t fewest_samples_for_share = 16;
+constexpr std::size_t longest_samples_in_scratch = 32;
 
-/// Copies of one entry in `step`, end to end.
+/// Copies of one entry in `step`, end to end, but for long ones that there is no room for.
 std::string sample_entries(const group_set& groups, std::size_t step, const run_scope& scope) {
   // The hash spreads keys over the blocks in memory, so some of those make a fair sample.
   constexpr std::size_t few_blocks = 7;
@@ -25,6 +29,10 @@ std::string sample_entries(const group_set& groups, std::size_t step, const run_
   const auto shares =
       cut_into_shares(groups, std::min(usual_shares(groups, scope.threads()),
                                        groups.size / step / fewest_samples_for_share + 1));
+  const auto is_too_long = [&budget = scope.budget()](std::size_t bytes) {
+    return budget.is_long_entry(bytes) &&
+           bytes > budget.scratch_per_thread() / longest_samples_in_scratch;
+  };
   std::vector<std::string> found(shares.size());
   scope.share(shares.size(), [&](std::size_t /*seat*/) {
     return [&, buffer = word_buffer()](std::size_t index) mutable {
@@ -32,8 +40,8 @@ std::string sample_entries(const group_set& groups, std::size_t step, const run_
       for (std::size_t i = index % block_step; i < shares[index].size(); i += block_step) {
         for_each_entry(shares[index][i].load(buffer), groups.format, [&](const word* entry) {
           if (until_next-- != 0) return;
-          found[index].append(reinterpret_cast<const char*>(entry),
-                              groups.format.words(entry) * sizeof(word));
+          const std::size_t bytes = groups.format.words(entry) * sizeof(word);
+          if (!is_too_long(bytes)) found[index].append(reinterpret_cast<const char*>(entry), bytes);
           until_next = entry_step - 1;
         });
       }
@@ -74,6 +82,27 @@ range_cuts cut_evenly(std::span<const word* const> sorted, const entry_order& or
   return cuts;
 }
 
+/// It starts at a random block, so that cuts made of these halve their ranges on average, in
+/// whatever order the entries came.
+std::optional<std::array<byte_buffer, 2>> find_different_keys(const group_set& groups,
+                                                              const sort_key_writer& write_key) {
+  std::array<byte_buffer, 2> keys;
+  std::size_t found = 0;
+  word_buffer buffer;
+  const std::size_t start = std::random_device()();
+  for (std::size_t i = 0; i < groups.blocks.size() && found < 2; ++i) {
+    const stored_block& block = groups.blocks[(start + i) % groups.blocks.size()];
+    for_each_entry(block.load(buffer), groups.format, [&](const word* entry) {
+      if (found == 2) return;
+      keys[found].clear();
+      write_key(entry, keys[found]);
+      if (found == 0 || keys[0].view() != keys[1].view()) ++found;
+    });
+  }
+  if (found < 2) return std::nullopt;
+  return keys;
+}
+
 }  // namespace
 
 std::size_t set_size::ranges_for_cache() const {
@@ -108,26 +137,23 @@ range_cuts choose_cuts(const group_set& groups, const entry_order& order, set_si
 }
 
 range_cuts find_any_cut(const group_set& groups, const entry_order& order) {
-  byte_buffer keys[2];
-  std::size_t found = 0;
-  word_buffer buffer;
-  for (auto block = groups.blocks.begin(); block != groups.blocks.end() && found < 2; ++block)
-    for_each_entry(block->load(buffer), groups.format, [&](const word* entry) {
-      if (found == 2) return;
-      keys[found].clear();
-      order.write_key(entry, keys[found]);
-      if (found == 0 || keys[0].view() != keys[1].view()) ++found;
-    });
-  if (found < 2) return {};
-
-  std::string_view lesser = keys[0].view();
-  std::string_view greater = keys[1].view();
-  if (order.is_before ? order.is_before(greater, lesser) : greater < lesser)
+  auto different = find_different_keys(groups, order.write_key);
+  if (!different) return {};
+  auto& [lesser, greater] = *different;
+  if (order.is_before ? order.is_before(greater.view(), lesser.view())
+                      : greater.view() < lesser.view())
     std::swap(lesser, greater);
-  if (!order.prefix_of) return {{std::string(lesser)}, {false}};
-  const std::string_view prefix = greater.substr(0, order.prefix_of(greater));
-  const bool is_inside = lesser.starts_with(prefix);
-  return {{std::string(is_inside ? lesser : prefix)}, {is_inside}};
+
+  std::string_view cut = lesser.view();
+  bool is_inside = false;
+  if (order.prefix_of) {
+    const std::string_view prefix = greater.view().substr(0, order.prefix_of(greater.view()));
+    is_inside = cut.starts_with(prefix);
+    if (!is_inside) cut = prefix;
+  }
+  range_cuts cuts{{}, {is_inside}};
+  cuts.keys.emplace_back(cut);
+  return cuts;
 }
 
 }  // namespace twinfold::detail

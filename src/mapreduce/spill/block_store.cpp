@@ -77,4 +77,10 @@ stored_block block_store::keep(std::span<const word> words) {
   return std::span<const word>(copy, words.size());
 }
 
+bool block_store::has(const stored_block& block) {
+  const std::lock_guard lock(mutex_);
+  return std::ranges::any_of(files_,
+                             [&](const auto& file) { return file && &*file == block.file; });
+}
+
 }  // namespace twinfold::detail

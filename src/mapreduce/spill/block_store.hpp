@@ -57,6 +57,8 @@ class block_store {
   stored_block spill(std::span<const word> words);
   /// A copy: in memory where there is room, and otherwise on disk.
   stored_block keep(std::span<const word> words);
+  /// Whether `block` is in one of its files.
+  bool has(const stored_block& block);
 
  private:
   run_scope scope_;

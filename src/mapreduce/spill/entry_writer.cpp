@@ -1,12 +1,17 @@
 #include "mapreduce/spill/entry_writer.hpp"
 
 #include <bit>
+#include <utility>
 
 namespace twinfold::detail {
 namespace {
 
 constexpr std::size_t largest_block = 128 << 10;
 constexpr std::size_t blocks_in_scratch = 16;
+
+std::span<const word> words_of_pages(const mapped_pages& pages) {
+  return {reinterpret_cast<const word*>(pages.data()), pages.size() / sizeof(word)};
+}
 
 }  // namespace
 
@@ -27,6 +32,13 @@ void entry_writer::put_away_full_blocks() {
     if (!stays) pool_.release(block.space);
   }
   full_.clear();
+  for (const mapped_pages& entry : std::exchange(long_, {})) spill_long(words_of_pages(entry));
+}
+
+void entry_writer::spill_long(std::span<const word> entry) {
+  done_.push_back(store_.spill(entry));
+  ++size_;
+  longest_ = std::max(longest_, entry.size_bytes());
 }
 
 entry_writers::entry_writers(const run_scope& scope, std::size_t count)
@@ -37,8 +49,14 @@ entry_writers::entry_writers(const run_scope& scope, std::size_t count)
 
 std::size_t entry_writers::size() const {
   std::size_t total = 0;
-  for (const entry_writer& writer : all_->writers) total += writer.size_;
+  for (const entry_writer& writer : all_->writers) total += writer.size_ + writer.long_.size();
   return total;
+}
+
+std::size_t entry_writers::longest_entry() const {
+  std::size_t longest = 0;
+  for (const entry_writer& writer : all_->writers) longest = std::max(longest, writer.longest_);
+  return longest;
 }
 
 group_set entry_writers::join(entry_format format) const {
@@ -46,6 +64,8 @@ group_set entry_writers::join(entry_format format) const {
   for (const entry_writer& writer : all_->writers) {
     joined.blocks.insert(joined.blocks.end(), writer.done_.begin(), writer.done_.end());
     for (const entry_block& block : writer.full_) joined.blocks.emplace_back(block.entries());
+    for (const mapped_pages& entry : writer.long_)
+      joined.blocks.emplace_back(words_of_pages(entry));
     if (writer.open_.used != 0) joined.blocks.emplace_back(writer.open_.entries());
   }
   return joined;

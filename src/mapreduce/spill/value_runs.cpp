@@ -82,6 +82,7 @@ void value_runs::add(const table_view& groups) {
 
 table value_runs::group() && {
   group_set runs = writers_->join(run_format);
+  scope_.make_room_for_entry(writers_->longest_entry());
   writers_.reset();
   const auto fill = [&](std::span<const word* const> sorted, table_piece& piece) {
     for (std::size_t i = 0; i < sorted.size(); ++i) {
