@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "cluster/collectives.hpp"
+#include "core/context_state.hpp"
 #include "core/text.hpp"
 #include "progress_bar.hpp"
 #include "ranks.hpp"
@@ -44,11 +45,9 @@ std::string describe(const statistics& stats) {
 
 /// Once it has freed a block of some size, glibc keeps those for each thread, up to 32 MiB. The
 /// setting is the whole process's, so the library leaves it alone.
-void limit_what_the_heap_keeps([[maybe_unused]] const context_options& options) {
+void limit_what_the_heap_keeps([[maybe_unused]] const detail::memory_budget& budget) {
 #ifdef __GLIBC__
-  constexpr std::size_t blocks_in_limit = 64;
-  const std::size_t largest =
-      std::max(options.memory / (blocks_in_limit * options.threads), std::size_t{1} << 20);
+  const std::size_t largest = std::max(budget.longest_usual_entry(), std::size_t{1} << 20);
   if (largest >= 32 << 20) return;
   mallopt(M_MMAP_THRESHOLD, static_cast<int>(largest));
   mallopt(M_TRIM_THRESHOLD, static_cast<int>(2 * largest));
@@ -122,7 +121,7 @@ void table_command::run() {
     ctx.emplace(context_);
     destination.emplace(speaks ? output_path_ : "-", format_);
   });
-  limit_what_the_heap_keeps(ctx->options());
+  limit_what_the_heap_keeps(detail::context_state::of(*ctx).budget());
 
   if (files_.empty()) files_.emplace_back("-");
   report table = make_report({files_.begin(), files_.end()}, *ctx);

@@ -20,6 +20,7 @@ class memory_budget {
   std::size_t limit() const { return limit_; }
   /// The most that one row, or the values of one key to reduce, may take.
   std::size_t longest_record() const { return limit_ / 4; }
+  std::size_t longest_usual_entry() const { return longest_usual_entry_; }
   bool is_long_entry(std::size_t bytes) const { return bytes > longest_usual_entry_; }
   /// How many threads may each work on an entry of `bytes`.
   std::size_t threads_for_entry(std::size_t bytes) const;

@@ -158,7 +158,7 @@ void cut_quantiles::write(const group_job& job, const entry_writers& out) const 
   const std::vector<std::string> values = find_values(requests, tallies_, format_, scope_);
 
   visit_own(prefixes, scope_, [&](std::size_t seat) {
-    return [&, seat, group = group_builder(job, plan_, out[seat])](const word* prefix) mutable {
+    return [&, group = group_builder(job, plan_, out[seat])](const word* prefix) mutable {
       const run_span span = run_span::of(prefix);
       const joined_run& run = runs.at(span.first);
       group.start({prefix_format.key(prefix), format_.key_columns + std::size_t{1}});
