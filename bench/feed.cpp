@@ -13,7 +13,7 @@
 #include "core/gpu/session.hpp"
 #include "core/process_limits.hpp"
 #include "core/threads.hpp"
-#include "io/bytes/byte_source.hpp"
+#include "formats/bytes/byte_source.hpp"
 
 namespace {
 

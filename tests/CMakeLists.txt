@@ -14,20 +14,20 @@ add_executable(twinfold_tests
   fuzz/corpus_test.cpp
   fuzz/model_target.cpp
   fuzz/targets.cpp
-  io/numbers_test.cpp
-  io/records_test.cpp
-  io/temporary_name_test.cpp
-  jobs/count_test.cpp
-  jobs/group_errors_test.cpp
-  jobs/group_test.cpp
-  jobs/queries_test.cpp
-  mapreduce/chains_test.cpp
-  mapreduce/grouping_test.cpp
-  mapreduce/key_patterns_test.cpp
-  mapreduce/map_only_test.cpp
-  mapreduce/run_test.cpp
-  mapreduce/scaling_test.cpp
-  mapreduce/sharing_test.cpp
+  formats/numbers_test.cpp
+  formats/records_test.cpp
+  formats/temporary_name_test.cpp
+  query/count_test.cpp
+  query/group_errors_test.cpp
+  query/group_test.cpp
+  query/queries_test.cpp
+  engine/chains_test.cpp
+  engine/grouping_test.cpp
+  engine/key_patterns_test.cpp
+  engine/map_only_test.cpp
+  engine/run_test.cpp
+  engine/scaling_test.cpp
+  engine/sharing_test.cpp
   support/backends.cpp
   support/compare_rows.cpp
   support/main.cpp

@@ -1,7 +1,7 @@
 // `group` and `count`.
 #include <nanobind/stl/pair.h>
 
-#include "arrow/result_table.hpp"
+#include "formats/arrow/result_table.hpp"
 #include "tables.hpp"
 #include "twinfold/jobs/count.hpp"
 #include "twinfold/jobs/group.hpp"

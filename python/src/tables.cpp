@@ -2,8 +2,8 @@
 
 #include <nanobind/ndarray.h>
 
-#include "arrow/flat_columns.hpp"
-#include "arrow/table_text.hpp"
+#include "formats/arrow/flat_columns.hpp"
+#include "formats/arrow/table_text.hpp"
 
 namespace twinfold::python {
 namespace {

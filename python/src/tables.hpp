@@ -1,9 +1,9 @@
 #pragma once
 #include <memory>
 
-#include "arrow/moments.hpp"
-#include "arrow/streams.hpp"
 #include "bindings.hpp"
+#include "formats/arrow/moments.hpp"
+#include "formats/arrow/streams.hpp"
 #include "twinfold/io/output.hpp"
 
 namespace twinfold::python {

@@ -2,7 +2,7 @@
 
 #include "arrays.hpp"
 #include "core/gpu_support.hpp"
-#include "trees/model_body.hpp"
+#include "trees/model/model_body.hpp"
 #include "twinfold/trees/predict.hpp"
 #include "twinfold/trees/train.hpp"
 

@@ -1,30 +1,30 @@
 find_package(nlohmann_json 3.10 REQUIRED)
 
 target_sources(twinfold PRIVATE
-  annealer.cpp
   check_plan.cpp
   comparison.cpp
-  draw_comparison.cpp
-  draw_plan.cpp
-  greedy.cpp
-  lanes.cpp
-  lower_bound.cpp
-  named.cpp
-  op_text.cpp
-  pipeline.cpp
+  formats/draw_comparison.cpp
+  formats/draw_plan.cpp
+  formats/op_text.cpp
+  formats/read_json.cpp
+  formats/svg.cpp
+  formats/text_sink.cpp
+  formats/torch_csv.cpp
+  formats/write_json.cpp
+  formats/write_table.cpp
+  model/lanes.cpp
+  model/pipeline.cpp
+  model/plan_body.cpp
+  model/simulator.cpp
+  model/timeline.cpp
   plan.cpp
-  plan_body.cpp
-  read_json.cpp
-  search.cpp
-  settle_options.cpp
-  simulator.cpp
-  slot_grid.cpp
-  starts.cpp
-  svg.cpp
-  text_sink.cpp
-  timeline.cpp
-  torch_csv.cpp
-  tournament.cpp
-  write_json.cpp
-  write_table.cpp)
+  search/annealer.cpp
+  search/greedy.cpp
+  search/lower_bound.cpp
+  search/named.cpp
+  search/search.cpp
+  search/slot_grid.cpp
+  search/starts.cpp
+  search/tournament.cpp
+  settle_options.cpp)
 target_link_libraries(twinfold PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)

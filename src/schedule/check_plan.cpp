@@ -4,11 +4,11 @@
 #include <utility>
 
 #include "core/text.hpp"
-#include "io/bytes/byte_source.hpp"
-#include "schedule/op_text.hpp"
-#include "schedule/plan_body.hpp"
+#include "formats/bytes/byte_source.hpp"
+#include "schedule/formats/op_text.hpp"
+#include "schedule/formats/stored_plan.hpp"
+#include "schedule/model/plan_body.hpp"
 #include "schedule/settle_options.hpp"
-#include "schedule/stored_plan.hpp"
 
 namespace twinfold {
 namespace detail {

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "schedule/named.hpp"
+#include "schedule/formats/writers.hpp"
+#include "schedule/search/named.hpp"
 #include "schedule/settle_options.hpp"
-#include "schedule/writers.hpp"
 
 namespace twinfold {
 namespace detail {

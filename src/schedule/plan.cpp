@@ -5,9 +5,9 @@
 #include <utility>
 
 #include "core/text.hpp"
-#include "schedule/named.hpp"
-#include "schedule/plan_body.hpp"
-#include "schedule/search.hpp"
+#include "schedule/model/plan_body.hpp"
+#include "schedule/search/named.hpp"
+#include "schedule/search/search.hpp"
 #include "schedule/settle_options.hpp"
 
 namespace twinfold {

@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "core/text.hpp"
-#include "schedule/rank_queue.hpp"
+#include "schedule/search/rank_queue.hpp"
 #include "twinfold/core/error.hpp"
 
 namespace twinfold::detail {

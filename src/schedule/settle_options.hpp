@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "schedule/pipeline.hpp"
+#include "schedule/model/pipeline.hpp"
 
 namespace twinfold::detail {
 

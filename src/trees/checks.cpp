@@ -8,7 +8,7 @@
 
 #include "cluster/collectives.hpp"
 #include "core/text.hpp"
-#include "trees/model_body.hpp"
+#include "trees/model/model_body.hpp"
 #include "twinfold/core/error.hpp"
 
 namespace twinfold::trees {

@@ -3,7 +3,7 @@
 #include <span>
 #include <string>
 
-#include "trees/backend.hpp"
+#include "trees/train/backend.hpp"
 
 namespace twinfold::trees {
 

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "trees/sums.hpp"
+#include "trees/train/sums.hpp"
 #include "twinfold/trees/model.hpp"
 
 namespace twinfold::trees {

@@ -1,10 +1,10 @@
 #include <array>
 #include <numeric>
 
+#include "formats/csv/cpu/numbers.hpp"
+#include "formats/csv/read_number.hpp"
+#include "formats/input_plan.hpp"
 #include "fuzz/target.hpp"
-#include "io/cpu/numbers.hpp"
-#include "io/input_plan.hpp"
-#include "io/read_number.hpp"
 #include "support/compare_rows.hpp"
 #include "support/describe_number.hpp"
 

@@ -4,8 +4,8 @@
 #include <fstream>
 #include <sstream>
 
-#include "schedule/named.hpp"
 #include "schedule/reference.hpp"
+#include "schedule/search/named.hpp"
 
 namespace {
 

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "schedule/lower_bound.hpp"
+#include "schedule/model/simulator.hpp"
 #include "schedule/reference.hpp"
-#include "schedule/simulator.hpp"
-#include "schedule/starts.hpp"
+#include "schedule/search/lower_bound.hpp"
+#include "schedule/search/starts.hpp"
 #include "support/generators.hpp"
 #include "twinfold/schedule/comparison.hpp"
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "io/input_plan.hpp"
+#include "formats/input_plan.hpp"
 #include "support/jobs.hpp"
 #include "support/reference.hpp"
 

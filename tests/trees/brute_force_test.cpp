@@ -4,7 +4,7 @@
 #include <numeric>
 #include <random>
 
-#include "trees/model_body.hpp"
+#include "trees/model/model_body.hpp"
 #include "trees/support.hpp"
 
 namespace {

@@ -6,10 +6,10 @@
 
 #include "cluster/collectives.hpp"
 #include "cluster/thread_ranks.hpp"
-#include "trees/find_bins.hpp"
+#include "trees/data/find_bins.hpp"
 #include "trees/gpu_copy.hpp"
 #include "trees/support.hpp"
-#include "trees/synchroniser.hpp"
+#include "trees/train/synchroniser.hpp"
 
 namespace {
 

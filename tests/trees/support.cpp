@@ -3,8 +3,8 @@
 #include <cmath>
 #include <random>
 
-#include "trees/backend.hpp"
 #include "trees/gpu_copy.hpp"
+#include "trees/train/backend.hpp"
 
 namespace test {
 

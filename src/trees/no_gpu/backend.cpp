@@ -1,8 +1,8 @@
-#include "trees/backend.hpp"
+#include "trees/train/backend.hpp"
 
 #include "core/gpu_support.hpp"
-#include "trees/forest.hpp"
 #include "trees/gpu_copy.hpp"
+#include "trees/predict/forest.hpp"
 
 namespace twinfold::trees {
 namespace {

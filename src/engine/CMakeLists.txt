@@ -1,0 +1,55 @@
+target_sources(twinfold PRIVATE
+  aggregate/combining.cpp
+  aggregate/cpu/combining_sink.cpp
+  aggregate/cpu/pair_cache.cpp
+  aggregate/group_table.cpp
+  aggregate/partitions.cpp
+  collect/collecting.cpp
+  collect/cpu/collector.cpp
+  collect/cpu/dealt_pairs.cpp
+  collect/cpu/distinct_keys.cpp
+  collect/cpu/grouping.cpp
+  collect/cpu/key_ranges.cpp
+  collect/cpu/merge_groups.cpp
+  group_set.cpp
+  result_body.cpp
+  run_scope.cpp
+  scan/input_split.cpp
+  scan/map_input.cpp
+  scan/map_phase.cpp
+  scan/result_supply.cpp
+  scan/same_input.cpp
+  scan/sharing.cpp
+  scan/source_supply.cpp
+  scan/typed_supply.cpp
+  sort/condense.cpp
+  sort/dealer.cpp
+  sort/dealt_ranges.cpp
+  sort/order_by_key.cpp
+  sort/ordered_ranges.cpp
+  sort/placed_ranges.cpp
+  sort/range_cuts.cpp
+  sort/range_sorter.cpp
+  sort/splitters.cpp
+  spill/block_store.cpp
+  spill/entry_writer.cpp
+  spill/merge_repeats.cpp
+  spill/spilled_pairs.cpp
+  spill/table_builder.cpp
+  spill/value_runs.cpp
+  table.cpp)
+
+if(TWINFOLD_HAS_CUDA)
+  target_sources(twinfold PRIVATE
+    aggregate/gpu/device_table.cu
+    collect/gpu/collector.cu
+    collect/gpu/grouping.cu
+    collect/gpu/join_blocks.cu
+    gpu/placed_job.cpp
+    scan/gpu/batch_ring.cpp
+    scan/gpu/feeder.cpp
+    scan/gpu/mapper.cpp
+    sort/gpu/sorts.cu)
+else()
+  target_sources(twinfold PRIVATE no_gpu/stand_ins.cpp)
+endif()

@@ -1,0 +1,191 @@
+// A run of a job that combines: each device holds one entry for a key, and at the end the GPU's
+// join the CPU's in the partitions. What those have no room for is set aside, and combined later.
+#include "engine/aggregate/combining.hpp"
+
+#include <algorithm>
+#include <deque>
+#include <utility>
+
+#include "cluster/collectives.hpp"
+#include "core/clock.hpp"
+#include "engine/aggregate/cpu/combining_sink.hpp"
+#include "engine/random_hasher.hpp"
+#include "engine/result_body.hpp"
+#include "engine/scan/map_input.hpp"
+#include "engine/scan/map_phase.hpp"
+#include "engine/sort/order_by_key.hpp"
+#include "engine/spill/merge_repeats.hpp"
+
+namespace twinfold::detail {
+namespace {
+
+/// One rank's map.
+class combining_run final : public sink_maker {
+ public:
+  combining_run(const erased_job& job, repeated_keys repeats, const run_scope& scope)
+      : ctx_(scope.state()),
+        combiner_{job, random_hasher()},
+        shared_(std::make_unique<partitions>(combiner_, repeats, scope.budget())),
+        overflow_(scope, scope.threads().size() + 1) {}
+
+  statistics map(supply& records) {
+    statistics stats = map_all(combiner_.job, records, *this, "map", ctx_);
+    if (for_gpu_) for_gpu_->inlet.flush();
+    for (phase_statistics& each : stats.phases)
+      if (each.device == device::cpu) each.groups = shared_->size();
+    return stats;
+  }
+
+  bool has_overflowed() const { return overflow_.size() != 0; }
+  std::size_t longest_entry() const { return overflow_.longest_entry(); }
+
+  /// Nothing unless the GPU holds all groups, and has room to sort them as the host has to hold
+  /// them.
+  std::optional<table> order_on_gpu() {
+    const context_options& options = ctx_.options();
+    if (options.device != device::gpu || options.sort_on_cpu || shared_->size() != 0 ||
+        has_overflowed() || !has_room_for(on_gpu_->slices()))
+      return std::nullopt;
+    try {
+      return on_gpu_->ordered();
+    } catch (const gpu::out_of_memory&) {
+      return std::nullopt;
+    }
+  }
+
+  group_set merge(statistics& stats) {
+    const stopwatch merging;
+    if (on_gpu_) merge_gpu_groups();
+    share_among_cores(partitions::count,
+                      [](core& self, std::size_t index) { self.inlet.settle(index); });
+    group_set groups{.format = combiner_.job.format, .memory = {pools_}};
+    shared_->list_groups(groups);
+    groups.append(overflow_.join(groups.format));
+    stats.phases.push_back({.phase = "merge", .seconds = merging.seconds(), .groups = groups.size});
+    return groups;
+  }
+
+ private:
+  struct alignas(64) core {
+    core(const combiner& with, partitions& shared, memory_pool& its_pool, entry_writer& overflow)
+        : pool(its_pool), inlet(shared, its_pool, overflow), sink(with, inlet, its_pool) {}
+
+    memory_pool& pool;
+    partitions::inlet inlet;
+    cpu::combining_sink sink;
+  };
+
+  cpu::sink& add_core() override {
+    entry_writer& overflow = overflow_[cores_.size() + 1];
+    return cores_.emplace_back(combiner_, *shared_, pools_->emplace_back(ctx_.budget()), overflow)
+        .sink;
+  }
+
+  gpu::sink& add_gpu() override {
+    for_gpu_.emplace(combiner_, *shared_, pools_->emplace_back(ctx_.budget()), overflow_[0]);
+    on_gpu_ = gpu::make_combining_sink(combiner_, [this] {
+      for (const auto slice : on_gpu_->slices()) take_slice(slice, *for_gpu_, false);
+    });
+    return *on_gpu_;
+  }
+
+  void share_among_cores(std::size_t count, auto&& task) {
+    share_tasks(count, cores_.size(), ctx_.threads(), [&](std::size_t seat) {
+      return [&, seat](std::size_t index) { task(cores_[seat], index); };
+    });
+  }
+
+  bool has_room_for(std::span<const std::span<const word>> slices) const {
+    std::size_t bytes = 0;
+    for (const auto slice : slices) bytes += slice.size_bytes();
+    return bytes <= ctx_.budget().room();
+  }
+
+  void take_slice(std::span<const word> slice, core& self, bool keep) {
+    const entry_block copy{self.pool.allocate(slice.size()), slice.size()};
+    gpu::copy_to_host(ctx_.gpu(), copy.space.data(), slice.data(), slice.size_bytes());
+    if (keep) return shared_->keep(copy.entries());
+    self.inlet.add(copy.entries());
+    self.pool.release(copy.space);
+  }
+
+  void merge_gpu_groups() {
+    ctx_.gpu();
+    const std::vector<std::span<const word>> slices = on_gpu_->slices();
+    if (slices.empty()) return;
+    const bool keep = shared_->may_keep_distinct() && has_room_for(slices);
+    if (keep) shared_->expect_kept(on_gpu_->counts().groups);
+    share_among_cores(slices.size(), [&](core& self, std::size_t index) {
+      take_slice(slices[index], self, keep);
+    });
+    ctx_.threads().for_each(cores_.size(), [&](std::size_t seat) { cores_[seat].inlet.flush(); });
+  }
+
+  context_state& ctx_;
+  const combiner combiner_;
+  std::shared_ptr<std::deque<memory_pool>> pools_ = std::make_shared<std::deque<memory_pool>>();
+  std::unique_ptr<partitions> shared_;
+  entry_writers overflow_;
+  std::deque<core> cores_;
+  std::optional<core> for_gpu_;  // Takes the groups of a GPU that is full.
+  std::unique_ptr<gpu::combining_sink> on_gpu_;
+};
+
+std::unique_ptr<combining_run> map_own_share(const erased_job& job, const job_input& records,
+                                             repeated_keys repeats, const run_scope& scope) {
+  std::unique_ptr<combining_run> run;
+  map_input(records, scope, [&](supply& share) {
+    run.reset();
+    run = std::make_unique<combining_run>(job, repeats, scope);
+    return run->map(share);
+  });
+  return run;
+}
+
+/// Ends `run`, and says whether any of its entries were set aside.
+std::pair<group_set, bool> groups_of(std::unique_ptr<combining_run>& run, const run_scope& scope) {
+  group_set groups;
+  scope.work_apart([&](const auto& /*is_stopped*/) { groups = run->merge(scope.stats()); });
+  scope.make_room_for_entry(run->longest_entry());
+  return {std::move(groups), std::exchange(run, nullptr)->has_overflowed()};
+}
+
+}  // namespace
+
+group_set map_and_combine(const erased_job& job, const job_input& records, repeated_keys repeats,
+                          const run_scope& scope) {
+  auto run = map_own_share(job, records, repeats, scope);
+  auto [groups, has_overflowed] = groups_of(run, scope);
+  if (repeats == repeated_keys::allowed || (scope.is_alone() && !has_overflowed))
+    return std::move(groups);
+
+  const stopwatch merging;
+  group_set merged = merge_repeats(std::move(groups), job, scope);
+  phase_statistics& phase = scope.stats().phases.back();
+  phase.seconds += merging.seconds();
+  phase.groups = merged.size;
+  return merged;
+}
+
+shared_result run_combining(const erased_job& job, const job_input& records, const context& ctx) {
+  const run_scope scope(ctx);
+  auto run = map_own_share(job, records, repeated_keys::allowed, scope);
+  stopwatch ordering;
+  std::optional<table> ordered = scope.is_alone() ? run->order_on_gpu() : std::nullopt;
+  const device where = ordered ? device::gpu : device::cpu;
+  if (!ordered) {
+    group_set groups = groups_of(run, scope).first;
+    groups.combine_repeat = [&](entry_match match) {
+      job.combine(job.job, job.format, {&match, 1});
+    };
+    ordering = {};
+    ordered = order_by_key(std::move(groups), job, scope);
+  }
+  scope.stats().phases.push_back({.phase = "order",
+                                  .device = where,
+                                  .seconds = ordering.seconds(),
+                                  .groups = ordered->view.size});
+  return std::make_shared<const result_body>(std::move(*ordered), where, scope.conclude(), ctx);
+}
+
+}  // namespace twinfold::detail

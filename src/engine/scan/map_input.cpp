@@ -1,0 +1,71 @@
+#include "engine/scan/map_input.hpp"
+
+#include <numeric>
+#include <utility>
+
+#include "cluster/collectives.hpp"
+#include "cluster/watch.hpp"
+#include "engine/result_body.hpp"
+#include "engine/scan/input_split.hpp"
+
+namespace twinfold::detail {
+namespace {
+
+using mapping = std::function<statistics(supply&)>;
+
+std::exception_ptr watch_mapping(supply& records, const mapping& map, communicator& ranks,
+                                 statistics& stats) {
+  return watch_work(
+      ranks, [&] { stats = map(records); },
+      [&] { records.fail(std::make_exception_ptr(stopped_by_other_rank())); });
+}
+
+statistics map_result(const result_body& earlier, const run_scope& scope, const mapping& map,
+                      std::optional<plain_order> keys) {
+  if (scope.is_alone()) return map(*supply_result(earlier, scope.state(), keys, 0));
+  communicator& ranks = scope.ranks();
+  const std::vector<std::size_t> sizes = gather_values(ranks, earlier.size());
+  const std::size_t first = std::reduce(sizes.data(), sizes.data() + ranks.rank());
+  std::unique_ptr<supply> records;
+  fail_together(ranks, [&] { records = supply_result(earlier, scope.state(), keys, first); });
+  statistics stats;
+  throw_first_failure(ranks, watch_mapping(*records, map, ranks, stats));
+  return stats;
+}
+
+statistics map_sources(const job_input& input, const run_scope& scope, const mapping& map) {
+  if (scope.is_alone()) return map(*supply_sources(*input.plan, input.kept, scope.state()));
+  communicator& ranks = scope.ranks();
+  input_split split(*input.plan, ranks);
+  for (;;) {
+    source_logs logs;
+    std::unique_ptr<supply> records;
+    fail_together(ranks, [&] {
+      records = supply_sources(*input.plan, nullptr, scope.state(), split.share(), &logs);
+    });
+    statistics stats;
+    if (!split.check(watch_mapping(*records, map, ranks, stats))) continue;
+    stats.bare_rows = total_of(ranks, stats.bare_rows);
+    split.add_logs_of_all(logs, stats);
+    return stats;
+  }
+}
+
+}  // namespace
+
+void map_input(const job_input& records, const run_scope& scope, const mapping& map,
+               std::optional<plain_order> keys) {
+  statistics found = records.earlier != nullptr ? map_result(*records.earlier, scope, map, keys)
+                                                : map_sources(records, scope, map);
+  statistics& stats = scope.stats();
+  if (stats.phases.empty()) {
+    stats = std::move(found);
+    return;
+  }
+  for (const phase_statistics& each : found.phases)
+    if (each.phase != "start" || stats.of("start", device::gpu).seconds == 0)
+      stats.phases.push_back(each);
+  if (!found.gpu_problem.empty()) stats.gpu_problem = found.gpu_problem;
+}
+
+}  // namespace twinfold::detail

@@ -1,0 +1,23 @@
+#pragma once
+#include "engine/scan/supply.hpp"
+
+namespace twinfold::detail {
+
+/// Where a run's pairs go.
+class sink_maker {
+ public:
+  /// Called for each worker in turn, before any starts.
+  virtual cpu::sink& add_core() = 0;
+  /// Called at most once, by any worker.
+  virtual gpu::sink& add_gpu() = 0;
+
+ protected:
+  ~sink_maker() = default;
+};
+
+/// Maps all records: workers take pieces until none is left, each for its own core or for the GPU.
+/// Each device that took part gets a phase of this `name`.
+statistics map_all(const erased_job& job, supply& records, sink_maker& sinks, const char* name,
+                   context_state& ctx);
+
+}  // namespace twinfold::detail

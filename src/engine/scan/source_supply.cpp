@@ -1,0 +1,187 @@
+#include <atomic>
+#include <mutex>
+#include <utility>
+
+#include "core/clock.hpp"
+#include "engine/scan/typed_supply.hpp"
+#include "formats/csv/chunk_queue.hpp"
+#include "formats/csv/cpu/scanner.hpp"
+
+namespace twinfold::detail {
+
+class kept_input {
+ public:
+  struct contents {
+    std::shared_ptr<const gpu::kept_batches> batches;
+    statistics reading;
+  };
+
+  contents get() {
+    const std::lock_guard lock(mutex_);
+    return contents_;
+  }
+  void set(contents read) {
+    const std::lock_guard lock(mutex_);
+    contents_ = std::move(read);
+  }
+
+ private:
+  std::mutex mutex_;
+  contents contents_;
+};
+
+std::shared_ptr<kept_input> make_kept_input() { return std::make_shared<kept_input>(); }
+
+namespace {
+
+/// Returns false where `part` holds a bad record, which goes to `failure`.
+bool map_chunk(const chunk& part, cpu::scanner& scanner, worker& self, first_failure& failure) {
+  try {
+    self.sink.start(part.origin.order);
+    scanner.scan(
+        part,
+        [&](const record_batch& batch) {
+          self.sink.add(batch);
+          self.records += batch.count;
+        },
+        [&](const record_batch& batch) { self.sink.try_out(batch); });
+    self.bytes += part.text.size();
+    return true;
+  } catch (...) {
+    failure.offer(part.origin.order, std::current_exception(), part.origin.source);
+    return false;
+  }
+}
+
+class source_supply final : public supply {
+ public:
+  source_supply(const input_plan& plan, kept_input* kept, const input_share& share,
+                const memory_budget& budget, source_logs* logs)
+      : queue_(plan, share, budget.longest_record()), budget_(budget), kept_(kept), logs_(logs) {}
+
+  std::optional<std::uint64_t> size() const override { return queue_.size().unpacked(); }
+  std::optional<progress> so_far() const override {
+    return progress{"reading", queue_.bytes_claimed(), queue_.size().stored};
+  }
+  void prepare(std::size_t workers, const chunk_sizes& sizes) override {
+    readers_ = std::vector<reader>(workers);
+    settings_ = {queue_.space_for(sizes.with_gpu), sizes.gpu_batch, kept_ != nullptr};
+  }
+  gpu::mapper::settings gpu_settings() const override { return settings_; }
+
+  std::optional<piece> map_on_core(worker& self, std::size_t bytes) override {
+    reader& own = readers_[self.seat];
+    own.space.resize(queue_.space_for(bytes));
+    // There is room for only one record that outgrows a worker's scratch, and no reading meanwhile.
+    std::unique_lock alone(long_mutex_, std::defer_lock);
+    if (has_met_long_) alone.lock();
+    const stopwatch reading;
+    const auto part = queue_.take(own.space, own.overflow);
+    if (!part) return std::nullopt;
+    const bool is_long = own.overflow.size() > budget_.scratch_per_thread() / 4;
+    if (is_long && !alone) {
+      has_met_long_ = true;
+      alone.lock();
+    }
+    if (!is_long && alone) alone.unlock();
+    const piece taken{part->text.size(), reading.seconds()};
+    if (taken.bytes != 0) map_chunk(*part, own.scanner, self, queue_.failure());
+    if (is_long) std::string().swap(own.overflow);
+    return taken;
+  }
+
+  bool join_gpu(worker& self, gpu::mapper& gpu) override {
+    reader& own = readers_[self.seat];
+    if (!own.to_gpu)
+      own.to_gpu = gpu.make_feeder(
+          [&](const chunk& part) { return map_chunk(part, own.scanner, self, queue_.failure()); });
+    return own.to_gpu->is_needed();
+  }
+
+  bool feed_gpu(worker& self, gpu::mapper& /*gpu*/) override {
+    reader& own = readers_[self.seat];
+    const auto part = queue_.take(own.to_gpu->next_space(), own.overflow);
+    if (part && !part->text.empty()) own.to_gpu->submit(*part);
+    return part.has_value();
+  }
+
+  void fail(std::exception_ptr failure) override { queue_.failure().offer(0, std::move(failure)); }
+
+  void conclude(statistics& stats) override {
+    const std::vector<reader> done = std::move(readers_);  // Feeders must not outlive the mapper.
+    const auto fed = std::ranges::find_if(done, [](auto& each) { return each.to_gpu != nullptr; });
+    if (fed != done.end()) fed->to_gpu->finish();
+    if (logs_ != nullptr) {
+      queue_.failure().rethrow();
+      *logs_ = queue_.logs();
+    } else {
+      queue_.conclude(stats);
+    }
+    if (kept_ != nullptr) queue_.conclude(reading_);
+    for (const reader& each : done) stats.bare_rows += each.scanner.bare_rows();
+  }
+
+  void keep(const std::shared_ptr<const gpu::kept_batches>& batches) override {
+    kept_->set({batches, reading_});
+  }
+
+ private:
+  struct alignas(64) reader {
+    cpu::scanner scanner;
+    std::unique_ptr<gpu::feeder> to_gpu;
+    std::vector<char> space;
+    std::string overflow;
+  };
+
+  chunk_queue queue_;
+  const memory_budget& budget_;
+  std::mutex long_mutex_;
+  std::atomic<bool> has_met_long_ = false;
+  kept_input* kept_;
+  source_logs* logs_;
+  statistics reading_;
+  gpu::mapper::settings settings_;
+  std::vector<reader> readers_;
+};
+
+/// Has one worker, since there is nothing to read.
+class kept_supply final : public supply {
+ public:
+  explicit kept_supply(kept_input::contents kept) : kept_(std::move(kept)) {}
+
+  std::optional<std::uint64_t> size() const override { return 0; }
+  std::optional<piece> map_on_core(worker& /*self*/, std::size_t /*bytes*/) override { return {}; }
+  bool join_gpu(worker& /*self*/, gpu::mapper& /*gpu*/) override { return true; }
+
+  bool feed_gpu(worker& self, gpu::mapper& gpu) override {
+    cpu::scanner scanner;
+    gpu.map_kept(*kept_.batches,
+                 [&](const chunk& part) { return map_chunk(part, scanner, self, failure_); });
+    return false;
+  }
+
+  void fail(std::exception_ptr failure) override { failure_.offer(0, std::move(failure)); }
+
+  void conclude(statistics& stats) override {
+    failure_.rethrow();
+    stats = kept_.reading;
+  }
+
+ private:
+  kept_input::contents kept_;
+  first_failure failure_;
+};
+
+}  // namespace
+
+std::unique_ptr<supply> supply_sources(const input_plan& plan, kept_input* kept, context_state& ctx,
+                                       const input_share& share, source_logs* logs) {
+  if (plan.typed() != nullptr) return supply_typed(plan);
+  if (ctx.options().device != device::gpu || plan.table.skip_bad_rows) kept = nullptr;
+  if (kept != nullptr)
+    if (kept_input::contents found = kept->get(); found.batches)
+      return std::make_unique<kept_supply>(std::move(found));
+  return std::make_unique<source_supply>(plan, kept, share, ctx.budget(), logs);
+}
+
+}  // namespace twinfold::detail

@@ -1,0 +1,48 @@
+// The ordering stage. Sampled keys split the groups into ranges that fit a core's cache; each range
+// is then sorted by itself, and can be formatted while its entries are still in that cache.
+#pragma once
+#include <memory>
+#include <vector>
+
+#include "engine/sort/dealt_ranges.hpp"
+#include "engine/sort/placed_ranges.hpp"
+#include "engine/sort/range_sorter.hpp"
+
+namespace twinfold::detail {
+
+struct range_options {
+  range_owners owners = range_owners::in_turn;
+  bool may_move_entries = false;  ///< As for `placed_ranges`.
+};
+
+/// Copies share their entries.
+class ordered_ranges {
+ public:
+  struct alignas(64) workspace {
+    range_sorter sorter;
+    word_buffer loaded;
+    std::vector<const word*> entries;
+  };
+
+  ordered_ranges(group_set groups, entry_order order, const run_scope& scope,
+                 const range_options& options = {});
+
+  /// Those of all ranks.
+  const std::vector<range_facts>& facts() const { return dealt_ ? dealt_->facts() : facts_; }
+  /// The numbers of this rank's ranges.
+  const std::vector<std::size_t>& own() const { return own_; }
+
+  /// The entries of an own range in order, valid until `space` is used again. Equal sort
+  /// keys share a range.
+  std::span<const word* const> sorted(std::size_t range, workspace& space) const;
+
+ private:
+  group_set groups_;  // With no blocks, where they were dealt.
+  entry_order order_;
+  std::shared_ptr<const dealt_ranges> dealt_;
+  std::shared_ptr<const placed_ranges> placed_;
+  std::vector<range_facts> facts_;
+  std::vector<std::size_t> own_;
+};
+
+}  // namespace twinfold::detail

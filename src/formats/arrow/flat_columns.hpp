@@ -1,0 +1,25 @@
+// A table's columns as plain arrays, each with an item for every row.
+#pragma once
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "formats/arrow/moments.hpp"
+#include "formats/arrow/table.hpp"
+
+namespace twinfold::arrow {
+
+/// For numbers and flags. A null is NaN.
+void copy_floats(const table& rows, std::size_t column, std::span<double> out);
+
+/// For integers, moments and flags, whose bits are kept. Returns whether there was a null, which is
+/// the least integer.
+bool copy_integers(const table& rows, std::size_t column, std::span<std::int64_t> out);
+
+/// For any column. Returns its different values as text, and writes each row's place among them, or
+/// -1 for a null.
+std::vector<std::string> copy_codes(const table& rows, std::size_t column, const zone_rules& zones,
+                                    std::span<std::int64_t> out);
+
+}  // namespace twinfold::arrow

@@ -1,0 +1,32 @@
+#pragma once
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "core/descriptor.hpp"
+#include "formats/bytes/temporary_name.hpp"
+
+namespace twinfold::detail {
+
+/// Standard output, a pipe, a device, or a file that takes its name only once it is whole.
+/// Its calls throw output_error.
+class output_file {
+ public:
+  /// "-" is standard output.
+  explicit output_file(const std::string& path);
+
+  bool is_terminal() const;
+  void write(std::string_view text);
+  void commit();
+
+ private:
+  void open_replacement();
+  [[noreturn]] void throw_failure() const;
+
+  std::string name_;
+  descriptor file_;
+  std::string target_;                       // Set where `commit` must put the file in place.
+  std::optional<temporary_name> temporary_;  // Set while the file has another name.
+};
+
+}  // namespace twinfold::detail

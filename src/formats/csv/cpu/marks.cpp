@@ -1,0 +1,199 @@
+// Compares 64 bytes at a time into bit masks, and turns masks into positions through a table
+// for each byte of the mask. No branch depends on the text, so short fields cost no mispredictions.
+#include "formats/csv/cpu/marks.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+
+#include "formats/csv/line_ends.hpp"
+#include "formats/csv/quotes.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "formats/csv/cpu/marks.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace twinfold::detail::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+using byte_tag = hn::CappedTag<std::uint8_t, 64>;
+using mark_tag = hn::CappedTag<std::uint32_t, 8>;
+
+HWY_INLINE hn::Vec<byte_tag> load(const char* text) {
+  return hn::LoadU(byte_tag(), reinterpret_cast<const std::uint8_t*>(text));
+}
+
+HWY_INLINE hn::Vec<byte_tag> splat(char byte) {
+  return hn::Set(byte_tag(), static_cast<std::uint8_t>(byte));
+}
+
+HWY_INLINE word to_bits(hn::Mask<byte_tag> mask) {
+  word bits = 0;
+  hn::StoreMaskBits(byte_tag(), mask, reinterpret_cast<std::uint8_t*>(&bits));
+  return bits;
+}
+
+HWY_INLINE word find_byte(const char* block, char byte) {
+  word bits = 0;
+  for (std::size_t i = 0; i < 64; i += hn::Lanes(byte_tag()))
+    bits |= to_bits(hn::Eq(load(block + i), splat(byte))) << i;
+  return bits;
+}
+
+HWY_INLINE word find_white_space(const char* block) {
+  word bits = 0;
+  for (std::size_t i = 0; i < 64; i += hn::Lanes(byte_tag())) {
+    const auto bytes = load(block + i);
+    const auto control = hn::Eq(hn::Min(hn::Max(bytes, splat('\t')), splat('\r')), bytes);
+    bits |= to_bits(hn::Or(control, hn::Eq(bytes, splat(' ')))) << i;
+  }
+  return bits;
+}
+
+HWY_INLINE word within(std::size_t remaining) {
+  return remaining >= 64 ? ~word{0} : (word{1} << remaining) - 1;
+}
+
+// Not Highway's Compress, whose table GCC 12 copies to the stack at each call.
+constexpr auto set_bits_of = [] {
+  std::array<std::array<std::uint8_t, 8>, 256> table{};
+  for (unsigned byte = 0; byte < 256; ++byte)
+    for (unsigned bits = byte, count = 0; bits != 0; bits &= bits - 1)
+      table[byte][count++] = static_cast<std::uint8_t>(std::countr_zero(bits));
+  return table;
+}();
+
+HWY_INLINE std::uint32_t* write_positions(word bits, std::size_t base, std::uint32_t* out) {
+  const mark_tag tag;
+  const hn::Rebind<std::uint8_t, mark_tag> narrow;
+  auto start = hn::Set(tag, static_cast<std::uint32_t>(base));
+  HWY_UNROLL(8)
+  for (int shift = 0; shift < 64; shift += 8) {
+    const word byte = bits >> shift & 0xFF;
+    for (std::size_t i = 0; i < 8; i += hn::Lanes(tag))
+      hn::StoreU(hn::Add(start, hn::PromoteTo(tag, hn::LoadU(narrow, &set_bits_of[byte][i]))), tag,
+                 out + i);
+    out += hwy::PopCount(byte);
+    start = hn::Add(start, hn::Set(tag, 8));
+  }
+  return out;
+}
+
+template <bool Quoting>
+row_marks mark_rows_with(std::string_view text, char delimiter, std::uint32_t* marks) {
+  std::uint32_t* out = marks;
+  std::size_t rows = 0;
+  quote_tracker quotes(quote_state::may_open);
+  word escapes = 0;
+  word last_closing = 0;  // Of the block before, as is the next.
+  word last_returns = 0;
+  for (std::size_t at = 0; at < text.size(); at += 64) {
+    const char* block = text.data() + at;
+    const word line_feeds = find_byte(block, '\n');
+    const word all_separators = line_feeds | find_byte(block, delimiter);
+    word separators = all_separators & within(text.size() - at);
+    if constexpr (Quoting) {
+      const auto [inside, closing] = quotes.advance(find_byte(block, '"'), all_separators);
+      separators &= ~inside;
+      // All that may follow a closing quote in a simple field is a separator or a CRLF.
+      const word after_closing = closing << 1 | last_closing >> 63;
+      const word returns = after_closing & find_byte(block, '\r');
+      escapes |= after_closing & ~(all_separators | returns);
+      escapes |= (returns << 1 | last_returns >> 63) & ~line_feeds;
+      last_closing = closing;
+      last_returns = returns;
+    }
+    rows += hwy::PopCount(separators & line_feeds);
+    out = write_positions(separators, at, out);
+  }
+  return {static_cast<std::size_t>(out - marks), rows, escapes != 0};
+}
+
+}  // namespace
+
+text_counts count_text(std::string_view text) {
+  const byte_tag tag;
+  const std::size_t lanes = hn::Lanes(tag);
+  text_counts counts;
+  auto quotes = hn::Zero(tag);
+  auto odd_returns = hn::Zero(tag);
+  std::size_t at = 0;
+  HWY_UNROLL(4)
+  for (; at + lanes <= text.size(); at += lanes) {
+    const auto bytes = load(text.data() + at);
+    counts.line_ends += hn::CountTrue(tag, hn::Eq(bytes, splat('\n')));
+    quotes = hn::Or(quotes, hn::VecFromMask(tag, hn::Eq(bytes, splat('"'))));
+    const auto is_odd =
+        hn::AndNot(hn::Eq(load(text.data() + at + 1), splat('\n')), hn::Eq(bytes, splat('\r')));
+    odd_returns = hn::Or(odd_returns, hn::VecFromMask(tag, is_odd));
+  }
+  counts.has_quotes = !hn::AllFalse(tag, hn::MaskFromVec(quotes));
+  counts.has_odd_returns = !hn::AllFalse(tag, hn::MaskFromVec(odd_returns));
+  for (const char* byte = text.data() + at; byte != text.data() + text.size(); ++byte)
+    counts += {*byte == '\n' ? 1U : 0U, *byte == '"', *byte == '\r' && byte[1] != '\n'};
+
+  if (counts.has_odd_returns)
+    for (at = text.find('\r'); at != std::string_view::npos; at = text.find('\r', at + 1))
+      counts.line_ends += is_bare_return(text.data() + at) ? 1 : 0;
+  return counts;
+}
+
+bool has_quoted_line_feed(std::string_view text, char delimiter) {
+  quote_tracker quotes(quote_state::may_open);
+  for (std::size_t at = 0; at < text.size(); at += 64) {
+    const char* block = text.data() + at;
+    const word line_feeds = find_byte(block, '\n');
+    const word inside =
+        quotes.advance(find_byte(block, '"'), line_feeds | find_byte(block, delimiter)).inside;
+    if ((inside & line_feeds & within(text.size() - at)) != 0) return true;
+  }
+  return false;
+}
+
+row_marks mark_rows(std::string_view text, dialect rules, std::uint32_t* marks) {
+  return rules.quoting ? mark_rows_with<true>(text, rules.delimiter, marks)
+                       : mark_rows_with<false>(text, rules.delimiter, marks);
+}
+
+std::size_t mark_words(std::string_view text, std::uint32_t* marks) {
+  std::uint32_t* out = marks;
+  word last_space = 1;
+  for (std::size_t at = 0; at < text.size(); at += 64) {
+    const word space = find_white_space(text.data() + at);
+    out = write_positions((space ^ (space << 1 | last_space)) & within(text.size() - at), at, out);
+    last_space = space >> 63;
+  }
+  return static_cast<std::size_t>(out - marks);
+}
+
+}  // namespace twinfold::detail::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace twinfold::detail {
+
+HWY_EXPORT(count_text);
+HWY_EXPORT(has_quoted_line_feed);
+HWY_EXPORT(mark_rows);
+HWY_EXPORT(mark_words);
+
+text_counts count_text(std::string_view text) { return HWY_DYNAMIC_DISPATCH(count_text)(text); }
+
+bool has_quoted_line_feed(std::string_view text, char delimiter) {
+  return HWY_DYNAMIC_DISPATCH(has_quoted_line_feed)(text, delimiter);
+}
+
+row_marks mark_rows(std::string_view text, dialect rules, std::uint32_t* marks) {
+  return HWY_DYNAMIC_DISPATCH(mark_rows)(text, rules, marks);
+}
+
+std::size_t mark_words(std::string_view text, std::uint32_t* marks) {
+  return HWY_DYNAMIC_DISPATCH(mark_words)(text, marks);
+}
+
+}  // namespace twinfold::detail
+#endif

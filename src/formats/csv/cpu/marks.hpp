@@ -1,0 +1,45 @@
+// The vector passes over text, on the best instruction set that the processor has.
+#pragma once
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+#include "formats/csv/layout.hpp"
+
+namespace twinfold::detail {
+
+struct text_counts {
+  std::uint64_t line_ends = 0;
+  bool has_quotes = false;
+  bool has_odd_returns = false;  ///< A CR that no LF follows.
+
+  text_counts& operator+=(const text_counts& other) {
+    line_ends += other.line_ends;
+    has_odd_returns = has_odd_returns || other.has_odd_returns;
+    has_quotes = has_quotes || other.has_quotes;
+    return *this;
+  }
+};
+
+/// `text` is followed by `line_end_lookahead` bytes of its source.
+text_counts count_text(std::string_view text);
+
+/// The passes below read up to this many bytes past the text, and write as many marks too many.
+inline constexpr std::size_t mark_slack = 64;
+
+struct row_marks {
+  std::size_t marks = 0;
+  std::size_t rows = 0;      ///< The marks that are line feeds.
+  bool has_escapes = false;  ///< Some field may have more after its first closing quote.
+};
+
+/// Writes the position of each delimiter and line feed outside quotes. `text` starts a row.
+row_marks mark_rows(std::string_view text, dialect rules, std::uint32_t* marks);
+
+/// `text` starts a row.
+bool has_quoted_line_feed(std::string_view text, char delimiter);
+
+/// Writes where each word begins and ends, in turn, and returns the number of marks.
+std::size_t mark_words(std::string_view text, std::uint32_t* marks);
+
+}  // namespace twinfold::detail

@@ -1,0 +1,318 @@
+#include "formats/csv/cpu/scanner.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "formats/csv/cpu/numbers.hpp"
+#include "formats/csv/faults.hpp"
+#include "formats/csv/fields.hpp"
+#include "formats/csv/plain_rows.hpp"
+#include "formats/csv/row_screen.hpp"
+
+namespace twinfold::cpu {
+
+using namespace detail;
+
+namespace {
+
+constexpr std::size_t window_size = 16 << 10;
+// Marks take four times the size of a window, so a longer record is walked instead.
+constexpr std::size_t largest_window = 4 << 20;
+constexpr unsigned windows_per_trial = 32;
+
+template <class T>
+T* at_least(std::vector<T>& buffer, std::size_t size) {
+  if (buffer.size() < size) buffer.resize(size);
+  return buffer.data();
+}
+
+/// Whether `rows` rows, which end at the last mark, each have the usual width and hold data.
+bool rows_are_regular(const char* text, const std::uint32_t* marks, std::size_t rows,
+                      row_widths widths) {
+  const std::uint32_t fields = widths.usual;
+  // Any longer row holds more than delimiters.
+  const std::uint32_t longest_doubtful = widths.widest_ends_empty ? ~std::uint32_t{0} : fields + 1;
+  for (; rows > 0; --rows, marks += fields) {
+    if (text[marks[fields]] != '\n') return false;
+    if (marks[fields] - marks[0] <= longest_doubtful &&
+        classify_row(text, marks, fields, widths) != row_class::data)
+      return false;
+  }
+  return true;
+}
+
+/// Consumes the records of `batch` that `try_out` takes, and gives `reject` the others' faults.
+void consume_good_records(record_batch batch, const scanner::consumer& consume,
+                          const scanner::consumer& try_out, auto&& reject) {
+  for (;;) {
+    try {
+      try_out(batch);
+      break;
+    } catch (const record_fault& fault) {
+      reject(batch, fault);
+      consume(batch.part(0, fault.record));
+      batch = batch.part(fault.record + 1, batch.count - fault.record - 1);
+    }
+  }
+  consume(batch);
+}
+
+template <bool EndsRow, bool HasQuotes>
+void select_column(const char* text, const std::uint32_t* marks, std::size_t rows,
+                   std::size_t fields, field_span* spans, std::size_t width) {
+  for (; rows > 0; --rows, marks += fields, spans += width) {
+    field_span field = raw_field(text, marks, EndsRow);
+    if constexpr (HasQuotes) {
+      const std::uint32_t quoted = text[field.begin] == '"' ? 1 : 0;
+      field = {field.begin + quoted, field.end - quoted};
+    }
+    *spans = field;
+  }
+}
+
+}  // namespace
+
+struct scanner::window {
+  const record_layout& layout;
+  char* text;
+  std::size_t size;
+  bool may_have_quotes;
+  bool stops_at_bad_row;
+  record_origins origins = {};
+
+  std::size_t records = 0;
+  std::size_t consumed = 0;  // Up to the end of the last whole record.
+};
+
+/// Calls `visit` with the records of each window, and that window's offset.
+void scanner::for_each_window(const window all, auto&& visit) {
+  for (std::size_t done = 0, size = window_size; done < all.size;) {
+    window view = all;
+    view.text += done;
+    view.origins.start = static_cast<std::uint32_t>(done);
+    view.size = size > largest_window ? all.size - done : std::min(size, all.size - done);
+    misshapen_.clear();
+    all.layout.kind == record_kind::words ? find_words(view) : find_rows(view);
+    visit(records_of(view), done);
+    if (view.consumed == 0 && done + view.size == all.size) return;
+    done += view.consumed;
+    size = view.consumed == 0 ? 2 * size : window_size;
+  }
+}
+
+void scanner::scan(const chunk& part, const consumer& consume, const consumer& try_out) {
+  const open_source& source = *part.origin.source;
+  const record_layout& layout = source.layout;
+  const auto deliver = [&](const record_batch& batch) {
+    try {
+      consume(batch);
+    } catch (const record_fault& fault) {
+      std::rethrow_exception(with_cause(refused_record(part, batch, fault), fault));
+    }
+  };
+  const record_origins origins{part.origin.anchors.data(),
+                               static_cast<std::uint32_t>(part.origin.anchors.size())};
+  if (layout.kind == record_kind::items)
+    return deliver({.text = part.text.data(),
+                    .text_size = part.text.size(),
+                    .count = static_cast<std::uint32_t>(part.text.size() / layout.item_size),
+                    .origins = origins});
+
+  const window all{
+      layout, part.text.data(), part.text.size(), part.may_have_quotes, !source.skips_bad_rows,
+      origins};
+  if (!source.skips_bad_rows)
+    return for_each_window(all, [&](const record_batch& batch, std::size_t offset) {
+      deliver(batch);
+      if (!misshapen_.empty())
+        throw wrong_width(part, offset + misshapen_[0].offset, misshapen_[0].fields);
+    });
+
+  std::size_t misshapen = 0;
+  std::size_t refused = 0;
+  for_each_window(all, [&](const record_batch& batch, std::size_t offset) {
+    for (const misshapen_row& row : misshapen_)
+      if (misshapen++ < source_log::most_named)
+        source.log->name_bad_row(wrong_width(part, offset + row.offset, row.fields));
+    consume_good_records(batch, deliver, try_out,
+                         [&](const record_batch& rest, const record_fault& fault) {
+                           if (is_ambiguous_number(layout, rest, fault))
+                             throw refused_record(part, rest, fault);
+                           if (refused++ < source_log::most_named)
+                             source.log->name_bad_row(refused_record(part, rest, fault));
+                         });
+  });
+  source.log->count_bad_rows(misshapen + refused);
+}
+
+void scanner::scan_good_rows(std::span<char> text, const record_layout& layout,
+                             const consumer& consume) {
+  for_each_window({layout, text.data(), text.size(), layout.dialect.quoting, false},
+                  [&](const record_batch& batch, std::size_t /*offset*/) { consume(batch); });
+}
+
+record_batch scanner::records_of(const window& view) {
+  const record_layout& layout = view.layout;
+  const std::size_t width = layout.selected.size();
+  if (layout.trims)
+    for (field_span& span : std::span(spans_).first(view.records * width))
+      span = trimmed(view.text, span);
+
+  const std::size_t count = view.records == 0 ? 0 : layout.styles.size();
+  fixed_point* numbers = at_least(numbers_, view.records * count);
+  record_batch batch{view.text,
+                     view.size,
+                     spans_.data(),
+                     static_cast<std::uint32_t>(width),
+                     static_cast<std::uint32_t>(view.records),
+                     numbers,
+                     static_cast<std::uint32_t>(count),
+                     view.origins};
+  const auto read_columns = [&](auto is_due) {
+    for (std::size_t i = 0; i < count; ++i) {
+      if (!is_due(i)) continue;
+      read_numbers({view.text, spans_.data() + width - count + i, width, numbers + i, count,
+                    batch.count, layout.styles[i]});
+      if (!layout.missing.empty())
+        for (std::size_t record = 0; record < batch.count; ++record)
+          if (is_among_markers(batch.get<row>(record)[width - count + i], layout.missing))
+            numbers[record * count + i] = {.scale = fixed_point::missing};
+    }
+  };
+
+  const row_screen* screen = layout.screen;
+  if (screen == nullptr || count == 0 || ++windows_since_screening_ < screening_interval_) {
+    read_columns([](std::size_t /*column*/) { return true; });
+  } else {
+    read_columns([&](std::size_t column) { return screen->needs_number[column]; });
+    drop_unwanted(batch, *screen);
+    read_columns([&](std::size_t column) { return !screen->needs_number[column]; });
+  }
+  return batch;
+}
+
+void scanner::drop_unwanted(record_batch& batch, const row_screen& screen) {
+  std::uint32_t* listed = at_least(wanted_, batch.count);
+  const std::span wanted(listed, screen.select(batch, listed));
+  const auto keep_wanted = [&](const auto* from, std::size_t step, auto* into,
+                               std::size_t new_step) {
+    for (const std::size_t record : wanted) {
+      *into = from[record * step];
+      into += new_step;
+    }
+  };
+  for (std::size_t i = 0; i < batch.width; ++i)
+    keep_wanted(&spans_[i], batch.width, &spans_[i], batch.width);
+  for (std::size_t i = 0; i < batch.number_count; ++i)
+    if (screen.needs_number[i])
+      keep_wanted(&numbers_[i], batch.number_count, &numbers_[i], batch.number_count);
+  // Any that are in `before_rows_` already have the room, and so do not move.
+  std::uint32_t* before_rows = at_least(before_rows_, batch.count);
+  keep_wanted(batch.origins.before_rows, batch.origins.row_step, before_rows, 1);
+  batch.origins.before_rows = before_rows;
+  batch.origins.row_step = 1;
+
+  // The job tests the wanted rows again, so where those are most, this only costs time.
+  screening_interval_ = 4 * wanted.size() > 3 * batch.count ? windows_per_trial : 1;
+  windows_since_screening_ = 0;
+  screen.dropped += batch.count - wanted.size();
+  batch.count = static_cast<std::uint32_t>(wanted.size());
+}
+
+// Left unset, since a long record touches few of the marks that it could need.
+std::uint32_t* scanner::room_for_marks(std::size_t count) {
+  return reinterpret_cast<std::uint32_t*>(marks_.room_for(count * sizeof(std::uint32_t)));
+}
+
+void scanner::find_words(window& view) {
+  if (view.size > largest_window) {
+    const char* end = std::find_if(view.text, view.text + view.size, is_white_space);
+    view.consumed = static_cast<std::size_t>(end - view.text);
+    view.records = 1;
+    *at_least(spans_, 1) = {0, static_cast<std::uint32_t>(view.consumed)};
+    return;
+  }
+  std::uint32_t* marks = room_for_marks(view.size + mark_slack);
+  const std::size_t count = mark_words({view.text, view.size}, marks);
+  view.records = count / 2;
+  view.consumed = count % 2 == 0 ? view.size : marks[count - 1];
+  std::memcpy(at_least(spans_, view.records + 1), marks, view.records * sizeof(field_span));
+}
+
+/// Marks the first row alone. One with too many fields gets a mark too many.
+row_marks scanner::mark_long_row(window& view) {
+  const std::string_view text(view.text, view.size);
+  const dialect rules{view.layout.dialect.delimiter, view.may_have_quotes};
+  const row_shape shape = measure_row(text, {rules});
+  if (shape.end_size == 0) return {};
+  std::vector<std::size_t> found = find_delimiters(text, rules);
+  found.push_back(shape.size - 1);
+  std::ranges::transform(found, room_for_marks(1 + found.size()) + 1,
+                         [](std::size_t at) { return static_cast<std::uint32_t>(at); });
+  return {found.size(), 1, true};
+}
+
+void scanner::find_rows(window& view) {
+  const dialect rules{view.layout.dialect.delimiter, view.may_have_quotes};
+  row_marks found = view.size > largest_window
+                        ? mark_long_row(view)
+                        : mark_rows({view.text, view.size}, rules,
+                                    room_for_marks(1 + view.size + mark_slack) + 1);
+  if (found.rows == 0) return;
+  std::uint32_t* marks = room_for_marks(0);
+  marks[0] = ~std::uint32_t{0};
+  while (view.text[marks[found.marks]] != '\n') --found.marks;
+  view.consumed = marks[found.marks] + std::size_t{1};
+
+  const row_widths widths = view.layout.widths;
+  at_least(spans_, std::min(found.rows, found.marks / widths.least) * view.layout.selected.size());
+  if (view.layout.kind == record_kind::lines ||
+      (found.marks == found.rows * widths.usual && !found.has_escapes &&
+       rows_are_regular(view.text, marks, found.rows, widths)))
+    select_regular_rows(view, found);
+  else
+    select_rows_one_by_one(view, found);
+}
+
+void scanner::select_regular_rows(window& view, const row_marks& found) {
+  const std::uint32_t fields = view.layout.widths.usual;
+  const std::size_t width = view.layout.selected.size();
+  for (std::size_t i = 0; i < width; ++i) {
+    const std::uint32_t field = view.layout.selected[i].field;
+    const bool ends_row = field + 1 == fields;
+    const auto select = view.may_have_quotes
+                            ? (ends_row ? select_column<true, true> : select_column<false, true>)
+                            : (ends_row ? select_column<true, false> : select_column<false, false>);
+    select(view.text, room_for_marks(0) + field, found.rows, fields, spans_.data() + i, width);
+  }
+  view.records = found.rows;
+  view.origins.before_rows = room_for_marks(0);
+  view.origins.row_step = fields;
+}
+
+void scanner::select_rows_one_by_one(window& view, const row_marks& found) {
+  const record_layout& layout = view.layout;
+  const auto width = static_cast<std::uint32_t>(layout.selected.size());
+  const std::uint32_t* marks = room_for_marks(0);
+  view.origins.before_rows = at_least(before_rows_, found.rows);
+  view.origins.row_step = 1;
+  for (std::size_t row = 0; row < found.rows; ++row) {
+    std::uint32_t fields = 1;
+    while (view.text[marks[fields]] != '\n') ++fields;
+    switch (classify_row(view.text, marks, fields, layout.widths)) {
+      case row_class::data:
+        before_rows_[view.records] = marks[0];
+        select_fields(view.text, marks, fields, view.may_have_quotes, layout.selected.data(), width,
+                      spans_.data() + width * view.records++);
+        break;
+      case row_class::empty: break;
+      case row_class::bare_delimiters: ++bare_rows_; break;
+      case row_class::wrong_width:
+        misshapen_.push_back({static_cast<std::uint32_t>(marks[0] + 1), fields});
+        if (view.stops_at_bad_row) return;
+    }
+    marks += fields;
+  }
+}
+
+}  // namespace twinfold::cpu

@@ -1,0 +1,62 @@
+#pragma once
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "core/byte_buffer.hpp"
+#include "formats/csv/chunk.hpp"
+#include "formats/csv/cpu/marks.hpp"
+#include "twinfold/io/detail/record_batch.hpp"
+
+namespace twinfold::cpu {
+
+/// Cuts chunks into records, a window at a time, so that the positions stay in the core's cache.
+class scanner {
+ public:
+  using consumer = std::function<void(const detail::record_batch&)>;
+
+  /// Passes all records of `part` to `consume` in order, undoing quotes in its text. Throws
+  /// input_error at the first bad row, or for a record_fault from `consume`.
+  /// A source that skips bad rows logs them instead. Its records first go to `try_out`, which
+  /// throws as `consume` would but keeps nothing, so that a bad row leaves no trace.
+  void scan(const detail::chunk& part, const consumer& consume, const consumer& try_out);
+
+  /// The same for a sample of rows, which may be cut off: it passes over any that are bad.
+  void scan_good_rows(std::span<char> text, const detail::record_layout& layout,
+                      const consumer& consume);
+
+  /// Rows of bare delimiters skipped so far.
+  std::uint64_t bare_rows() const { return bare_rows_; }
+
+ private:
+  struct window;
+
+  struct misshapen_row {
+    std::size_t offset;  // In the window.
+    std::size_t fields;
+  };
+
+  void for_each_window(window all, auto&& visit);
+  std::uint32_t* room_for_marks(std::size_t count);
+  void find_words(window& view);
+  void find_rows(window& view);
+  detail::row_marks mark_long_row(window& view);
+  detail::record_batch records_of(const window& view);
+  void drop_unwanted(detail::record_batch& batch, const detail::row_screen& screen);
+  void select_regular_rows(window& view, const detail::row_marks& found);
+  void select_rows_one_by_one(window& view, const detail::row_marks& found);
+
+  detail::byte_buffer marks_;
+  std::vector<std::uint32_t> before_rows_;  // Where rows differ in their number of marks.
+  std::vector<detail::field_span> spans_;
+  std::vector<detail::fixed_point> numbers_;
+  std::vector<misshapen_row> misshapen_;  // Of the last window.
+  std::uint64_t bare_rows_ = 0;
+
+  std::vector<std::uint32_t> wanted_;
+  unsigned screening_interval_ = 1;
+  unsigned windows_since_screening_ = 0;
+};
+
+}  // namespace twinfold::cpu

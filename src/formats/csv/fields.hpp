@@ -1,0 +1,83 @@
+// From marks to fields, on either device.
+//
+// A mark is the position of a delimiter or line feed outside quotes. A row's marks start with the
+// line feed before it, which for the first row of a text is -1, and end with its own.
+#pragma once
+#include <cstdint>
+
+#include "formats/csv/layout.hpp"
+#include "twinfold/io/row.hpp"
+
+namespace twinfold::detail {
+
+enum class row_class : std::uint8_t { data, empty, bare_delimiters, wrong_width };
+
+/// The field between two marks, without the CR of a CRLF.
+TWINFOLD_HOST_DEVICE inline field_span raw_field(const char* text, const std::uint32_t* marks,
+                                                 bool ends_row) {
+  field_span field{marks[0] + 1, marks[1]};
+  if (ends_row && field.end != field.begin && text[field.end - 1] == '\r') --field.end;
+  return field;
+}
+
+TWINFOLD_HOST_DEVICE inline row_class classify_row(const char* text, const std::uint32_t* marks,
+                                                   std::uint32_t fields, row_widths widths) {
+  const field_span last = raw_field(text, marks + fields - 1, true);
+  const bool is_kept = widths.keeps_empty && fields >= widths.least && fields <= widths.most &&
+                       (fields > 1 || widths.usual == 1);
+  if (last.end - marks[0] == fields && !is_kept)
+    return fields == 1 ? row_class::empty : row_class::bare_delimiters;
+  if (fields == 1 && widths.usual > 1) {
+    std::uint32_t at = last.begin;
+    while (at != last.end && is_blank(text[at])) ++at;
+    if (at == last.end) return row_class::empty;
+  }
+  const bool has_too_much =
+      fields == widths.most && widths.widest_ends_empty && last.begin != last.end;
+  return fields < widths.least || fields > widths.most || has_too_much ? row_class::wrong_width
+                                                                       : row_class::data;
+}
+
+TWINFOLD_HOST_DEVICE inline field_span trimmed(const char* text, field_span field) {
+  const bytes kept = strip_spaces({text + field.begin, field.end - field.begin});
+  return {static_cast<std::uint32_t>(kept.begin() - text),
+          static_cast<std::uint32_t>(kept.end() - text)};
+}
+
+/// Undoes the quoting of a field that starts with a quote, in place. The bytes that this frees
+/// become spaces, so the lines and characters of the text still count the same.
+TWINFOLD_HOST_DEVICE inline field_span unquote(char* text, field_span raw) {
+  std::uint32_t from = raw.begin + 1;
+  while (from < raw.end && text[from] != '"') ++from;
+  if (from + 1 >= raw.end) return {raw.begin + 1, from};
+
+  std::uint32_t to = from;
+  for (bool closed = false; from < raw.end; ++from) {
+    if (closed || text[from] != '"')
+      text[to++] = text[from];
+    else if (from + 1 < raw.end && text[from + 1] == '"')
+      text[to++] = text[++from];
+    else
+      closed = true;
+  }
+  for (std::uint32_t freed = to; freed < raw.end; ++freed) text[freed] = ' ';
+  return {raw.begin + 1, to};
+}
+
+/// Writes the spans of one row's `width` selected columns.
+TWINFOLD_HOST_DEVICE inline void select_fields(char* text, const std::uint32_t* marks,
+                                               std::uint32_t fields, bool has_quotes,
+                                               const selected_column* selected, std::uint32_t width,
+                                               field_span* spans) {
+  for (std::uint32_t i = 0; i < width; ++i) {
+    const selected_column column = selected[i];
+    if (column.first_use != i) {
+      spans[i] = spans[column.first_use];
+      continue;
+    }
+    const field_span raw = raw_field(text, marks + column.field, column.field + 1 == fields);
+    spans[i] = has_quotes && text[raw.begin] == '"' ? unquote(text, raw) : raw;
+  }
+}
+
+}  // namespace twinfold::detail

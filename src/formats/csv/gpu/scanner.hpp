@@ -1,0 +1,66 @@
+#pragma once
+#include <cstdint>
+#include <optional>
+
+#include "core/gpu/runtime.hpp"
+#include "formats/csv/layout.hpp"
+#include "twinfold/io/detail/record_batch.hpp"
+
+namespace twinfold::gpu {
+
+/// Cuts text in device memory into records.
+class scanner {
+ public:
+  struct findings {
+    detail::record_batch records;  ///< With no anchors. Valid until the next scan.
+    std::uint64_t bare_rows = 0;
+  };
+
+  /// What the kernels that select fields count.
+  struct row_totals {
+    std::uint64_t records;
+    std::uint32_t bare_rows;
+    std::uint32_t has_bad_row;
+  };
+
+  /// Keeping the rows of a table in order costs a pass.
+  scanner(cudaStream_t on, bool keeps_order) : stream_(on), keeps_order_(keeps_order) {}
+
+  /// `text` holds whole records, is aligned to 64 bytes and padded, and is left as it is.
+  /// Returns nothing where a row is bad: the CPU's scanner can say which and why.
+  std::optional<findings> scan(char* text, std::size_t size, const detail::record_layout& layout,
+                               bool may_have_quotes);
+
+ private:
+  struct mark_counts {
+    std::uint32_t marks;
+    std::uint32_t rows;
+  };
+
+  void upload(const detail::record_layout& layout);
+  void trace_quotes(const char* text, std::size_t size, char delimiter);
+  mark_counts find_marks(const char* text, std::size_t size, const detail::record_layout& layout,
+                         bool may_have_quotes);
+
+  cudaStream_t stream_;
+  bool keeps_order_;
+  device_array<std::uint8_t> transitions_;
+  device_array<detail::word> mark_masks_;
+  device_array<detail::word> row_masks_;
+  device_array<detail::word> counts_;
+  device_array<char> scan_space_;
+  device_array<std::uint32_t> marks_;
+  device_array<std::uint32_t> row_ends_;
+  device_array<std::uint32_t> rows_before_blocks_;
+  device_array<std::uint32_t> before_rows_;
+  device_array<detail::field_span> spans_;
+  device_array<detail::fixed_point> numbers_;
+  device_array<char> unquoted_;
+  device_array<row_totals> totals_;
+  device_array<detail::selected_column> selected_;
+  device_array<detail::number_style> styles_;
+  device_array<char> missing_;
+  std::optional<detail::record_layout> uploaded_;  // What those three hold.
+};
+
+}  // namespace twinfold::gpu

@@ -1,0 +1,83 @@
+#pragma once
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "formats/csv/number_style.hpp"
+
+namespace twinfold::detail {
+
+inline constexpr std::size_t longest_record = std::size_t{256} << 20;
+inline constexpr std::size_t most_columns = 100'000;
+
+enum class record_kind : std::uint8_t { lines, words, rows, items };
+
+TWINFOLD_HOST_DEVICE constexpr bool is_white_space(char byte) {
+  return byte == ' ' || (byte >= '\t' && byte <= '\r');
+}
+
+/// What a line may hold and still be empty. Old DOS programs end a file with Ctrl-Z.
+TWINFOLD_HOST_DEVICE constexpr bool is_blank(char byte) {
+  return byte == ' ' || byte == '\t' || byte == '\x1A';
+}
+
+struct dialect {
+  char delimiter = '\n';
+  bool quoting = false;
+
+  bool operator==(const dialect&) const = default;
+};
+
+/// How a file's rows are written. `tidy_rows` leaves them in the dialect alone.
+struct row_syntax {
+  detail::dialect dialect;
+  bool splits_at_blanks = false;
+  std::string_view comment = {};
+
+  bool is_comment(std::string_view line) const {
+    return !comment.empty() && line.starts_with(comment);
+  }
+  bool quotes_may_span_lines() const { return dialect.quoting && !splits_at_blanks; }
+};
+
+/// The numbers of fields that a row may have.
+struct row_widths {
+  std::uint32_t usual = 1;
+  std::uint32_t least = 1;
+  std::uint32_t most = 1;
+  bool widest_ends_empty = false;  ///< A row of `most` must be a shorter one and a delimiter.
+  bool keeps_empty = false;        ///< A row of empty cells is data, if its width is right.
+
+  bool operator==(const row_widths&) const = default;
+};
+
+/// One column that the job sees.
+struct selected_column {
+  std::uint32_t field = 0;  ///< Its place in the file's rows.
+  /// The first selected column with this field. Quoting is undone in place, and so only once.
+  std::uint32_t first_use = 0;
+
+  bool operator==(const selected_column&) const = default;
+};
+
+struct row_screen;
+
+/// All that a scanner needs to know of a source. The defaults read lines: rows of one field.
+struct record_layout {
+  record_kind kind = record_kind::lines;
+  detail::dialect dialect = {};
+  row_widths widths = {};
+  std::vector<selected_column> selected = std::vector<selected_column>(1);
+  bool trims = false;
+  /// One for each of the last selected columns, which are read as numbers.
+  std::vector<number_style> styles = {};
+  std::string missing = {};  ///< More markers, as `is_among_markers` takes them.
+  std::size_t item_size = 1;
+  const row_screen* screen = nullptr;
+
+  bool operator==(const record_layout&) const = default;
+};
+
+}  // namespace twinfold::detail

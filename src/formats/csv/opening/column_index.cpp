@@ -1,0 +1,104 @@
+#include "formats/csv/opening/column_index.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <numeric>
+#include <span>
+#include <utility>
+
+#include "core/text.hpp"
+#include "formats/csv/number_style.hpp"
+#include "twinfold/core/error.hpp"
+
+namespace twinfold::detail {
+namespace {
+
+constexpr std::size_t most_listed = 8;
+constexpr std::size_t longest_compared = 40;
+
+/// The edits that turn one into the other.
+std::size_t edit_distance(std::string_view a, std::string_view b) {
+  std::vector<std::size_t> costs(b.size() + 1);
+  std::iota(costs.begin(), costs.end(), 0);
+  for (const char byte : a) {
+    std::size_t diagonal = costs[0]++;
+    for (std::size_t i = 1; i < costs.size(); ++i)
+      diagonal = std::exchange(costs[i], std::min({costs[i] + 1, costs[i - 1] + 1,
+                                                   diagonal + (byte == b[i - 1] ? 0 : 1)}));
+  }
+  return costs.back();
+}
+
+std::size_t remoteness(std::string_view asked, std::string_view name) {
+  const bool is_part = asked.size() > 2 && name.find(asked) != std::string_view::npos;
+  return is_part
+             ? 1
+             : edit_distance(asked.substr(0, longest_compared), name.substr(0, longest_compared));
+}
+
+}  // namespace
+
+std::string fold_name(std::string_view name) {
+  bytes bare = strip_spaces(name);
+  if (const bytes rest = strip_spaces(strip_front(bare, '#')); !rest.empty()) bare = rest;
+  if (bare.size() > 2 && bare[0] == '"' && bare[bare.size() - 1] == '"')
+    bare = bare.substr(1, bare.size() - 2);
+  return fold_case(bare);
+}
+
+column_index::column_index(std::vector<std::string> names, std::string file,
+                           std::uint64_t header_line)
+    : names_(std::move(names)), file_(std::move(file)), header_line_(header_line) {
+  for (std::size_t i = 0; i < names_.size(); ++i)
+    by_folded_name_[fold_name(names_[i])].push_back(i);
+}
+
+std::optional<std::size_t> column_index::find(std::string_view name) const {
+  const auto alike = by_folded_name_.find(fold_name(name));
+  if (alike == by_folded_name_.end()) return std::nullopt;
+  std::vector<std::size_t> found = alike->second;
+  std::erase_if(found, [&](std::size_t column) { return names_[column] != name; });
+  if (found.empty()) found = alike->second;
+  if (found.size() > 1)
+    throw input_error({file_},
+                      fmt::format("columns {} and {} are both called {}", found[0] + 1,
+                                  found[1] + 1, quote_for_message(name)),
+                      "Give the column's number instead, or rename one.");
+  return found[0];
+}
+
+void column_index::throw_unknown(std::string_view name) const {
+  const std::string cause = "there is no column " + quote_for_message(name);
+  if (names_.empty())
+    throw input_error({file_}, cause, "The input has no rows; check that it is the right one.");
+  if (header_line_ == 0)
+    throw input_error({file_}, cause,
+                      fmt::format("With --no-header, give a number from 1 to {}.", names_.size()));
+  if (names_.size() == 1 && header_line_ != no_line)
+    throw input_error(
+        {file_}, cause,
+        fmt::format("The header, on line {}, has the one field {}. Check --delimiter and --skip.",
+                    header_line_, quote_for_message(names_[0])));
+
+  const std::string asked = fold_name(name);
+  std::vector<std::pair<std::size_t, std::size_t>> ranked;
+  ranked.reserve(names_.size());
+  for (std::size_t i = 0; i < names_.size(); ++i)
+    ranked.emplace_back(remoteness(asked, fold_name(names_[i])), i);
+  std::ranges::sort(ranked);
+  std::vector<std::string> nearest;
+  for (const auto& [distance, column] :
+       std::span(ranked).first(std::min(ranked.size(), most_listed)))
+    nearest.push_back(quote_for_message(names_[column]));
+  if (header_line_ == no_line)
+    throw input_error({file_}, cause,
+                      fmt::format("The nearest names are {}.", fmt::join(nearest, ", ")));
+  throw input_error({file_}, cause,
+                    fmt::format("The nearest names on line {} are {}. If that is not the header, "
+                                "give --skip or --no-header.",
+                                header_line_, fmt::join(nearest, ", ")));
+}
+
+}  // namespace twinfold::detail

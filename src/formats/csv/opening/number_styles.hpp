@@ -1,0 +1,45 @@
+// Settles how a file's columns write their numbers, and explains the cells that do not fit.
+#pragma once
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "formats/csv/opening/open_source.hpp"
+#include "twinfold/io/detail/record_batch.hpp"
+
+namespace twinfold::detail {
+
+/// As `is_among_markers` takes them.
+std::string join_markers(const std::vector<std::string>& markers);
+
+/// Whether `cell` is a number in any style.
+bool could_be_number(std::string_view cell);
+
+/// Gives `consume` the good rows of the sample, with the columns of `table.layout`.
+void scan_sample(const open_source& table, const std::function<void(const record_batch&)>& consume);
+
+/// A style for each of the last `count` of `table.layout.selected`. The first cell in the sample
+/// that shows a column's decimal mark decides that, and the first with a symbol decides that.
+std::vector<number_style> settle_styles(const open_source& table, std::size_t count,
+                                        const table_options& options);
+
+/// The styles of `table.layout`, but where the rows that `screen` wants show others, those.
+std::vector<number_style> settle_styles_of_wanted_rows(const open_source& table,
+                                                       const row_screen& screen,
+                                                       const table_options& options);
+
+/// Like `decimal comma, "€"`.
+std::string describe(const number_style& style);
+
+struct style_fault {
+  std::string cause;
+  std::string remedy;
+  bool is_ambiguous = false;  ///< Then the fault is not the row's.
+};
+
+/// Why `cell` is refused, where it would be a number in another style.
+std::optional<style_fault> explain(std::string_view cell, const number_style& style);
+
+}  // namespace twinfold::detail

@@ -1,0 +1,159 @@
+#include "formats/input_plan.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+#include <unordered_map>
+#include <utility>
+
+#include "core/text.hpp"
+#include "formats/bytes/unpack.hpp"
+#include "formats/csv/opening/number_styles.hpp"
+#include "formats/csv/opening/remarks.hpp"
+#include "twinfold/core/error.hpp"
+
+namespace twinfold::detail {
+namespace {
+
+std::optional<std::size_t> numbered_column(std::string_view text, std::size_t count) {
+  std::size_t number = 0;
+  const auto [end, failure] = std::from_chars(text.data(), text.data() + text.size(), number);
+  if (failure != std::errc{} || end != text.data() + text.size() || number == 0 || number > count)
+    return std::nullopt;
+  return number - 1;
+}
+
+bool is_packed(const source& origin) {
+  try {
+    byte_source bytes(origin);
+    return !packing_of(bytes).empty();
+  } catch (const input_error&) {
+    return false;  // It is reported in its turn, after any fault in the sources before it.
+  }
+}
+
+void keep_empty_rows(open_source& file) {
+  // Tidying leaves an empty line for each comment.
+  file.layout.widths.keeps_empty = file.layout.widths.usual > 1 || file.comment.empty();
+  if (file.has_header || file.bare_rows == 0) return;
+  file.data_start = file.first_bare_row.start;
+  file.first_line = file.first_bare_row.line;
+  file.bare_rows = 0;
+}
+
+}  // namespace
+
+void input_plan::select(std::vector<std::size_t> positions) {
+  selected = std::move(positions);
+  std::vector<std::string> names;
+  names.reserve(selected.size());
+  for (const std::size_t position : selected) names.push_back(first.columns[position]);
+  selected_names = std::make_shared<const column_index>(
+      std::move(names), sources.empty() ? "" : display_name(sources[0]),
+      table.header ? first.header_line : 0);
+}
+
+std::vector<named_column> input_plan::find_columns(std::string_view names) const {
+  const column_index& index = *selected_names;
+  const auto named = [&](std::size_t position, std::string_view name) {
+    const bool is_exact = index.names()[position] == name;
+    return named_column{position, std::string(is_exact ? bytes(name) : strip_spaces(name))};
+  };
+  if (const auto whole = index.find(names)) return {named(*whole, names)};
+  if (index.names().empty()) index.throw_unknown(names);
+
+  std::vector<named_column> columns;
+  for (const std::string_view name : split(names, ',')) {
+    if (const auto found = index.find(name))
+      columns.push_back(named(*found, name));
+    else if (const auto numbered = numbered_column(strip_spaces(name), index.names().size()))
+      columns.push_back({*numbered, index.names()[*numbered]});
+    else
+      index.throw_unknown(name);
+  }
+  return columns;
+}
+
+input_size input_plan::size(const input_share& share) const {
+  input_size total{0};
+  for (std::size_t index = 0; index < sources.size(); ++index) {
+    if (!share.has_part_of(index)) continue;
+    const source& origin = sources[index];
+    auto size = probe_size(origin);
+    if (index == share.end.source) size = share.end.offset;
+    if (index == share.begin.source && size) *size -= std::min(*size, share.begin.offset);
+    total.stored = total.stored && size ? std::optional(*total.stored + *size) : std::nullopt;
+    total.is_packed = total.is_packed || (size && kind != record_kind::items && is_packed(origin));
+  }
+  return total;
+}
+
+open_source input_plan::open(std::size_t index, std::shared_ptr<source_log> log,
+                             std::size_t longest) const {
+  open_source file;
+  if (kind == record_kind::items)
+    file = {.bytes = std::make_shared<byte_source>(sources[index]),
+            .layout = {.kind = kind, .item_size = item_size}};
+  else
+    file = kind == record_kind::rows ? open_rows(index, longest)
+                                     : open_text(sources[index], kind, table.encoding);
+  file.longest = longest;
+  file.log = std::move(log);
+  file.index = dropped_sources + index;
+  remark_on_start(file);
+  return file;
+}
+
+open_source input_plan::open_rows(std::size_t index, std::size_t longest) const {
+  // A file is read afresh, since it may have changed since `first` was.
+  open_source file = index == 0 && first.bytes ? first
+                                               : open_table(sources[index], table, longest,
+                                                            index == 0 ? nullptr : &first.layout);
+  if (file.columns.empty()) return file;
+  record_layout& layout = file.layout;
+  layout.selected = match_columns(file);
+  for (const selected_column column : layout.selected)
+    layout.widths.least = std::max(layout.widths.least, column.field + 1);
+  layout.widths.usual = std::max(layout.widths.usual, layout.widths.least);
+  if (keeps_empty_rows) keep_empty_rows(file);
+  layout.missing = join_markers(table.missing);
+  layout.styles = settle_styles(file, number_count, table);
+  if (screen != nullptr) layout.styles = settle_styles_of_wanted_rows(file, *screen, table);
+  layout.screen = screen;
+  return file;
+}
+
+std::vector<selected_column> input_plan::match_columns(const open_source& file) const {
+  const std::string& name = file.bytes->name();
+  const bool same_header = file.columns == first.columns;
+  if (!same_header && !table.header && !table.ragged)
+    throw input_error(
+        {name, file.first_line},
+        fmt::format("the row has {} but those of {} have {}", counted(file.columns.size(), "field"),
+                    printable(display_name(sources[0])), first.columns.size()),
+        "With --no-header, all files need the same columns, or else --ragged.");
+
+  const column_index index(same_header ? std::vector<std::string>() : file.columns, name,
+                           table.header ? file.header_line : 0);
+  if (!same_header &&
+      std::ranges::none_of(first.columns, [&](const std::string& each) { return index.has(each); }))
+    throw input_error(
+        {name},
+        fmt::format("the first row names no column of {}", printable(display_name(sources[0]))),
+        "Each file needs a header. Join the parts of one file with cat, and pipe them in.");
+
+  std::vector<selected_column> columns;
+  std::unordered_map<std::size_t, std::uint32_t> first_uses;
+  for (const std::size_t position : selected) {
+    const std::string& wanted = first.columns[position];
+    const auto field = same_header ? position : index.find(wanted);
+    if (!field) index.throw_unknown(wanted);
+    const auto use = static_cast<std::uint32_t>(columns.size());
+    columns.push_back(
+        {static_cast<std::uint32_t>(*field), first_uses.try_emplace(*field, use).first->second});
+  }
+  return columns;
+}
+
+}  // namespace twinfold::detail

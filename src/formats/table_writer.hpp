@@ -1,0 +1,150 @@
+// Writes a table in parts: many threads format rows, and one puts the parts together in order.
+#pragma once
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/byte_buffer.hpp"
+#include "formats/row_collector.hpp"
+#include "twinfold/io/output.hpp"
+
+namespace twinfold::detail {
+
+/// What settles the type of a column that is collected.
+enum class column_role {
+  key,
+  key_part,
+  count,
+  sum,
+  quantile,
+  quotient,  ///< Rounded to a double.
+  value,     ///< One of the input's.
+};
+
+struct output_column {
+  std::string name;
+  bool is_number = false;
+  column_role role = is_number ? column_role::count : column_role::key;
+  std::size_t source = 0;  ///< The input's column that it comes from.
+};
+
+class table_writer;
+
+/// Formats the rows of one part, a cell at a time.
+class alignas(64) row_buffer {
+ public:
+  explicit row_buffer(const table_writer& writer);
+
+  /// A vector must be readable after `cell`, as one is after any entry.
+  TWINFOLD_DETAIL_INLINE void add_text(std::string_view cell) {
+    const auto special = [this](byte_vector part) {
+      return (part == delimiters_) | (part == '"') | (part == '\n') | (part == '\r') |
+             (part >= 0x80);
+    };
+    char* out = out_.room_for(cell.size() + 1);
+    if (is_delimited() && !cell.empty() && copy_unless(cell, out, special)) [[likely]]
+      end_cell(out + cell.size());
+    else
+      add_unusual(cell);
+  }
+
+  /// A header is quoted more readily, since a reader guesses the delimiter from it.
+  void add_name(std::string_view name);
+
+  /// Plain decimal digits, or nothing for a missing value.
+  void add_number(std::string_view digits);
+
+  /// The same in place: `print` writes up to `longest_printed` bytes and returns their end. Where
+  /// it returns null instead, so that there is no cell, this returns false.
+  static constexpr std::size_t longest_printed = 64;
+  TWINFOLD_DETAIL_INLINE bool print_number(auto&& print) {
+    char* out = out_.room_for(longest_printed + 1);
+    char* end = print(out);
+    if (end == nullptr) return false;
+    if (is_delimited() && end != out) [[likely]]
+      end_cell(end);
+    else if (collected_)
+      collected_->add_number({out, end});
+    else
+      add_number(std::string(out, end));
+    return true;
+  }
+
+  void end_row() {
+    if (!collected_) out_.data()[out_.size() - 1] = format_ == format::json ? '}' : '\n';
+    column_ = 0;
+    ++rows_;
+  }
+
+  std::string_view formatted() const { return out_.view(); }
+  std::size_t size() const { return rows_; }
+  /// Of all the text that it has ever had.
+  bool is_utf8() const { return is_utf8_; }
+  void clear() {
+    out_.clear();
+    rows_ = 0;
+  }
+
+ private:
+  friend class table_writer;
+
+  void put(std::string_view text) { out_.append(text); }
+  bool is_delimited() const { return format_ == format::csv || format_ == format::tsv; }
+  void begin_cell();
+  /// Each cell is followed by a delimiter, which `end_row` replaces after the last.
+  void end_cell(char* end) {
+    out_.keep_to(end + 1);
+    *end = static_cast<char>(delimiters_[0]);
+  }
+  void add_unusual(std::string_view cell);
+  void put_bare(std::string_view prefix, std::string_view cell);
+  void put_quoted(std::string_view prefix, std::string_view cell);
+
+  byte_vector delimiters_;
+  format format_;
+  const std::vector<std::string>* cell_prefixes_;
+  std::size_t column_ = 0;  // Kept only for JSON.
+  std::size_t rows_ = 0;
+  bool is_utf8_ = true;
+  byte_buffer out_;
+  std::unique_ptr<collected_rows> collected_;
+};
+
+class table_writer {
+ public:
+  using sink = std::function<void(std::string_view)>;
+
+  /// Writes the header, unless the format must see all rows first.
+  table_writer(format chosen, std::vector<output_column> columns, sink output);
+  /// Makes no text: its parts pass their cells on.
+  table_writer(const std::vector<output_column>& columns, row_collector& collector);
+
+  /// `format::table` must know its widths before it writes a row, so it holds all rows, unless it
+  /// has seen them once here. For the other formats, this does nothing.
+  void measure(const std::function<void()>& write_all);
+
+  void write(const row_buffer& part);
+  /// What a part has formatted.
+  void write(std::string_view text);
+  void finish();
+
+ private:
+  friend class row_buffer;
+
+  void widen_for(std::string_view rows);
+  void write_aligned(std::string_view rows);
+
+  format format_;
+  std::vector<output_column> columns_;
+  sink output_;
+  row_collector* collector_ = nullptr;
+  std::vector<std::string> cell_prefixes_;  // What goes before each cell of a row.
+  bool has_rows_ = false;
+  std::string held_;  // For `format::table`: printable cells between tabs and line feeds.
+  std::vector<std::size_t> widths_;
+  enum class stage { holding, measuring, measured, writing } stage_ = stage::holding;
+};
+
+}  // namespace twinfold::detail

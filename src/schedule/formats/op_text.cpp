@@ -1,0 +1,16 @@
+#include "schedule/formats/op_text.hpp"
+
+#include <fmt/core.h>
+
+namespace twinfold::detail {
+
+std::string torch_cell(const plan_op& op) {
+  return fmt::format("{}{}{}", op.stage, names_of(op.kind).torch, op.microbatch);
+}
+
+std::string describe(const plan_op& op) {
+  return fmt::format("{} (the {} of microbatch {} on stage {})", torch_cell(op),
+                     names_of(op.kind).words, op.microbatch, op.stage);
+}
+
+}  // namespace twinfold::detail

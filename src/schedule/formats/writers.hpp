@@ -1,0 +1,20 @@
+#pragma once
+#include <string>
+
+#include "schedule/formats/text_sink.hpp"
+#include "schedule/model/plan_body.hpp"
+#include "twinfold/schedule/comparison.hpp"
+
+namespace twinfold::detail {
+
+void write_table(const plan_body& plan, const text_style& style, text_sink& out);
+void write_json(const plan_body& plan, text_sink& out);
+void write_svg(const plan_body& plan, text_sink& out);
+void write_trace(const plan_body& plan, text_sink& out);
+void write_torch_csv(const plan_body& plan, text_sink& out);
+
+void write_table(const plan_comparison& comparison, text_sink& out);
+void write_json(const plan_comparison& comparison, text_sink& out);
+void write_svg(const plan_comparison& comparison, text_sink& out);
+
+}  // namespace twinfold::detail

@@ -1,0 +1,36 @@
+// What the terminal's timeline and the SVG have in common.
+#pragma once
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "schedule/model/plan_body.hpp"
+
+namespace twinfold::detail {
+
+/// How a kind of op is drawn, on a rank's first stage and on its later ones.
+struct paint {
+  char letter;
+  int terminal_colour;  ///< Of the 256.
+  std::string_view colour;
+};
+
+const paint& paint_of(op_kind kind, bool is_later_stage);
+const paint& paint_of(const pipeline& model, const plan_op& op);
+
+/// The kinds of op that the plan has.
+std::vector<op_kind> kinds_in(const plan_body& plan);
+
+struct timeline_cell {
+  const paint* shown = nullptr;  ///< Null for idle.
+  double memory = 0;             ///< The most during the cell.
+};
+
+/// A rank's part of the makespan in `count` equal cells. Where ops are shorter than a cell, each
+/// kind gets its share of the cells.
+std::vector<timeline_cell> sample_timeline(const plan_body& plan, int rank, int count);
+
+/// "zb-v: 8 ranks, 24 microbatches, v placement".
+std::string title_of(const plan_body& plan);
+
+}  // namespace twinfold::detail

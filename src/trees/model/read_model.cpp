@@ -1,0 +1,163 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/text.hpp"
+#include "trees/model/model_body.hpp"
+#include "trees/model/read_tree.hpp"
+
+namespace twinfold::trees {
+namespace {
+
+using detail::quote_for_message;
+
+// A few bytes of a file must not ask for gigabytes.
+constexpr std::size_t most_features = 1'000'000;
+constexpr std::size_t most_set_bytes = std::size_t{256} << 20;
+
+objective read_objective(const json_field& name) {
+  static constexpr std::pair<std::string_view, objective> known[] = {
+      {"reg:squarederror", objective::squared}, {"binary:logistic", objective::logistic},
+      {"reg:logistic", objective::logistic},    {"multi:softprob", objective::softmax},
+      {"multi:softmax", objective::softmax},    {"count:poisson", objective::poisson}};
+  for (const auto& [text, goal] : known)
+    if (text == name.text()) return goal;
+  name.refuse(fmt::format("the objective {} is not supported", quote_for_message(name.text())),
+              "Use reg:squarederror, binary:logistic, multi:softprob or count:poisson.");
+}
+
+void refuse_other_kinds(const json_field& learner) {
+  if (learner.has("attributes") && learner["attributes"].has(version_attribute))
+    if (const std::size_t version =
+            learner["attributes"][version_attribute].parameter(1, INT32_MAX);
+        version > format_version)
+      learner.refuse(fmt::format("the model has format {}, and this release reads up to {}",
+                                 version, format_version),
+                     "Use a later release of Twinfold.");
+  const json_field booster = learner["gradient_booster"];
+  // From XGBoost 3.3, dart is saved as a gbtree whose trees have weights.
+  const bool is_dart = booster.has("weight_drop") && booster["weight_drop"].size() != 0;
+  if (const std::string name = is_dart ? "dart" : booster["name"].text(); name != "gbtree")
+    learner.refuse(fmt::format("the booster {} is not supported", quote_for_message(name)),
+                   "Use gbtree.");
+  if (const json_field sizes = learner["learner_model_param"];
+      sizes.has("num_target") && sizes["num_target"].parameter(0, INT32_MAX) > 1)
+    learner.refuse("the model has several targets, which is not supported",
+                   "Train a model for each.");
+}
+
+/// One for each feature, or none.
+std::vector<std::string> texts_by_feature(const json_field& learner, const char* key,
+                                          std::size_t count) {
+  if (!learner.has(key) || learner[key].size() == 0) return {};
+  if (learner[key].size() != count)
+    learner[key].fail(fmt::format("does not list {} features", count));
+  return learner[key].texts();
+}
+
+std::vector<std::string> read_category_names(const json_field& stored) {
+  const std::vector<std::int64_t> values = stored["values"].integers();
+  std::vector<std::string> names;
+  if (!stored.has("offsets")) {  // The categories were integers.
+    for (const std::int64_t value : values) names.push_back(std::to_string(value));
+    return names;
+  }
+  const std::vector<std::int64_t> offsets = stored["offsets"].integers();
+  for (std::size_t i = 1; i < offsets.size(); ++i) {
+    if (offsets[i - 1] < 0 || offsets[i - 1] > offsets[i] || offsets[i] > std::ssize(values))
+      stored["offsets"].at(i).fail("is out of range");
+    names.emplace_back(values.begin() + offsets[i - 1], values.begin() + offsets[i]);
+  }
+  return names;
+}
+
+std::vector<feature> read_features(const json_field& learner, const json_field& booster) {
+  std::vector<feature> features(
+      learner["learner_model_param"]["num_feature"].parameter(1, most_features));
+  const auto names = texts_by_feature(learner, "feature_names", features.size());
+  const auto types = texts_by_feature(learner, "feature_types", features.size());
+  const bool has_categories = booster.has("cats") && booster["cats"]["enc"].size() != 0;
+  for (std::size_t i = 0; i < features.size(); ++i) {
+    if (!names.empty()) features[i].name = names[i];
+    if (has_categories) features[i].categories = read_category_names(booster["cats"]["enc"].at(i));
+    features[i].is_categorical =
+        !features[i].categories.empty() || (!types.empty() && types[i] == "c");
+  }
+  return features;
+}
+
+std::vector<std::string> read_classes(const json_field& learner, objective goal) {
+  if (!is_classifier(goal)) return {};
+  const std::size_t count =
+      goal == objective::logistic
+          ? 2
+          : learner["learner_model_param"]["num_class"].parameter(2, most_classes);
+  if (!learner.has("attributes") || !learner["attributes"].has(classes_attribute))
+    return numbered_classes(count);
+  const json_field labels = learner["attributes"][classes_attribute].nested();
+  if (labels.size() != count) labels.fail(fmt::format("does not list {} classes", count));
+  return labels.texts();
+}
+
+void read_trees(const json_field& booster, model::body& contents) {
+  const std::size_t count = booster["gbtree_model_param"]["num_trees"].parameter(0, INT32_MAX);
+  for (const char* key : {"trees", "tree_info"})
+    if (booster[key].size() != count)
+      booster[key].fail(fmt::format("does not list {} trees", count));
+  const std::vector<std::int64_t> outputs = booster["tree_info"].integers();
+  std::size_t set_bytes = 0;
+  for (std::size_t i = 0; i < count; ++i) {
+    if (static_cast<std::size_t>(outputs[i]) >= contents.outputs())
+      booster["tree_info"].at(i).fail("is out of range");
+    contents.trees.push_back({static_cast<std::uint32_t>(outputs[i]),
+                              read_tree(booster["trees"].at(i), contents.features)});
+    for (const tree_node& node : contents.trees.back().nodes)
+      set_bytes += node.categories.empty() ? 0 : node.categories.back() / 8;
+  }
+  if (set_bytes > most_set_bytes)
+    booster.refuse("the model's sets of categories would take over 256 MiB",
+                   "Train it with fewer categories.");
+}
+
+/// A margin is summed from the base on, so adding that to each output's first tree changes no bit.
+void fold_in_base_score(const json_field& stored, model::body& contents) {
+  const std::vector<float> scores = stored.nested().floats();
+  if (scores.size() != 1 && scores.size() != contents.outputs())
+    stored.fail("has the wrong length");
+  for (std::uint32_t output = 0; output < contents.outputs(); ++output) {
+    const float score = scores[scores.size() == 1 ? 0 : output];
+    const auto log = [&](float x) {
+      if (!(x > 0 && std::isfinite(x))) stored.fail("is out of the objective's range");
+      return static_cast<float>(portable_log(x));
+    };
+    const float margin = contents.goal == objective::logistic  ? -log(1 / score - 1)
+                         : contents.goal == objective::poisson ? log(score)
+                                                               : score;
+    if (margin == 0) continue;
+    auto first = std::ranges::find(contents.trees, output, &tree::output);
+    if (first == contents.trees.end()) first = contents.trees.insert(first, {output, {{}}});
+    first->add_to_leaves(margin);
+    if (!first->is_finite()) stored.fail("is out of range");
+  }
+}
+
+}  // namespace
+
+model::body read_model(std::string text, const std::string& name) {
+  const json_field whole = json_field::parse(std::move(text), name);
+  if (!whole.has("learner"))
+    whole.refuse("this is JSON, but not a model",
+                 "Give a file from `twinfold train`, or from XGBoost's save_model.");
+  const json_field learner = whole["learner"];
+  model::body contents{.goal = read_objective(learner["objective"]["name"])};
+  refuse_other_kinds(learner);
+  const json_field booster = learner["gradient_booster"]["model"];
+  contents.features = read_features(learner, booster);
+  contents.classes = read_classes(learner, contents.goal);
+  read_trees(booster, contents);
+  fold_in_base_score(learner["learner_model_param"]["base_score"], contents);
+  return contents;
+}
+
+}  // namespace twinfold::trees

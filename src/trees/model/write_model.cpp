@@ -1,0 +1,175 @@
+// XGBoost's JSON. Its reader wants parameters as strings, a point or an exponent in every float,
+// and names as raw UTF-8.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <numeric>
+
+#include "trees/model/model_body.hpp"
+
+namespace twinfold::trees {
+namespace {
+
+constexpr std::int32_t no_parent = std::numeric_limits<std::int32_t>::max();
+
+std::string json_text(std::string_view text) {
+  std::string out = "\"";
+  for (const char byte : text) {
+    if (const std::size_t at = std::string_view("\"\\\n\r\t").find(byte); at != std::string::npos)
+      out.append(1, '\\').append(1, "\"\\nrt"[at]);
+    else if (static_cast<unsigned char>(byte) < ' ')
+      out += fmt::format("\\u{:04x}", static_cast<int>(byte));
+    else
+      out += byte;
+  }
+  return out + '"';
+}
+
+std::string float_text(double value) {
+  constexpr double largest = std::numeric_limits<float>::max();
+  std::string text = fmt::format("{}", static_cast<float>(std::clamp(value, -largest, largest)));
+  if (text.find_first_of(".e") == std::string::npos) text += ".0";
+  return text;
+}
+
+std::string list_of(const auto& items, auto&& text_of) {
+  std::string text = "[";
+  for (const auto& item : items) text.append(text_of(item)) += ',';
+  if (text.size() > 1) text.pop_back();
+  return text + ']';
+}
+
+std::string list_of(const std::vector<std::int64_t>& numbers) {
+  return fmt::format("[{}]", fmt::join(numbers, ","));
+}
+
+std::string write_tree(const tree& each, std::size_t id, std::size_t features) {
+  std::vector<std::int64_t> parents(each.nodes.size(), no_parent);
+  std::vector<std::int64_t> codes;
+  std::vector<std::int64_t> code_nodes;
+  std::vector<std::int64_t> code_starts;
+  std::vector<std::int64_t> code_counts;
+  for (std::int64_t i = 0; i < std::ssize(each.nodes); ++i) {
+    const tree_node& node = each.nodes[i];
+    if (!node.is_leaf()) parents[node.left] = parents[node.left + 1] = i;
+    if (node.categories.empty()) continue;
+    code_nodes.push_back(i);
+    code_starts.push_back(std::ssize(codes));
+    code_counts.push_back(std::ssize(node.categories));
+    codes.insert(codes.end(), node.categories.begin(), node.categories.end());
+  }
+  const auto floats = [&](auto member) {
+    return list_of(each.nodes, [&](const tree_node& node) { return float_text(node.*member); });
+  };
+  const auto integers = [&](std::int64_t (*of)(const tree_node&)) {
+    return list_of(each.nodes, [&](const tree_node& node) { return std::to_string(of(node)); });
+  };
+  using number = std::int64_t;
+  return fmt::format(
+      R"({{"base_weights":{},"categories":{},"categories_nodes":{},"categories_segments":{},)"
+      R"("categories_sizes":{},"default_left":{},"id":{},"left_children":{},"loss_changes":{},)"
+      R"("parents":{},"right_children":{},"split_conditions":{},"split_indices":{},)"
+      R"("split_type":{},"sum_hessian":{},"tree_param":{{"num_deleted":"0","num_feature":"{}",)"
+      R"("num_nodes":"{}","size_leaf_vector":"1"}}}})",
+      floats(&tree_node::weight), list_of(codes), list_of(code_nodes), list_of(code_starts),
+      list_of(code_counts),
+      integers([](const tree_node& node) -> number { return node.missing_goes_left; }), id,
+      integers([](const tree_node& node) -> number { return node.left; }), floats(&tree_node::gain),
+      list_of(parents),
+      integers([](const tree_node& node) -> number { return node.is_leaf() ? -1 : node.left + 1; }),
+      floats(&tree_node::value),
+      integers([](const tree_node& node) -> number { return node.feature; }),
+      integers([](const tree_node& node) -> number { return !node.categories.empty(); }),
+      floats(&tree_node::hessian), features, each.nodes.size());
+}
+
+/// XGBoost holds the names as signed bytes, and looks them up in that order.
+std::string write_categories(const std::vector<feature>& features) {
+  const auto as_signed = [](char byte) { return static_cast<std::int8_t>(byte); };
+  std::vector<std::int64_t> starts = {0};
+  std::vector<std::int64_t> sorted;
+  const std::string encodings = list_of(features, [&](const feature& each) {
+    std::vector<std::int64_t> offsets(each.categories.empty() ? 0 : 1);
+    std::vector<std::int64_t> bytes;
+    for (const std::string& name : each.categories) {
+      std::ranges::transform(name, std::back_inserter(bytes), as_signed);
+      offsets.push_back(std::ssize(bytes));
+    }
+    std::vector<std::int64_t> order(each.categories.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::stable_sort(order, [&](std::int64_t a, std::int64_t b) {
+      return std::ranges::lexicographical_compare(each.categories[a], each.categories[b], {},
+                                                  as_signed, as_signed);
+    });
+    sorted.insert(sorted.end(), order.begin(), order.end());
+    starts.push_back(std::ssize(sorted));
+    return fmt::format(R"({{"offsets":{},"values":{}}})", list_of(offsets), list_of(bytes));
+  });
+  if (sorted.empty()) return R"({"enc":[],"feature_segments":[],"sorted_idx":[]})";
+  return fmt::format(R"({{"enc":{},"feature_segments":{},"sorted_idx":{}}})", encodings,
+                     list_of(starts), list_of(sorted));
+}
+
+std::string write_booster(const model::body& contents) {
+  std::vector<std::int64_t> outputs;
+  std::vector<std::int64_t> round_starts;
+  const std::string trees = list_of(contents.trees, [&](const tree& each) {
+    if (outputs.empty() || each.output <= outputs.back())
+      round_starts.push_back(std::ssize(outputs));
+    outputs.push_back(each.output);
+    return '\n' + write_tree(each, outputs.size() - 1, contents.features.size());
+  });
+  round_starts.push_back(std::ssize(outputs));
+  return fmt::format(
+      R"({{"model":{{"cats":{},"gbtree_model_param":{{"num_parallel_tree":"1","num_trees":"{}"}},)"
+      R"("iteration_indptr":{},"tree_info":{},"trees":{}}},"name":"gbtree"}})",
+      write_categories(contents.features), outputs.size(), list_of(round_starts), list_of(outputs),
+      trees);
+}
+
+std::string write_objective(const model::body& contents) {
+  constexpr const char* plain = R"({{"name":"{}","reg_loss_param":{{"scale_pos_weight":"1"}}}})";
+  switch (contents.goal) {
+    case objective::squared: return fmt::format(plain, "reg:squarederror");
+    case objective::logistic: return fmt::format(plain, "binary:logistic");
+    case objective::poisson:
+      return R"({"name":"count:poisson","poisson_regression_param":{"max_delta_step":"0.7"}})";
+    case objective::softmax: break;
+  }
+  return fmt::format(
+      R"({{"name":"multi:softprob","softmax_multiclass_param":{{"num_class":"{}"}}}})",
+      contents.classes.size());
+}
+
+/// The score that each link takes to a margin of 0.
+const char* neutral_score(objective goal) {
+  return goal == objective::logistic ? "0.5" : goal == objective::poisson ? "1" : "0";
+}
+
+}  // namespace
+
+std::string write_model(const model::body& contents) {
+  const std::vector<feature>& features = contents.features;
+  const bool has_names = std::ranges::any_of(features, [](auto& f) { return !f.name.empty(); });
+  const std::string classes = contents.classes.empty()
+                                  ? ""
+                                  : fmt::format(R"("{}":{},)", classes_attribute,
+                                                json_text(list_of(contents.classes, json_text)));
+  return fmt::format(
+      R"({{"learner":{{"attributes":{{{}"{}":"{}"}},"feature_names":{},"feature_types":{},)"
+      R"("gradient_booster":{},"learner_model_param":{{"base_score":"{}","boost_from_average":"0",)"
+      R"("num_class":"{}","num_feature":"{}","num_target":"1"}},"objective":{}}},)"
+      "\"version\":[3,1,0]}}\n",
+      classes, version_attribute, format_version,
+      has_names ? list_of(features, [](const feature& each) { return json_text(each.name); })
+                : "[]",
+      list_of(features,
+              [](const feature& each) { return each.is_categorical ? "\"c\"" : "\"float\""; }),
+      write_booster(contents), neutral_score(contents.goal),
+      contents.goal == objective::softmax ? contents.classes.size() : 0, features.size(),
+      write_objective(contents));
+}
+
+}  // namespace twinfold::trees

@@ -1,0 +1,210 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+
+#include "cluster/collectives.hpp"
+#include "core/gpu_support.hpp"
+#include "core/text.hpp"
+#include "formats/input_plan.hpp"
+#include "formats/table_writer.hpp"
+#include "trees/data/chunks.hpp"
+#include "trees/data/row_decoder.hpp"
+#include "trees/model/model_body.hpp"
+#include "twinfold/core/error.hpp"
+#include "twinfold/trees/predict.hpp"
+
+namespace twinfold::trees {
+namespace {
+
+using detail::quote_for_message;
+
+constexpr std::size_t gpu_chunk_size = std::size_t{4} << 20;
+
+table_input with_empty_rows(const table_input& table) {
+  auto plan = std::make_shared<detail::input_plan>(plan_of(table));
+  plan->keeps_empty_rows = true;
+  return table_input(std::move(plan));
+}
+
+/// By name. A model without names takes XGBoost's f0, f1 and so on, or else all columns in order.
+std::vector<std::size_t> find_features(const table_input& table,
+                                       std::span<const feature> features) {
+  const detail::column_index& index = *plan_of(table).selected_names;
+  const bool has_names = std::ranges::any_of(features, [](auto& f) { return !f.name.empty(); });
+  const bool goes_by_order = !has_names && !index.has("f0");
+  if (goes_by_order && index.names().size() != features.size())
+    throw input_error({detail::display_name(plan_of(table).sources[0])},
+                      fmt::format("the table has {}, and the model {} with no names",
+                                  detail::counted(index.names().size(), "column"),
+                                  detail::counted(features.size(), "feature")),
+                      "Give just those columns in their order, or name them f0, f1 and so on.");
+  std::vector<std::size_t> positions;
+  for (std::size_t i = 0; i < features.size(); ++i) {
+    const std::string name = has_names ? features[i].name : fmt::format("f{}", i);
+    const std::optional<std::size_t> found = goes_by_order ? i : index.find(name);
+    if (!found) index.throw_unknown(name);
+    positions.push_back(*found);
+  }
+  return positions;
+}
+
+/// The columns that a model's results become.
+class answer_columns {
+ public:
+  answer_columns(const model::body& trained, answer only)
+      : trained_(trained),
+        has_label_(is_classifier(trained.goal) && only != answer::probability),
+        has_numbers_(only != answer::label) {
+    if (only != answer::all && !is_classifier(trained.goal))
+      throw usage_error(fmt::format("--only is for classifiers, and this model's objective is {}",
+                                    name_of(trained.goal)),
+                        "Leave it out.");
+    for (const std::string& label : trained.classes)
+      padded_labels_.push_back(label + std::string(sizeof(detail::byte_vector), '\0'));
+  }
+
+  void add_names(std::vector<detail::output_column>& columns) const {
+    if (has_label_) columns.push_back({"label"});
+    if (!has_numbers_) return;
+    if (trained_.goal == objective::softmax)
+      for (const std::string& label : trained_.classes)
+        columns.push_back({"probability_" + label, true});
+    else
+      columns.push_back({is_classifier(trained_.goal) ? "probability" : "prediction", true});
+  }
+
+  void add_cells(std::span<const float> values, detail::row_buffer& out) const {
+    if (has_label_) {
+      const std::size_t best = trained_.goal == objective::logistic
+                                   ? (values[0] > 0.5F ? 1 : 0)
+                                   : std::ranges::max_element(values) - values.begin();
+      out.add_text({padded_labels_[best].data(), trained_.classes[best].size()});
+    }
+    if (!has_numbers_) return;
+    for (const float value : values)
+      out.print_number([&](char* text) {
+        constexpr std::size_t room = detail::row_buffer::longest_printed;
+        return std::to_chars(text, text + room, value, std::chars_format::fixed).ptr;
+      });
+  }
+
+ private:
+  const model::body& trained_;
+  bool has_label_;
+  bool has_numbers_;
+  std::vector<std::string> padded_labels_;
+};
+
+/// What one thread holds of its chunk.
+struct seat {
+  decoding_notes notes;
+  detail::row_buffer text;
+  std::vector<float> features = {};
+  std::vector<std::string_view> kept = {};
+  std::vector<float> results = {};
+
+  void read(const chunk_task& task, const row_decoder& decoder, std::size_t kept_columns) {
+    features.clear();
+    kept.clear();
+    const auto keep = [&](const detail::record_batch& batch) {
+      const std::size_t held = features.size();
+      features.resize(held + batch.count * decoder.features());
+      decoder.decode(batch, {features.data() + held}, notes);
+      for (std::size_t record = 0; record < batch.count; ++record)
+        for (std::size_t i = 0; i < kept_columns; ++i) kept.emplace_back(batch.get<row>(record)[i]);
+    };
+    task.scanner.scan(task.part, keep, [&](const auto& batch) { decoder.try_out(batch); });
+  }
+
+  void answer(const model::body& trained, bool on_gpu, const answer_columns& answers,
+              std::size_t kept_columns) {
+    const std::size_t width = trained.features.size();
+    const std::size_t rows = features.size() / width;
+    const std::uint32_t outputs = trained.outputs();
+    results.resize(rows * outputs);
+    (on_gpu ? predict_through_gpu : predict_on_this_thread)(
+        {trained.flat, outputs, trained.goal, {features.data(), rows, width}, results.data()});
+    text.clear();
+    for (std::size_t row = 0; row < rows; ++row) {
+      for (const std::string_view cell : std::span(kept).subspan(row * kept_columns, kept_columns))
+        text.add_text(cell);
+      answers.add_cells(std::span(results).subspan(row * outputs, outputs), text);
+      text.end_row();
+    }
+  }
+};
+
+void warn_of_unseen(std::span<const seat> seats, std::span<const feature> features,
+                    statistics& stats) {
+  for (std::size_t i = 0; i < features.size(); ++i) {
+    std::uint64_t count = 0;
+    for (const seat& each : seats) count += each.notes.unseen[i];
+    if (count != 0)
+      stats.warnings.push_back(
+          fmt::format("column {} has {} whose category the model has not seen, counted as missing",
+                      quote_for_message(features[i].name), detail::counted(count, "cell")));
+  }
+}
+
+}  // namespace
+
+statistics predict(const model& trained, std::vector<source> sources, output destination,
+                   const predict_options& options, const context& ctx) {
+  const model::body& body = body_of(trained);
+  const answer_columns answers(body, options.only);
+  // Reading takes longer than predicting, so a GPU is used only where it is asked for.
+  const bool on_gpu = ctx.options().device == device::gpu || ctx.options().device == device::both;
+  if (on_gpu) gpu::require_gpu();
+  if (sources.empty()) throw usage_error("no table was given", "Name at least one file.");
+  const table_input table = with_empty_rows(rows(std::move(sources), options.table));
+
+  std::vector<std::size_t> kept;
+  std::vector<detail::output_column> header;
+  for (const std::string& names : options.keep)
+    for (const detail::named_column& column : plan_of(table).find_columns(names)) {
+      kept.push_back(column.position);
+      header.push_back({column.name});
+    }
+  answers.add_names(header);
+
+  std::vector<dictionary> codes(body.features.size());
+  std::vector<column_reading> columns;
+  for (const std::size_t position : find_features(table, body.features)) {
+    const std::size_t i = columns.size();
+    codes[i] = dictionary_of(body.features[i].categories);
+    columns.push_back({position, role::feature, !codes[i].empty(), &codes[i]});
+  }
+  const row_decoder decoder(table, columns, false, kept);
+
+  // The header waits for the first rows, so that a table which fails at once prints nothing.
+  std::string unwritten;
+  detail::table_writer writer(destination.format(), header,
+                              [&](std::string_view text) { unwritten += text; });
+  const auto flush = [&] {
+    destination.write(unwritten);
+    unwritten.clear();
+  };
+  std::vector<seat> seats;
+  while (seats.size() < ctx.options().threads)
+    seats.push_back({decoding_notes(columns.size()), detail::row_buffer(writer)});
+  chunk_steps steps{[&](const chunk_task& task) {
+                      seats[task.seat].read(task, decoder, kept.size());
+                      seats[task.seat].answer(body, on_gpu, answers, kept.size());
+                    },
+                    [&](std::size_t own) {
+                      writer.write(seats[own].text);
+                      flush();
+                    }};
+  if (on_gpu) steps.usual_size = gpu_chunk_size;
+
+  statistics stats;
+  for_each_chunk(decoder.input(), ctx, detail::or_alone(nullptr), steps, stats);
+  writer.finish();
+  flush();
+  destination.commit();
+  warn_of_unseen(seats, body.features, stats);
+  return stats;
+}
+
+}  // namespace twinfold::trees

@@ -1,0 +1,118 @@
+#include "trees/train/cpu/accumulator.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+namespace twinfold::trees {
+namespace {
+
+constexpr std::size_t features_per_pass = 4;
+/// Each pass fetches one of the next tile's rows for every so many that it adds.
+constexpr std::size_t rows_per_fetch = block_features / features_per_pass;
+constexpr std::size_t rows_ahead = 24;
+
+/// Both sums in one register.
+using packed_sums = std::int64_t __attribute__((vector_size(sizeof(sums)), may_alias));
+
+struct row_source {
+  const std::uint8_t* bins;
+  std::size_t stride;
+  const gradient* gradients;
+
+  TWINFOLD_DETAIL_INLINE void fetch(std::size_t row) const {
+    __builtin_prefetch(bins + row * stride, 0, 2);
+    __builtin_prefetch(gradients + row, 0, 2);
+  }
+};
+
+/// The bins are read two rows ahead. Where a processor lets no load pass a store whose address it
+/// does not know, as in many virtual machines, each addition would otherwise wait for the last.
+template <std::size_t Features>
+void add_rows(const std::uint8_t* bins, const sums* terms, std::size_t count, sums* const* cells,
+              const row_source source, const std::uint32_t* to_fetch) {
+  packed_sums* into[Features];
+  for (std::size_t i = 0; i < Features; ++i) into[i] = reinterpret_cast<packed_sums*>(cells[i]);
+  const auto bins_of = [&](std::size_t row) {
+    std::uint32_t four = 0;
+    std::memcpy(&four, bins + row * block_features, sizeof four);
+    return four;
+  };
+  std::uint32_t now = bins_of(0);
+  std::uint32_t next = bins_of(1);
+  const auto add = [&](std::size_t row) {
+    const std::uint32_t later = bins_of(row + 2);
+    const packed_sums term = reinterpret_cast<const packed_sums*>(terms)[row];
+    for (std::size_t i = 0; i < Features; ++i) into[i][now >> 8 * i & 0xFF] += term;
+    now = std::exchange(next, later);
+  };
+  std::size_t row = 0;
+  for (; row + rows_per_fetch <= count; row += rows_per_fetch) {
+    source.fetch(*to_fetch++);
+#pragma GCC unroll 8
+    for (std::size_t i = 0; i < rows_per_fetch; ++i) add(row + i);
+  }
+  for (; row < count; ++row) add(row);
+}
+
+}  // namespace
+
+void accumulator::build(const job& work, const row_lists& lists, std::int32_t node,
+                        std::size_t first_shard, std::size_t end_shard) {
+  row_list rest = {};
+  const auto list_next_tile = [&] {
+    for (listed_ = 0; listed_ < tile_rows && (!rest.offsets.empty() || first_shard < end_shard);) {
+      if (rest.offsets.empty()) rest = lists.of(node, first_shard++);
+      const std::size_t count = std::min(rest.offsets.size(), tile_rows - listed_);
+      const auto first = static_cast<std::uint32_t>(rest.first);
+      for (std::size_t i = 0; i < count; ++i) next_rows_[listed_ + i] = first + rest.offsets[i];
+      listed_ += count;
+      rest.offsets = rest.offsets.subspan(count);
+    }
+  };
+  list_next_tile();
+  for (bool is_first = true; is_first || listed_ != 0; is_first = false) {
+    gather(work);
+    if (work.is_sampled) drop_zeros();
+    list_next_tile();
+    add_tile(work, is_first);
+  }
+}
+
+void accumulator::gather(const job& work) {
+  const row_source source{work.block.data, work.block.width, work.gradients};
+  const fixed_scale scale = work.scale;
+  const std::size_t count = size_ = listed_;
+  for (std::size_t i = 0; i < count; ++i) {
+    source.fetch(next_rows_[i + rows_ahead]);
+    const std::size_t row = next_rows_[i];
+    std::memcpy(&bins_[i], source.bins + row * source.stride, block_features);
+    terms_[i] = scale.fix({source.gradients[row].g, source.gradients[row].h});
+  }
+}
+
+void accumulator::drop_zeros() {
+  std::size_t kept = 0;
+  for (std::size_t i = 0; i < size_; ++i) {
+    const sums term = terms_[i];
+    bins_[kept] = bins_[i];
+    terms_[kept] = term;
+    kept += term.is_zero() ? 0 : 1;
+  }
+  size_ = kept;
+}
+
+void accumulator::add_tile(const job& work, bool is_first) {
+  static constexpr std::array passes = {add_rows<1>, add_rows<2>, add_rows<3>, add_rows<4>};
+  const std::uint32_t* to_fetch = next_rows_.data();
+  for (std::size_t first = 0; first < work.features; first += features_per_pass) {
+    const std::size_t count = std::min(features_per_pass, work.features - first);
+    if (is_first)
+      for (std::size_t i = 0; i < count; ++i) std::fill_n(work.cells[first + i], most_bins, sums{});
+    passes[count - 1](bins_[0].data() + first, terms_.data(), size_, &work.cells[first],
+                      {work.block.data, work.block.width, work.gradients}, to_fetch);
+    to_fetch += size_ / rows_per_fetch;
+  }
+}
+
+}  // namespace twinfold::trees

@@ -1,0 +1,46 @@
+// The loop that most of training's time goes to. A histogram of many features overflows the
+// first-level cache, so rows are gathered into a tile, and the tile is added four features at a
+// time, whose 16 KiB stay there. Meanwhile the next tile's rows are fetched from memory.
+#pragma once
+#include <array>
+#include <cstdint>
+
+#include "trees/train/cpu/row_lists.hpp"
+
+namespace twinfold::trees {
+
+/// Where each of a block's features has its `most_bins` sums.
+using feature_cells = std::array<sums*, block_features>;
+
+class accumulator {
+ public:
+  struct job {
+    matrix_view<const std::uint8_t> block;
+    const gradient* gradients;
+    fixed_scale scale;
+    bool is_sampled;  ///< Then many gradients are zero.
+    std::size_t features;
+    feature_cells cells;
+  };
+
+  /// Sets the cells to the sums over the rows that `node` has in the given shards.
+  void build(const job& work, const row_lists& lists, std::int32_t node, std::size_t first_shard,
+             std::size_t end_shard);
+
+ private:
+  static constexpr std::size_t tile_rows = 2048;
+  /// The loops read a little past the rows that they use.
+  static constexpr std::size_t slack = 32;
+
+  void gather(const job& work);
+  void drop_zeros();
+  void add_tile(const job& work, bool is_first);
+
+  std::size_t listed_ = 0;
+  std::size_t size_ = 0;
+  std::array<std::uint32_t, tile_rows + slack> next_rows_ = {};
+  alignas(64) std::array<sums, tile_rows> terms_;
+  alignas(64) std::array<std::array<std::uint8_t, block_features>, tile_rows + slack> bins_ = {};
+};
+
+}  // namespace twinfold::trees

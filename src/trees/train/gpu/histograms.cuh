@@ -1,0 +1,11 @@
+#pragma once
+#include "trees/train/gpu/device_rows.cuh"
+
+namespace twinfold::trees {
+
+/// `rows` and `tree` belong to the backend, which keeps them up to date.
+std::unique_ptr<histograms> make_gpu_histograms(cudaStream_t stream, const device_rows& rows,
+                                                const tree_setup& tree, const feature_bins* bins,
+                                                std::size_t slots);
+
+}  // namespace twinfold::trees

@@ -1,0 +1,137 @@
+// Checks and sorts columns on the device. Several go through one radix sort, with the column's
+// number above each key, since a sort of a single short column would leave the device idle.
+#include <bit>
+#include <cub/device/device_radix_sort.cuh>
+
+#include "trees/gpu/transfer.hpp"
+#include "trees/train/backend.hpp"
+#include "twinfold/core/detail/grid.cuh"
+
+namespace twinfold::trees {
+namespace {
+
+using gpu::block_size;
+using gpu::thread_index;
+using item = std::uint64_t;
+
+/// Keeps the least place of a bad cell as the greatest complement, so that zero means none.
+__global__ void mark_bad_cells(matrix_view<const float> cells, const cell_rule* rules,
+                               unsigned long long* complement) {
+  const std::size_t at = thread_index();
+  if (at < cells.rows * cells.width && !rules[at % cells.width].allows(cells.data[at]) &&
+      ~at > *complement)
+    atomicMax(complement, ~at);
+}
+
+__global__ void make_items(matrix_view<const float> cells, feature_range columns, item* items) {
+  const std::size_t at = thread_index();
+  const std::size_t row = at / columns.size();
+  const std::size_t column = at % columns.size();
+  if (row < cells.rows)
+    items[at] = column << 32 | key_of(cells.data[row * cells.width + columns.begin + column]);
+}
+
+/// A block for each column.
+__global__ void summarise_columns(const item* items, std::size_t rows, column_summary* summaries) {
+  sorted_column<item>{items + blockIdx.x * rows, rows}.summarise(summaries[blockIdx.x], threadIdx.x,
+                                                                 block_size);
+}
+
+__global__ void count_for_probes(const item* items, std::size_t rows, const probe* probes,
+                                 std::size_t count, std::int64_t* counts) {
+  if (const std::size_t i = thread_index(); i < count)
+    counts[i] = sorted_column<item>{items + probes[i].column * rows, rows}.count_up_to(
+        probes[i].limit, probes[i].least, probes[i].most);
+}
+
+/// Kept from one sort to the next, since allocating stalls the device.
+struct sort_memory {
+  gpu::device_array<item> items;
+  gpu::device_array<char> scratch;
+  gpu::device_array<column_summary> summaries;
+  gpu::device_array<probe> probes;
+  gpu::device_array<std::int64_t> counts;
+};
+
+class gpu_columns final : public sorted_columns {
+ public:
+  gpu_columns(cudaStream_t stream, sort_memory& memory, matrix_view<const float> cells,
+              feature_range columns)
+      : stream_(stream), memory_(memory), rows_(cells.rows), count_(columns.size()) {
+    const std::size_t size = rows_ * count_;
+    if (size == 0) return;
+    item* unsorted = memory.items.reserve_exactly(2 * size);
+    gpu::check(gpu::launch(make_items, size, stream, cells, columns, unsorted), "sort a feature");
+    cub::DoubleBuffer<item> buffers(unsorted, unsorted + size);
+    const int bits = 32 + static_cast<int>(std::bit_width(count_ - 1));
+    gpu::with_scratch(memory.scratch, "sort a feature", [&](void* scratch, std::size_t& bytes) {
+      return cub::DeviceRadixSort::SortKeys(scratch, bytes, buffers, size, 0, bits, stream);
+    });
+    items_ = buffers.Current();
+  }
+
+  std::vector<column_summary> summarise() override {
+    column_summary* summaries = memory_.summaries.zeroed(count_, stream_);
+    gpu::check(
+        gpu::launch(summarise_columns, count_ * block_size, stream_, items_, rows_, summaries),
+        "find quantiles");
+    return download_all(summaries, count_, stream_);
+  }
+
+  std::vector<std::int64_t> count_up_to(std::span<const probe> probes) override {
+    if (probes.empty()) return {};
+    std::int64_t* counts = memory_.counts.reserve(probes.size());
+    gpu::check(gpu::launch(count_for_probes, probes.size(), stream_, items_, rows_,
+                           memory_.probes.assign(probes, stream_), probes.size(), counts),
+               "count values");
+    return download_all(counts, probes.size(), stream_);
+  }
+
+ private:
+  cudaStream_t stream_;
+  sort_memory& memory_;
+  std::size_t rows_;
+  std::size_t count_;
+  const item* items_ = nullptr;
+};
+
+class gpu_reader final : public array_reader {
+ public:
+  explicit gpu_reader(cudaStream_t stream) : stream_(stream) {}
+
+  std::optional<std::size_t> find_bad_cell(matrix_view<const float> cells,
+                                           std::span<const cell_rule> rules) override {
+    gpu::check(gpu::launch(mark_bad_cells, cells.rows * cells.width, stream_, cells,
+                           rules_.assign(rules, stream_), bad_.zeroed(1, stream_)),
+               "check the rows");
+    const unsigned long long complement = gpu::download(bad_.data(), stream_);
+    return complement == 0 ? std::nullopt : std::optional<std::size_t>(~complement);
+  }
+
+  std::span<const float> on_host(std::span<const float> values, std::vector<float>& copy) override {
+    return copy = download_all(values.data(), values.size(), stream_);
+  }
+
+  std::size_t columns_per_sort(matrix_view<const float> cells) const override {
+    return detail::divide_up(cells.width, 2 * sizeof(item));
+  }
+
+  std::unique_ptr<sorted_columns> sort(matrix_view<const float> cells,
+                                       feature_range columns) override {
+    return std::make_unique<gpu_columns>(stream_, memory_, cells, columns);
+  }
+
+ private:
+  cudaStream_t stream_;
+  sort_memory memory_;
+  gpu::device_array<cell_rule> rules_;
+  gpu::device_array<unsigned long long> bad_;
+};
+
+}  // namespace
+
+std::unique_ptr<array_reader> make_gpu_reader(const executor& on) {
+  return std::make_unique<gpu_reader>(on.stream());
+}
+
+}  // namespace twinfold::trees

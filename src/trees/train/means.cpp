@@ -1,0 +1,43 @@
+#include "trees/train/means.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <bit>
+#include <cmath>
+
+#include "twinfold/core/error.hpp"
+
+namespace twinfold::trees {
+
+fixed_scale agree_on_scale(largest_terms own, std::int64_t rows, communicator& ranks) {
+  std::array largest = {own.g, own.h};
+  ranks.reduce(largest, communicator::operation::max);
+  const auto scale_for = [&](std::int64_t bits) {
+    const auto size = same_bits<double>(bits);
+    if (!std::isfinite(size))
+      throw input_error({}, "the gradients have outgrown the range of 32-bit floats",
+                        "Scale the target or the weights down.");
+    int exponent = 0;
+    std::frexp(size, &exponent);
+    const auto row_bits = static_cast<int>(std::bit_width(static_cast<std::uint64_t>(rows)));
+    return std::ldexp(1.0, std::min(62 - row_bits - exponent, 1000));
+  };
+  return {scale_for(largest[0]), scale_for(largest[1])};
+}
+
+double mean_of(quantity wanted, scores& own, std::int64_t rows, const char* role,
+               communicator& ranks) {
+  const fixed_scale scale = agree_on_scale(own.largest(wanted), rows, ranks);
+  const sums part = own.sum(wanted, scale);
+  std::array total = {part.g, part.h};
+  ranks.reduce(total, communicator::operation::sum);
+  if (total[1] == 0)
+    throw input_error(
+        {}, fmt::format("there is no {} row{}", role, rows == 0 ? "" : " with a weight above 0"),
+        "Give at least one.");
+  const real_pair real = scale.real({total[0], total[1]});
+  return real.g / real.h;
+}
+
+}  // namespace twinfold::trees
