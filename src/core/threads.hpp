@@ -27,9 +27,10 @@ class thread_pool {
   /// The most tasks that `for_each_in_order` has between their two steps.
   std::size_t window() const { return size_ == 1 ? 1 : std::size_t{2} * size_; }
 
-  /// Calls prepare(i, seat) in parallel, and finish(i) after each, one at a time and in order.
-  /// No two unfinished tasks have the same `i % window()`, so that can pick a buffer for results.
-  /// A seat is below `size()` and stays with one thread, so it can pick one for scratch work.
+  /// Calls prepare(i, worker_index) in parallel, and finish(i) after each, one at a time and in
+  /// order. No two unfinished tasks have the same `i % window()`, so that can pick a buffer for
+  /// results. A worker index is below `size()` and stays with one thread, so it can pick one for
+  /// scratch work.
   void for_each_in_order(std::size_t count,
                          const std::function<void(std::size_t, std::size_t)>& prepare,
                          const std::function<void(std::size_t)>& finish);
@@ -44,12 +45,13 @@ class thread_pool {
   std::unique_ptr<arena> arena_;
 };
 
-/// Shares the tasks 0 ... `count` - 1 among threads that each keep a state. `make_worker(seat)`
-/// gives a thread the function that it calls with its tasks. A seat is below `seats`.
-void share_tasks(std::size_t count, std::size_t seats, thread_pool& threads, auto&& make_worker) {
+/// Shares the tasks 0 ... `count` - 1 among threads that each keep a state. `make_worker(worker
+/// index)` gives a thread the function that it calls with its tasks. A worker index is below
+/// `workers`.
+void share_tasks(std::size_t count, std::size_t workers, thread_pool& threads, auto&& make_worker) {
   std::atomic<std::size_t> next = 0;
-  threads.for_each(std::min(count, seats), [&](std::size_t seat) {
-    auto work = make_worker(seat);
+  threads.for_each(std::min(count, workers), [&](std::size_t worker_index) {
+    auto work = make_worker(worker_index);
     try {
       for (std::size_t task = next++; task < count; task = next++) {
         interruption_scope::poll();

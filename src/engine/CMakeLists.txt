@@ -1,12 +1,12 @@
 target_sources(twinfold PRIVATE
   aggregate/combining.cpp
   aggregate/cpu/combining_sink.cpp
-  aggregate/cpu/pair_cache.cpp
+  aggregate/cpu/preaggregation_table.cpp
   aggregate/group_table.cpp
   aggregate/partitions.cpp
   collect/collecting.cpp
   collect/cpu/collector.cpp
-  collect/cpu/dealt_pairs.cpp
+  collect/cpu/partitioned_pairs.cpp
   collect/cpu/distinct_keys.cpp
   collect/cpu/grouping.cpp
   collect/cpu/key_ranges.cpp
@@ -17,14 +17,14 @@ target_sources(twinfold PRIVATE
   scan/input_split.cpp
   scan/map_input.cpp
   scan/map_phase.cpp
-  scan/result_supply.cpp
+  scan/result_splits.cpp
   scan/same_input.cpp
   scan/sharing.cpp
-  scan/source_supply.cpp
-  scan/typed_supply.cpp
+  scan/text_splits.cpp
+  scan/frame_splits.cpp
   sort/condense.cpp
-  sort/dealer.cpp
-  sort/dealt_ranges.cpp
+  sort/range_partitioner.cpp
+  sort/shuffled_ranges.cpp
   sort/order_by_key.cpp
   sort/ordered_ranges.cpp
   sort/placed_ranges.cpp

@@ -45,12 +45,12 @@ std::vector<block_share> cut_into_shares(const group_set& groups, std::size_t co
 /// As many as make a few for each thread, or one for few groups.
 std::size_t usual_shares(const group_set& groups, const thread_pool& threads);
 
-/// Has each thread call the function that `make_visitor(seat)` gives it for some of the entries,
-/// which last for that call alone if they are on disk. It returns whether it wants more.
+/// Has each thread call the function that `make_visitor(worker_index)` gives it for some of the
+/// entries, which last for that call alone if they are on disk. It returns whether it wants more.
 void visit_entries(const group_set& groups, const run_scope& scope, auto&& make_visitor) {
   const auto shares = cut_into_shares(groups, usual_shares(groups, scope.threads()));
-  scope.share(shares.size(), [&](std::size_t seat) {
-    return [&, visit = make_visitor(seat), buffer = word_buffer(),
+  scope.share(shares.size(), [&](std::size_t worker_index) {
+    return [&, visit = make_visitor(worker_index), buffer = word_buffer(),
             wants_more = true](std::size_t share) mutable {
       for (const stored_block& block : shares[share])
         if (wants_more)

@@ -47,8 +47,8 @@ class run_scope {
   /// `share_tasks` as such work.
   void share(std::size_t count, auto&& make_worker) const {
     work_apart([&](const std::atomic<bool>& is_stopped) {
-      share_tasks(count, threads(), [&](std::size_t seat) {
-        return [&is_stopped, work = make_worker(seat)](std::size_t task) mutable {
+      share_tasks(count, threads(), [&](std::size_t worker_index) {
+        return [&is_stopped, work = make_worker(worker_index)](std::size_t task) mutable {
           if (!is_stopped) work(task);
         };
       });

@@ -5,7 +5,7 @@ target_sources(twinfold PRIVATE
   bytes/output.cpp
   bytes/output_file.cpp
   bytes/temporary_name.cpp
-  bytes/unpack.cpp
+  bytes/decompress.cpp
   csv/chunk_queue.cpp
   csv/cpu/marks.cpp
   csv/cpu/numbers.cpp

@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "core/text.hpp"
-#include "formats/bytes/unpack.hpp"
+#include "formats/bytes/decompress.hpp"
 #include "formats/csv/opening/number_styles.hpp"
 #include "formats/csv/opening/remarks.hpp"
 #include "twinfold/core/error.hpp"
@@ -24,10 +24,10 @@ std::optional<std::size_t> numbered_column(std::string_view text, std::size_t co
   return number - 1;
 }
 
-bool is_packed(const source& origin) {
+bool is_compressed(const source& origin) {
   try {
     byte_source bytes(origin);
-    return !packing_of(bytes).empty();
+    return !compression_of(bytes).empty();
   } catch (const input_error&) {
     return false;  // It is reported in its turn, after any fault in the sources before it.
   }
@@ -84,7 +84,8 @@ input_size input_plan::size(const input_share& share) const {
     if (index == share.end.source) size = share.end.offset;
     if (index == share.begin.source && size) *size -= std::min(*size, share.begin.offset);
     total.stored = total.stored && size ? std::optional(*total.stored + *size) : std::nullopt;
-    total.is_packed = total.is_packed || (size && kind != record_kind::items && is_packed(origin));
+    total.is_compressed =
+        total.is_compressed || (size && kind != record_kind::items && is_compressed(origin));
   }
   return total;
 }

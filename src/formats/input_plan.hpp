@@ -14,10 +14,12 @@ namespace twinfold::detail {
 
 struct input_size {
   std::optional<std::uint64_t> stored;  ///< Nothing where a source is a pipe.
-  bool is_packed = false;
+  bool is_compressed = false;
 
   /// About what the workers will read, where that is known.
-  std::optional<std::uint64_t> unpacked() const { return is_packed ? std::nullopt : stored; }
+  std::optional<std::uint64_t> decompressed() const {
+    return is_compressed ? std::nullopt : stored;
+  }
 };
 
 /// A place between two records. The offset 0 is before a source, and before its header.

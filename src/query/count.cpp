@@ -63,12 +63,12 @@ sort_key_writer order_of(std::vector<sort_column> columns, entry_format format) 
 group_set shortlisted(const group_set& groups, const sort_key_writer& write_key,
                       std::uint64_t limit, const run_scope& scope) {
   const entry_writers kept(scope);
-  visit_entries(groups, scope, [&](std::size_t seat) {
-    return [&, seat, best = shortlist(limit, scope.budget()),
+  visit_entries(groups, scope, [&](std::size_t worker_index) {
+    return [&, worker_index, best = shortlist(limit, scope.budget()),
             key = byte_buffer()](const word* entry) mutable {
       key.clear();
       write_key(entry, key);
-      if (best.admits(key.view())) kept[seat].add_copy(entry, groups.format);
+      if (best.admits(key.view())) kept[worker_index].add_copy(entry, groups.format);
       return true;
     };
   });

@@ -23,10 +23,10 @@ written_rows write_alone(const table_parts& parts, table_writer& writer, const r
   written_rows written;
   scope.threads().for_each_in_order(
       count,
-      [&](std::size_t part, std::size_t seat) {
+      [&](std::size_t part, std::size_t worker_index) {
         row_buffer& rows = buffers[part % buffers.size()];
         rows.clear();
-        parts.format(part, sorting[seat], rows);
+        parts.format(part, sorting[worker_index], rows);
       },
       [&](std::size_t part) {
         const row_buffer& rows = buffers[part % buffers.size()];
@@ -100,10 +100,10 @@ class shared_writer {
     into.own_text.clear();
     scope_.threads().for_each_in_order(
         own.size(),
-        [&](std::size_t task, std::size_t seat) {
+        [&](std::size_t task, std::size_t worker_index) {
           row_buffer& rows = buffers_[task % buffers_.size()];
           rows.clear();
-          parts_.format(own[task], sorting_[seat], rows);
+          parts_.format(own[task], sorting_[worker_index], rows);
         },
         [&](std::size_t task) {
           const row_buffer& rows = buffers_[task % buffers_.size()];

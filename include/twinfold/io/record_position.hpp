@@ -20,7 +20,7 @@ class record_position {
 
   /// The index of its source among those of the input.
   TWINFOLD_HOST_DEVICE constexpr std::size_t source() const { return bits_ >> offset_bits; }
-  /// In text, the bytes before it once unpacked and decoded. Among items or results, its index.
+  /// In text, the bytes before it once decompressed and decoded. Among items or results, its index.
   TWINFOLD_HOST_DEVICE constexpr std::uint64_t offset() const {
     return bits_ & ((std::uint64_t{1} << offset_bits) - 1);
   }

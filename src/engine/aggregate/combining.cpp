@@ -28,7 +28,7 @@ class combining_run final : public sink_maker {
         shared_(std::make_unique<partitions>(combiner_, repeats, scope.budget())),
         overflow_(scope, scope.threads().size() + 1) {}
 
-  statistics map(supply& records) {
+  statistics map(split_source& records) {
     statistics stats = map_all(combiner_.job, records, *this, "map", ctx_);
     if (for_gpu_) for_gpu_->inlet.flush();
     for (phase_statistics& each : stats.phases)
@@ -90,8 +90,8 @@ class combining_run final : public sink_maker {
   }
 
   void share_among_cores(std::size_t count, auto&& task) {
-    share_tasks(count, cores_.size(), ctx_.threads(), [&](std::size_t seat) {
-      return [&, seat](std::size_t index) { task(cores_[seat], index); };
+    share_tasks(count, cores_.size(), ctx_.threads(), [&](std::size_t worker_index) {
+      return [&, worker_index](std::size_t index) { task(cores_[worker_index], index); };
     });
   }
 
@@ -118,7 +118,8 @@ class combining_run final : public sink_maker {
     share_among_cores(slices.size(), [&](core& self, std::size_t index) {
       take_slice(slices[index], self, keep);
     });
-    ctx_.threads().for_each(cores_.size(), [&](std::size_t seat) { cores_[seat].inlet.flush(); });
+    ctx_.threads().for_each(cores_.size(),
+                            [&](std::size_t worker_index) { cores_[worker_index].inlet.flush(); });
   }
 
   context_state& ctx_;
@@ -134,7 +135,7 @@ class combining_run final : public sink_maker {
 std::unique_ptr<combining_run> map_own_share(const erased_job& job, const job_input& records,
                                              repeated_keys repeats, const run_scope& scope) {
   std::unique_ptr<combining_run> run;
-  map_input(records, scope, [&](supply& share) {
+  map_input(records, scope, [&](split_source& share) {
     run.reset();
     run = std::make_unique<combining_run>(job, repeats, scope);
     return run->map(share);

@@ -55,7 +55,7 @@ class collecting_run final : public sink_maker {
         on_host_{job.pairs},
         spilled_(job.pairs, scope) {}
 
-  statistics map(supply& records, const char* phase) {
+  statistics map(split_source& records, const char* phase) {
     statistics stats = map_all(job_, records, *this, phase, state_);
     for (cpu::collector& core : cores_) on_host_.append(core.take());
     on_host_.put_in_input_order();
@@ -225,7 +225,7 @@ std::unique_ptr<collecting_run> collect(const erased_job& job, const job_input& 
                                         const run_scope& scope,
                                         std::optional<plain_order> keys = {}) {
   std::unique_ptr<collecting_run> run;
-  const auto map = [&](supply& share) {
+  const auto map = [&](split_source& share) {
     run.reset();
     run = std::make_unique<collecting_run>(job, scope);
     return run->map(share, keys ? "reduce" : "map");

@@ -11,9 +11,9 @@
 namespace twinfold::detail {
 namespace {
 
-using mapping = std::function<statistics(supply&)>;
+using mapping = std::function<statistics(split_source&)>;
 
-std::exception_ptr watch_mapping(supply& records, const mapping& map, communicator& ranks,
+std::exception_ptr watch_mapping(split_source& records, const mapping& map, communicator& ranks,
                                  statistics& stats) {
   return watch_work(
       ranks, [&] { stats = map(records); },
@@ -22,26 +22,26 @@ std::exception_ptr watch_mapping(supply& records, const mapping& map, communicat
 
 statistics map_result(const result_body& earlier, const run_scope& scope, const mapping& map,
                       std::optional<plain_order> keys) {
-  if (scope.is_alone()) return map(*supply_result(earlier, scope.state(), keys, 0));
+  if (scope.is_alone()) return map(*splits_of_result(earlier, scope.state(), keys, 0));
   communicator& ranks = scope.ranks();
   const std::vector<std::size_t> sizes = gather_values(ranks, earlier.size());
   const std::size_t first = std::reduce(sizes.data(), sizes.data() + ranks.rank());
-  std::unique_ptr<supply> records;
-  fail_together(ranks, [&] { records = supply_result(earlier, scope.state(), keys, first); });
+  std::unique_ptr<split_source> records;
+  fail_together(ranks, [&] { records = splits_of_result(earlier, scope.state(), keys, first); });
   statistics stats;
   throw_first_failure(ranks, watch_mapping(*records, map, ranks, stats));
   return stats;
 }
 
 statistics map_sources(const job_input& input, const run_scope& scope, const mapping& map) {
-  if (scope.is_alone()) return map(*supply_sources(*input.plan, input.kept, scope.state()));
+  if (scope.is_alone()) return map(*splits_of_sources(*input.plan, input.kept, scope.state()));
   communicator& ranks = scope.ranks();
   input_split split(*input.plan, ranks);
   for (;;) {
     source_logs logs;
-    std::unique_ptr<supply> records;
+    std::unique_ptr<split_source> records;
     fail_together(ranks, [&] {
-      records = supply_sources(*input.plan, nullptr, scope.state(), split.share(), &logs);
+      records = splits_of_sources(*input.plan, nullptr, scope.state(), split.share(), &logs);
     });
     statistics stats;
     if (!split.check(watch_mapping(*records, map, ranks, stats))) continue;

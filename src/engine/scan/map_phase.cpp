@@ -11,9 +11,9 @@ namespace {
 
 class map_phase {
  public:
-  map_phase(const erased_job& job, supply& records, sink_maker& sinks, context_state& ctx)
+  map_phase(const erased_job& job, split_source& records, sink_maker& sinks, context_state& ctx)
       : job_(job),
-        supply_(records),
+        splits_(records),
         sinks_(sinks),
         ctx_(ctx),
         options_(ctx.options()),
@@ -21,7 +21,8 @@ class map_phase {
     // A short input is not worth waking threads for.
     const std::size_t count = std::min(std::size_t{options_.threads},
                                        records.size().value_or(~0U) / sizes_.cpu_alone + 1);
-    for (std::size_t seat = 0; seat < count; ++seat) workers_.push_back({seat, sinks.add_core()});
+    for (std::size_t worker_index = 0; worker_index < count; ++worker_index)
+      workers_.push_back({worker_index, sinks.add_core()});
     records.prepare(count, sizes_);
   }
 
@@ -32,7 +33,7 @@ class map_phase {
                             clock_.seconds() - (is_split_fixed() ? gpu_ready_at_ : 0)};
     statistics stats;
     if (gpu_) ctx_.gpu();
-    supply_.conclude(stats);
+    splits_.conclude(stats);
     stats.gpu_problem = gpu_problem_;
     const std::optional<phase_statistics> on_gpu = conclude_gpu(name, stats);
 
@@ -61,10 +62,10 @@ class map_phase {
     try {
       do {
         if (wants_gpu()) use_gpu([this] { start_gpu(); });
-        if (const auto done = supply_.so_far()) ctx_.report(*done);
-      } while (goes_to_gpu(self) ? supply_.feed_gpu(self, *gpu_) : map_on_core(self));
+        if (const auto done = splits_.so_far()) ctx_.report(*done);
+      } while (goes_to_gpu(self) ? splits_.feed_gpu(self, *gpu_) : map_on_core(self));
     } catch (...) {
-      supply_.fail(std::current_exception());
+      splits_.fail(std::current_exception());
     }
   }
 
@@ -72,7 +73,7 @@ class map_phase {
   bool wants_gpu() {
     if (gpu_was_tried_ || options_.device == device::cpu) return false;
     if (options_.device == device::automatic) {
-      const cpu_pace pace = pace_.pace(workers_.size(), supply_.size());
+      const cpu_pace pace = pace_.pace(workers_.size(), splits_.size());
       if (job_.kernels == nullptr || !gpu_would_pay(pace, gpu_was_started_)) return false;
     }
     return !gpu_was_tried_.exchange(true);
@@ -106,7 +107,7 @@ class map_phase {
     if (job_.kernels == nullptr)
       throw device_error("this job was not compiled for the GPU",
                          "Name it in a call of twinfold_add_jobs in CMakeLists.txt.");
-    gpu::mapper::settings settings = supply_.gpu_settings();
+    gpu::mapper::settings settings = splits_.gpu_settings();
     settings.starts_afresh = options_.device != device::automatic;
     gpu_sink_ = &sinks_.add_gpu();
     gpu_ = gpu::make_mapper(session, *gpu_sink_, settings);
@@ -121,14 +122,14 @@ class map_phase {
     bool is_needed = false;
     const auto join = [&] {
       if (!std::exchange(self.knows_gpu, true)) ctx_.gpu();
-      is_needed = supply_.join_gpu(self, *gpu_);
+      is_needed = splits_.join_gpu(self, *gpu_);
     };
     return use_gpu(join) && (is_split_fixed() || is_needed);
   }
 
   bool map_on_core(worker& self) {
     const stopwatch working;
-    const auto done = supply_.map_on_core(self, gpu_is_ready_ ? sizes_.with_gpu : sizes_.cpu_alone);
+    const auto done = splits_.map_on_core(self, gpu_is_ready_ ? sizes_.with_gpu : sizes_.cpu_alone);
     if (!done || done->bytes == 0) return done.has_value();
     const double seconds = working.seconds();
     pace_.add(done->bytes, seconds, done->reading_seconds, self.seconds_worked);
@@ -139,7 +140,7 @@ class map_phase {
   std::optional<phase_statistics> conclude_gpu(const char* name, statistics& stats) {
     if (!gpu_) return std::nullopt;
     const gpu::mapper::summary done = gpu_->conclude();
-    if (done.kept) supply_.keep(done.kept);
+    if (done.kept) splits_.keep(done.kept);
     stats.phases.push_back({"start", device::gpu, gpu_start_seconds_});
     stats.bare_rows += done.bare_rows;
     if (!done.why_retired.empty()) stats.gpu_problem = done.why_retired;
@@ -150,7 +151,7 @@ class map_phase {
   }
 
   const erased_job& job_;
-  supply& supply_;
+  split_source& splits_;
   sink_maker& sinks_;
   context_state& ctx_;
   const context_options& options_;
@@ -173,8 +174,8 @@ class map_phase {
 
 }  // namespace
 
-statistics map_all(const erased_job& job, supply& records, sink_maker& sinks, const char* name,
-                   context_state& ctx) {
+statistics map_all(const erased_job& job, split_source& records, sink_maker& sinks,
+                   const char* name, context_state& ctx) {
   return map_phase(job, records, sinks, ctx).run(name);
 }
 

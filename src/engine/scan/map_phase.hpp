@@ -1,5 +1,5 @@
 #pragma once
-#include "engine/scan/supply.hpp"
+#include "engine/scan/split_source.hpp"
 
 namespace twinfold::detail {
 
@@ -17,7 +17,7 @@ class sink_maker {
 
 /// Maps all records: workers take pieces until none is left, each for its own core or for the GPU.
 /// Each device that took part gets a phase of this `name`.
-statistics map_all(const erased_job& job, supply& records, sink_maker& sinks, const char* name,
-                   context_state& ctx);
+statistics map_all(const erased_job& job, split_source& records, sink_maker& sinks,
+                   const char* name, context_state& ctx);
 
 }  // namespace twinfold::detail

@@ -63,11 +63,11 @@ table table_in_order(group_set groups, entry_order order, table_shape shape, con
     std::vector<table_piece> pieces(threads.window());
     threads.for_each_in_order(
         ranges.own().size(),
-        [&](std::size_t task, std::size_t seat) {
+        [&](std::size_t task, std::size_t worker_index) {
           if (is_stopped) throw stopped_by_other_rank();
           table_piece& piece = pieces[task % pieces.size()];
           piece.clear();
-          fill(ranges.sorted(ranges.own()[task], spaces[seat]), piece);
+          fill(ranges.sorted(ranges.own()[task], spaces[worker_index]), piece);
         },
         [&](std::size_t task) { builder.add(pieces[task % pieces.size()]); });
     made = builder.finish();

@@ -25,7 +25,8 @@ ordered_ranges::ordered_ranges(group_set groups, entry_order order, const run_sc
            {entries, entries * divide_up(total.words, std::max(total.entries, std::size_t{1}))}});
     }
   } else {
-    dealt_ = std::make_shared<const dealt_ranges>(std::move(groups), order_, options.owners, scope);
+    shuffled_ =
+        std::make_shared<const shuffled_ranges>(std::move(groups), order_, options.owners, scope);
   }
   for (std::size_t range = 0; range < facts().size(); ++range)
     if (facts()[range].owner == scope.ranks().rank()) own_.push_back(range);
@@ -34,11 +35,11 @@ ordered_ranges::ordered_ranges(group_set groups, entry_order order, const run_sc
 std::span<const word* const> ordered_ranges::sorted(std::size_t range, workspace& space) const {
   space.entries.clear();
   if (placed_) placed_->list(range, space.entries);
-  if (dealt_)
-    for (const auto block : dealt_->load(range, space.loaded))
+  if (shuffled_)
+    for (const auto block : shuffled_->load(range, space.loaded))
       for_each_entry(block, groups_.format,
                      [&](const word* entry) { space.entries.push_back(entry); });
-  if (dealt_ && !dealt_->needs_sorting(range)) return space.entries;
+  if (shuffled_ && !shuffled_->needs_sorting(range)) return space.entries;
   return space.sorter.sort(space.entries, groups_, order_);
 }
 

@@ -4,9 +4,9 @@
 #include <memory>
 #include <vector>
 
-#include "engine/sort/dealt_ranges.hpp"
 #include "engine/sort/placed_ranges.hpp"
 #include "engine/sort/range_sorter.hpp"
+#include "engine/sort/shuffled_ranges.hpp"
 
 namespace twinfold::detail {
 
@@ -28,7 +28,7 @@ class ordered_ranges {
                  const range_options& options = {});
 
   /// Those of all ranks.
-  const std::vector<range_facts>& facts() const { return dealt_ ? dealt_->facts() : facts_; }
+  const std::vector<range_facts>& facts() const { return shuffled_ ? shuffled_->facts() : facts_; }
   /// The numbers of this rank's ranges.
   const std::vector<std::size_t>& own() const { return own_; }
 
@@ -37,9 +37,9 @@ class ordered_ranges {
   std::span<const word* const> sorted(std::size_t range, workspace& space) const;
 
  private:
-  group_set groups_;  // With no blocks, where they were dealt.
+  group_set groups_;  // With no blocks, where they were shuffled.
   entry_order order_;
-  std::shared_ptr<const dealt_ranges> dealt_;
+  std::shared_ptr<const shuffled_ranges> shuffled_;
   std::shared_ptr<const placed_ranges> placed_;
   std::vector<range_facts> facts_;
   std::vector<std::size_t> own_;

@@ -48,7 +48,7 @@ placed_ranges::placed_ranges(const group_set& groups, const splitters& bounds,
       cut_into_shares(groups, moves ? groups.size / (entries_per_run * bounds.range_count()) + 1
                                     : usual_shares(groups, threads));
   shares_.resize(blocks.size());
-  share_tasks(blocks.size(), threads, [&](std::size_t /*seat*/) {
+  share_tasks(blocks.size(), threads, [&](std::size_t /*worker_index*/) {
     return
         [&, placed = std::vector<word>(), copies = std::vector<word>()](std::size_t index) mutable {
           placed.clear();

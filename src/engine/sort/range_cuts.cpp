@@ -34,7 +34,7 @@ std::string sample_entries(const group_set& groups, std::size_t step, const run_
            bytes > budget.scratch_per_thread() / longest_samples_in_scratch;
   };
   std::vector<std::string> found(shares.size());
-  scope.share(shares.size(), [&](std::size_t /*seat*/) {
+  scope.share(shares.size(), [&](std::size_t /*worker_index*/) {
     return [&, buffer = word_buffer()](std::size_t index) mutable {
       std::size_t until_next = index * entry_step / shares.size();
       for (std::size_t i = index % block_step; i < shares[index].size(); i += block_step) {
@@ -114,7 +114,7 @@ range_cuts choose_cuts(const group_set& groups, const entry_order& order, set_si
   if (ranges <= 1 || total.entries <= 1) return {};
   const std::size_t scratch = scope.budget().scratch_per_thread() * scope.threads().size();
   const std::size_t affordable = scratch / divide_up(total.bytes_to_sort(), total.entries);
-  // A range on disk that comes out too large is dealt again, so those get more.
+  // A range on disk that comes out too large is shuffled again, so those get more.
   const std::size_t wanted = std::min((groups.is_in_memory() ? 1 : 2) * ranges * samples_per_range,
                                       std::max(affordable, std::size_t{2}));
   const std::size_t step =

@@ -70,7 +70,7 @@ class entry_writers {
  public:
   explicit entry_writers(const run_scope& scope, std::size_t count = 0);
 
-  entry_writer& operator[](std::size_t seat) const { return all_->writers[seat]; }
+  entry_writer& operator[](std::size_t worker_index) const { return all_->writers[worker_index]; }
 
   // For when all are done.
   std::size_t size() const;

@@ -6,7 +6,7 @@
 #include "cluster/collectives.hpp"
 #include "engine/aggregate/group_table.hpp"
 #include "engine/random_hasher.hpp"
-#include "engine/sort/dealt_ranges.hpp"
+#include "engine/sort/shuffled_ranges.hpp"
 #include "engine/sort/sort_key.hpp"
 #include "engine/spill/entry_writer.hpp"
 
@@ -17,17 +17,18 @@ group_set merge_repeats(group_set groups, const erased_job& job, const run_scope
   groups.combine_repeat = [&](entry_match match) { job.combine(job.job, job.format, {&match, 1}); };
   const entry_order by_hash{
       [&](const word* entry, byte_buffer& key) { append_sortable(key, with.hash(entry)); }};
-  const dealt_ranges ranges(std::move(groups), by_hash, range_owners::in_turn, scope);
+  const shuffled_ranges ranges(std::move(groups), by_hash, range_owners::in_turn, scope);
 
   const entry_writers merged(scope);
-  scope.share(ranges.facts().size(), [&](std::size_t seat) {
-    return [&, seat, buffer = word_buffer(), pool = memory_pool(scope.budget()),
+  scope.share(ranges.facts().size(), [&](std::size_t worker_index) {
+    return [&, worker_index, buffer = word_buffer(), pool = memory_pool(scope.budget()),
             table = group_table()](std::size_t range) mutable {
       if (ranges.facts()[range].owner != scope.ranks().rank()) return;
       for (const auto block : ranges.load(range, buffer)) table.merge(block, with, pool);
       for (const entry_block& block : table.blocks())
-        for_each_entry(block.entries(), job.format,
-                       [&](const word* entry) { merged[seat].add_copy(entry, job.format); });
+        for_each_entry(block.entries(), job.format, [&](const word* entry) {
+          merged[worker_index].add_copy(entry, job.format);
+        });
       table.clear(pool);
     };
   });

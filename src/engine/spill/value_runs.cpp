@@ -60,23 +60,25 @@ value_runs::value_runs(const erased_job& job, const run_scope& scope)
 void value_runs::add(const table_view& groups) {
   const std::size_t run_size =
       std::min(scope_.budget().scratch_per_thread() / runs_in_scratch, longest_run);
-  share_tasks(divide_up(groups.size, keys_per_task), scope_.threads(), [&](std::size_t seat) {
-    return [&, &out = (*writers_)[seat], run = byte_buffer()](std::size_t task) mutable {
-      for (std::size_t i = task * keys_per_task;
-           i < std::min(groups.size, (task + 1) * keys_per_task); ++i) {
-        const bytes key = groups.keys[i];
-        for (std::size_t next = groups.first_value(i); next < groups.first_value(i + 1);) {
-          const std::uint64_t number = next_number_ + next;
-          run.clear();
-          run.append(key);
-          next = append_values(groups.values, next, groups.first_value(i + 1),
-                               std::max(run_size, key.size()), run);
-          *out.add(run_format, run.view(), static_cast<std::uint32_t>(key.size())) = number;
-          out.may_spill();
-        }
-      }
-    };
-  });
+  share_tasks(
+      divide_up(groups.size, keys_per_task), scope_.threads(), [&](std::size_t worker_index) {
+        return
+            [&, &out = (*writers_)[worker_index], run = byte_buffer()](std::size_t task) mutable {
+              for (std::size_t i = task * keys_per_task;
+                   i < std::min(groups.size, (task + 1) * keys_per_task); ++i) {
+                const bytes key = groups.keys[i];
+                for (std::size_t next = groups.first_value(i); next < groups.first_value(i + 1);) {
+                  const std::uint64_t number = next_number_ + next;
+                  run.clear();
+                  run.append(key);
+                  next = append_values(groups.values, next, groups.first_value(i + 1),
+                                       std::max(run_size, key.size()), run);
+                  *out.add(run_format, run.view(), static_cast<std::uint32_t>(key.size())) = number;
+                  out.may_spill();
+                }
+              }
+            };
+      });
   next_number_ += groups.first_value(groups.size);
 }
 

@@ -1,6 +1,6 @@
 // The one queue that all workers take their input from, whichever device they serve. They take from
 // the earliest source that no other is busy with. A file keeps none waiting, so its chunks go out
-// in order; an archive unpacks on one core at a time, so the others go on to the next sources.
+// in order; an archive decompresses on one core at a time, so the others go on to the next sources.
 #pragma once
 #include <atomic>
 #include <cstdint>

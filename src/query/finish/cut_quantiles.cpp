@@ -39,20 +39,20 @@ struct request {
   word rank;
 };
 
-/// The items of all seats of all ranks, in an order that all agree on.
+/// The items of all workers of all ranks, in an order that all agree on.
 template <class Item>
-std::vector<Item> gather_sorted(const std::vector<std::vector<Item>>& by_seat, auto key_of,
+std::vector<Item> gather_sorted(const std::vector<std::vector<Item>>& by_worker, auto key_of,
                                 const run_scope& scope) {
   std::vector<Item> all;
-  for (const auto& of_rank : gather_values(scope.ranks(), by_seat))
+  for (const auto& of_rank : gather_values(scope.ranks(), by_worker))
     for (const auto& some : of_rank) all.insert(all.end(), some.begin(), some.end());
   std::ranges::sort(all, {}, key_of);
   return all;
 }
 
 void visit_own(const ordered_ranges& ranges, const run_scope& scope, auto&& make_visitor) {
-  scope.share(ranges.own().size(), [&](std::size_t seat) {
-    return [&, visit = make_visitor(seat),
+  scope.share(ranges.own().size(), [&](std::size_t worker_index) {
+    return [&, visit = make_visitor(worker_index),
             space = ordered_ranges::workspace()](std::size_t task) mutable {
       for (const word* entry : ranges.sorted(ranges.own()[task], space)) visit(entry);
     };
@@ -91,7 +91,7 @@ std::vector<std::string> find_values(const std::vector<request>& requests,
   const std::vector tasks(by_range.begin(), by_range.end());
 
   std::vector<std::string> values(requests.size());
-  scope.share(tasks.size(), [&](std::size_t /*seat*/) {
+  scope.share(tasks.size(), [&](std::size_t /*worker_index*/) {
     return [&, space = ordered_ranges::workspace()](std::size_t task) mutable {
       const group_entries sorted = tallies.sorted(tasks[task].first, space);
       for (const std::size_t number : tasks[task].second) {
@@ -118,11 +118,11 @@ cut_quantiles::cut_quantiles(const ordered_ranges& tallies, group_format format,
       pieces_(scope.threads().size()),
       prefixes_(scope) {}
 
-void cut_quantiles::add(const tally_run& run, run_piece piece, std::size_t seat) {
-  pieces_[seat].push_back(piece);
-  store_object(prefixes_[seat].add(prefix_format, run.prefix()),
+void cut_quantiles::add(const tally_run& run, run_piece piece, std::size_t worker_index) {
+  pieces_[worker_index].push_back(piece);
+  store_object(prefixes_[worker_index].add(prefix_format, run.prefix()),
                run_span{place_of(piece), place_of(piece), run.column});
-  prefixes_[seat].may_spill();
+  prefixes_[worker_index].may_spill();
 }
 
 ordered_ranges cut_quantiles::join_prefixes() const {
@@ -145,8 +145,9 @@ void cut_quantiles::write(const group_job& job, const entry_writers& out) const 
   if (pieces.empty()) return;
   const ordered_ranges prefixes = join_prefixes();
   std::vector<std::vector<run_span>> spans(scope_.threads().size());
-  visit_own(prefixes, scope_, [&](std::size_t seat) {
-    return [&own = spans[seat]](const word* prefix) { own.push_back(run_span::of(prefix)); };
+  visit_own(prefixes, scope_, [&](std::size_t worker_index) {
+    return
+        [&own = spans[worker_index]](const word* prefix) { own.push_back(run_span::of(prefix)); };
   });
 
   std::map<word, joined_run> runs;  // By first place.
@@ -157,8 +158,8 @@ void cut_quantiles::write(const group_job& job, const entry_writers& out) const 
                                 plan_.columns[span.column], requests);
   const std::vector<std::string> values = find_values(requests, tallies_, format_, scope_);
 
-  visit_own(prefixes, scope_, [&](std::size_t seat) {
-    return [&, group = group_builder(job, plan_, out[seat])](const word* prefix) mutable {
+  visit_own(prefixes, scope_, [&](std::size_t worker_index) {
+    return [&, group = group_builder(job, plan_, out[worker_index])](const word* prefix) mutable {
       const run_span span = run_span::of(prefix);
       const joined_run& run = runs.at(span.first);
       group.start({prefix_format.key(prefix), format_.key_columns + std::size_t{1}});

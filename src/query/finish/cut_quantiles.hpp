@@ -23,8 +23,8 @@ class cut_quantiles {
   cut_quantiles(const ordered_ranges& tallies, group_format format, const tally_plan& plan,
                 const run_scope& scope);
 
-  /// `seat` is the calling thread's.
-  void add(const tally_run& run, run_piece piece, std::size_t seat);
+  /// `worker_index` is the calling thread's.
+  void add(const tally_run& run, run_piece piece, std::size_t worker_index);
 
   /// Collective. Each run's quantiles are written by one rank.
   void write(const group_job& job, const entry_writers& out) const;
@@ -36,7 +36,7 @@ class cut_quantiles {
   group_format format_;
   const tally_plan& plan_;
   const run_scope& scope_;
-  std::vector<std::vector<run_piece>> pieces_;  // By seat.
+  std::vector<std::vector<run_piece>> pieces_;  // By worker index.
   // A prefix is as long as its group's key, so they are entries, which may go to disk.
   entry_writers prefixes_;
 };

@@ -48,7 +48,7 @@ entry_order order_by_cells(const group_order& by_key, const row_maker& rows) {
 bool each_entry_is_a_group(const group_set& groups, const run_scope& scope) {
   if (groups.combine_repeat) return false;
   std::atomic<bool> has_tags = false;
-  visit_entries(groups, scope, [&](std::size_t /*seat*/) {
+  visit_entries(groups, scope, [&](std::size_t /*worker_index*/) {
     return [&](const word* entry) {
       if (entry_format::tag(entry) != 0) has_tags = true;
       return !has_tags;
@@ -142,13 +142,13 @@ class group_ranker {
 group_set rank_groups(group_set groups, const ranking& order, std::optional<std::uint64_t> limit,
                       const run_scope& scope) {
   const entry_writers writers(scope);
-  const auto ranker_for = [&](std::size_t seat) {
-    return group_ranker(order, limit, writers[seat], scope.budget());
+  const auto ranker_for = [&](std::size_t worker_index) {
+    return group_ranker(order, limit, writers[worker_index], scope.budget());
   };
   if (each_entry_is_a_group(groups, scope)) {
     const bool stay = scope.is_alone() && groups.is_in_memory();
-    visit_entries(groups, scope, [&](std::size_t seat) {
-      return [stay, ranker = ranker_for(seat)](const word* entry) mutable {
+    visit_entries(groups, scope, [&](std::size_t worker_index) {
+      return [stay, ranker = ranker_for(worker_index)](const word* entry) mutable {
         ranker.add({&entry, 1}, stay);
         return true;
       };
@@ -159,8 +159,8 @@ group_set rank_groups(group_set groups, const ranking& order, std::optional<std:
   }
 
   const ordered_ranges ranges(std::move(groups), order_by_cells(order.by_key, order.rows), scope);
-  scope.share(ranges.own().size(), [&](std::size_t seat) {
-    return [&, ranker = ranker_for(seat),
+  scope.share(ranges.own().size(), [&](std::size_t worker_index) {
+    return [&, ranker = ranker_for(worker_index),
             space = ordered_ranges::workspace()](std::size_t task) mutable {
       for_each_group(ranges.sorted(ranges.own()[task], space), order.rows.format,
                      [&](group_entries group) { ranker.add(group, false); });

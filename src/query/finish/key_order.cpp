@@ -72,7 +72,7 @@ std::size_t longest_key(const word* entry, std::size_t cells) {
 std::vector<std::uint8_t> find_numeric_columns(const group_set& groups, std::size_t key_columns,
                                                bytes missing, const run_scope& scope) {
   std::vector<std::atomic<bool>> has_text(key_columns);
-  visit_entries(groups, scope, [&](std::size_t /*seat*/) {
+  visit_entries(groups, scope, [&](std::size_t /*worker_index*/) {
     return [&](const word* entry) {
       key_cells cells(entry, groups.format, key_columns);
       bool is_undecided = false;

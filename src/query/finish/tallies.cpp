@@ -64,12 +64,12 @@ class tally_reducer {
         cut_(ranges_, format_, plan, scope) {}
 
   group_set reduce() {
-    scope_.share(ranges_.own().size(), [this](std::size_t seat) {
-      return [this, seat, space = ordered_ranges::workspace(),
-              out = group_builder(job_, plan_, writers_[seat])](std::size_t task) mutable {
+    scope_.share(ranges_.own().size(), [this](std::size_t worker_index) {
+      return [this, worker_index, space = ordered_ranges::workspace(),
+              out = group_builder(job_, plan_, writers_[worker_index])](std::size_t task) mutable {
         const std::size_t range = ranges_.own()[task];
-        reduce_range(range, ranges_.sorted(range, space), out, seat);
-        writers_[seat].may_spill();
+        reduce_range(range, ranges_.sorted(range, space), out, worker_index);
+        writers_[worker_index].may_spill();
       };
     });
     cut_.write(job_, writers_);
@@ -82,7 +82,8 @@ class tally_reducer {
     job_.combine({into, count}, {entry_format::value(entry), count});
   }
 
-  void reduce_range(std::size_t range, group_entries sorted, group_builder& out, std::size_t seat) {
+  void reduce_range(std::size_t range, group_entries sorted, group_builder& out,
+                    std::size_t worker_index) {
     const std::vector<range_facts>& facts = ranges_.facts();
     for (std::size_t at = 0; at < sorted.size();) {
       const word* entry = sorted[at];
@@ -101,7 +102,7 @@ class tally_reducer {
       if (column.quantiles.empty()) continue;
       if ((first == 0 && range != 0 && facts[range - 1].may_cut_after) ||
           (at == sorted.size() && facts[range].may_cut_after))
-        cut_.add(run, {range, first, total}, seat);
+        cut_.add(run, {range, first, total}, worker_index);
       else
         out.add_quantiles(column, total, [&](word rank) { return run.value_at(rank, total); });
     }

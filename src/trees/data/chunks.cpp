@@ -34,7 +34,8 @@ class chunk_walk {
   }
 
   void run(statistics& stats) {
-    ctx_.threads().for_each(ctx_.threads().size(), [this](std::size_t seat) { work(seat); });
+    ctx_.threads().for_each(ctx_.threads().size(),
+                            [this](std::size_t worker_index) { work(worker_index); });
     queue_.conclude(stats);
     stats.bare_rows += bare_rows_;
   }
@@ -42,7 +43,7 @@ class chunk_walk {
   std::int64_t first_failure() const { return first_failure_; }
 
  private:
-  void work(std::size_t seat) {
+  void work(std::size_t worker_index) {
     std::vector<uint128> space(divide_up(queue_.space_for(chunk_size_), sizeof(uint128)));
     std::string overflow;
     cpu::scanner scanner;
@@ -55,7 +56,7 @@ class chunk_walk {
       if (part->text.empty()) continue;
       const std::int64_t number = taken_++;
       taking.unlock();
-      if (number % ranks_ == rank_) serve({*part, scanner, seat}, number);
+      if (number % ranks_ == rank_) serve({*part, scanner, worker_index}, number);
       ctx_.report({"reading", queue_.bytes_claimed(), queue_.size().stored});
     }
     bare_rows_ += scanner.bare_rows();
@@ -68,7 +69,7 @@ class chunk_walk {
       std::unique_lock lock(order_mutex_);
       turn_passed_.wait(lock, [&] { return finished_ == number || first_failure_ < number; });
       if (finished_ != number) return;
-      steps_.in_order(task.seat);
+      steps_.in_order(task.worker_index);
       ++finished_;
     } catch (const std::exception&) {
       const chunk_origin& origin = task.part.origin;

@@ -13,14 +13,14 @@ namespace twinfold::trees {
 struct chunk_task {
   const detail::chunk& part;
   cpu::scanner& scanner;
-  std::size_t seat;  ///< Below the context's threads; it has one chunk at a time.
+  std::size_t worker_index;  ///< Below the context's threads; it has one chunk at a time.
 };
 
 struct chunk_steps {
   /// In parallel.
   std::function<void(const chunk_task&)> work;
   /// After each chunk's work, in the input's order. Only for a process that is alone.
-  std::function<void(std::size_t seat)> in_order = {};
+  std::function<void(std::size_t worker_index)> in_order = {};
   std::size_t usual_size = std::size_t{256} << 10;
 };
 

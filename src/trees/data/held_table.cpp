@@ -56,7 +56,7 @@ held_table::held_table(const table_input& table, const std::vector<column_readin
                        statistics& stats)
     : ranks_(ranks),
       has_weights_(columns.back().role == role::weight),
-      seats_(ctx.options().threads, {decoding_notes(columns.size()), {}}) {
+      workspaces_(ctx.options().threads, {decoding_notes(columns.size()), {}}) {
   const row_decoder decoder(table, columns, true);
   width_ = decoder.features();
   detail::fail_together(ranks, [&] {
@@ -67,7 +67,7 @@ held_table::held_table(const table_input& table, const std::vector<column_readin
 
   std::atomic<std::size_t> next = 0;
   const auto read_chunk = [&](const chunk_task& task) {
-    seat& own = seats_[task.seat];
+    worker_index& own = workspaces_[task.worker_index];
     const auto keep = [&](const detail::record_batch& batch) {
       const std::size_t first = next.fetch_add(batch.count);
       if (first + batch.count > most_rows)
@@ -118,13 +118,13 @@ std::vector<std::string> held_table::settle_codes(std::size_t column) {
     std::ranges::sort(texts);
     texts.erase(std::ranges::unique(texts).begin(), texts.end());
   };
-  for (const seat& each : seats_)
+  for (const worker_index& each : workspaces_)
     for (const auto& [text, code] : each.notes.learnt[column]) texts.push_back(text);
   keep_distinct();
   texts = detail::gather_lists(ranks_, texts);
   keep_distinct();
 
-  for (seat& each : seats_) {
+  for (worker_index& each : workspaces_) {
     const dictionary learnt = std::move(each.notes.learnt[column]);
     std::vector<float> codes(learnt.size());
     for (const auto& [text, code] : learnt)

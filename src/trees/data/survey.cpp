@@ -31,10 +31,10 @@ cell_kind kind_of(bytes cell, const fixed_point& read) {
 table_survey survey(const table_input& table, const std::vector<std::size_t>& columns,
                     const context& ctx, communicator& ranks) {
   std::vector<std::int64_t> counts(columns.size() * cell_kinds);
-  std::vector by_seat(ctx.options().threads, counts);
+  std::vector by_worker(ctx.options().threads, counts);
   std::atomic<std::size_t> rows = 0;
   const auto count_cells = [&](const chunk_task& task) {
-    std::vector<std::int64_t>& own = by_seat[task.seat];
+    std::vector<std::int64_t>& own = by_worker[task.worker_index];
     const auto count = [&](const detail::record_batch& batch) {
       rows += batch.count;
       for (std::size_t record = 0; record < batch.count; ++record) {
@@ -48,7 +48,7 @@ table_survey survey(const table_input& table, const std::vector<std::size_t>& co
   statistics left_to_the_next_pass;
   for_each_chunk(table.select({}, columns), ctx, ranks, {count_cells}, left_to_the_next_pass);
 
-  for (const std::vector<std::int64_t>& own : by_seat)
+  for (const std::vector<std::int64_t>& own : by_worker)
     std::ranges::transform(counts, own, counts.begin(), std::plus());
   ranks.reduce(counts, communicator::operation::sum);
   table_survey found{rows, {}};

@@ -1,7 +1,7 @@
 #include <numeric>
 
 #include "formats/bytes/byte_source.hpp"
-#include "formats/bytes/unpack.hpp"
+#include "formats/bytes/decompress.hpp"
 #include "trees/model/model_body.hpp"
 
 namespace twinfold::trees {
@@ -29,7 +29,7 @@ model make_model(model::body contents) {
 
 model model::load(const source& origin) {
   auto bytes = std::make_shared<detail::byte_source>(origin);
-  if (!detail::packing_of(*bytes).empty()) bytes = detail::unpacked(std::move(bytes));
+  if (!detail::compression_of(*bytes).empty()) bytes = detail::decompressed(std::move(bytes));
   return make_model(read_model(detail::read_all(*bytes), detail::display_name(origin)));
 }
 

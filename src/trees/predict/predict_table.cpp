@@ -97,7 +97,7 @@ class answer_columns {
 };
 
 /// What one thread holds of its chunk.
-struct seat {
+struct worker_index {
   decoding_notes notes;
   detail::row_buffer text;
   std::vector<float> features = {};
@@ -135,11 +135,11 @@ struct seat {
   }
 };
 
-void warn_of_unseen(std::span<const seat> seats, std::span<const feature> features,
+void warn_of_unseen(std::span<const worker_index> workers, std::span<const feature> features,
                     statistics& stats) {
   for (std::size_t i = 0; i < features.size(); ++i) {
     std::uint64_t count = 0;
-    for (const seat& each : seats) count += each.notes.unseen[i];
+    for (const worker_index& each : workers) count += each.notes.unseen[i];
     if (count != 0)
       stats.warnings.push_back(
           fmt::format("column {} has {} whose category the model has not seen, counted as missing",
@@ -185,15 +185,15 @@ statistics predict(const model& trained, std::vector<source> sources, output des
     destination.write(unwritten);
     unwritten.clear();
   };
-  std::vector<seat> seats;
-  while (seats.size() < ctx.options().threads)
-    seats.push_back({decoding_notes(columns.size()), detail::row_buffer(writer)});
+  std::vector<worker_index> workers;
+  while (workers.size() < ctx.options().threads)
+    workers.push_back({decoding_notes(columns.size()), detail::row_buffer(writer)});
   chunk_steps steps{[&](const chunk_task& task) {
-                      seats[task.seat].read(task, decoder, kept.size());
-                      seats[task.seat].answer(body, on_gpu, answers, kept.size());
+                      workers[task.worker_index].read(task, decoder, kept.size());
+                      workers[task.worker_index].answer(body, on_gpu, answers, kept.size());
                     },
                     [&](std::size_t own) {
-                      writer.write(seats[own].text);
+                      writer.write(workers[own].text);
                       flush();
                     }};
   if (on_gpu) steps.usual_size = gpu_chunk_size;
@@ -203,7 +203,7 @@ statistics predict(const model& trained, std::vector<source> sources, output des
   writer.finish();
   flush();
   destination.commit();
-  warn_of_unseen(seats, body.features, stats);
+  warn_of_unseen(workers, body.features, stats);
   return stats;
 }
 

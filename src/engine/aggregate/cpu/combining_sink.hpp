@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "engine/aggregate/cpu/pair_cache.hpp"
+#include "engine/aggregate/cpu/preaggregation_table.hpp"
 #include "engine/cpu/sink.hpp"
 
 namespace twinfold::cpu {
@@ -46,7 +46,7 @@ class combining_sink final : public sink, private entry_space {
 
   const detail::erased_job& job_;
   detail::partitions::inlet& onward_;
-  pair_cache cache_;
+  preaggregation_table cache_;
   discarded_entries discarded_;
   std::uint64_t pairs_ = 0;
 };

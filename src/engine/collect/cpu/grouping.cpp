@@ -1,4 +1,4 @@
-// Sampled keys cut the order into ranges that fit a core's cache, and the pairs are dealt out to
+// Sampled keys cut the order into ranges that fit a core's cache, and the pairs are shuffled out to
 // them. Each range then sorts only its different keys, and moves its values within their final
 // array. So memory holds the pairs at most twice, however many or few the keys are.
 #include "engine/collect/cpu/grouping.hpp"
@@ -8,8 +8,8 @@
 #include <mutex>
 #include <optional>
 
-#include "engine/collect/cpu/dealt_pairs.hpp"
 #include "engine/collect/cpu/distinct_keys.hpp"
+#include "engine/collect/cpu/partitioned_pairs.hpp"
 #include "engine/random_hasher.hpp"
 
 namespace twinfold::cpu {
@@ -102,16 +102,16 @@ class running_total {
 /// One thread's buffers. A task is the range before a cut, and the cut.
 class range_grouper {
  public:
-  range_grouper(const key_ranges& ranges, const dealt_pairs& dealt, const table_view& into,
+  range_grouper(const key_ranges& ranges, const partitioned_pairs& shuffled, const table_view& into,
                 key_hasher hasher)
-      : ranges_(ranges), dealt_(dealt), into_(into), keys_(hasher) {}
+      : ranges_(ranges), shuffled_(shuffled), into_(into), keys_(hasher) {}
 
   /// Returns the number of keys, in `pairs`, and their bytes.
   pair_extent find_keys(std::size_t task) {
-    first_ = dealt_.first_of(2 * task);
-    numbers_.resize(dealt_.first_of(2 * task + 1) - first_);
+    first_ = shuffled_.first_of(2 * task);
+    numbers_.resize(shuffled_.first_of(2 * task + 1) - first_);
     keys_.clear();
-    dealt_.for_each_key(
+    shuffled_.for_each_key(
         2 * task, [&, next = numbers_.data()](bytes key) mutable { *next++ = keys_.add(key); });
     cut_ = 2 * task + 1 < ranges_.size() ? std::optional(ranges_.cut(task)) : std::nullopt;
     return {keys_.size() + (cut_ ? 1 : 0), keys_.key_bytes() + cut_.value_or(bytes()).size(), 0};
@@ -171,7 +171,7 @@ class range_grouper {
   }
 
   const key_ranges& ranges_;
-  const dealt_pairs& dealt_;
+  const partitioned_pairs& shuffled_;
   const table_view& into_;
   distinct_keys keys_;
   std::size_t first_ = 0;
@@ -195,22 +195,22 @@ table group_pairs(pair_list pairs, const key_order& order, bool with_turns, thre
                with_turns ? allocate_on_host<std::uint32_t>(made.memory, count) : nullptr};
   const key_hasher hasher = random_hasher();
   const key_ranges ranges = choose_ranges(pairs, order, hasher, threads);
-  const dealt_pairs dealt(std::move(pairs), ranges, made.view, threads);
+  const partitioned_pairs shuffled(std::move(pairs), ranges, made.view, threads);
 
   const std::size_t tasks = ranges.size() / 2 + 1;
   running_total keys(tasks);
-  share_tasks(tasks, threads, [&](std::size_t /*seat*/) {
-    return
-        [&, grouper = range_grouper(ranges, dealt, made.view, hasher)](std::size_t task) mutable {
-          try {
-            keys.add(task, grouper.find_keys(task));
-          } catch (...) {
-            keys.add(task, {});  // Or the later tasks would wait for ever.
-            throw;
-          }
-          grouper.sort(order);
-          grouper.write_keys(keys.before(task));
-        };
+  share_tasks(tasks, threads, [&](std::size_t /*worker_index*/) {
+    return [&, grouper =
+                   range_grouper(ranges, shuffled, made.view, hasher)](std::size_t task) mutable {
+      try {
+        keys.add(task, grouper.find_keys(task));
+      } catch (...) {
+        keys.add(task, {});  // Or the later tasks would wait for ever.
+        throw;
+      }
+      grouper.sort(order);
+      grouper.write_keys(keys.before(task));
+    };
   });
 
   const pair_extent all_keys = keys.before(tasks);

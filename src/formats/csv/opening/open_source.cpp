@@ -6,8 +6,8 @@
 #include <utility>
 
 #include "formats/bytes/decode.hpp"
+#include "formats/bytes/decompress.hpp"
 #include "formats/bytes/footer.hpp"
-#include "formats/bytes/unpack.hpp"
 #include "formats/csv/faults.hpp"
 #include "formats/csv/line_ends.hpp"
 #include "formats/csv/opening/detect_delimiter.hpp"
@@ -143,9 +143,9 @@ open_source open_text(const source& origin, record_kind kind, const std::string&
   auto bytes = std::make_shared<byte_source>(origin);
   std::string storage;
   // A download that was packed for the journey may well have been packed before.
-  for (int layer = 0; layer < 2 && !packing_of(*bytes).empty(); ++layer) {
-    storage.append(packing_of(*bytes)) += ", ";
-    bytes = unpacked(std::move(bytes));
+  for (int layer = 0; layer < 2 && !compression_of(*bytes).empty(); ++layer) {
+    storage.append(compression_of(*bytes)) += ", ";
+    bytes = decompressed(std::move(bytes));
   }
   refuse_known_formats(*bytes);
   decoded_text text = decode(std::move(bytes), encoding);

@@ -50,7 +50,7 @@ struct open_source {
 /// Up to `sample_size` bytes from `data_start` on.
 std::string_view sample_of(const open_source& source);
 
-/// Unpacks and decodes, steps over a BOM, and refuses what is plainly not text.
+/// Decompresses and decodes, steps over a BOM, and refuses what is plainly not text.
 open_source open_text(const source& origin, record_kind kind, const std::string& encoding);
 
 /// Also settles the dialect and reads the header. Leaves the selected columns to the caller.

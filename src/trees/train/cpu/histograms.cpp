@@ -29,8 +29,9 @@ cpu_histograms::cpu_histograms(const workers& threads, const binned_matrix& matr
       bins_(setup.bins),
       slots_(setup.slots * bins_.size() * most_bins),
       partials_(2 * pieces_per_thread * threads.size() * block_cells),
-      seats_(threads.size()) {
-  for (std::unique_ptr<seat>& each : seats_) each = std::make_unique_for_overwrite<seat>();
+      workspaces_(threads.size()) {
+  for (std::unique_ptr<worker_index>& each : workspaces_)
+    each = std::make_unique_for_overwrite<worker_index>();
 }
 
 void cpu_histograms::start_tree(const tree_setup& setup, const gradient* gradients,
@@ -93,7 +94,7 @@ void cpu_histograms::add_joints(portion whole, std::span<const sums* const> part
 }
 
 void cpu_histograms::run(const cell_finder& destination) {
-  const auto cells_for = [&](portion of, sums* partial, seat& own) {
+  const auto cells_for = [&](portion of, sums* partial, worker_index& own) {
     feature_cells cells = {};
     for (std::size_t i = 0; i < of.features.size(); ++i) {
       const std::size_t feature = of.features.begin + i;
@@ -104,18 +105,18 @@ void cpu_histograms::run(const cell_finder& destination) {
     }
     return cells;
   };
-  threads_.for_each(pieces_.size(), [&](std::size_t index, std::size_t seat_number) {
+  threads_.for_each(pieces_.size(), [&](std::size_t index, std::size_t worker_number) {
     const piece& work = pieces_[index];
-    seat& own = *seats_[seat_number];
+    worker_index& own = *workspaces_[worker_number];
     const feature_cells cells = cells_for(work.of, work.partial, own);
     own.tile.build({matrix_.block(work.of.features.begin / block_features), gradients_,
                     setup_.scale, is_sampled_, work.of.features.size(), cells},
                    lists_, batch_[work.of.pair].node, work.first_shard, work.end_shard);
     if (work.partial == nullptr && !destination) subtract_and_search(work.of, cells, own);
   });
-  threads_.for_each(joints_.size(), [&](std::size_t index, std::size_t seat_number) {
+  threads_.for_each(joints_.size(), [&](std::size_t index, std::size_t worker_number) {
     const joint& work = joints_[index];
-    seat& own = *seats_[seat_number];
+    worker_index& own = *workspaces_[worker_number];
     const feature_cells cells = cells_for(work.of, nullptr, own);
     for (std::size_t i = 0; i < work.of.features.size(); ++i)
       add_up(work.parts, i * most_bins, cells[i]);
@@ -126,7 +127,7 @@ void cpu_histograms::run(const cell_finder& destination) {
 }
 
 void cpu_histograms::subtract_and_search(portion done, const feature_cells& built,
-                                         seat& own) const {
+                                         worker_index& own) const {
   const std::int32_t sibling_slot = batch_[done.pair].sibling_slot;
   std::array<sums, most_bins> unkept;
   for (std::size_t i = 0; i < done.features.size(); ++i) {
@@ -159,9 +160,9 @@ void cpu_histograms::import_built(feature_range features, std::span<const sums* 
 
 std::vector<split> cpu_histograms::search() {
   std::vector<split> best(2 * batch_.size());
-  for (const std::unique_ptr<seat>& each : seats_) each->found = best;
+  for (const std::unique_ptr<worker_index>& each : workspaces_) each->found = best;
   run({});
-  for (const std::unique_ptr<seat>& each : seats_)
+  for (const std::unique_ptr<worker_index>& each : workspaces_)
     for (std::size_t i = 0; i < best.size(); ++i)
       if (each->found[i].best.beats(best[i].best)) best[i] = each->found[i];
   return best;

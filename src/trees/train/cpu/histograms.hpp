@@ -44,7 +44,7 @@ class cpu_histograms final : public histograms {
     portion of;
     std::vector<const sums*> parts;
   };
-  struct seat {
+  struct worker_index {
     accumulator tile;
     std::array<sums, block_features * most_bins> unkept;
     std::vector<split> found;
@@ -55,7 +55,7 @@ class cpu_histograms final : public histograms {
   void add_joints(portion whole, std::span<const sums* const> parts);
   /// Builds into where `destination` says; without one, into the slots, and searches too.
   void run(const cell_finder& destination);
-  void subtract_and_search(portion done, const feature_cells& built, seat& own) const;
+  void subtract_and_search(portion done, const feature_cells& built, worker_index& own) const;
   sums* cells_of(std::int32_t slot, std::size_t feature) const {
     return slots_.data() + (slot * bins_.size() + feature) * most_bins;
   }
@@ -66,7 +66,7 @@ class cpu_histograms final : public histograms {
   std::span<const feature_bins> bins_;
   large_array<sums> slots_;
   large_array<sums> partials_;
-  std::vector<std::unique_ptr<seat>> seats_;
+  std::vector<std::unique_ptr<worker_index>> workspaces_;
 
   tree_setup setup_;
   const gradient* gradients_ = nullptr;

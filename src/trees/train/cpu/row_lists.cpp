@@ -52,7 +52,7 @@ void row_lists::partition(std::span<const binned_node> tree,
     holds_rows_[parent] = false;
     holds_rows_[tree[parent].left] = holds_rows_[tree[parent].left + 1] = true;
   }
-  threads_.for_each(shards(), [&](std::size_t shard, std::size_t seat) {
+  threads_.for_each(shards(), [&](std::size_t shard, std::size_t worker_index) {
     const std::size_t first = shard * shard_rows_;
     std::vector<range>& ranges = ranges_[shard];
     ranges.resize(tree.size());
@@ -62,7 +62,7 @@ void row_lists::partition(std::span<const binned_node> tree,
       const auto middle = static_cast<std::uint16_t>(
           begin + partition_rows({offsets_.data() + first + begin, offsets_.data() + first + end},
                                  bins_.column(node.feature) + first, tables[i],
-                                 &spare_[seat * shard_rows_]));
+                                 &spare_[worker_index * shard_rows_]));
       ranges[node.left] = {begin, middle};
       ranges[node.left + 1] = {middle, end};
     }

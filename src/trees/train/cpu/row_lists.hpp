@@ -45,7 +45,7 @@ class row_lists {
   std::size_t rows_;
   std::size_t shard_rows_;
   large_array<std::uint16_t> offsets_;
-  std::vector<std::uint16_t> spare_;        // A shard's worth for each seat.
+  std::vector<std::uint16_t> spare_;        // A shard's worth for each worker index.
   std::vector<std::vector<range>> ranges_;  // By shard and node.
   std::vector<bool> holds_rows_ = {true};   // By node.
 };

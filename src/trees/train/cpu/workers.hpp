@@ -15,11 +15,11 @@ class workers {
 
   std::size_t size() const { return pool_.size(); }
 
-  /// Begins task(0, seat) ... task(count - 1, seat) in that order. A seat is below `size()`, and
-  /// has one task at a time.
+  /// Begins task(0, worker_index) ... task(count - 1, worker_index) in that order. A worker index
+  /// is below `size()`, and has one task at a time.
   void for_each(std::size_t count, auto&& task) const {
-    detail::share_tasks(count, pool_, [&](std::size_t seat) {
-      return [&task, seat](std::size_t index) { task(index, seat); };
+    detail::share_tasks(count, pool_, [&](std::size_t worker_index) {
+      return [&task, worker_index](std::size_t index) { task(index, worker_index); };
     });
   }
 
@@ -27,7 +27,7 @@ class workers {
   auto map_ranges(std::size_t count, auto&& task) const {
     const std::size_t grain = std::clamp<std::size_t>(count / (4 * size()), 2048, 32768);
     std::vector<decltype(task(count, count))> results(detail::divide_up(count, grain));
-    for_each(results.size(), [&](std::size_t range, std::size_t /*seat*/) {
+    for_each(results.size(), [&](std::size_t range, std::size_t /*worker_index*/) {
       results[range] = task(range * grain, std::min(count, (range + 1) * grain));
     });
     return results;

@@ -1,4 +1,4 @@
-#include "engine/aggregate/cpu/pair_cache.hpp"
+#include "engine/aggregate/cpu/preaggregation_table.hpp"
 
 #include <algorithm>
 #include <array>
@@ -28,7 +28,7 @@ constexpr std::size_t pairs_per_rest = 7 * pairs_per_review;
 
 }  // namespace
 
-struct pair_cache::batch {
+struct preaggregation_table::batch {
   std::size_t size = 0;
   std::array<const word*, batch_size> entries;
   std::array<word, batch_size> hashes;
@@ -39,7 +39,8 @@ struct pair_cache::batch {
   std::array<std::uint8_t, batch_size> away;  // The indexes of the others.
 };
 
-pair_cache::pair_cache(const combiner& with, partitions::inlet& onward, memory_pool& pool)
+preaggregation_table::preaggregation_table(const combiner& with, partitions::inlet& onward,
+                                           memory_pool& pool)
     : with_(with),
       onward_(onward),
       pool_(pool),
@@ -48,7 +49,8 @@ pair_cache::pair_cache(const combiner& with, partitions::inlet& onward, memory_p
                      smallest_words, largest_words)) {}
 
 template <bool Prefetch>
-[[gnu::noinline]] void pair_cache::find_homes(std::span<const word> pairs, batch& found) const {
+[[gnu::noinline]] void preaggregation_table::find_homes(std::span<const word> pairs,
+                                                        batch& found) const {
   const entry_format format = with_.job.format;
   const key_hasher hasher = with_.hasher;
   const cell_array cells = cells_;
@@ -70,7 +72,7 @@ template <bool Prefetch>
 
 // Whether a key is at home is a toss-up that a branch would mispredict, so both lists are written
 // each time, and only one grows.
-[[gnu::noinline]] void pair_cache::match_at_home(batch& found) const {
+[[gnu::noinline]] void preaggregation_table::match_at_home(batch& found) const {
   const entry_format format = with_.job.format;
   std::size_t hits = 0;
   for (std::size_t i = 0, size = found.size; i < size; ++i) {
@@ -85,12 +87,12 @@ template <bool Prefetch>
   found.hits = hits;
 }
 
-std::size_t pair_cache::buffer_words() const {
+std::size_t preaggregation_table::buffer_words() const {
   constexpr std::size_t most = 1024;  // A quarter of a small first-level cache.
   return std::min(most, batch_size * with_.job.format.words_for(0));
 }
 
-std::size_t pair_cache::add(std::span<const word> pairs) {
+std::size_t preaggregation_table::add(std::span<const word> pairs) {
   const entry_format format = with_.job.format;
   if (pairs.empty()) return 0;
   if (pairs_to_pass_on_ != 0) {
@@ -130,7 +132,8 @@ std::size_t pair_cache::add(std::span<const word> pairs) {
 }
 
 /// The cell with the pair's key, or else an empty one that it must fill, or else null.
-TWINFOLD_DETAIL_INLINE word* pair_cache::find_or_take_cell(hashed_entry pair, word* cell) {
+TWINFOLD_DETAIL_INLINE word* preaggregation_table::find_or_take_cell(hashed_entry pair,
+                                                                     word* cell) {
   const entry_format format = with_.job.format;
   if (const std::size_t words = format.words(pair.entry); words > cells_.stride) {
     ++seen_.too_long;
@@ -148,12 +151,12 @@ TWINFOLD_DETAIL_INLINE word* pair_cache::find_or_take_cell(hashed_entry pair, wo
 }
 
 // A small cache is kept sparse, since nearly every key is then at home.
-bool pair_cache::is_crowded() const {
+bool preaggregation_table::is_crowded() const {
   const std::size_t cells_per_entry = cells_.words.size() < sparse_words ? 16 : 2;
   return used_ * cells_per_entry > cells_.homes;
 }
 
-void pair_cache::review() {
+void preaggregation_table::review() {
   const tally seen = std::exchange(seen_, {});
   const std::size_t size = cells_.words.size();
   if (seen.too_long * pairs_per_rare_miss > seen.pairs) {
@@ -176,7 +179,7 @@ void pair_cache::review() {
     flush();
 }
 
-void pair_cache::release(const cell_array& cells, auto&& take_entry) {
+void preaggregation_table::release(const cell_array& cells, auto&& take_entry) {
   if (cells.words.empty()) return;
   for (std::size_t at = 0; at + cells.stride <= cells.words.size(); at += cells.stride)
     if (const word* entry = &cells.words[at]; *entry != empty_cell)
@@ -184,7 +187,7 @@ void pair_cache::release(const cell_array& cells, auto&& take_entry) {
   pool_.release(cells.words);
 }
 
-void pair_cache::rebuild(std::size_t words, std::size_t stride) {
+void preaggregation_table::rebuild(std::size_t words, std::size_t stride) {
   const std::span<word> space = pool_.allocate(std::max(words, fewest_cells * stride));
   std::ranges::fill(space, empty_cell);
   const cell_array old =
@@ -201,7 +204,7 @@ void pair_cache::rebuild(std::size_t words, std::size_t stride) {
   });
 }
 
-void pair_cache::flush() {
+void preaggregation_table::flush() {
   release(std::exchange(cells_, {}), [&](hashed_entry held) { onward_.add({&held, 1}); });
 }
 

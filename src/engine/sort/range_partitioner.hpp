@@ -14,7 +14,7 @@
 namespace twinfold::detail {
 
 /// The ranges of one rank, which are numbered from 0 here.
-struct dealt_entries {
+struct shuffled_entries {
   struct part {
     stored_block block;
     std::vector<std::uint32_t> starts;  ///< Of each range, and then the end.
@@ -27,16 +27,16 @@ struct dealt_entries {
 };
 
 /// Keeps its buffers from one call to the next.
-class dealer {
+class range_partitioner {
  public:
-  dealer(const run_scope& scope, block_store& store);
+  range_partitioner(const run_scope& scope, block_store& store);
 
   std::size_t slab_words() const { return slab_words_; }
 
   /// `owners` has the rank of each range. With ranks, what is received takes the place in memory
   /// of what has been sent, if `groups` is its sole owner.
-  dealt_entries deal(group_set groups, const splitters& bounds,
-                     const std::vector<std::uint32_t>& owners);
+  shuffled_entries shuffle(group_set groups, const splitters& bounds,
+                           const std::vector<std::uint32_t>& owners);
 
  private:
   struct sorted_slab {
@@ -50,7 +50,7 @@ class dealer {
     std::vector<count> counts;
   };
 
-  struct alignas(64) seat {
+  struct alignas(64) workspace {
     word_buffer loaded;
     std::vector<std::uint32_t> places;  // Of each entry's range among the counts.
     sorted_slab slabs[2];
@@ -61,7 +61,7 @@ class dealer {
   run_scope scope_;
   block_store& store_;
   std::size_t slab_words_;
-  std::vector<seat> seats_;
+  std::vector<workspace> workspaces_;
   word_buffer received_;
 };
 

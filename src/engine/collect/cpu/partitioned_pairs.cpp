@@ -1,4 +1,4 @@
-#include "engine/collect/cpu/dealt_pairs.hpp"
+#include "engine/collect/cpu/partitioned_pairs.hpp"
 
 #include <algorithm>
 #include <utility>
@@ -24,8 +24,8 @@ std::vector<std::span<const pair_block>> share_out(const pair_list& pairs,
   return shares;
 }
 
-dealt_pairs::dealt_pairs(pair_list pairs, const key_ranges& ranges, const table_view& into,
-                         thread_pool& threads)
+partitioned_pairs::partitioned_pairs(pair_list pairs, const key_ranges& ranges,
+                                     const table_view& into, thread_pool& threads)
     : ranges_(ranges.size()) {
   const auto shares = share_out(pairs, threads);
   shares_ = shares.size();
@@ -42,16 +42,16 @@ dealt_pairs::dealt_pairs(pair_list pairs, const key_ranges& ranges, const table_
   for (pair_extent& cell : starts_) total += std::exchange(cell, total);
   keys_ = allocate_on_host<char>(memory_, total.key_bytes);
   threads.for_each(shares_, [&](std::size_t i) {
-    deal_keys(shares[i], i, range_of[i]);
-    deal_values(shares[i], i, range_of[i], into);
+    shuffle_keys(shares[i], i, range_of[i]);
+    shuffle_values(shares[i], i, range_of[i], into);
   });
   if (into.values.varies())
     into.values.offsets[total.pairs] = static_cast<index_t>(total.value_bytes);
   threads.for_each(pairs.memory.size(), [&](std::size_t i) { pairs.memory[i].reset(); });
 }
 
-void dealt_pairs::count(std::span<const pair_block> share, std::size_t index,
-                        const key_ranges& ranges, std::uint16_t* range_of) {
+void partitioned_pairs::count(std::span<const pair_block> share, std::size_t index,
+                              const key_ranges& ranges, std::uint16_t* range_of) {
   std::vector<pair_extent> cells(ranges_);
   for (const pair_block& block : share) {
     ranges.find(block.keys, block.count, range_of);
@@ -73,8 +73,8 @@ void dealt_pairs::count(std::span<const pair_block> share, std::size_t index,
 
 // The key of an odd range is its cut. Writing it all the same, to a place that is never read, is
 // faster than a branch.
-void dealt_pairs::deal_keys(std::span<const pair_block> share, std::size_t index,
-                            const std::uint16_t* range_of) const {
+void partitioned_pairs::shuffle_keys(std::span<const pair_block> share, std::size_t index,
+                                     const std::uint16_t* range_of) const {
   char unread[key_slack];
   std::vector<char*> cursors(ranges_, unread);
   for (std::size_t range = 0; range < ranges_; range += 2)
@@ -99,8 +99,9 @@ void dealt_pairs::deal_keys(std::span<const pair_block> share, std::size_t index
   }
 }
 
-void dealt_pairs::deal_values(std::span<const pair_block> share, std::size_t index,
-                              const std::uint16_t* range_of, const table_view& into) const {
+void partitioned_pairs::shuffle_values(std::span<const pair_block> share, std::size_t index,
+                                       const std::uint16_t* range_of,
+                                       const table_view& into) const {
   std::vector<std::size_t> places(ranges_);
   std::vector<std::size_t> value_bytes(ranges_);
   for (std::size_t range = 0; range < ranges_; ++range) {

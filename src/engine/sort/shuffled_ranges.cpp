@@ -1,4 +1,4 @@
-#include "engine/sort/dealt_ranges.hpp"
+#include "engine/sort/shuffled_ranges.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -58,11 +58,15 @@ bool may_cut_after(const range_cuts& cuts, std::size_t range, bool after_last) {
 }  // namespace
 
 /// Turns this rank's ranges into ones that fit.
-class dealt_ranges::refiner {
+class shuffled_ranges::refiner {
  public:
   refiner(const group_set& kind, const entry_order& order, const run_scope& scope,
           block_store& store)
-      : kind_(kind), order_(order), scope_(scope.alone()), store_(store), dealer_(scope_, store) {}
+      : kind_(kind),
+        order_(order),
+        scope_(scope.alone()),
+        store_(store),
+        partitioner_(scope_, store) {}
 
   std::vector<leaf> leaves;
   std::vector<range_facts> facts;
@@ -87,18 +91,19 @@ class dealt_ranges::refiner {
     if (cuts.keys.empty()) cuts = find_any_cut(groups, order_);
     if (cuts.keys.empty()) return false;
     const std::vector<std::uint32_t> owners(cuts.keys.size() + 1);
-    const auto dealt = std::make_shared<const dealt_entries>(
-        dealer_.deal(groups, splitters(std::move(cuts.keys), order_), owners));
-    for (std::size_t index = 0; index < dealt->sizes.size(); ++index)
-      add({dealt, index}, may_cut_after(cuts, index, may_cut_after_it));
+    const auto shuffled = std::make_shared<const shuffled_entries>(
+        partitioner_.shuffle(groups, splitters(std::move(cuts.keys), order_), owners));
+    for (std::size_t index = 0; index < shuffled->sizes.size(); ++index)
+      add({shuffled, index}, may_cut_after(cuts, index, may_cut_after_it));
     return true;
   }
 
   leaf condensed(const group_set& groups) const {
     const auto [words, entries] = condense(groups, order_, scope_.budget());
-    const dealt_entries::part all{store_.keep(words),
-                                  {0, static_cast<std::uint32_t>(words.size())}};
-    return {std::make_shared<const dealt_entries>(dealt_entries{{all}, {{entries, words.size()}}}),
+    const shuffled_entries::part all{store_.keep(words),
+                                     {0, static_cast<std::uint32_t>(words.size())}};
+    return {std::make_shared<const shuffled_entries>(
+                shuffled_entries{{all}, {{entries, words.size()}}}),
             0, true};
   }
 
@@ -106,18 +111,18 @@ class dealt_ranges::refiner {
   const entry_order& order_;
   run_scope scope_;
   block_store& store_;
-  dealer dealer_;
+  range_partitioner partitioner_;
 };
 
-dealt_ranges::dealt_ranges(group_set groups, const entry_order& order, range_owners owners,
-                           const run_scope& scope)
+shuffled_ranges::shuffled_ranges(group_set groups, const entry_order& order, range_owners owners,
+                                 const run_scope& scope)
     : store_(std::make_shared<block_store>(scope)) {
   communicator& ranks = scope.ranks();
   const set_size total{total_of(ranks, groups.size), total_of(ranks, groups.words())};
   const bool stays_in_memory = !is_true_of_any(
       ranks, !groups.is_in_memory() || groups.words() * sizeof(word) > scope.budget().room());
 
-  std::optional<dealer> first_pass(std::in_place, scope, *store_);
+  std::optional<range_partitioner> first_pass(std::in_place, scope, *store_);
   const std::size_t pieces =
       first_pass->slab_words() / (stays_in_memory ? piece_in_memory : piece_on_disk);
   range_cuts cuts = choose_cuts(groups, order, total,
@@ -125,8 +130,8 @@ dealt_ranges::dealt_ranges(group_set groups, const entry_order& order, range_own
   const std::vector<std::uint32_t> owner_of =
       choose_owners(cuts, owners, static_cast<std::uint32_t>(ranks.size()));
   const group_set kind{.format = groups.format, .combine_repeat = groups.combine_repeat};
-  const auto dealt = std::make_shared<const dealt_entries>(
-      first_pass->deal(std::move(groups), splitters(std::move(cuts.keys), order), owner_of));
+  const auto shuffled = std::make_shared<const shuffled_entries>(
+      first_pass->shuffle(std::move(groups), splitters(std::move(cuts.keys), order), owner_of));
   first_pass.reset();
 
   refiner own(kind, order, scope, *store_);
@@ -134,7 +139,7 @@ dealt_ranges::dealt_ranges(group_set groups, const entry_order& order, range_own
   scope.work_apart([&](const std::atomic<bool>& is_stopped) {
     for (std::size_t range = 0; range < owner_of.size() && !is_stopped; ++range) {
       if (owner_of[range] != ranks.rank()) continue;
-      own.add({dealt, ends.size()}, may_cut_after(cuts, range, false));
+      own.add({shuffled, ends.size()}, may_cut_after(cuts, range, false));
       ends.push_back(own.leaves.size());
     }
   });
@@ -153,12 +158,12 @@ dealt_ranges::dealt_ranges(group_set groups, const entry_order& order, range_own
   }
 }
 
-bool dealt_ranges::needs_sorting(std::size_t range) const {
+bool shuffled_ranges::needs_sorting(std::size_t range) const {
   return facts_[range].size.entries > 1 && !leaves_[range].is_condensed;
 }
 
-std::vector<std::span<const word>> dealt_ranges::load(std::size_t range,
-                                                      word_buffer& buffer) const {
+std::vector<std::span<const word>> shuffled_ranges::load(std::size_t range,
+                                                         word_buffer& buffer) const {
   return load_all(leaves_[range].among->blocks_of(leaves_[range].index), buffer);
 }
 

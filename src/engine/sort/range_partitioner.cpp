@@ -1,4 +1,4 @@
-#include "engine/sort/dealer.hpp"
+#include "engine/sort/range_partitioner.hpp"
 
 #include <algorithm>
 #include <future>
@@ -29,7 +29,7 @@ std::vector<block_share> cut_into_slabs(const group_set& groups, std::size_t sla
 
 }  // namespace
 
-std::vector<stored_block> dealt_entries::blocks_of(std::size_t range) const {
+std::vector<stored_block> shuffled_entries::blocks_of(std::size_t range) const {
   std::vector<stored_block> blocks;
   for (const auto& [block, starts] : parts)
     if (const std::size_t size = starts[range + 1] - starts[range]; size != 0)
@@ -37,9 +37,9 @@ std::vector<stored_block> dealt_entries::blocks_of(std::size_t range) const {
   return blocks;
 }
 
-class dealer::pass {
+class range_partitioner::pass {
  public:
-  pass(dealer& tools, const group_set& groups, const splitters& bounds,
+  pass(range_partitioner& tools, const group_set& groups, const splitters& bounds,
        const std::vector<std::uint32_t>& owners)
       : tools_(tools),
         ranks_(tools.scope_.ranks()),
@@ -49,16 +49,16 @@ class dealer::pass {
         slabs_(cut_into_slabs(groups, tools.slab_words_)),
         first_places_(ranks_.size() + 1) {
     for (const std::uint32_t owner : owners) ++first_places_[owner + 1];
-    dealt_.sizes.resize(first_places_[ranks_.rank() + 1]);
+    shuffled_.sizes.resize(first_places_[ranks_.rank() + 1]);
     std::partial_sum(first_places_.begin(), first_places_.end(), first_places_.begin());
     std::vector<std::uint32_t> next = first_places_;
     for (const std::uint32_t owner : owners) place_of_range_.push_back(next[owner]++);
   }
 
-  dealt_entries run_alone() {
+  shuffled_entries run_alone() {
     std::mutex mutex;
     share_tasks(slabs_.size(), tools_.scope_.threads(), [&](std::size_t index) {
-      return [&, &own = tools_.seats_[index]](std::size_t slab) {
+      return [&, &own = tools_.workspaces_[index]](std::size_t slab) {
         sort(slab, own, own.slabs[0]);
         const stored_block& first = slabs_[slab][0];
         const stored_block block = is_lone_entry(slab, own) && tools_.store_.has(first)
@@ -68,10 +68,10 @@ class dealer::pass {
         add_part(block, own.slabs[0].counts);
       };
     });
-    return std::move(dealt_);
+    return std::move(shuffled_);
   }
 
-  dealt_entries run_in_rounds() {
+  shuffled_entries run_in_rounds() {
     thread_pool& threads = tools_.scope_.threads();
     const std::size_t width = least_of(ranks_, threads.size());
     const std::size_t most_slabs = greatest_of(ranks_, slabs_.size());
@@ -81,32 +81,32 @@ class dealer::pass {
     for (std::size_t round = 0; round <= divide_up(most_slabs, width); ++round) {
       std::future<void> sorting = std::async(when, [&] {
         threads.for_each(width, [&](std::size_t index) {
-          seat& own = tools_.seats_[index];
+          workspace& own = tools_.workspaces_[index];
           sort(round * width + index, own, own.slabs[round % 2]);
         });
       });
       for (std::size_t index = 0; round != 0 && index < width; ++index)
         if ((round - 1) * width + index < most_slabs)
-          exchange(tools_.seats_[index].slabs[(round - 1) % 2]);
+          exchange(tools_.workspaces_[index].slabs[(round - 1) % 2]);
       fail_together(ranks_, [&] {
         sorting.get();
         if (failure_) std::rethrow_exception(failure_);
       });
       if (may_discard_) discard_slabs(round * width, (round + 1) * width);
     }
-    return std::move(dealt_);
+    return std::move(shuffled_);
   }
 
  private:
   using count = sorted_slab::count;
 
   /// Whether the slab that was just sorted is one entry from disk, which needs no second copy.
-  bool is_lone_entry(std::size_t slab, const seat& own) const {
+  bool is_lone_entry(std::size_t slab, const workspace& own) const {
     return own.places.size() == 1 && slabs_[slab].size() == 1 && slabs_[slab][0].file != nullptr;
   }
 
   /// A slab past the last is empty.
-  void sort(std::size_t slab, seat& own, sorted_slab& into) const {
+  void sort(std::size_t slab, workspace& own, sorted_slab& into) const {
     into.counts.assign(place_of_range_.size(), {});
     into.words = {};
     if (slab >= slabs_.size()) return;
@@ -159,10 +159,10 @@ class dealer::pass {
     std::vector<std::uint32_t> starts(counts.size() + 1);
     for (std::size_t range = 0; range < counts.size(); ++range) {
       starts[range + 1] = starts[range] + counts[range].words;
-      dealt_.sizes[range].entries += counts[range].entries;
-      dealt_.sizes[range].words += counts[range].words;
+      shuffled_.sizes[range].entries += counts[range].entries;
+      shuffled_.sizes[range].words += counts[range].words;
     }
-    dealt_.parts.push_back({block, std::move(starts)});
+    shuffled_.parts.push_back({block, std::move(starts)});
   }
 
   /// What one rank is about to send another: a count for each of that one's ranges, and then one
@@ -180,7 +180,7 @@ class dealer::pass {
       start += messages.back().size();
       longest = std::max(longest, static_cast<std::uint32_t>(messages.back().size()));
     }
-    std::vector<heading> told(ranks_.size(), heading(dealt_.sizes.size() + 1));
+    std::vector<heading> told(ranks_.size(), heading(shuffled_.sizes.size() + 1));
     std::vector<std::span<const std::byte>> to;
     std::vector<std::span<std::byte>> from;
     for (std::size_t rank = 0; rank < ranks_.size(); ++rank) {
@@ -204,7 +204,7 @@ class dealer::pass {
   void take_turn(std::size_t first, std::size_t end,
                  std::span<const std::span<const word>> messages, std::span<const heading> told) {
     const auto counts_from = [&](std::size_t rank) {
-      return std::span(told[rank]).first(dealt_.sizes.size());
+      return std::span(told[rank]).first(shuffled_.sizes.size());
     };
     std::size_t total = 0;
     for (std::size_t rank = first; rank < end; ++rank) total += words_in(counts_from(rank));
@@ -230,7 +230,7 @@ class dealer::pass {
       add_part(all.part(start, words_in(counts_from(rank))), counts_from(rank));
   }
 
-  dealer& tools_;
+  range_partitioner& tools_;
   communicator& ranks_;
   entry_format format_;
   bool may_discard_;
@@ -238,12 +238,12 @@ class dealer::pass {
   std::vector<block_share> slabs_;
   std::vector<std::uint32_t> first_places_;  // Of each rank's ranges among the counts.
   std::vector<std::uint32_t> place_of_range_;
-  dealt_entries dealt_;
+  shuffled_entries shuffled_;
   std::exception_ptr failure_;
 };
 
-dealer::dealer(const run_scope& scope, block_store& store)
-    : scope_(scope), store_(store), seats_(scope.threads().size()) {
+range_partitioner::range_partitioner(const run_scope& scope, block_store& store)
+    : scope_(scope), store_(store), workspaces_(scope.threads().size()) {
   const std::size_t scratch = scope.budget().scratch_per_thread();
   // One slab is loaded and one sorted, with their places. With ranks, more are on their way.
   const std::size_t bytes = scope.is_alone() ? std::min(scratch * 2 / 5, largest_slab)
@@ -251,8 +251,8 @@ dealer::dealer(const run_scope& scope, block_store& store)
   slab_words_ = least_of(scope.ranks(), bytes / sizeof(word));
 }
 
-dealt_entries dealer::deal(group_set groups, const splitters& bounds,
-                           const std::vector<std::uint32_t>& owners) {
+shuffled_entries range_partitioner::shuffle(group_set groups, const splitters& bounds,
+                                            const std::vector<std::uint32_t>& owners) {
   if (!scope_.is_alone()) std::ranges::stable_sort(groups.blocks, {}, &stored_block::data);
   pass work(*this, groups, bounds, owners);
   return scope_.is_alone() ? work.run_alone() : work.run_in_rounds();

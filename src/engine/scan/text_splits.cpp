@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "core/clock.hpp"
-#include "engine/scan/typed_supply.hpp"
+#include "engine/scan/frame_splits.hpp"
 #include "formats/csv/chunk_queue.hpp"
 #include "formats/csv/cpu/scanner.hpp"
 
@@ -53,13 +53,13 @@ bool map_chunk(const chunk& part, cpu::scanner& scanner, worker& self, first_fai
   }
 }
 
-class source_supply final : public supply {
+class text_splits final : public split_source {
  public:
-  source_supply(const input_plan& plan, kept_input* kept, const input_share& share,
-                const memory_budget& budget, source_logs* logs)
+  text_splits(const input_plan& plan, kept_input* kept, const input_share& share,
+              const memory_budget& budget, source_logs* logs)
       : queue_(plan, share, budget.longest_record()), budget_(budget), kept_(kept), logs_(logs) {}
 
-  std::optional<std::uint64_t> size() const override { return queue_.size().unpacked(); }
+  std::optional<std::uint64_t> size() const override { return queue_.size().decompressed(); }
   std::optional<progress> so_far() const override {
     return progress{"reading", queue_.bytes_claimed(), queue_.size().stored};
   }
@@ -70,7 +70,7 @@ class source_supply final : public supply {
   gpu::mapper::settings gpu_settings() const override { return settings_; }
 
   std::optional<piece> map_on_core(worker& self, std::size_t bytes) override {
-    reader& own = readers_[self.seat];
+    reader& own = readers_[self.worker_index];
     own.space.resize(queue_.space_for(bytes));
     // There is room for only one record that outgrows a worker's scratch, and no reading meanwhile.
     std::unique_lock alone(long_mutex_, std::defer_lock);
@@ -91,7 +91,7 @@ class source_supply final : public supply {
   }
 
   bool join_gpu(worker& self, gpu::mapper& gpu) override {
-    reader& own = readers_[self.seat];
+    reader& own = readers_[self.worker_index];
     if (!own.to_gpu)
       own.to_gpu = gpu.make_feeder(
           [&](const chunk& part) { return map_chunk(part, own.scanner, self, queue_.failure()); });
@@ -99,7 +99,7 @@ class source_supply final : public supply {
   }
 
   bool feed_gpu(worker& self, gpu::mapper& /*gpu*/) override {
-    reader& own = readers_[self.seat];
+    reader& own = readers_[self.worker_index];
     const auto part = queue_.take(own.to_gpu->next_space(), own.overflow);
     if (part && !part->text.empty()) own.to_gpu->submit(*part);
     return part.has_value();
@@ -145,9 +145,9 @@ class source_supply final : public supply {
 };
 
 /// Has one worker, since there is nothing to read.
-class kept_supply final : public supply {
+class resident_splits final : public split_source {
  public:
-  explicit kept_supply(kept_input::contents kept) : kept_(std::move(kept)) {}
+  explicit resident_splits(kept_input::contents kept) : kept_(std::move(kept)) {}
 
   std::optional<std::uint64_t> size() const override { return 0; }
   std::optional<piece> map_on_core(worker& /*self*/, std::size_t /*bytes*/) override { return {}; }
@@ -174,14 +174,15 @@ class kept_supply final : public supply {
 
 }  // namespace
 
-std::unique_ptr<supply> supply_sources(const input_plan& plan, kept_input* kept, context_state& ctx,
-                                       const input_share& share, source_logs* logs) {
-  if (plan.typed() != nullptr) return supply_typed(plan);
+std::unique_ptr<split_source> splits_of_sources(const input_plan& plan, kept_input* kept,
+                                                context_state& ctx, const input_share& share,
+                                                source_logs* logs) {
+  if (plan.typed() != nullptr) return splits_of_frame(plan);
   if (ctx.options().device != device::gpu || plan.table.skip_bad_rows) kept = nullptr;
   if (kept != nullptr)
     if (kept_input::contents found = kept->get(); found.batches)
-      return std::make_unique<kept_supply>(std::move(found));
-  return std::make_unique<source_supply>(plan, kept, share, ctx.budget(), logs);
+      return std::make_unique<resident_splits>(std::move(found));
+  return std::make_unique<text_splits>(plan, kept, share, ctx.budget(), logs);
 }
 
 }  // namespace twinfold::detail

@@ -1,4 +1,4 @@
-#include "formats/bytes/unpack.hpp"
+#include "formats/bytes/decompress.hpp"
 
 #include <fmt/format.h>
 #include <zstd.h>
@@ -61,14 +61,14 @@ class unpacker : public byte_filter {
   const char* damage_ = nullptr;
 };
 
-class gzip_unpacker final : public unpacker {
+class gzip_decompressor final : public unpacker {
  public:
-  explicit gzip_unpacker(std::shared_ptr<byte_source> packed)
+  explicit gzip_decompressor(std::shared_ptr<byte_source> packed)
       : unpacker(std::move(packed), "gzip") {
     constexpr int with_gzip_header = 16;
     if (inflateInit2(&stream_, MAX_WBITS + with_gzip_header) != Z_OK) throw std::bad_alloc();
   }
-  ~gzip_unpacker() override { inflateEnd(&stream_); }
+  ~gzip_decompressor() override { inflateEnd(&stream_); }
 
  private:
   step decode(std::string_view packed, std::span<char> into) override {
@@ -92,9 +92,9 @@ class gzip_unpacker final : public unpacker {
   z_stream stream_{};
 };
 
-class zstd_unpacker final : public unpacker {
+class zstd_decompressor final : public unpacker {
  public:
-  explicit zstd_unpacker(std::shared_ptr<byte_source> packed)
+  explicit zstd_decompressor(std::shared_ptr<byte_source> packed)
       : unpacker(std::move(packed), "zstd") {
     if (!context_) throw std::bad_alloc();
     constexpr int longest_window_bits = 31;  // What `zstd --long=31` writes.
@@ -116,17 +116,17 @@ class zstd_unpacker final : public unpacker {
 
 }  // namespace
 
-std::string_view packing_of(byte_source& bytes) {
+std::string_view compression_of(byte_source& bytes) {
   const std::string_view start = bytes.head(4);
   if (start.starts_with("\x1F\x8B")) return "gzip";
   const bool is_skippable_frame = start.size() == 4 && start.ends_with("\x2A\x4D\x18");  // pzstd's.
   return start == "\x28\xB5\x2F\xFD" || is_skippable_frame ? "zstd" : "";
 }
 
-std::shared_ptr<byte_source> unpacked(std::shared_ptr<byte_source> packed) {
-  if (packing_of(*packed) == "gzip")
-    return std::make_shared<byte_source>(std::make_unique<gzip_unpacker>(std::move(packed)));
-  return std::make_shared<byte_source>(std::make_unique<zstd_unpacker>(std::move(packed)));
+std::shared_ptr<byte_source> decompressed(std::shared_ptr<byte_source> packed) {
+  if (compression_of(*packed) == "gzip")
+    return std::make_shared<byte_source>(std::make_unique<gzip_decompressor>(std::move(packed)));
+  return std::make_shared<byte_source>(std::make_unique<zstd_decompressor>(std::move(packed)));
 }
 
 }  // namespace twinfold::detail

@@ -9,10 +9,10 @@
 
 namespace twinfold::cpu {
 
-class pair_cache {
+class preaggregation_table {
  public:
-  pair_cache(const detail::combiner& with, detail::partitions::inlet& onward,
-             detail::memory_pool& pool);
+  preaggregation_table(const detail::combiner& with, detail::partitions::inlet& onward,
+                       detail::memory_pool& pool);
 
   /// The most that `add` takes at once, unless it is a single entry.
   std::size_t buffer_words() const;

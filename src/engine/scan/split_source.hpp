@@ -13,7 +13,7 @@ namespace twinfold::detail {
 
 /// A thread's place in a run.
 struct alignas(64) worker {
-  std::size_t seat;
+  std::size_t worker_index;
   cpu::sink& sink;
   std::uint64_t bytes = 0;  ///< Mapped on its core, as are the records.
   std::uint64_t records = 0;
@@ -21,14 +21,14 @@ struct alignas(64) worker {
   bool knows_gpu = false;  ///< Its thread has been told which one to use.
 };
 
-class supply {
+class split_source {
  public:
   struct piece {
     std::size_t bytes;
     double reading_seconds;
   };
 
-  virtual ~supply() = default;
+  virtual ~split_source() = default;
 
   /// About the bytes to map, where that is known.
   virtual std::optional<std::uint64_t> size() const = 0;
@@ -53,12 +53,14 @@ class supply {
 };
 
 /// With `logs`, it leaves those of the sources there and not in the statistics.
-std::unique_ptr<supply> supply_sources(const input_plan& plan, kept_input* kept, context_state& ctx,
-                                       const input_share& share = {}, source_logs* logs = nullptr);
+std::unique_ptr<split_source> splits_of_sources(const input_plan& plan, kept_input* kept,
+                                                context_state& ctx, const input_share& share = {},
+                                                source_logs* logs = nullptr);
 
 /// With `keys`, the records are groups to reduce, and a message names one by its key. Lower ranks
 /// have `first_index` records.
-std::unique_ptr<supply> supply_result(const result_body& earlier, context_state& ctx,
-                                      std::optional<plain_order> keys, std::size_t first_index);
+std::unique_ptr<split_source> splits_of_result(const result_body& earlier, context_state& ctx,
+                                               std::optional<plain_order> keys,
+                                               std::size_t first_index);
 
 }  // namespace twinfold::detail

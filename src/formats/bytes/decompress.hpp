@@ -7,9 +7,9 @@
 namespace twinfold::detail {
 
 /// "gzip" or "zstd" where the first bytes say so, and otherwise empty.
-std::string_view packing_of(byte_source& bytes);
+std::string_view compression_of(byte_source& bytes);
 
-/// What a source holds that has a `packing_of`: all its members or frames, end to end.
-std::shared_ptr<byte_source> unpacked(std::shared_ptr<byte_source> packed);
+/// What a source holds that has a `compression_of`: all its members or frames, end to end.
+std::shared_ptr<byte_source> decompressed(std::shared_ptr<byte_source> packed);
 
 }  // namespace twinfold::detail

@@ -1,4 +1,4 @@
-// The first half of grouping: one stable pass that deals the pairs out to ranges of keys.
+// The first half of grouping: one stable pass that shuffles the pairs out to ranges of keys.
 #pragma once
 #include <cstring>
 #include <vector>
@@ -7,11 +7,11 @@
 
 namespace twinfold::cpu {
 
-class dealt_pairs {
+class partitioned_pairs {
  public:
   /// Puts the values and turns in `into`, range after range, and frees `pairs`.
-  dealt_pairs(detail::pair_list pairs, const key_ranges& ranges, const detail::table_view& into,
-              detail::thread_pool& threads);
+  partitioned_pairs(detail::pair_list pairs, const key_ranges& ranges,
+                    const detail::table_view& into, detail::thread_pool& threads);
 
   /// The index of a range's first value; for the range after the last, the number of values.
   std::size_t first_of(std::size_t range) const { return starts_[range * shares_].pairs; }
@@ -40,10 +40,10 @@ class dealt_pairs {
 
   void count(std::span<const detail::pair_block> share, std::size_t index, const key_ranges& ranges,
              std::uint16_t* range_of);
-  void deal_keys(std::span<const detail::pair_block> share, std::size_t index,
-                 const std::uint16_t* range_of) const;
-  void deal_values(std::span<const detail::pair_block> share, std::size_t index,
-                   const std::uint16_t* range_of, const detail::table_view& into) const;
+  void shuffle_keys(std::span<const detail::pair_block> share, std::size_t index,
+                    const std::uint16_t* range_of) const;
+  void shuffle_values(std::span<const detail::pair_block> share, std::size_t index,
+                      const std::uint16_t* range_of, const detail::table_view& into) const;
 
   std::size_t ranges_;
   std::size_t shares_ = 0;

@@ -8,7 +8,7 @@
 #include "core/temporary_file.hpp"
 #include "core/text.hpp"
 #include "engine/result_body.hpp"
-#include "engine/scan/supply.hpp"
+#include "engine/scan/split_source.hpp"
 #include "formats/csv/faults.hpp"
 #include "formats/first_failure.hpp"
 
@@ -51,9 +51,9 @@ std::size_t bytes_of(const table_view& records) {
   return total;
 }
 
-class result_supply final : public supply {
+class result_splits final : public split_source {
  public:
-  result_supply(const result_body& earlier, context_state& ctx, std::optional<plain_order> keys,
+  result_splits(const result_body& earlier, context_state& ctx, std::optional<plain_order> keys,
                 std::size_t first_index)
       : earlier_(earlier),
         options_(ctx.options()),
@@ -76,8 +76,8 @@ class result_supply final : public supply {
 
   bool join_gpu(worker& self, gpu::mapper& /*gpu*/) override {
     std::size_t feeder = nobody;
-    feeder_.compare_exchange_strong(feeder, self.seat);
-    return feeder_ == self.seat;
+    feeder_.compare_exchange_strong(feeder, self.worker_index);
+    return feeder_ == self.worker_index;
   }
 
   bool feed_gpu(worker& self, gpu::mapper& gpu) override {
@@ -216,9 +216,10 @@ class result_supply final : public supply {
 
 }  // namespace
 
-std::unique_ptr<supply> supply_result(const result_body& earlier, context_state& ctx,
-                                      std::optional<plain_order> keys, std::size_t first_index) {
-  return std::make_unique<result_supply>(earlier, ctx, keys, first_index);
+std::unique_ptr<split_source> splits_of_result(const result_body& earlier, context_state& ctx,
+                                               std::optional<plain_order> keys,
+                                               std::size_t first_index) {
+  return std::make_unique<result_splits>(earlier, ctx, keys, first_index);
 }
 
 }  // namespace twinfold::detail

@@ -1,11 +1,11 @@
 // Ranges of entries that are on disk or on several ranks. Each has one rank for its owner, and fits
-// a thread's scratch: one that comes out larger is dealt again, among ranges of its own.
+// a thread's scratch: one that comes out larger is shuffled again, among ranges of its own.
 #pragma once
 #include <cstdint>
 #include <memory>
 #include <vector>
 
-#include "engine/sort/dealer.hpp"
+#include "engine/sort/range_partitioner.hpp"
 
 namespace twinfold::detail {
 
@@ -25,11 +25,11 @@ struct range_facts {
   set_size size = {};          ///< Before repeats are combined.
 };
 
-class dealt_ranges {
+class shuffled_ranges {
  public:
   /// Lets go of `groups` once it has copied them.
-  dealt_ranges(group_set groups, const entry_order& order, range_owners owners,
-               const run_scope& scope);
+  shuffled_ranges(group_set groups, const entry_order& order, range_owners owners,
+                  const run_scope& scope);
 
   const std::vector<range_facts>& facts() const { return facts_; }
   /// The entries of one of this rank's ranges, in no order.
@@ -39,7 +39,7 @@ class dealt_ranges {
 
  private:
   struct leaf {
-    std::shared_ptr<const dealt_entries> among;
+    std::shared_ptr<const shuffled_entries> among;
     std::size_t index = 0;
     bool is_condensed = false;
   };

@@ -1,7 +1,7 @@
 // Workers take slices of a batch's rows. A core lays the cells of a few hundred out as a scanner
 // would have found them, with no parsing. The GPU reads only text, so its slices are printed as
 // CSV; that takes longer than mapping them, and so `auto` never starts it.
-#include "engine/scan/typed_supply.hpp"
+#include "engine/scan/frame_splits.hpp"
 
 #include <fmt/format.h>
 
@@ -91,9 +91,9 @@ void print_cell(std::string_view cell, byte_buffer& out) {
   out.push_back('"');
 }
 
-class typed_supply final : public supply {
+class frame_splits final : public split_source {
  public:
-  explicit typed_supply(const input_plan& plan)
+  explicit frame_splits(const input_plan& plan)
       : plan_(plan),
         source_(*typed_source_of(plan.sources[0])),
         columns_(source_.columns()),
@@ -118,12 +118,13 @@ class typed_supply final : public supply {
     if (plan_.kind == record_kind::rows)
       map_cells(*rows, self);
     else
-      print(*rows, readers_[self.seat], bytes, [&](const chunk& part) { map_text(part, self); });
+      print(*rows, readers_[self.worker_index], bytes,
+            [&](const chunk& part) { map_text(part, self); });
     return piece{0, 0};
   }
 
   bool join_gpu(worker& self, gpu::mapper& gpu) override {
-    reader& own = readers_[self.seat];
+    reader& own = readers_[self.worker_index];
     if (!own.to_gpu)
       own.to_gpu = gpu.make_feeder([&](const chunk& part) { return map_text(part, self); });
     return own.to_gpu->is_needed();
@@ -132,7 +133,7 @@ class typed_supply final : public supply {
   bool feed_gpu(worker& self, gpu::mapper& /*gpu*/) override {
     const std::optional<slice> rows = take(settings_.space_size);
     if (!rows) return false;
-    reader& own = readers_[self.seat];
+    reader& own = readers_[self.worker_index];
     print(*rows, own, settings_.space_size / 2, [&](chunk part) {
       if (const std::span<char> pinned = own.to_gpu->next_space();
           part.text.size() <= pinned.size()) {
@@ -218,7 +219,7 @@ class typed_supply final : public supply {
     const anchor start{0, rows.position(0)};
     self.sink.start(rows.order(rows.begin));
     for (std::size_t first = rows.begin; first < rows.end; first += window_rows) {
-      record_batch records = lay_out(rows, first, readers_[self.seat], true);
+      record_batch records = lay_out(rows, first, readers_[self.worker_index], true);
       records.origins = {&start, 1, static_cast<std::uint32_t>(first - rows.begin),
                          before_rows_.data(), 1};
       if (!map(records, rows.order(first), self)) return;
@@ -311,8 +312,8 @@ class typed_supply final : public supply {
 
 }  // namespace
 
-std::unique_ptr<supply> supply_typed(const input_plan& plan) {
-  return std::make_unique<typed_supply>(plan);
+std::unique_ptr<split_source> splits_of_frame(const input_plan& plan) {
+  return std::make_unique<frame_splits>(plan);
 }
 
 }  // namespace twinfold::detail
