@@ -26,8 +26,8 @@ struct lane {
 
   std::array<gpu::pinned_memory, 2> host;
   std::array<gpu::event, 2> copied = {gpu::make_event(), gpu::make_event()};
-  gpu::device_array<char> device;
   gpu::stream stream = gpu::make_stream();
+  gpu::device_array<char> device{stream.get()};
 };
 
 double bytes_per_second(detail::byte_source& file, std::size_t buffer_size,

@@ -45,6 +45,9 @@ twinfold_add_jobs(twinfold_tests
   JOBS test::repeat_by_digit test::placed_text test::no_empty_lines test::placed_cells
        test::split_lines test::longest_first test::neighbours test::digits_of
        test::indexes_of<int> test::indexes_of<long> test::sizes_of_groups test::products)
+if(TWINFOLD_HAS_CUDA)
+  target_sources(twinfold_tests PRIVATE core/gpu/device_memory_test.cpp)
+endif()
 add_subdirectory(segments)
 gtest_discover_tests(twinfold_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
 

@@ -61,7 +61,7 @@ void race::run(const std::string& contestant, const std::function<void()>& work)
     return check(cudaMemcpy(expected_.reserve_exactly(checked_), out(), bytes, cudaMemcpyDefault),
                  "copy");
   if (!with_peers) return;
-  device_array<int> flag;
+  device_array<int> flag(nullptr);
   for_each_thread(checked_, [a = out(), b = expected_.data(),
                              differs = flag.zeroed(1, nullptr)] __device__(std::size_t at) {
     if (a[at] != b[at]) *differs = 1;
@@ -155,8 +155,9 @@ void race_all(const std::vector<int>& sizes, std::size_t width) {
   const std::size_t segments = sizes.size();
   const std::size_t items = std::reduce(sizes.begin(), sizes.end());
   const std::size_t room = std::max(items, segments + 1);
-  device_array<int> own_sizes, offsets, ids, values, spare[2];
-  device_array<float> floats;
+  device_array<int> own_sizes(nullptr), offsets(nullptr), ids(nullptr), values(nullptr);
+  device_array<int> spare[] = {device_array<int>(nullptr), device_array<int>(nullptr)};
+  device_array<float> floats(nullptr);
   check(cudaMemcpy(own_sizes.reserve_exactly(segments), sizes.data(), segments * sizeof(int),
                    cudaMemcpyDefault),
         "copy");

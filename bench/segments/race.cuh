@@ -41,8 +41,8 @@ class race {
   std::string call_;
   std::size_t checked_;
   std::size_t moved_;
-  device_array<int> out_;
-  device_array<int> expected_;
+  device_array<int> out_{nullptr};
+  device_array<int> expected_{nullptr};
 };
 
 /// Keeps what Thrust asks for, so that it is not timed with cudaMalloc.
@@ -50,11 +50,13 @@ class kept_memory {
  public:
   using value_type = char;
 
-  char* allocate(std::ptrdiff_t size) { return blocks_[in_use_++].reserve(size); }
+  char* allocate(std::ptrdiff_t size) {
+    return blocks_.try_emplace(in_use_++, nullptr).first->second.reserve(size);
+  }
   void deallocate(char*, std::size_t) { --in_use_; }
 
  private:
-  std::map<int, device_array<char>> blocks_;
+  std::map<int, device_array<char>> blocks_{nullptr};
   int in_use_ = 0;
 };
 
@@ -65,7 +67,7 @@ inline kept_memory& thrust_memory() {
 
 /// Runs one of CUB's algorithms with scratch that is kept.
 inline void with_cub(auto&& algorithm) {
-  static device_array<char> scratch;
+  static device_array<char> scratch(nullptr);
   twinfold::gpu::with_scratch(scratch, "run CUB", algorithm);
 }
 

@@ -20,8 +20,12 @@ struct node_place {
 /// Throws `unusable(why)` where there is no GPU to run on. `memory` is as in `context_options`.
 std::shared_ptr<session> start_session(node_place place, std::size_t memory);
 
-/// Has the calling thread use the session's device.
+/// Has the calling thread use the session's device, and count its `device_array`s against the
+/// session's limit.
 void make_current(const session& gpu);
+
+/// Frees the calling thread of its last session's limit, for work that belongs to no context.
+void leave_session();
 
 /// About what CUDA, and the pinned buffers of `threads` workers, take of the host's memory.
 inline std::size_t host_memory_for(unsigned threads) {

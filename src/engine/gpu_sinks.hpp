@@ -49,7 +49,7 @@ class combining_sink : public sink {
 
 class collecting_sink : public sink {
  public:
-  /// In device memory.
+  /// In device memory, which must not outlive the sink.
   virtual detail::pair_list& pairs() = 0;
 
   // These take the pairs, which must be in input order, and give a table in device memory.

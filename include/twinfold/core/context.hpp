@@ -43,7 +43,7 @@ struct context_options {
   /// The bytes that the process may hold, past which runs spill to disk. 0 means 75% of what it may
   /// use, divided among the ranks of its machine. All runs and results of a context share it.
   std::size_t memory = 0;
-  /// The same for the GPU, past which it hands its work to the host.
+  /// The same for the GPU, past which it hands its work to the host. Other contexts do not count.
   std::size_t gpu_memory = 0;
   /// The folder for what is spilled. Empty means TMPDIR, or else /tmp.
   std::string temp_dir = {};

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <map>
 #include <mutex>
-#include <set>
+#include <utility>
 
 #include "core/gpu_support.hpp"
 #include "twinfold/core/detail/stream.cuh"
@@ -14,6 +14,8 @@ namespace {
 
 /// The device's own pool gives all its memory back at each wait, and asking again is slow.
 constexpr std::uint64_t bytes_always_kept = std::uint64_t{64} << 20;
+
+thread_local std::weak_ptr<device_budget> thread_budget;
 
 cudaError_t keep_up_to(cudaMemPool_t pool, std::uint64_t bytes) {
   return cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &bytes);
@@ -38,7 +40,8 @@ cudaMemPool_t make_pool(int device) {
 
 struct device_pool {
   cudaMemPool_t pool = nullptr;
-  std::multiset<std::size_t> limits;  // One for each hold.
+  cudaStream_t releases = nullptr;
+  std::size_t holds = 0;
 
   std::uint64_t count(cudaMemPoolAttr what) const {
     std::uint64_t bytes = 0;
@@ -46,9 +49,9 @@ struct device_pool {
     return bytes;
   }
 
-  std::size_t room() const {
-    const std::size_t limit = limits.empty() ? ~std::size_t{0} : *limits.begin();
-    return limit - std::min(limit, count(cudaMemPoolAttrUsedMemCurrent));
+  std::size_t idle_bytes() const {
+    const std::uint64_t reserved = count(cudaMemPoolAttrReservedMemCurrent);
+    return reserved - std::min(reserved, count(cudaMemPoolAttrUsedMemCurrent));
   }
 };
 
@@ -76,47 +79,60 @@ cudaMemPool_t current_pool() {
   return with_pool(current_device(), [](const device_pool& found) { return found.pool; });
 }
 
-void* allocate(std::size_t size) {
-  void* memory = nullptr;
-  with_pool(current_device(), [&](const device_pool& found) {
-    if (size > found.room())
-      throw out_of_memory("the GPU has reached the limit of --gpu-memory",
-                          "Raise that, or run with --device cpu.");
-    check(cudaMallocFromPoolAsync(&memory, size, found.pool, cudaStreamPerThread),
-          "allocate memory");
+cudaStream_t release_stream() {
+  return with_pool(current_device(), [](device_pool& found) {
+    if (found.releases == nullptr) check(cudaStreamCreate(&found.releases), "create a stream");
+    return found.releases;
   });
-  check(cudaStreamSynchronize(cudaStreamPerThread), "allocate memory");
-  return memory;
 }
 
-void release(void* memory) {
-  cudaDeviceSynchronize();
-  cudaFreeAsync(memory, cudaStreamPerThread);
+void use_budget(const std::shared_ptr<device_budget>& budget) { thread_budget = budget; }
+
+void leave_session() { thread_budget.reset(); }
+
+device_claim::device_claim(std::size_t size) : budget_(thread_budget.lock()), size_(size) {
+  if (!budget_) return;
+  std::size_t used = budget_->used_;
+  do {
+    if (size > budget_->limit_ - used)
+      throw out_of_memory("the GPU has reached the limit of --gpu-memory",
+                          "Raise that, or run with --device cpu.");
+  } while (!budget_->used_.compare_exchange_weak(used, used + size));
+}
+
+device_claim& device_claim::operator=(device_claim&& other) noexcept {
+  device_claim taken(std::move(other));
+  std::swap(budget_, taken.budget_);
+  std::swap(size_, taken.size_);
+  return *this;
+}
+
+device_claim::~device_claim() {
+  if (budget_) budget_->used_ -= size_;
 }
 
 std::size_t free_memory() {
   std::size_t free = 0;
   std::size_t total = 0;
   check(cudaMemGetInfo(&free, &total), "count its memory");
-  return with_pool(current_device(), [&](const device_pool& found) {
-    return std::min(found.room(), free + found.count(cudaMemPoolAttrReservedMemCurrent) -
-                                      found.count(cudaMemPoolAttrUsedMemCurrent));
-  });
+  free += with_pool(current_device(), [](const device_pool& found) { return found.idle_bytes(); });
+  const std::shared_ptr<device_budget> budget = thread_budget.lock();
+  return budget ? std::min(free, budget->room()) : free;
 }
 
-memory_hold::memory_hold(std::size_t limit) : device_(current_device()), limit_(limit) {
-  with_pool(device_, [this](device_pool& found) {
+memory_hold::memory_hold() : device_(current_device()) {
+  with_pool(device_, [](device_pool& found) {
     check(keep_up_to(found.pool, ~std::uint64_t{0}), "make a memory pool");
-    found.limits.insert(limit_);
+    ++found.holds;
   });
 }
 
 memory_hold::~memory_hold() {
-  with_pool(device_, [this](device_pool& found) {
-    found.limits.erase(found.limits.find(limit_));
-    if (!found.limits.empty()) return;
+  with_pool(device_, [](device_pool& found) {
+    if (--found.holds != 0) return;
     keep_up_to(found.pool, bytes_always_kept);
-    cudaDeviceSynchronize();
+    // The pool gives back only what the host has seen freed.
+    if (found.releases != nullptr) cudaStreamSynchronize(found.releases);
     cudaMemPoolTrimTo(found.pool, bytes_always_kept);
   });
 }

@@ -14,6 +14,11 @@ void check(cudaError_t status, const char* action) {
   throw device_error(cause, "Run with --device cpu; the result is the same.");
 }
 
+void finish_and_destroy(cudaStream_t handle) {
+  cudaStreamSynchronize(handle);
+  cudaStreamDestroy(handle);
+}
+
 stream make_stream() {
   cudaStream_t handle = nullptr;
   check(cudaStreamCreateWithFlags(&handle, cudaStreamNonBlocking), "create a stream");

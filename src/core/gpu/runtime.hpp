@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <memory>
 #include <span>
+#include <utility>
 
 #include "core/gpu/device_memory.hpp"
 #include "core/gpu_support.hpp"
@@ -19,7 +20,10 @@ struct destroy_with {
   void operator()(auto* handle) const { Destroy(handle); }
 };
 
-using stream = std::unique_ptr<CUstream_st, destroy_with<cudaStreamDestroy>>;
+/// Waits for the stream first, so that none of its work can outlast the memory that it reads.
+void finish_and_destroy(cudaStream_t handle);
+
+using stream = std::unique_ptr<CUstream_st, destroy_with<finish_and_destroy>>;
 using event = std::unique_ptr<CUevent_st, destroy_with<cudaEventDestroy>>;
 
 stream make_stream();
@@ -38,25 +42,47 @@ T download(const T* device, cudaStream_t on) {
   return value;
 }
 
-/// Device memory that only grows.
+/// Device memory that only grows. It is allocated and freed in the order of its stream, with no
+/// wait, and counts against the session of the thread that allocated it.
+///
+/// The stream must outlive the array, unless `outlive_stream` or `share` is called. Another stream
+/// that uses the array must first wait for this one, and finish before the array grows or is freed.
 template <class T>
 class device_array {
  public:
-  T* data() const { return data_.get(); }
-  std::size_t capacity() const { return capacity_; }
+  explicit device_array(cudaStream_t on) : memory_(0, on) {}
 
-  /// Makes room for exactly `count` items where there is less, losing the contents.
+  T* data() const { return memory_.as<T>(); }
+  std::size_t capacity() const { return data() == nullptr ? 0 : capacity_; }
+
+  /// Frees the memory, once the work that is queued on the stream has run.
+  void reset() { *this = device_array(memory_.stream()); }
+
+  /// As for `stream_memory`. It waits for the stream.
+  void outlive_stream() { memory_.outlive_stream(); }
+
+  /// The memory as a finished result, after `outlive_stream`.
+  std::shared_ptr<T> share() && {
+    outlive_stream();
+    const auto owner = std::make_shared<device_array>(std::move(*this));
+    return {owner, owner->data()};
+  }
+
+  /// Makes room for exactly `count` items where there is less, losing the contents. Throws
+  /// out_of_memory, and is then empty.
   T* reserve_exactly(std::size_t count) {
-    if (count <= capacity_) return data();
-    *this = {};
-    data_.reset(static_cast<T*>(allocate(count * sizeof(T))));
+    if (count <= capacity()) return data();
+    reset();
+    device_claim claim(count * sizeof(T));
+    memory_ = stream_memory(count * sizeof(T), memory_.stream());
+    claim_ = std::move(claim);
     capacity_ = count;
     return data();
   }
 
-  /// The same with some to spare, since growing stalls the whole device.
+  /// The same with some to spare, since the pool must map new pages for each larger size.
   T* reserve(std::size_t count) {
-    return count <= capacity_ ? data() : reserve_exactly(count + count / 4);
+    return count <= capacity() ? data() : reserve_exactly(count + count / 4);
   }
 
   /// Makes room for `items`, which are in pageable memory, and copies them.
@@ -72,7 +98,8 @@ class device_array {
   }
 
  private:
-  std::unique_ptr<T, destroy_with<release>> data_;
+  device_claim claim_;
+  stream_memory memory_;
   std::size_t capacity_ = 0;
 };
 

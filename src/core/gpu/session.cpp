@@ -119,7 +119,10 @@ std::shared_ptr<session> start_session(node_place place, std::size_t memory) {
   return std::make_shared<session>(memory);
 }
 
-void make_current(const session& gpu) { check(cudaSetDevice(gpu.device()), "start"); }
+void make_current(const session& gpu) {
+  check(cudaSetDevice(gpu.device()), "start");
+  use_budget(gpu.budget());
+}
 
 void require_gpu() {
   if (is_inherited()) throw unusable(started_before_fork);

@@ -25,16 +25,18 @@ class pinned_memory {
 /// slow.
 class session {
  public:
-  /// For the calling thread's device, of whose memory the process may use `limit` bytes.
-  explicit session(std::size_t limit) : hold_(limit) {}
+  /// For the calling thread's device, of whose memory it may use `limit` bytes.
+  explicit session(std::size_t limit) : budget_(std::make_shared<device_budget>(limit)) {}
 
   int device() const { return hold_.device(); }
+  const std::shared_ptr<device_budget>& budget() const { return budget_; }
 
   /// At least `size` bytes, which come back to the session when the last owner lets go.
   std::shared_ptr<pinned_memory> borrow_pinned(std::size_t size);
 
  private:
   memory_hold hold_;
+  std::shared_ptr<device_budget> budget_;
   std::mutex mutex_;
   std::vector<std::unique_ptr<pinned_memory>> idle_;
 };

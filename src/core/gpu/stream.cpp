@@ -1,5 +1,7 @@
 #include "twinfold/core/detail/stream.cuh"
 
+#include <utility>
+
 #include "core/gpu/device_memory.hpp"
 #include "core/gpu_support.hpp"
 
@@ -21,6 +23,21 @@ unsigned multiprocessors() {
 stream_memory::stream_memory(std::size_t size, cudaStream_t stream) : stream_(stream) {
   if (size != 0)
     check(cudaMallocFromPoolAsync(&data_, size, current_pool(), stream), "allocate memory");
+}
+
+stream_memory::stream_memory(stream_memory&& other) noexcept
+    : data_(std::exchange(other.data_, nullptr)), stream_(other.stream_) {}
+
+stream_memory& stream_memory::operator=(stream_memory&& other) noexcept {
+  stream_memory taken(std::move(other));
+  std::swap(data_, taken.data_);
+  std::swap(stream_, taken.stream_);
+  return *this;
+}
+
+void stream_memory::outlive_stream() {
+  wait_for(stream_);
+  stream_ = release_stream();
 }
 
 stream_memory::~stream_memory() {

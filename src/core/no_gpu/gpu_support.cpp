@@ -10,6 +10,8 @@ std::shared_ptr<session> start_session(node_place /*place*/, std::size_t /*memor
 
 void make_current(const session& /*gpu*/) { require_gpu(); }
 
+void leave_session() {}
+
 void require_gpu() { throw unusable(built_without_cuda); }
 
 int switch_device(int /*index*/) { throw unusable(built_without_cuda); }

@@ -1,22 +1,25 @@
 // Tables in device memory.
 #pragma once
+#include <vector>
+
 #include "core/gpu/runtime.hpp"
 #include "engine/table.hpp"
 
 namespace twinfold::gpu {
 
+using device_arrays = std::vector<device_array<char>>;
+
 /// Padded, and with any contents.
 template <class T>
-T* allocate_on_device(detail::owned_memory& owner, std::size_t count) {
-  const auto array = std::make_shared<device_array<char>>();
-  owner.push_back(array);
-  return reinterpret_cast<T*>(array->reserve_exactly(count * sizeof(T) + detail::text_padding));
+T* allocate_on_device(device_arrays& owner, std::size_t count, cudaStream_t on) {
+  return reinterpret_cast<T*>(
+      owner.emplace_back(on).reserve_exactly(count * sizeof(T) + detail::text_padding));
 }
 
 struct device_column {
   detail::raw_column items;
   std::size_t bytes = 0;
-  detail::owned_memory memory = {};
+  device_arrays memory = {};
 };
 
 struct device_pairs {
@@ -25,12 +28,17 @@ struct device_pairs {
   device_column values;
 };
 
-/// Takes over the memory of both columns.
+/// Makes `arrays` part of a result, which outlives their stream. It waits for that stream.
+inline void share_with(detail::table& result, device_arrays arrays) {
+  for (device_array<char>& each : arrays) result.memory.push_back(std::move(each).share());
+}
+
+/// Takes over the memory of both columns, as `share_with` does.
 inline detail::table table_of(std::size_t records, device_pairs pairs) {
   detail::table made{{records, pairs.keys.items, pairs.values.items},
-                     {pairs.count, pairs.keys.bytes, pairs.values.bytes},
-                     std::move(pairs.keys.memory)};
-  made.memory.insert(made.memory.end(), pairs.values.memory.begin(), pairs.values.memory.end());
+                     {pairs.count, pairs.keys.bytes, pairs.values.bytes}};
+  share_with(made, std::move(pairs.keys.memory));
+  share_with(made, std::move(pairs.values.memory));
   return made;
 }
 

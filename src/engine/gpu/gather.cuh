@@ -49,7 +49,7 @@ device_column gather(const Items& items, std::size_t count, std::size_t width, c
   detail::raw_column& column = made.items;
   if (!column.varies()) {
     made.bytes = count * width;
-    column.data = allocate_on_device<char>(made.memory, made.bytes);
+    column.data = allocate_on_device<char>(made.memory, made.bytes, on);
     const std::size_t unit = width % 8 == 0 ? 8 : width % 4 == 0 ? 4 : 1;
     const auto kernel = unit == 8   ? copy_units<std::uint64_t, Items>
                         : unit == 4 ? copy_units<std::uint32_t, Items>
@@ -59,15 +59,15 @@ device_column gather(const Items& items, std::size_t count, std::size_t width, c
         "gather its output");
     return made;
   }
-  device_array<std::uint32_t> sizes;
+  device_array<std::uint32_t> sizes(on);
   check(launch(measure_items<Items>, count, on, items, count, sizes.reserve_exactly(count)),
         "gather its output");
-  column.offsets = allocate_on_device<index_t>(made.memory, count + 1);
+  column.offsets = allocate_on_device<index_t>(made.memory, count + 1, on);
   const mutable_index_view offsets(column.offsets, count + 1);
   offsets_from_sizes(on_gpu(on), {sizes.data(), count}, offsets);
   made.bytes = static_cast<std::size_t>(download(column.offsets + count, on));
-  sizes = {};
-  column.data = allocate_on_device<char>(made.memory, made.bytes);
+  sizes.reset();
+  column.data = allocate_on_device<char>(made.memory, made.bytes, on);
   for_each_item(on_gpu(on), offsets, made.bytes, copy_byte<Items>{items, column.data});
   return made;
 }

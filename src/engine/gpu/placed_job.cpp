@@ -15,7 +15,7 @@ placed_job::placed_job(const void* job, std::size_t size, cudaStream_t on)
     sealed_array found;
     std::memcpy(&found, &bytes_[at], sizeof found);
     if (found.seal != sealed_array::seal_of(found.data, found.bytes) || found.bytes == 0) continue;
-    char* copy = arrays_.emplace_back().reserve_exactly(found.bytes + detail::text_padding);
+    char* copy = arrays_.emplace_back(on).reserve_exactly(found.bytes + detail::text_padding);
     upload(copy, found.data, found.bytes, on);
     found.data = copy;
     std::memcpy(&bytes_[at], &found, sizeof found);

@@ -14,15 +14,15 @@ std::size_t free_gpu_memory() { return gpu::free_memory(); }
 
 gpu_copy copy_to_gpu(const examples& rows) {
   const auto [cells, count, width] = rows.features;
-  const auto memory = std::make_shared<gpu::device_array<float>>();
-  float* next = memory->reserve_exactly(count * width + count + rows.weights.size());
+  gpu::device_array<float> memory(nullptr);
+  float* next = memory.reserve_exactly(count * width + count + rows.weights.size());
   const auto copy = [&](std::span<const float> host) {
     next += host.size();
     return std::span<const float>(upload(next - host.size(), host, nullptr), host.size());
   };
   return {
       {{copy({cells, count * width}).data(), count, width}, copy(rows.targets), copy(rows.weights)},
-      memory};
+      std::move(memory).share()};
 }
 
 }  // namespace twinfold::trees

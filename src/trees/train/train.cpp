@@ -1,6 +1,7 @@
 #include "twinfold/trees/train.hpp"
 
 #include "cluster/collectives.hpp"
+#include "core/gpu_support.hpp"
 #include "trees/checks.hpp"
 #include "trees/gpu_copy.hpp"
 #include "trees/train/boost.hpp"
@@ -51,7 +52,10 @@ bool takes_gpu(const training_arrays& data, const train_options& options, const 
 train_result train(const executor& on, const training_arrays& data, const train_options& options) {
   check_options(options, data.validation.has_value());
   check_shapes(data, detail::or_alone(options.ranks));
-  return boost(on, on.is_gpu() ? on_cpu() : on, data, options);
+  gpu::leave_session();
+  train_result result = boost(on, on.is_gpu() ? on_cpu() : on, data, options);
+  on.wait();  // The caller may free its arrays as soon as this returns.
+  return result;
 }
 
 train_result train(const training_arrays& data, const train_options& options, const context& ctx) {
@@ -59,6 +63,7 @@ train_result train(const training_arrays& data, const train_options& options, co
   check_options(options, data.validation.has_value());
   check_shapes(data, ranks);
 
+  gpu::leave_session();
   const executor host = on_cpu(ctx);
   executor on = host;
   training_arrays placed = data;

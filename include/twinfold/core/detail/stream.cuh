@@ -19,9 +19,15 @@ unsigned multiprocessors();
 class stream_memory {
  public:
   stream_memory(std::size_t size, cudaStream_t stream);
-  stream_memory(const stream_memory&) = delete;
-  stream_memory& operator=(const stream_memory&) = delete;
+  stream_memory(stream_memory&& other) noexcept;
+  stream_memory& operator=(stream_memory&& other) noexcept;
   ~stream_memory();
+
+  cudaStream_t stream() const { return stream_; }
+
+  /// Waits for the stream, which may then be destroyed. From here on any stream may use the memory,
+  /// but work on any other than the default stream must have finished when it is freed.
+  void outlive_stream();
 
   template <class T>
   T* as() const {

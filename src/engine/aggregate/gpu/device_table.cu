@@ -102,7 +102,7 @@ bool device_table::hand_over() {
 }
 
 void device_table::clear() {
-  slots_ = {};
+  slots_.reset();
   blocks_.clear();
   counts_.groups = 0;
 }
@@ -144,7 +144,7 @@ map_totals device_table::map(const record_batch& records, std::uint32_t first, s
       .count = count,
       .pairs = pairs_.data(),
       .capacity = capacity,
-      .offsets = pair_offsets_[0].reserve_exactly(capacity / format.words_for(0)),
+      .offsets = pair_offsets_.reserve_exactly(capacity / format.words_for(0)),
       .totals = totals_.zeroed(1, stream_),
   };
   check(static_cast<cudaError_t>(with_.job.kernels->map(job_.get(), arguments, stream_)),
@@ -156,8 +156,8 @@ void device_table::combine(entry_count emitted) {
   const std::size_t count = emitted.entries();
   if (count == 0) return;
   reserve_slots(counts_.groups + count);
-  sorted_pairs found{pair_slots_[0].reserve(count), pair_offsets_[0].data()};
-  sorted_pairs spare{pair_slots_[1].reserve(count), pair_offsets_[1].reserve(count)};
+  sorted_pairs found{pair_slots_.reserve(count), pair_offsets_.data()};
+  sorted_pairs spare{spare_slots_.reserve(count), spare_offsets_.reserve(count)};
 
   const slot_array table{slots_.data(), slots_.capacity() - 1, with_.job.format, with_.hasher};
   entry_count* claimed = claimed_.zeroed(1, stream_);
@@ -193,11 +193,10 @@ void device_table::reserve_slots(std::size_t groups) {
   const std::size_t count = std::bit_ceil(groups + groups / 3 + 1);
   if (count <= slots_.capacity()) return;
   if (count > most_slots) throw_too_large("there are more groups than the GPU's table can hold");
-  device_array<word> grown;
+  device_array<word> grown(stream_);
   const slot_array table{grown.zeroed(count, stream_), count - 1, with_.job.format, with_.hasher};
   check(launch(move_slots, slots_.capacity(), stream_, slots_.data(), slots_.capacity(), table),
         "grow its table");
-  check(cudaStreamSynchronize(stream_), "grow its table");
   slots_ = std::move(grown);
 }
 
@@ -205,7 +204,7 @@ group_block device_table::reserve_groups(std::size_t words) {
   if (blocks_.empty() || blocks_.back().words.capacity() - blocks_.back().used < words) {
     const std::size_t before = blocks_.empty() ? 0 : blocks_.back().words.capacity();
     const std::size_t capacity = std::max(2 * words, std::min(2 * before, largest_block));
-    block fresh;
+    block fresh(stream_);
     fresh.words.reserve_exactly(capacity);
     fresh.slice_starts.zeroed(capacity / group_block::slice_words + 1, stream_);
     fresh.used_on_device.zeroed(1, stream_);
@@ -230,8 +229,8 @@ std::vector<std::span<const word>> device_table::slices() const {
 
 table device_table::ordered() {
   const std::size_t count = counts_.groups;
-  device_array<std::uint32_t> taken;
-  device_array<std::uint64_t> listed;
+  device_array<std::uint32_t> taken(stream_);
+  device_array<std::uint64_t> listed(stream_);
   check(launch(list_slots, slots_.capacity(), stream_, slots_.data(), slots_.capacity(),
                taken.reserve_exactly(count), listed.zeroed(1, stream_)),
         "list its keys");
@@ -244,10 +243,9 @@ table device_table::ordered() {
   };
   table made = table_of(count, {count, gather(keys, count, with_.job.pairs.key_width, stream_),
                                 gather_part(sizeof(word), with_.job.pairs.value_width)});
-  const device_column tags = gather_part(entry_format::tag_offset, sizeof(std::uint32_t));
+  device_column tags = gather_part(entry_format::tag_offset, sizeof(std::uint32_t));
   made.view.tags = reinterpret_cast<std::uint32_t*>(tags.items.data);
-  made.memory.push_back(tags.memory[0]);
-  wait_for(stream_);
+  share_with(made, std::move(tags.memory));
   return made;
 }
 

@@ -25,6 +25,8 @@ class device_table final : public combining_sink {
 
  private:
   struct block {
+    explicit block(cudaStream_t on) : words(on), slice_starts(on), used_on_device(on) {}
+
     device_array<detail::word> words;
     device_array<std::uint64_t> slice_starts;
     device_array<std::uint64_t> used_on_device;
@@ -45,14 +47,16 @@ class device_table final : public combining_sink {
   cudaStream_t stream_ = own_stream_.get();
   placed_job job_{with_.job.job, with_.job.size, stream_};
 
-  device_array<detail::word> pairs_;
-  device_array<std::uint32_t> pair_offsets_[2];  // Two of each, which sorting and folding swap.
-  device_array<std::uint32_t> pair_slots_[2];
-  device_array<char> sort_space_;
-  device_array<map_totals> totals_;
-  device_array<entry_count> claimed_;
+  device_array<detail::word> pairs_{stream_};
+  device_array<std::uint32_t> pair_offsets_{stream_};
+  device_array<std::uint32_t> pair_slots_{stream_};
+  device_array<std::uint32_t> spare_offsets_{stream_};  // Sorting and folding swap the two pairs.
+  device_array<std::uint32_t> spare_slots_{stream_};
+  device_array<char> sort_space_{stream_};
+  device_array<map_totals> totals_{stream_};
+  device_array<entry_count> claimed_{stream_};
 
-  device_array<detail::word> slots_;
+  device_array<detail::word> slots_{stream_};
   std::vector<block> blocks_;
 };
 

@@ -83,7 +83,6 @@ class collector final : public collecting_sink {
 
   table joined() override {
     device_pairs all = join_blocks(take_pairs(), stream());
-    wait_for(stream());
     const std::size_t count = all.count;
     return table_of(count, std::move(all));
   }
@@ -107,6 +106,8 @@ class collector final : public collecting_sink {
 
  private:
   struct count_arrays {
+    explicit count_arrays(cudaStream_t on) : each(on), before(on) {}
+
     device_array<std::uint32_t> each;
     device_array<index_t> before;
   };
@@ -141,21 +142,23 @@ class collector final : public collecting_sink {
     return starts;
   }
 
-  bool write(collect_arguments& arguments, pair_extent total, owned_memory& memory) const {
-    arguments.keys.data = allocate_on_device<char>(memory, total.key_bytes);
-    arguments.values.data = allocate_on_device<char>(memory, total.value_bytes);
+  bool write(collect_arguments& arguments, pair_extent total, owned_memory& owner) const {
+    const auto arrays = std::make_shared<device_arrays>();
+    owner.push_back(arrays);
+    arguments.keys.data = allocate_on_device<char>(*arrays, total.key_bytes, stream());
+    arguments.values.data = allocate_on_device<char>(*arrays, total.value_bytes, stream());
     for (emitted_column* column : {&arguments.keys, &arguments.values})
       if (column->width == any_width)
-        column->sizes = allocate_on_device<std::uint32_t>(memory, total.pairs);
+        column->sizes = allocate_on_device<std::uint32_t>(*arrays, total.pairs, stream());
     check(static_cast<cudaError_t>(job_.kernels->write(placed_.get(), arguments, stream())),
           "map records");
     return download(arguments.flags, stream()).has_failed == 0;
   }
 
   pair_list take_pairs() {
-    pairs_counted_ = {};
-    key_bytes_counted_ = {};
-    value_bytes_counted_ = {};
+    pairs_counted_ = count_arrays(stream());
+    key_bytes_counted_ = count_arrays(stream());
+    value_bytes_counted_ = count_arrays(stream());
     return std::move(pairs_);
   }
 
@@ -164,12 +167,12 @@ class collector final : public collecting_sink {
   gpu::stream stream_ = make_stream();
   placed_job placed_;
   pair_list pairs_;
-  count_arrays pairs_counted_;
-  count_arrays key_bytes_counted_;
-  count_arrays value_bytes_counted_;
-  device_array<collect_flags> flags_;
-  device_array<piece_start> pieces_;
-  device_array<pair_extent> starts_;
+  count_arrays pairs_counted_{stream()};
+  count_arrays key_bytes_counted_{stream()};
+  count_arrays value_bytes_counted_{stream()};
+  device_array<collect_flags> flags_{stream()};
+  device_array<piece_start> pieces_{stream()};
+  device_array<pair_extent> starts_{stream()};
 };
 
 }  // namespace

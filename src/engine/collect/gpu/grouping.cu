@@ -121,34 +121,33 @@ class grouper {
     pairs_.values = gather(picked_items{{pairs_.values.items}, indexes.data()}, pairs_.count,
                            job_.pairs.value_width, on_);
     std::uint32_t* turns = with_turns ? turns_of(indexes.data()) : nullptr;
-    indexes = {};
+    indexes.reset();
 
     const std::span<const std::uint32_t> ranks(ranks_.data(), pairs_.count);
     const std::size_t keys = count_runs(on_gpu(on_), ranks);
-    index_t* groups = allocate_on_device<index_t>(memory_, keys + 1);
-    device_array<std::uint32_t> each_rank;
+    index_t* groups = allocate_on_device<index_t>(memory_, keys + 1, on_);
+    device_array<std::uint32_t> each_rank(on_);
     run_length_encode(on_gpu(on_), ranks, std::span(each_rank.reserve_exactly(keys), keys),
                       {groups, keys + 1});
-    ranks_ = {};
+    ranks_.reset();
     if (keys_are_ranks) restore_keys(each_rank.data(), keys);
-    wait_for(on_);
 
     table made = table_of(keys, std::move(pairs_));
     made.view.groups = groups;
     made.view.tags = turns;
-    made.memory.insert(made.memory.end(), memory_.begin(), memory_.end());
+    share_with(made, std::move(memory_));
     return made;
   }
 
  private:
   /// Leaves only the different keys, in order. Returns the bits of a rank, as does the next.
   int rank_keys() {
-    device_array<std::uint32_t> claimers;
+    device_array<std::uint32_t> claimers(on_);
     const std::size_t count = claim_keys(claimers.reserve_exactly(pairs_.count));
     const key_source source{pairs_.keys.items};
     sort_by_key(source, claimers, count, job_, placed_job_, on_);
     pairs_.keys = gather(picked_items{source, claimers.data()}, count, job_.pairs.key_width, on_);
-    device_array<std::uint32_t> rank_of;
+    device_array<std::uint32_t> rank_of(on_);
     check(launch(rank_claimers, count, on_, claimers.data(), count,
                  rank_of.reserve_exactly(pairs_.count)),
           "rank its keys");
@@ -167,7 +166,7 @@ class grouper {
 
   void restore_keys(const std::uint32_t* ranks, std::size_t count) {
     device_column& keys = pairs_.keys = {{job_.pairs.key_width}, count * job_.pairs.key_width};
-    keys.items.data = allocate_on_device<char>(keys.memory, keys.bytes);
+    keys.items.data = allocate_on_device<char>(keys.memory, keys.bytes, on_);
     check(launch(ranks_to_keys, count, on_, ranks, count, job_.order.plain, keys.items),
           "list its keys");
   }
@@ -175,8 +174,8 @@ class grouper {
   /// Puts each pair's claimer in `ranks_`, lists the claimers, and returns their number.
   std::size_t claim_keys(std::uint32_t* claimers) {
     const std::size_t slot_count = pairs_.count + pairs_.count / 3 + 1;
-    device_array<std::uint32_t> slots;
-    device_array<std::uint64_t> claimed;
+    device_array<std::uint32_t> slots(on_);
+    device_array<std::uint64_t> claimed(on_);
     check(cudaMemsetAsync(slots.reserve_exactly(slot_count), 0xff, slot_count * sizeof empty, on_),
           "clear memory");
     check(launch(find_claimers, pairs_.count, on_, pairs_.keys.items, pairs_.count, random_hasher(),
@@ -189,8 +188,8 @@ class grouper {
   /// Sorts `ranks_`, and returns the index that each had.
   device_array<std::uint32_t> sort_pairs(int bits) {
     const std::size_t count = pairs_.count;
-    device_array<std::uint32_t> indexes, spare_ranks, spare_indexes;
-    device_array<char> scratch;
+    device_array<std::uint32_t> indexes(on_), spare_ranks(on_), spare_indexes(on_);
+    device_array<char> scratch(on_);
     sorted_pairs sorted{ranks_.data(), indexes.reserve_exactly(count)};
     sorted_pairs spare{spare_ranks.reserve_exactly(count), spare_indexes.reserve_exactly(count)};
     check(launch(number_pairs, count, on_, indexes.data(), count), "sort pairs");
@@ -200,8 +199,8 @@ class grouper {
   }
 
   std::uint32_t* turns_of(const std::uint32_t* indexes) {
-    device_array<block_start> starts;
-    std::uint32_t* turns = allocate_on_device<std::uint32_t>(memory_, pairs_.count);
+    device_array<block_start> starts(on_);
+    std::uint32_t* turns = allocate_on_device<std::uint32_t>(memory_, pairs_.count, on_);
     check(launch(find_turns, pairs_.count, on_, indexes, pairs_.count, starts.assign(blocks_, on_),
                  blocks_.size(), turns),
           "number its values");
@@ -213,8 +212,8 @@ class grouper {
   cudaStream_t on_;
   std::vector<block_start> blocks_;
   device_pairs pairs_{};
-  device_array<std::uint32_t> ranks_;
-  owned_memory memory_;
+  device_array<std::uint32_t> ranks_{on_};
+  device_arrays memory_;
 };
 
 }  // namespace

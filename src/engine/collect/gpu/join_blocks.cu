@@ -22,10 +22,10 @@ class copy_list {
 
   void run(cudaStream_t on) const {
     if (sizes_.empty()) return;
-    device_array<const void*> sources;
-    device_array<void*> targets;
-    device_array<std::size_t> sizes;
-    device_array<char> scratch;
+    device_array<const void*> sources(on);
+    device_array<void*> targets(on);
+    device_array<std::size_t> sizes(on);
+    device_array<char> scratch(on);
     sources.assign(sources_, on);
     targets.assign(targets_, on);
     sizes.assign(sizes_, on);
@@ -45,12 +45,12 @@ class copy_list {
 /// A column that is being joined. Where its items vary, it has sizes until `finish`.
 struct joined_column {
   device_column made;
-  device_array<std::uint32_t> sizes = {};
+  device_array<std::uint32_t> sizes;
 
   joined_column(const pair_list& pairs, sized_column pair_block::*column, std::size_t width,
-                std::size_t count, std::size_t bytes, copy_list& copies)
-      : made{{width}, bytes} {
-    char* next = made.items.data = allocate_on_device<char>(made.memory, bytes);
+                std::size_t count, std::size_t bytes, copy_list& copies, cudaStream_t on)
+      : made{{width}, bytes}, sizes(on) {
+    char* next = made.items.data = allocate_on_device<char>(made.memory, bytes, on);
     std::uint32_t* next_size = made.items.varies() ? sizes.reserve_exactly(count) : nullptr;
     for (const pair_block& block : pairs.blocks) {
       const sized_column& part = block.*column;
@@ -61,9 +61,9 @@ struct joined_column {
 
   device_column finish(std::size_t count, cudaStream_t on) {
     if (made.items.varies()) {
-      made.items.offsets = allocate_on_device<index_t>(made.memory, count + 1);
+      made.items.offsets = allocate_on_device<index_t>(made.memory, count + 1, on);
       offsets_from_sizes(on_gpu(on), {sizes.data(), count}, {made.items.offsets, count + 1});
-      sizes = {};
+      sizes.reset();
     }
     return std::move(made);
   }
@@ -74,9 +74,10 @@ struct joined_column {
 device_pairs join_blocks(pair_list pairs, cudaStream_t on) {
   const auto [count, key_bytes, value_bytes] = pairs.extent();
   copy_list copies;
-  joined_column keys(pairs, &pair_block::keys, pairs.format.key_width, count, key_bytes, copies);
+  joined_column keys(pairs, &pair_block::keys, pairs.format.key_width, count, key_bytes, copies,
+                     on);
   joined_column values(pairs, &pair_block::values, pairs.format.value_width, count, value_bytes,
-                       copies);
+                       copies, on);
   copies.run(on);
   pairs.memory.clear();
   return {count, keys.finish(count, on), values.finish(count, on)};

@@ -10,8 +10,6 @@ batch_ring::batch_ring(std::size_t batch_size) : batch_size_(batch_size) {
   for (batch& each : batches_) each.text.zeroed(batch_size + detail::text_padding, copies_.get());
 }
 
-batch_ring::~batch_ring() { cudaStreamSynchronize(copies_.get()); }
-
 bool batch_ring::submit(const detail::chunk& part, cudaEvent_t copied, const processor& process) {
   const auto can_join = [&](const batch& open) {
     return open.size + part.text.size() <= batch_size_ &&

@@ -23,7 +23,7 @@ struct batch {
   device_array<char> text;
   std::size_t size = 0;
   bool may_have_quotes = false;
-  std::vector<piece> pieces;
+  std::vector<piece> pieces = {};
   event copied = make_event();
 
   const detail::record_layout& layout() const { return pieces.front().origin.source->layout; }
@@ -31,11 +31,11 @@ struct batch {
 
 class batch_ring {
  public:
-  /// Called for each batch in turn, by one worker at a time. Work on it must wait for `copied`.
+  /// Called for each batch in turn, by one worker at a time. Work on it must wait for `copied`,
+  /// and have finished reading it on return.
   using processor = std::function<void(batch&)>;
 
   explicit batch_ring(std::size_t batch_size);
-  ~batch_ring();
 
   /// Starts copying `part`, and records `copied` for when its memory may be used again. Then
   /// processes the full batches, unless another worker is at it. Returns false, and takes nothing,
@@ -52,14 +52,15 @@ class batch_ring {
   unsigned add_worker() { return workers_++; }
 
  private:
+  batch empty_batch() const { return {device_array<char>(copies_.get())}; }
   batch& filling() { return batches_[sealed_ % batches_.size()]; }
   bool all_are_full() const { return sealed_ - processed_ == batches_.size(); }
   void seal();
   void process_full_batches(std::unique_lock<std::mutex>& lock, const processor& process);
 
   std::size_t batch_size_;
-  std::array<batch, 4> batches_;
   stream copies_ = make_stream();
+  std::array<batch, 4> batches_ = {empty_batch(), empty_batch(), empty_batch(), empty_batch()};
 
   std::mutex mutex_;
   std::condition_variable changed_;

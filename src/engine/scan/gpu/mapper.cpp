@@ -39,7 +39,7 @@ class uploaded_table {
  private:
   template <class T>
   T* upload_part(const T* array, std::size_t first, std::size_t end) {
-    T* copy = allocate_on_device<T>(memory_, end - first);
+    T* copy = allocate_on_device<T>(memory_, end - first, stream_);
     upload(copy, array + first, (end - first) * sizeof(T), stream_);
     return copy - first;
   }
@@ -50,7 +50,7 @@ class uploaded_table {
   }
 
   cudaStream_t stream_;
-  owned_memory memory_;
+  device_arrays memory_;
 };
 
 class cuda_mapper final : public mapper {
@@ -165,7 +165,7 @@ class cuda_mapper final : public mapper {
   }
 
   void keep(const batch& full) {
-    batch copy{{}, full.size, full.may_have_quotes, full.pieces};
+    batch copy{device_array<char>(stream_), full.size, full.may_have_quotes, full.pieces};
     try {
       copy.text.reserve_exactly(full.size + text_padding);
     } catch (const out_of_memory&) {
@@ -174,6 +174,7 @@ class cuda_mapper final : public mapper {
     check(cudaMemcpyAsync(copy.text.data(), full.text.data(), full.size, cudaMemcpyDeviceToDevice,
                           stream_),
           "keep the input");
+    copy.text.outlive_stream();
     for (batch::piece& piece : copy.pieces) {
       auto& stand_in = closed_sources_[piece.origin.source->index];
       if (!stand_in) stand_in = closed(*piece.origin.source);
@@ -188,7 +189,7 @@ class cuda_mapper final : public mapper {
   settings settings_;
   std::optional<batch_ring> ring_;
   scanner scanner_{stream_, sink_.needs_order()};
-  device_array<anchor> anchors_;
+  device_array<anchor> anchors_{stream_};
   kept_batches kept_;
   std::map<std::size_t, std::shared_ptr<const open_source>> closed_sources_;
   std::atomic<bool> is_retired_ = false;

@@ -49,12 +49,12 @@ void sort_by_slot(sorted_pairs& pairs, sorted_pairs& spare, std::size_t count, i
 void sort_by_key(const key_source& source, device_array<std::uint32_t>& indexes, std::size_t count,
                  const erased_job& job, const void* placed_job, cudaStream_t on) {
   if (count <= 1) return;
-  device_array<sorted_key> keys;
+  device_array<sorted_key> keys(on);
   check(launch(add_hints, count, on, source, job.order.plain, indexes.data(), count,
                keys.reserve_exactly(count)),
         "sort keys");
-  indexes = {};
-  device_array<char> scratch;
+  indexes.reset();
+  device_array<char> scratch(on);
   with_scratch(scratch, "sort keys", [&](void* space, std::size_t& space_size) {
     const sort_arguments arguments{source, keys.data(), static_cast<std::uint32_t>(count), space,
                                    &space_size};
@@ -62,7 +62,7 @@ void sort_by_key(const key_source& source, device_array<std::uint32_t>& indexes,
                ? static_cast<cudaError_t>(job.kernels->sort(placed_job, arguments, on))
                : sort_keys(arguments, in_plain_order{job.order.plain, source}, on);
   });
-  scratch = {};
+  scratch.reset();
   check(launch(drop_hints, count, on, keys.data(), count, indexes.reserve_exactly(count)),
         "sort keys");
 }

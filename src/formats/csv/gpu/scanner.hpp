@@ -44,22 +44,22 @@ class scanner {
 
   cudaStream_t stream_;
   bool keeps_order_;
-  device_array<std::uint8_t> transitions_;
-  device_array<detail::word> mark_masks_;
-  device_array<detail::word> row_masks_;
-  device_array<detail::word> counts_;
-  device_array<char> scan_space_;
-  device_array<std::uint32_t> marks_;
-  device_array<std::uint32_t> row_ends_;
-  device_array<std::uint32_t> rows_before_blocks_;
-  device_array<std::uint32_t> before_rows_;
-  device_array<detail::field_span> spans_;
-  device_array<detail::fixed_point> numbers_;
-  device_array<char> unquoted_;
-  device_array<row_totals> totals_;
-  device_array<detail::selected_column> selected_;
-  device_array<detail::number_style> styles_;
-  device_array<char> missing_;
+  device_array<std::uint8_t> transitions_{stream_};
+  device_array<detail::word> mark_masks_{stream_};
+  device_array<detail::word> row_masks_{stream_};
+  device_array<detail::word> counts_{stream_};
+  device_array<char> scan_space_{stream_};
+  device_array<std::uint32_t> marks_{stream_};
+  device_array<std::uint32_t> row_ends_{stream_};
+  device_array<std::uint32_t> rows_before_blocks_{stream_};
+  device_array<std::uint32_t> before_rows_{stream_};
+  device_array<detail::field_span> spans_{stream_};
+  device_array<detail::fixed_point> numbers_{stream_};
+  device_array<char> unquoted_{stream_};
+  device_array<row_totals> totals_{stream_};
+  device_array<detail::selected_column> selected_{stream_};
+  device_array<detail::number_style> styles_{stream_};
+  device_array<char> missing_{stream_};
   std::optional<detail::record_layout> uploaded_;  // What those three hold.
 };
 

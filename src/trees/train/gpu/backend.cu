@@ -10,7 +10,7 @@ namespace {
 
 /// For the kernels that end in an atomic, so that there are few of those.
 constexpr std::size_t threads_per_multiprocessor = 1024;
-/// Room for these is made at the start, since growing stalls the device.
+/// Room for these is made at the start, so that the arrays of nodes seldom grow.
 constexpr std::size_t usual_nodes = 4096;
 
 class gpu_backend final : public backend, private scores {
@@ -120,7 +120,7 @@ class gpu_backend final : public backend, private scores {
 
   void make_room_for_ranges(std::size_t nodes) {
     if (nodes <= ranges_.capacity()) return;
-    gpu::device_array<row_range> grown;
+    gpu::device_array<row_range> grown(stream_);
     rows_.ranges = grown.zeroed(2 * nodes, stream_);
     gpu::check(cudaMemcpyAsync(rows_.ranges, ranges_.data(), ranges_.capacity() * sizeof(row_range),
                                cudaMemcpyDeviceToDevice, stream_),
@@ -128,20 +128,20 @@ class gpu_backend final : public backend, private scores {
     ranges_ = std::move(grown);
   }
 
-  gpu::device_array<float> margins_;
-  gpu::device_array<gradient> gradients_;
-  gpu::device_array<std::uint8_t> binned_;
-  gpu::device_array<std::uint32_t> orders_;  // Levels take turns at its two halves.
-  gpu::device_array<std::uint64_t> sample_keys_;
-  gpu::device_array<feature_bins> bins_;
-  gpu::device_array<row_range> ranges_;
-  gpu::device_array<binned_node> nodes_;
-  gpu::device_array<parting> partings_;
-  gpu::device_array<std::uint64_t> starts_;
-  gpu::device_array<largest_terms> largest_;
-  gpu::device_array<sums> sum_;
-
   cudaStream_t stream_;
+  gpu::device_array<float> margins_{stream_};
+  gpu::device_array<gradient> gradients_{stream_};
+  gpu::device_array<std::uint8_t> binned_{stream_};
+  gpu::device_array<std::uint32_t> orders_{stream_};  // Levels take turns at its two halves.
+  gpu::device_array<std::uint64_t> sample_keys_{stream_};
+  gpu::device_array<feature_bins> bins_{stream_};
+  gpu::device_array<row_range> ranges_{stream_};
+  gpu::device_array<binned_node> nodes_{stream_};
+  gpu::device_array<parting> partings_{stream_};
+  gpu::device_array<std::uint64_t> starts_{stream_};
+  gpu::device_array<largest_terms> largest_{stream_};
+  gpu::device_array<sums> sum_{stream_};
+
   device_rows rows_;
   scored_rows scored_;
   std::size_t strided_threads_;

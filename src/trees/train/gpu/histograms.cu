@@ -103,12 +103,12 @@ class gpu_histograms final : public histograms {
   const feature_bins* bins_;
   unsigned slices_;
 
-  gpu::device_array<sums> slots_;
-  gpu::device_array<sums> packed_;
-  gpu::device_array<sibling_pair> pairs_;
-  gpu::device_array<std::uint64_t> starts_;
-  gpu::device_array<split> found_;
-  gpu::device_array<std::uint8_t> used_;
+  gpu::device_array<sums> slots_{stream_};
+  gpu::device_array<sums> packed_{stream_};
+  gpu::device_array<sibling_pair> pairs_{stream_};
+  gpu::device_array<std::uint64_t> starts_{stream_};
+  gpu::device_array<split> found_{stream_};
+  gpu::device_array<std::uint8_t> used_{stream_};
   std::vector<std::uint8_t> used_on_host_;
 
   batch_view batch_;

@@ -44,8 +44,11 @@ __global__ void count_for_probes(const item* items, std::size_t rows, const prob
         probes[i].limit, probes[i].least, probes[i].most);
 }
 
-/// Kept from one sort to the next, since allocating stalls the device.
+/// Kept from one sort to the next.
 struct sort_memory {
+  explicit sort_memory(cudaStream_t on)
+      : items(on), scratch(on), summaries(on), probes(on), counts(on) {}
+
   gpu::device_array<item> items;
   gpu::device_array<char> scratch;
   gpu::device_array<column_summary> summaries;
@@ -123,9 +126,9 @@ class gpu_reader final : public array_reader {
 
  private:
   cudaStream_t stream_;
-  sort_memory memory_;
-  gpu::device_array<cell_rule> rules_;
-  gpu::device_array<unsigned long long> bad_;
+  sort_memory memory_{stream_};
+  gpu::device_array<cell_rule> rules_{stream_};
+  gpu::device_array<unsigned long long> bad_{stream_};
 };
 
 }  // namespace
