@@ -29,7 +29,7 @@ class chunk_walk {
     // Small inputs are cut finer, so that every rank gets some.
     if (chunk_size_ == 0)
       chunk_size_ = std::clamp<std::size_t>(
-          queue_.size().unpacked().value_or(~0U) / (ranks_ == 1 ? 1 : 8 * ranks_), 4096,
+          queue_.size().decompressed().value_or(~0U) / (ranks_ == 1 ? 1 : 8 * ranks_), 4096,
           steps.usual_size);
   }
 
