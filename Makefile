@@ -6,7 +6,7 @@ PRESET ?= $(if $(filter package,$(MAKECMDGOALS)),dist,release)
 PREFIX ?= /usr/local
 BUILD := $(if $(filter release,$(PRESET)),build,build/$(PRESET))
 CMAKE_FLAGS ?=
-BENCH ?= peers start
+BENCH ?= peers frames start
 FUZZ_SECONDS ?= 600
 
 # The sanitizers' runtime must be the first library of a process, so that build has no module.
@@ -84,8 +84,10 @@ fuzz:
 	    -artifact_prefix=build/fuzz/ build/fuzz/found/$$name tests/fuzz/corpus/$$name; done
 
 bench: module
-	cmake --build --preset $(PRESET) --target bench/all
+	cmake --build --preset $(PRESET) --target bench/all \
+	    $(if $(filter tensors,$(BENCH)),twinfold_sort_reduce)
 	scripts/python-environment build/venv bench/requirements.txt
+	$(if $(filter tensors,$(BENCH)),scripts/python-environment build/venv bench/requirements-gpu.txt)
 	$(WITH_MODULE) build/venv/bin/python bench/run.py --build $(BUILD) $(BENCH)
 
 bench-jobs-%: configure  # With cpu or gpu.

@@ -9,6 +9,9 @@ target_compile_definitions(twinfold_plan PRIVATE
   ZERO_BUBBLE_CSV="${PROJECT_SOURCE_DIR}/tests/schedule/data/zero_bubble.csv")
 if(TWINFOLD_HAS_CUDA)
   add_bench_tool(feed CUDA::cudart_static)
+  # For tensors.py, beside CuPy, whose CUDA runtime must not be taken for this one's.
+  add_library(twinfold_sort_reduce MODULE EXCLUDE_FROM_ALL sort_reduce.cu)
+  target_link_options(twinfold_sort_reduce PRIVATE "LINKER:--exclude-libs,ALL")
 endif()
 add_subdirectory(jobs)
 add_subdirectory(segments)

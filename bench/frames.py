@@ -1,57 +1,117 @@
 """`twinfold.group` from Python, on a table that is in memory."""
 
 import importlib
+import importlib.util
+import itertools
 import statistics
 import time
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from harness import Harness, print_row, print_table
-from peers import duckdb_query, polars_query
-from workloads import BY_NAME, Workload
+from answers import check_same_frames
+from harness import Harness, print_row, print_table, seconds_of
+from peers import duckdb_query, installed_peers, polars_query
+from workloads import ON_FRAMES, Workload
+
+Grouper = Callable[[Workload, Any], Any]  # From a Polars frame to a sorted one.
 
 
-def keywords(workload: Workload) -> dict[str, Any]:
-    asked = {name.replace("-", "_"): column or True for name, column in workload.aggregates}
-    return {"by": workload.keys, **asked}
+def by_twinfold(workload: Workload, frame: Any) -> Any:
+    twinfold, polars = map(importlib.import_module, ["twinfold", "polars"])
+    return polars.DataFrame(twinfold.group(frame, **workload.keywords()))
 
 
-def median_seconds(contestants: list[Callable[[], object]], repeats: int) -> list[float]:
-    def seconds(work: Callable[[], object]) -> float:
+def by_duckdb(workload: Workload, frame: Any) -> Any:
+    table = importlib.import_module("duckdb").from_arrow(frame)
+    return table.query("t", duckdb_query(workload, "t")).pl()
+
+
+def by_polars(engine: Any, workload: Workload, frame: Any) -> Any:
+    return polars_query(workload, frame.lazy()).collect(engine=engine)
+
+
+# By contestant, and after a slash its engine. A contestant's time is that of its faster engine.
+WAYS: dict[str, Grouper] = {
+    "twinfold": by_twinfold,
+    "duckdb": by_duckdb,
+    "polars/streaming": partial(by_polars, "streaming"),
+    "polars/in-memory": partial(by_polars, "in-memory"),
+}
+
+
+def contestant_of(way: str) -> str:
+    return way.partition("/")[0]
+
+
+def fastest(seconds_by_way: dict[str, float]) -> dict[str, float]:
+    best: dict[str, float] = {}
+    for way, seconds in seconds_by_way.items():
+        best[contestant_of(way)] = min(seconds, best.get(contestant_of(way), seconds))
+    return best
+
+
+def fresh_copy(frame: Any, workload: Workload, contestant: str) -> Any:
+    """Shares the frame's buffers, in the chunks that they were read in. An export may rechunk a
+    frame in place, which must help no other call. DuckDB would export the unused columns too."""
+    return frame.select(workload.columns) if contestant == "duckdb" else frame.clone()
+
+
+def first_calls(workload: Workload, calls: dict[str, Callable[[], Any]]) -> dict[str, float]:
+    """Times each call, and checks its answer against the first's, which is ours."""
+    seconds = {}
+    ours = None
+    for way, call in calls.items():
         start = time.perf_counter()
-        work()
-        return time.perf_counter() - start
+        answer = call()
+        seconds[way] = time.perf_counter() - start
+        if ours is None:
+            ours = answer
+        else:
+            check_same_frames(ours, answer, workload.key_count, f"{workload.name}: {way}")
+        del answer
+    return seconds
 
-    rounds = [list(map(seconds, contestants)) for _ in range(repeats)]
-    return [statistics.median(times) for times in zip(*rounds)]
+
+def time_calls(
+    harness: Harness, workload: Workload, frame: Any, contestants: list[str]
+) -> tuple[dict[str, float], dict[str, float]]:
+    """Each contestant's first call on the frame, and the median of its later ones."""
+    calls: dict[str, Callable[[], Any]] = {}
+    for way, group in WAYS.items():
+        if contestant_of(way) in contestants:
+            group(workload, frame.head(100))  # Imports are no part of a first call.
+            calls[way] = partial(group, workload, fresh_copy(frame, workload, contestant_of(way)))
+    first = first_calls(workload, calls)
+    best = fastest(first)
+    # An engine that takes twice the time of the other is not tried again.
+    close = {way: calls[way] for way in calls if first[way] <= 2 * best[contestant_of(way)]}
+    return best, fastest(harness.median_seconds(close))
 
 
 def in_memory(harness: Harness) -> None:
-    """A Polars frame to a sorted one, by each of the three."""
-    twinfold, polars, duckdb = map(importlib.import_module, ["twinfold", "polars", "duckdb"])
+    """A Polars frame to a sorted one: later calls, and in brackets the first on a fresh frame."""
+    peers = installed_peers()
+    if "polars" not in peers:
+        raise SystemExit("the frames are Polars'\n  Install bench/requirements.txt.")
+    if not importlib.util.find_spec("pyarrow"):
+        peers.pop("duckdb", None)  # It reads and makes frames through that.
+    polars = importlib.import_module("polars")
 
-    def ours(frame: Any, workload: Workload) -> Any:
-        return polars.DataFrame(twinfold.group(frame, **keywords(workload)))
+    def ratio(seconds: dict[str, float]) -> str:
+        return f"{min(seconds[peer] for peer in peers) / seconds['twinfold']:.2f}x"
 
-    def by_duckdb(frame: Any, workload: Workload) -> Any:
-        return duckdb.from_arrow(frame).query("t", duckdb_query(workload, "t")).pl()
-
-    def by_polars(frame: Any, workload: Workload) -> Any:
-        return polars_query(workload, frame.lazy()).collect(engine="streaming")
-
-    print_table("workload", "rows", "twinfold", "duckdb", "polars", "ratio")
-    for workload in harness.chosen(BY_NAME[name] for name in ("few", "many", "median", "unique")):
-        frame = polars.read_csv(harness.input(workload))
-        contestants: list[Callable[[], Any]] = [
-            partial(each, frame, workload) for each in (ours, by_duckdb, by_polars)
-        ]
-        first, *others = (each().select(workload.keys) for each in contestants)
-        if not all(first.equals(other) for other in others):
-            raise SystemExit(f"{workload.name}: the keys differ")
-        times = median_seconds(contestants, harness.repeats)
-        cells = [f"{seconds:.3f} s" for seconds in times]
-        print_row(workload.name, f"{len(frame):,}", *cells, f"{min(times[1:]) / times[0]:.2f}x")
+    titles = [f"{name} (first)" for name in ("twinfold", *peers.values(), "ratio")]
+    print_table("workload", "rows", *titles)
+    for _, sharing in itertools.groupby(harness.chosen(ON_FRAMES), lambda each: each.kind):
+        workloads = list(sharing)
+        frame = polars.read_csv(harness.input(workloads[0]), separator=workloads[0].delimiter)
+        for workload in workloads:
+            first, later = time_calls(harness, workload, frame, ["twinfold", *peers])
+            cells = [f"{later[name]:.3f} s ({first[name]:.3f})" for name in later]
+            print_row(workload.name, f"{len(frame):,}", *cells, f"{ratio(later)} ({ratio(first)})")
+            harness.save("frames", workload.name, len(frame), later, first_call=first)
+        del frame
 
 
 def call_cost(harness: Harness) -> None:
@@ -61,12 +121,11 @@ def call_cost(harness: Harness) -> None:
     harness.data.mkdir(parents=True, exist_ok=True)
     path.write_text("k,v\na,1\n")
     settled = {"by": ["k"], "aggregates": [("sum", "v")]}
-    whole, inner = median_seconds(
-        [
-            partial(twinfold.group, str(path), by="k", sum="v"),
-            partial(twinfold._core.group, [bytes(path)], settled),
-        ],
-        400 * harness.repeats,
-    )
+    calls = [
+        partial(twinfold.group, str(path), by="k", sum="v"),
+        partial(twinfold._core.group, [bytes(path)], settled),
+    ]
+    rounds = [list(map(seconds_of, calls)) for _ in range(400 * harness.repeats)]
+    whole, inner = map(statistics.median, zip(*rounds))
     print_table("twinfold.group", "its compiled part", "added")
     print_row(f"{whole * 1e6:.0f} µs", f"{inner * 1e6:.0f} µs", f"{whole / inner - 1:.1%}")

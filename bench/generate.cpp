@@ -1,5 +1,6 @@
-// Writes the benchmarks' inputs: twinfold_generate KIND BYTES FILE. The same arguments give the
-// same file on any machine. docs/benchmarks.md describes the kinds.
+// Writes the benchmarks' inputs: twinfold_generate KIND [--rows] SIZE FILE, where SIZE is bytes or
+// else rows. The same arguments give the same file on any machine. docs/benchmarks.md describes the
+// kinds.
 #include <fmt/format.h>
 
 #include <array>
@@ -39,6 +40,11 @@ class dice {
   std::uint64_t state_;
 };
 
+struct file_size {
+  std::uint64_t count;
+  bool is_in_rows;  // Or else in bytes.
+};
+
 struct recipe {
   std::string header;
   std::function<void(dice&, std::string&)> add_record;
@@ -64,6 +70,11 @@ std::vector<std::string> distinct_words(std::size_t count, auto length_of) {
   return words;
 }
 
+/// From 0 to below `count`, with a chance that falls as one over the rank.
+std::size_t zipf_rank(dice& roll, std::size_t count) {
+  return static_cast<std::size_t>(std::exp(roll.fraction() * std::log(count))) - 1;
+}
+
 /// Names of 3 to 26 bytes, 8 on average, and temperatures with one decimal.
 recipe weather() {
   const auto names = distinct_words(413, [](std::size_t, dice& roll) {
@@ -86,19 +97,16 @@ recipe zipf_text() {
   const auto words = distinct_words(vocabulary, [](std::size_t rank, dice& roll) {
     return 2 + static_cast<std::size_t>(std::log10(rank + 1)) + roll.below(5);
   });
-  return {
-      "", [words](dice& roll, std::string& out) {
-        std::array<const std::string*, 32> line{};
-        const std::size_t length = roll.one_to(23);
-        for (std::size_t i = 0; i < length; ++i) {
-          line[i] =
-              &words[static_cast<std::size_t>(std::exp(roll.fraction() * std::log(vocabulary))) -
-                     1];
-          __builtin_prefetch(line[i]);
-        }
-        for (std::size_t i = 0; i < length; ++i)
-          out.append(*line[i]) += i + 1 < length ? ' ' : '\n';
-      }};
+  return {"", [words](dice& roll, std::string& out) {
+            std::array<const std::string*, 32> line{};
+            const std::size_t length = roll.one_to(23);
+            for (std::size_t i = 0; i < length; ++i) {
+              line[i] = &words[zipf_rank(roll, vocabulary)];
+              __builtin_prefetch(line[i]);
+            }
+            for (std::size_t i = 0; i < length; ++i)
+              out.append(*line[i]) += i + 1 < length ? ' ' : '\n';
+          }};
 }
 
 /// A web log in the common format, with Zipf's law over a million pages.
@@ -111,8 +119,27 @@ recipe web_log() {
             put(out, " - - [01/Mar/2026:", roll.below(24), 2);
             for (int i = 0; i < 2; ++i) put(out, ":", roll.below(60), 2);
             out += " +0000] \"GET /wiki/";
-            out += pages[static_cast<std::size_t>(std::exp(roll.fraction() * std::log(site))) - 1];
+            out += pages[zipf_rank(roll, site)];
             put(out, " HTTP/1.1\" 200 ", roll.below(100'000));
+            out += '\n';
+          }};
+}
+
+/// Requests to 100,000 addresses of 30 to 130 bytes, by Zipf's law. One address in fifty is
+/// missing, and one time in twenty.
+recipe skewed_requests() {
+  constexpr std::size_t site = 100'000;
+  const auto paths =
+      distinct_words(site, [](std::size_t, dice& roll) { return 6 + roll.below(101); });
+  return {"url,ms,bytes\n", [paths](dice& roll, std::string& out) {
+            if (roll.below(50) != 0)
+              out.append("https://www.example.com/") += paths[zipf_rank(roll, site)];
+            out += ',';
+            if (roll.below(20) != 0) {
+              put(out, "", roll.below(2000));
+              put(out, ".", roll.below(100), 2);
+            }
+            put(out, ",", roll.below(1'000'000));
             out += '\n';
           }};
 }
@@ -136,8 +163,10 @@ void add_float(dice& roll, std::string& out) {
 using cell_maker = std::function<void(dice&, std::string&)>;
 
 /// The group-by table of db-benchmark, whose first and last columns some kinds replace.
-recipe table(std::uint64_t bytes, const cell_maker& id1 = add_id1, const cell_maker& v3 = add_v3) {
-  const std::uint64_t many = bytes / 51 / 100 + 1;  // A key for each hundred rows of 51 bytes.
+recipe table(file_size size, const cell_maker& id1 = add_id1, const cell_maker& v3 = add_v3) {
+  // A key for each hundred rows, which take about 51 bytes.
+  const std::uint64_t many =
+      size.is_in_rows ? twinfold::detail::divide_up(size.count, 100) : size.count / 51 / 100 + 1;
   return {"id1,id2,id3,id4,id5,id6,v1,v2,v3\n", [=](dice& roll, std::string& out) {
             id1(roll, out);
             put(out, ",id", roll.one_to(100), 3);
@@ -173,34 +202,36 @@ void add_prefixed_key(dice& roll, std::string& out) {
   put(out.append(188, '/'), "", roll.below(1'000'000'000'000), 12);
 }
 
-const std::map<std::string, std::function<recipe(std::uint64_t)>> kinds = {
+const std::map<std::string, std::function<recipe(file_size)>> kinds = {
     {"weather", [](auto) { return weather(); }},
     {"words", [](auto) { return zipf_text(); }},
     {"log", [](auto) { return web_log(); }},
-    {"table", [](auto bytes) { return table(bytes); }},
-    {"floats", [](auto bytes) { return table(bytes, add_id1, add_float); }},
-    {"quoted", [](auto bytes) { return table(bytes, add_quoted_key); }},
-    {"long", [](auto bytes) { return table(bytes, add_long_key); }},
-    {"hot", [](auto bytes) { return table(bytes, add_hot_key); }},
-    {"half", [](auto bytes) { return table(bytes, add_half_key); }},
-    {"prefix", [](auto bytes) { return table(bytes, add_prefixed_key); }},
+    {"skewed", [](auto) { return skewed_requests(); }},
+    {"table", [](auto size) { return table(size); }},
+    {"floats", [](auto size) { return table(size, add_id1, add_float); }},
+    {"quoted", [](auto size) { return table(size, add_quoted_key); }},
+    {"long", [](auto size) { return table(size, add_long_key); }},
+    {"hot", [](auto size) { return table(size, add_hot_key); }},
+    {"half", [](auto size) { return table(size, add_half_key); }},
+    {"prefix", [](auto size) { return table(size, add_prefixed_key); }},
 };
 
-void write_file(const recipe& chosen, std::uint64_t bytes, const std::string& path) {
-  constexpr std::uint64_t part_size = 1 << 20;
+void write_file(const recipe& chosen, file_size size, const std::string& path) {
+  const std::uint64_t part_size = size.is_in_rows ? 1 << 15 : 1 << 20;
   twinfold::output file(path);
   file.write(chosen.header);
   twinfold::detail::thread_pool threads(twinfold::detail::usable_cores());
   std::vector<std::string> parts(threads.window());
-  threads.for_each_in_order((bytes + part_size - 1) / part_size,
-                            [&](std::size_t part, std::size_t /*seat*/) {
-                              dice roll(part + 2);
-                              std::string text = std::move(parts[part % parts.size()]);
-                              text.clear();
-                              while (text.size() < std::min(part_size, bytes - part * part_size))
-                                chosen.add_record(roll, text);
-                              parts[part % parts.size()] = std::move(text);
-                            },
+  const auto make_part = [&](std::size_t part, std::size_t /*worker_index*/) {
+    dice roll(part + 2);
+    std::string text = std::move(parts[part % parts.size()]);
+    text.clear();
+    const std::uint64_t wanted = std::min(part_size, size.count - part * part_size);
+    for (std::uint64_t rows = 0; (size.is_in_rows ? rows : text.size()) < wanted; ++rows)
+      chosen.add_record(roll, text);
+    parts[part % parts.size()] = std::move(text);
+  };
+  threads.for_each_in_order(twinfold::detail::divide_up(size.count, part_size), make_part,
                             [&](std::size_t part) { file.write(parts[part % parts.size()]); });
   file.commit();
 }
@@ -209,14 +240,16 @@ void write_file(const recipe& chosen, std::uint64_t bytes, const std::string& pa
 
 int main(int argc, char** argv) try {
   const std::vector<std::string> arguments(argv + 1, argv + argc);
-  if (arguments.size() != 3 || !kinds.contains(arguments[0])) {
-    fmt::print(stderr, "usage: twinfold_generate KIND BYTES FILE\nkinds:");
+  const bool is_in_rows = arguments.size() > 1 && arguments[1] == "--rows";
+  if (arguments.size() != (is_in_rows ? 4 : 3) || !kinds.contains(arguments[0])) {
+    fmt::print(stderr, "usage: twinfold_generate KIND [--rows] SIZE FILE\nkinds:");
     for (const auto& [name, make] : kinds) fmt::print(stderr, " {}", name);
     fmt::print(stderr, "\n");
     return 2;
   }
-  const auto bytes = static_cast<std::uint64_t>(std::stod(arguments[1]));
-  write_file(kinds.at(arguments[0])(bytes), bytes, arguments[2]);
+  const file_size size{static_cast<std::uint64_t>(std::stod(arguments[is_in_rows ? 2 : 1])),
+                       is_in_rows};
+  write_file(kinds.at(arguments[0])(size), size, arguments.back());
   return 0;
 } catch (const std::exception& failure) {
   std::fprintf(stderr, "twinfold_generate: %s\n", failure.what());

@@ -4,9 +4,11 @@ Each peer gets its streaming reader, its own choice of types and threads, and wr
 Prints the seconds of the query alone, without starting Python and importing the peer.
 """
 
+import importlib.util
 import sys
 import time
 from collections.abc import Callable
+from importlib import metadata
 from typing import TYPE_CHECKING
 
 from workloads import BY_NAME, Workload
@@ -23,7 +25,8 @@ def duckdb_query(workload: Workload, table: str) -> str:
     )
     if workload.at_least:
         table += " WHERE {} >= {}".format(*workload.at_least)
-    return f"SELECT {keys}, {totals} FROM {table} GROUP BY {keys} ORDER BY {keys}"
+    order = ", ".join(f"{key} NULLS FIRST" for key in workload.keys)
+    return f"SELECT {keys}, {totals} FROM {table} GROUP BY {keys} ORDER BY {order}"
 
 
 def polars_query(workload: Workload, table: "LazyFrame") -> "LazyFrame":
@@ -80,6 +83,13 @@ def run_polars(workload: Workload, source: str, target: str) -> float:
 
 
 PEERS: dict[str, Callable[..., float]] = {"duckdb": run_duckdb, "polars": run_polars}
+
+
+def installed_peers() -> dict[str, str]:
+    """Each one's name, and that with its version."""
+    found = filter(importlib.util.find_spec, PEERS)
+    return {peer: f"{peer} {metadata.version(peer)}" for peer in found}
+
 
 if __name__ == "__main__":
     peer, name, *arguments = sys.argv[1:]

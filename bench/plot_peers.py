@@ -1,44 +1,82 @@
-"""Draws the README's plot from the first table of results in docs/benchmarks.md."""
+"""Draws the README's plot from what `run.py peers frames --save` wrote, on one machine or more."""
 
+import argparse
+import json
+from collections import defaultdict
 from pathlib import Path
 
 import matplotlib.pyplot as plt
+from workloads import ON_FILES
 
-DOCS = Path(__file__).parents[1] / "docs"
-JOBS = {
-    "weather": "min, mean and max by 413 keys",
-    "few": "a sum by 100 keys",
-    "many": "a sum and a mean by 50,000 keys",
-    "unique": "five million groups",
-    "words": "a word count",
-    "median": "a median and a deviation",
+PANELS = {"peers": "CSV to sorted CSV", "frames": "Polars frame to sorted frame"}
+LABELS = {
+    "q1": "q1: a sum by 100 keys",
+    "q2": "q2: a sum by two keys",
+    "q3": "q3: many text keys",
+    "q4": "q4: three means",
+    "q5": "q5: many integer keys",
+    "q6": "q6: median and deviation",
+    "q10": "q10: all keys differ",
     "distinct": "a distinct count",
+    "repeats": "a distinct count of 100 values",
+    "weather": "min, mean and max by 413 keys",
+    "doubles": "a sum of 17-digit doubles",
+    "skewed": "long skewed keys",
+    "words": "a word count",
 }
-COLOURS = {"Twinfold": "#1f6fb2", "DuckDB": "#8a8a8a", "Polars": "#c4c4c4"}
+COLOURS = ("#1f6fb2", "#9cc3e4", "#8a8a8a")
+
+Ratios = dict[tuple[str, int], dict[str, float]]  # By suite and cores, then by workload.
 
 
-def read_seconds() -> dict[str, list[float]]:
-    section = (DOCS / "benchmarks.md").read_text().split("## Beside DuckDB and Polars")[1]
-    table = next(part for part in section.split("\n\n") if part.startswith("|"))
-    rows = [line.strip("| ").split(" | ") for line in table.splitlines()[2:]]
-    return {row[0]: [float(cell.split()[0]) for cell in row[2:5]] for row in rows}
+def read_ratios(paths: list[Path]) -> Ratios:
+    """The faster peer's time over ours. A later result replaces an earlier one."""
+    ratios: Ratios = defaultdict(dict)
+    for path in paths:
+        for result in map(json.loads, path.read_text().splitlines()):
+            ours = result["seconds"].pop("twinfold")
+            if result["suite"] in PANELS and result["workload"] in LABELS:
+                ratio = min(result["seconds"].values()) / ours
+                ratios[result["suite"], result["cores"]][result["workload"]] = ratio
+    return ratios
+
+
+def draw(ratios: Ratios, image: Path) -> None:
+    names = [workload.name for workload in ON_FILES]
+    machines = sorted({cores for _, cores in ratios})
+    height = 0.8 / len(machines)
+    figure, panels = plt.subplots(
+        1, len(PANELS), figsize=(9, 5), sharex=True, sharey=True, layout="constrained"
+    )
+    legend = {}
+    for axes, (suite, title) in zip(panels, PANELS.items()):
+        for place, cores in enumerate(machines):
+            found = ratios.get((suite, cores), {})
+            rows = [names.index(name) - 0.4 + height * (place + 0.5) for name in found]
+            bars = axes.barh(rows, list(found.values()), height, color=COLOURS[place % 3])
+            axes.bar_label(bars, fmt="%.1f", padding=3, fontsize=8)
+            if found:
+                legend[f"{cores} cores"] = bars
+        axes.axvline(1, color="black", linewidth=0.8)
+        axes.set_title(title, fontsize=10)
+        axes.spines[["top", "right"]].set_visible(False)
+    panels[0].set_yticks(range(len(names)), [LABELS[name] for name in names])
+    panels[0].invert_yaxis()
+    panels[-1].legend(legend.values(), legend.keys(), frameon=False, loc="lower right")
+    figure.supxlabel("times the speed of the faster of DuckDB and Polars", fontsize=10)
+    figure.savefig(image, dpi=100)
 
 
 def main() -> None:
-    seconds = read_seconds()
-    figure, axes = plt.subplots(figsize=(8, 4.2), layout="constrained")
-    for place, (name, colour) in enumerate(COLOURS.items()):
-        rows = [row + 0.28 * (place - 1) for row in range(len(JOBS))]
-        bars = axes.barh(
-            rows, [seconds[job][place] for job in JOBS], 0.28, color=colour, label=name
-        )
-        axes.bar_label(bars, fmt="%.2f", padding=3, fontsize=8)
-    axes.set_yticks(range(len(JOBS)), JOBS.values())
-    axes.invert_yaxis()
-    axes.set_xlabel("seconds from CSV to sorted CSV, on two cores")
-    axes.spines[["top", "right"]].set_visible(False)
-    axes.legend(frameon=False)
-    figure.savefig(DOCS / "images/peers.png", dpi=100)
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("results", nargs="+", type=Path)
+    usual_image = Path(__file__).parents[1] / "docs/images/peers.png"
+    parser.add_argument("-o", "--output", type=Path, default=usual_image)
+    options = parser.parse_args()
+    ratios = read_ratios(options.results)
+    if not ratios:
+        parser.error("those files hold no result of the suites peers and frames")
+    draw(ratios, options.output)
 
 
 if __name__ == "__main__":

@@ -4,10 +4,10 @@ import filecmp
 import os
 from collections.abc import Callable
 from functools import partial
-from importlib import metadata
 
-from answers import check_same_answer
+from answers import check_same_answers
 from harness import Harness, ProcessError, Timing, print_row, print_table
+from peers import installed_peers
 from suites import size_of, time_peer
 from workloads import BY_NAME
 
@@ -34,32 +34,34 @@ def finishes(run: Callable[[], Timing]) -> bool:
 
 
 def past_memory(harness: Harness) -> None:
-    """unique with a tenth of the memory that it would take, and with the least doubling of that in
+    """q10 with a tenth of the memory that it would take, and with the least doubling of that in
     which DuckDB finishes."""
-    peer = f"duckdb {metadata.version('duckdb')}"
-    print_table("size", "limit", "in memory", "spilling", "ratio", "spilled", peer, "ratio")
-    workload = BY_NAME["unique"]
-    path = harness.input(workload, 2 * workload.size)
+    peer = installed_peers().get("duckdb", "")
+    print_table(
+        "size", "limit", "in memory", "spilling", "ratio", "spilled", peer or "no peer", "ratio"
+    )
+    workload = BY_NAME["q10"]
+    path = harness.input(workload)
     in_memory = partial(harness.twinfold, workload, path, "cpu")
     duckdb = partial(time_peer, harness, "duckdb", workload, path)
     tenth = enough = max(48 * MIB, in_memory().peak_bytes // 10 // MIB * MIB)
-    while not finishes(partial(duckdb, enough)):
+    while peer and not finishes(partial(duckdb, enough)):
         enough *= 2
     for limit in sorted({tenth, enough}):
         flags = ["--memory", str(limit), "--temp-dir", str(harness.data)]
         contestants = {"cpu": in_memory, "spill": partial(in_memory, flags=flags, name="spill")}
-        if limit == enough:
+        if peer and limit == enough:
             contestants["duckdb"] = partial(duckdb, limit)
         times = harness.race(contestants)
         check_same_bytes(harness, "cpu", "spill")
         ours, theirs = times["spill"], times.get("duckdb")
         if theirs:
-            check_same_answer(harness.output("cpu"), harness.output("duckdb"), len(workload.keys))
+            check_same_answers(workload.key_count, harness.output("cpu"), harness.output("duckdb"))
         print_row(
             *(size_of(path), f"{limit // MIB} MiB", described(times["cpu"]), described(ours)),
             f"{ours.seconds / times['cpu'].seconds:.2f}x",
             f"{ours.bytes_in('spill') / 1e9:.2f} GB",
-            described(theirs) if theirs else "out of memory",
+            described(theirs) if theirs else "out of memory" if peer else "",
             f"{theirs.inner_seconds / ours.seconds:.1f}x" if theirs else "",
         )
 
@@ -69,10 +71,10 @@ def ranks_beside_threads(harness: Harness) -> None:
     print_table("workload", "size", "count", "threads", "ranks", "speed", "launch", "exchanged")
     count = max(2, len(os.sched_getaffinity(0)))
     # For each rank, so that a run is long beside the launch that is taken from it.
-    sizes = {"weather": 1e9, "words": 1e9, "many": 1e9, "median": 2.5e8, "unique": 2.5e8}
+    sizes = {"weather": 1e9, "words": 1e9, "q3": 1e9, "q6": 2.5e8, "q10": 2.5e8}
     for workload in harness.chosen(BY_NAME[name] for name in sizes):
-        tiny = harness.input(workload, 1000 / harness.scale)
-        path = harness.input(workload, count * sizes[workload.name])
+        tiny = harness.input_of_size(workload, 1000 / harness.scale)
+        path = harness.input_of_size(workload, count * sizes[workload.name])
         threads = partial(harness.twinfold, workload, device="cpu", flags=["--threads", str(count)])
         ranks = partial(threads, flags=["--threads", "1"], ranks=count, name="ranks")
         times = harness.race(
