@@ -77,7 +77,7 @@ class keywords {
     throw_bad_option(name, find(name), names);
   }
 
-  /// With a context of its own, a call gives the GPU's memory back when it ends.
+  /// Calls with the same options share one; see `kept_context`.
   context make_context() const;
 
  private:

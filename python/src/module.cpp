@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "bindings.hpp"
+#include "contexts.hpp"
 #include "core/text.hpp"
 #include "twinfold/core/devices.hpp"
 
@@ -95,7 +96,7 @@ context keywords::make_context() const {
   read_size("gpu_memory", options.gpu_memory);
   if (const auto folder = get<nb::bytes>("temp_dir"); folder.is_valid())
     options.temp_dir = view_of(folder);
-  return context(std::move(options));
+  return kept_context(std::move(options));
 }
 
 }  // namespace twinfold::python
@@ -105,6 +106,7 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
   nb::register_exception_translator(translate);
   module.attr("version") = TWINFOLD_VERSION;
   module.def("devices", describe_devices);
+  module.def("release_memory", release_contexts);
   bind_plans(module);
   bind_reports(module);
   bind_segments(module);

@@ -10,6 +10,7 @@ _Features: TypeAlias = list[tuple[str, list[str] | None]]
 Report: TypeAlias = tuple[Table | None, tuple[Any, ...], list[int]]
 
 def devices() -> tuple[int, str, list[tuple[str, str, int, str]], str]: ...
+def release_memory() -> None: ...
 
 class Table:
     @staticmethod

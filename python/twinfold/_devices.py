@@ -29,3 +29,10 @@ def devices() -> Devices:
     """The cores and GPUs that can be used. This starts CUDA."""
     threads, instructions, gpus, why_no_gpu = _core.devices()
     return Devices(threads, instructions, [Gpu(*gpu) for gpu in gpus], why_no_gpu)
+
+
+@public
+def release_memory() -> None:
+    """Gives back the pinned buffers and GPU memory that are kept from call to call, as for another
+    library to use. What a running call or a living result holds goes back when that ends."""
+    _core.release_memory()

@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 import twinfold
+from twinfold._devices import release_memory
 
 
 def test_import_starts_nothing(fresh_python):
@@ -61,6 +62,76 @@ def test_calls_from_many_threads(running):
 
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(work, range(1, 13))) == [[n] * 5 for n in range(1, 13)]
+
+
+def test_threads_last_from_call_to_call(fresh_python):
+    """More than the cores, since oneTBB ends those with the last context that asked for them."""
+    assert (
+        fresh_python("""
+        import os, twinfold
+        open("x.csv", "w").write("x\\n" + "1\\n" * 500_000)
+        threads = os.cpu_count() + 2
+        seen = set()
+        for _ in range(30):
+            twinfold.group("x.csv", sum="x", device="cpu", threads=threads, chunk_size="4K")
+            seen |= set(os.listdir("/proc/self/task"))
+        print(1 < len(seen) <= threads)
+    """)
+        == "True\n"
+    )
+
+
+def test_calls_with_ever_new_options(trips, tmp_path):
+    """More than are kept, and while other threads use the contexts that make way."""
+
+    def work(n):
+        if n % 7 == 0:
+            release_memory()
+        table = twinfold.group(trips, by="city", threads=1 + n % 3, memory=f"{64 + n % 5}M")
+        return table["count"].tolist()
+
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(work, range(60))) == [[1, 3]] * 60
+
+
+def test_a_limit_binds_only_the_calls_that_give_it():
+    row = "k\n" + "x" * (1 << 20) + "\n"
+    for _ in range(2):
+        assert len(twinfold.group(io.StringIO(row), by="k", device="cpu")) == 1
+        with pytest.raises(twinfold.Error, match="memory"):
+            twinfold.group(io.StringIO(row), by="k", device="cpu", memory="1M")
+
+
+def test_gpu_memory_is_kept_until_it_is_released(gpu, fresh_python):
+    pytest.importorskip("cupy")
+    assert (
+        fresh_python("""
+        import cupy, twinfold
+        from twinfold._devices import release_memory
+        open("x.csv", "w").write("x\\n" + "1\\n" * 50_000_000)
+        twinfold.group("x.csv", sum="x", device="gpu")
+        free = cupy.cuda.runtime.memGetInfo()[0]
+        release_memory()
+        print(cupy.cuda.runtime.memGetInfo()[0] - free > 100 << 20)
+        print(twinfold.group("x.csv", sum="x", device="gpu")["sum_x"][0])
+    """)
+        == "True\n50000000.0\n"
+    )
+
+
+def test_exit_while_a_daemon_thread_is_in_a_call(fresh_python):
+    assert (
+        fresh_python("""
+        import os, threading, twinfold
+        open("x.csv", "w").write("x\\n" + "1\\n" * 500_000)
+        print(twinfold.group("x.csv", sum="x", threads=3)["sum_x"][0])
+        os.mkfifo("pipe")
+        call = dict(target=twinfold.group, args=["pipe"], kwargs={"threads": 3}, daemon=True)
+        threading.Thread(**call).start()
+        writer = os.open("pipe", os.O_WRONLY)
+    """)
+        == "500000.0\n"
+    )
 
 
 # None of these would end by itself.
