@@ -4,9 +4,19 @@
 #include "commands.hpp"
 #include "terminal.hpp"
 #include "twinfold/core/devices.hpp"
+#include "twinfold/core/error.hpp"
 
 namespace twinfold::cli {
 namespace {
+
+std::string describe_mpi() {
+  try {
+    const std::string name = detail::mpi_library();
+    return name.empty() ? "none: this build has no MPI" : name;
+  } catch (const usage_error& absent) {
+    return fmt::format("none: {}", absent.cause());
+  }
+}
 
 std::string describe(const device_list& devices) {
   std::string text =
@@ -21,8 +31,7 @@ std::string describe(const device_list& devices) {
     text += fmt::format("gpu {}  {}, {}, {} MiB: {}\n", i, gpu.name, gpu.architecture,
                         gpu.memory_bytes >> 20, state);
   }
-  const std::string mpi = detail::mpi_library();
-  return text + fmt::format("mpi    {}\n", mpi.empty() ? "none: this build has no MPI" : mpi);
+  return text + fmt::format("mpi    {}\n", describe_mpi());
 }
 
 class devices_command : public command {

@@ -36,8 +36,7 @@ void join_ranks_to_fail(std::span<const char* const> arguments) {
     return !std::ranges::search(words, wanted).empty();
   };
   const std::string_view command = words.size() > 1 ? words[1] : "";
-  if (has_chosen || command == "plan" || command == "devices" || detail::mpi_library().empty())
-    return;
+  if (has_chosen || command == "plan" || command == "devices") return;
   try {
     join_ranks(!has({"--mpi", "off"}) && !has({"--mpi=off"}));
   } catch (const usage_error&) {

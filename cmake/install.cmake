@@ -28,6 +28,12 @@ if(NOT TWINFOLD_COMMAND)
 endif()
 
 install(TARGETS twinfold_cli COMPONENT command)
+if(TWINFOLD_HAS_MPI)
+  # Where cli/mpi/loader.cpp looks, from the command's own folder.
+  cmake_path(GET CMAKE_INSTALL_BINDIR PARENT_PATH above_command)
+  cmake_path(APPEND above_command lib twinfold OUTPUT_VARIABLE plugin_folder)
+  install(TARGETS twinfold_mpi_plugin LIBRARY DESTINATION "${plugin_folder}" COMPONENT command)
+endif()
 # In a process of its own, so that its variables do not leak into the rest of the install.
 install(CODE "
   execute_process(COMMAND_ERROR_IS_FATAL ANY COMMAND [[${CMAKE_COMMAND}]]

@@ -5,6 +5,7 @@ find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(twinfold_python NB_SUPPRESS_WARNINGS NB_DOMAIN twinfold
   src/arrays.cpp
+  src/contexts.cpp
   src/module.cpp
   src/plans.cpp
   src/reports.cpp
@@ -29,4 +30,7 @@ endforeach()
 if(SKBUILD)
   install(TARGETS twinfold_python LIBRARY DESTINATION twinfold)
   install(TARGETS twinfold_cli RUNTIME DESTINATION "${SKBUILD_SCRIPTS_DIR}")
+  if(TWINFOLD_HAS_MPI)
+    install(TARGETS twinfold_mpi_plugin LIBRARY DESTINATION "${SKBUILD_SCRIPTS_DIR}")
+  endif()
 endif()

@@ -10,6 +10,7 @@ add_executable(twinfold_tests
   core/decimal_test.cpp
   core/digits_test.cpp
   core/exact_sum_test.cpp
+  core/threads_test.cpp
   docs/examples_test.cpp
   fuzz/corpus_test.cpp
   fuzz/model_target.cpp
@@ -37,12 +38,10 @@ target_link_libraries(twinfold_tests PRIVATE twinfold_internals GTest::gmock rap
 # The tests' own loops need no speed, and this halves their build.
 target_compile_options(twinfold_tests PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-O0>")
 twinfold_add_jobs(twinfold_tests
-  HEADERS support/jobs.hpp
+  HEADERS support/collecting_jobs.hpp support/jobs.hpp
   JOBS test::whole_rows test::sum_numbers test::by_remainder test::sum_doubles test::bounding_boxes
-       test::substrings test::letter_counts test::refuse_negatives test::evens_first)
-twinfold_add_jobs(twinfold_tests
-  HEADERS support/collecting_jobs.hpp
-  JOBS test::repeat_by_digit test::placed_text test::no_empty_lines test::placed_cells
+       test::substrings test::letter_counts test::refuse_negatives test::evens_first
+       test::repeat_by_digit test::placed_text test::no_empty_lines test::placed_cells
        test::split_lines test::longest_first test::neighbours test::digits_of
        test::indexes_of<int> test::indexes_of<long> test::sizes_of_groups test::products)
 if(TWINFOLD_HAS_CUDA)

@@ -3,6 +3,7 @@
 import gzip
 import os
 import resource
+import shutil
 import signal
 import subprocess
 import time
@@ -192,6 +193,24 @@ def test_the_example_writes_a_stretch_on_each_rank(mpirun, build, tmp_path):
 def test_mpi_off_runs_each_task_alone(mpirun, trips):
     done = mpirun((2, "group", trips, "--mpi", "off", "--format", "csv"))
     assert sorted(output_of(done).split()) == ["4", "4", "count", "count"]
+
+
+def test_a_copy_without_its_plugin_runs_alone_and_says_what_is_missing(mpirun, trips, tmp_path):
+    copy = Command()
+    copy.program = Path(shutil.copy(copy.program, tmp_path))
+    assert copy("group", trips) == b"count\n4\n"
+    assert b"none: MPI cannot be loaded" in copy("devices")
+    launched = os.environ | {"OMPI_COMM_WORLD_SIZE": "2"}
+    assert "twinfold-mpi.so" in copy.fails(2, "group", trips, env=launched)
+
+    shutil.copy(Command.program.with_name("twinfold-mpi.so"), tmp_path)
+    assert output_of(Launcher(copy)((2, "group", trips))) == "count\n4\n"
+
+
+def test_a_run_alone_does_not_load_mpi(twinfold, trips):
+    _, loaded = twinfold.told("group", trips, env=os.environ | {"LD_DEBUG": "files"})
+    assert "libtbb" in loaded
+    assert "libmpi" not in loaded
 
 
 @pytest.mark.parametrize("command", [["count"], ["group"], ["train", "--target", "fare"]])

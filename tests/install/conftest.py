@@ -51,6 +51,10 @@ def libraries_of(program):
     return dict(re.findall(r"(\S+) => (\S+)", run("ldd", program)))
 
 
+def mpi_of(command):
+    return run(command, "devices").splitlines()[-1]
+
+
 def check_main_job(folder, *command):
     (folder / "trips.csv").write_text(TRIPS)
     assert (

@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from .conftest import ARCHITECTURES, BUILD, HAS_CUDA, ROOT, STRICTNESS, check_main_job, run
+from .conftest import ARCHITECTURES, BUILD, HAS_CUDA, ROOT, STRICTNESS, check_main_job, mpi_of, run
 
 AS_A_FOLDER = "add_subdirectory(twinfold EXCLUDE_FROM_ALL)\n"
 
@@ -47,6 +47,7 @@ def prefix(tmp_path_factory):
 
 def test_the_installed_command(prefix, tmp_path):
     check_main_job(tmp_path, prefix / "bin/twinfold")
+    assert mpi_of(prefix / "bin/twinfold") == mpi_of(BUILD / "twinfold")
 
 
 def test_find_package(prefix, tmp_path):

@@ -4,11 +4,13 @@ import shutil
 import pytest
 
 from .conftest import (
+    BUILD,
     HAS_CUDA,
     LIKE_THE_BUILD,
     STRICTNESS,
     check_main_job,
     libraries_of,
+    mpi_of,
     run,
 )
 
@@ -32,6 +34,7 @@ def usr(packages, tmp_path_factory):
 
 def test_the_command_runs(usr, tmp_path):
     check_main_job(tmp_path, usr / "bin/twinfold")
+    assert mpi_of(usr / "bin/twinfold") == mpi_of(BUILD / "twinfold")
 
 
 def test_on_the_first_x86_64_processors(usr, tmp_path):
@@ -52,9 +55,10 @@ def test_on_the_first_x86_64_processors(usr, tmp_path):
 
 
 def test_it_depends_on_what_it_loads(packages, usr):
-    program = usr / "bin/twinfold"
-    needed = re.findall(r"NEEDED +(\S+)", run("objdump", "-p", program))
-    paths = [path for name, path in libraries_of(program).items() if name in needed]
+    paths = []
+    for binary in [usr / "bin/twinfold", *usr.glob("lib/twinfold/*.so")]:
+        needed = re.findall(r"NEEDED +(\S+)", run("objdump", "-p", binary))
+        paths += [path for name, path in libraries_of(binary).items() if name in needed]
     owners = {run("dpkg", "-S", "*" + path.removeprefix("/usr")).split(":")[0] for path in paths}
     depends = run("dpkg-deb", "--field", packages["twinfold"], "Depends").split(",")
     assert {each.split()[0] for each in depends} == owners
