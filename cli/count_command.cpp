@@ -6,14 +6,14 @@
 namespace twinfold::cli {
 namespace {
 
-constexpr const char* examples = R"(Examples:
+constexpr const char* count_examples = R"(Examples:
   twinfold count --words --ignore-case --strip-punctuation --top 20 < book.txt
   cut -d' ' -f1 access.log | twinfold count -o visitors.csv)";
 
 class count_command : public table_command {
  public:
   help_text help() const override {
-    return {"count", "How often each line or word occurs, most frequent first", examples};
+    return {"count", "How often each line or word occurs, most frequent first", count_examples};
   }
 
   void add_options(CLI::App& parser) override {

@@ -6,7 +6,7 @@
 namespace twinfold::cli {
 namespace {
 
-constexpr const char* examples =
+constexpr const char* group_examples =
     R"(COLS is a column's name, or a comma list of names or of numbers from 1. Column flags may repeat.
 A key may be a part of its cell: ts:year, :month, :day, :hour, :weekday, :hour-of-day, or code:1-3.
 A condition has = != < <= > >=, contains, in a,b, is missing or is not missing. A bare number compares
@@ -22,7 +22,7 @@ Examples:
 class group_command : public table_command {
  public:
   help_text help() const override {
-    return {"group", "Totals by key, from CSV and other delimited text", examples};
+    return {"group", "Totals by key, from CSV and other delimited text", group_examples};
   }
 
   void add_options(CLI::App& parser) override {

@@ -11,7 +11,7 @@
 namespace twinfold::cli {
 namespace {
 
-constexpr const char* examples =
+constexpr const char* plan_examples =
     R"(COST is for one rank and one microbatch, in any one unit, and 1 by default. A comma list gives each
 stage its own: one value a rank means a straight placement, and two mean a V.
 
@@ -48,7 +48,8 @@ plan_format format_of_path(std::string path) {
 class plan_command : public command {
  public:
   help_text help() const override {
-    return {"plan", "The best pipeline-parallel training schedule for a memory limit", examples};
+    return {"plan", "The best pipeline-parallel training schedule for a memory limit",
+            plan_examples};
   }
 
   void add_options(CLI::App& parser) override {

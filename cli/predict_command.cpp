@@ -15,14 +15,14 @@
 namespace twinfold::cli {
 namespace {
 
-constexpr const char* examples = R"(Examples:
+constexpr const char* predict_examples = R"(Examples:
   twinfold predict model.json new.csv
   twinfold predict model.json new.csv --keep id --only probability -o scores.csv)";
 
 class predict_command : public command {
  public:
   help_text help() const override {
-    return {"predict", "A model's answer for each row of a table", examples};
+    return {"predict", "A model's answer for each row of a table", predict_examples};
   }
 
   void add_options(CLI::App& parser) override {

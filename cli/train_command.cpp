@@ -21,7 +21,7 @@ namespace {
 
 using trees::objective;
 
-constexpr const char* examples =
+constexpr const char* train_examples =
     R"(COLS is a column's name, or a comma list of names or of numbers from 1. Column flags may repeat.
 
 Examples:
@@ -56,7 +56,8 @@ std::string describe_importance(const trees::model& trained) {
 class train_command : public command {
  public:
   help_text help() const override {
-    return {"train", "Boosted trees from a table, as a model that XGBoost can load", examples};
+    return {"train", "Boosted trees from a table, as a model that XGBoost can load",
+            train_examples};
   }
 
   void add_options(CLI::App& parser) override {

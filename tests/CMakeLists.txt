@@ -2,9 +2,14 @@ find_package(GTest REQUIRED)
 find_package(rapidcheck REQUIRED)
 include(GoogleTest)
 
+add_library(twinfold_test_support STATIC cluster/thread_ranks.cpp support/backends.cpp support/main.cpp)
+target_include_directories(twinfold_test_support PUBLIC .)
+target_link_libraries(twinfold_test_support PUBLIC twinfold_internals GTest::gmock)
+# The tests' own loops need no speed, and this halves their build.
+target_compile_options(twinfold_test_support PUBLIC "$<$<COMPILE_LANGUAGE:CXX>:-O0>")
+
 add_executable(twinfold_tests
   cluster/input_split_test.cpp
-  cluster/thread_ranks.cpp
   core/bytes_test.cpp
   core/context_test.cpp
   core/decimal_test.cpp
@@ -29,14 +34,9 @@ add_executable(twinfold_tests
   engine/run_test.cpp
   engine/scaling_test.cpp
   engine/sharing_test.cpp
-  support/backends.cpp
   support/compare_rows.cpp
-  support/main.cpp
   support/reference.cpp)
-target_include_directories(twinfold_tests PRIVATE .)
-target_link_libraries(twinfold_tests PRIVATE twinfold_internals GTest::gmock rapidcheck)
-# The tests' own loops need no speed, and this halves their build.
-target_compile_options(twinfold_tests PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-O0>")
+target_link_libraries(twinfold_tests PRIVATE twinfold_test_support rapidcheck)
 twinfold_add_jobs(twinfold_tests
   HEADERS support/collecting_jobs.hpp support/jobs.hpp
   JOBS test::whole_rows test::sum_numbers test::by_remainder test::sum_doubles test::bounding_boxes

@@ -36,7 +36,7 @@ struct held_examples {
   std::optional<vector> weights;
 };
 
-train_options options_in(const keywords& given) {
+train_options train_options_in(const keywords& given) {
   train_options options;
   given.choose<objective>("objective",
                           {{"squared", objective::squared},
@@ -65,7 +65,7 @@ model fit(nb::handle training, nb::handle validation, const feature_list& featur
           std::vector<std::string> classes, nb::dict parameters, nb::handle on_round,
           stream_handle stream) {
   const keywords given(std::move(parameters));
-  train_options options = options_in(given);
+  train_options options = train_options_in(given);
   if (!on_round.is_none()) {
     options.report_every = 1;
     options.on_round = [on_round](const round_report& report) {

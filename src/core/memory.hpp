@@ -32,6 +32,20 @@ class mapped_pages {
   std::size_t size_ = 0;
 };
 
+/// Zeroed at first, on huge pages, and readable a page past its end.
+template <class T>
+class large_array {
+ public:
+  large_array() = default;
+  explicit large_array(std::size_t size) : pages_(size * sizeof(T)) {}
+
+  T* data() const { return reinterpret_cast<T*>(pages_.data()); }
+  std::size_t size() const { return pages_.size() / sizeof(T); }
+
+ private:
+  mapped_pages pages_;
+};
+
 /// Gives back the whole huge pages between two places in `mapped_pages`, whose contents are lost.
 void discard_pages(const void* begin, const void* end);
 

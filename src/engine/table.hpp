@@ -12,12 +12,12 @@ namespace twinfold::detail {
 
 using owned_memory = std::vector<std::shared_ptr<void>>;
 
-/// Zeroed, padded, and taking memory only where it is touched.
+/// A `large_array` that lives as long as `owner`.
 template <class T>
 T* allocate_on_host(owned_memory& owner, std::size_t count) {
-  const auto pages = std::make_shared<mapped_pages>(count * sizeof(T));
-  owner.push_back(pages);
-  return reinterpret_cast<T*>(pages->data());
+  const auto array = std::make_shared<large_array<T>>(count);
+  owner.push_back(array);
+  return array->data();
 }
 
 /// Items end to end. They have sizes and not offsets, so that they can move as they are.

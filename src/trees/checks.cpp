@@ -16,7 +16,7 @@ namespace {
 
 constexpr float largest_float = std::numeric_limits<float>::max();
 /// A device numbers its rows in 32 bits.
-constexpr std::size_t most_rows = std::numeric_limits<std::int32_t>::max();
+constexpr std::size_t most_rows_on_rank = std::numeric_limits<std::int32_t>::max();
 
 void require(bool holds, const std::string& cause, const std::string& remedy) {
   if (!holds) throw usage_error(cause, remedy);
@@ -33,8 +33,9 @@ void check_shape(const examples& rows, const char* role, std::size_t width) {
                       detail::counted(rows.targets.size(), "target"),
                       detail::counted(rows.weights.size(), "weight")),
           "Give a target for each row, and a weight for each or none.");
-  require(count <= most_rows, fmt::format("{} {} rows are too many for one process", count, role),
-          fmt::format("Spread them over ranks, with up to {} on each.", most_rows));
+  require(count <= most_rows_on_rank,
+          fmt::format("{} {} rows are too many for one process", count, role),
+          fmt::format("Spread them over ranks, with up to {} on each.", most_rows_on_rank));
 }
 
 void check_distinct(const std::vector<std::string>& names, const std::string& noun) {

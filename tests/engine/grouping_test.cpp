@@ -11,14 +11,12 @@ namespace {
 
 using test::grouped_lines;
 using test::groups_in;
+using test::lines_of;
 using testing::ElementsAre;
 using twinfold::device;
-using twinfold::source;
 
 // Enough for the CPU to cut the keys into several ranges, on each side of a shared run.
 constexpr std::size_t many = 150'000;
-
-auto lines_of(std::string_view text) { return twinfold::lines(source::memory(text)); }
 
 using Grouping = test::on_each_backend;
 TEST_ON_EACH_BACKEND(Grouping);

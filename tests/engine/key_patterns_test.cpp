@@ -10,25 +10,26 @@ namespace {
 using twinfold::device;
 using twinfold::source;
 
-constexpr std::size_t rows = 240'000;
+constexpr std::size_t row_count = 240'000;
 
 struct key_pattern {
   const char* name;
-  std::size_t (*key_of)(std::size_t row, std::size_t random);  // Below `rows`.
+  std::size_t (*key_of)(std::size_t row, std::size_t random);  // Below `row_count`.
 };
 
 constexpr key_pattern rare_repeats{"rare repeats", [](std::size_t row, std::size_t random) {
-                                     return row % 40 == 0 ? random % rows : row;
+                                     return row % 40 == 0 ? random % row_count : row;
                                    }};
-constexpr key_pattern late_repeats{"distinct, and then all again",
-                                   [](std::size_t row, std::size_t) { return row % (rows / 2); }};
+constexpr key_pattern late_repeats{
+    "distinct, and then all again",
+    [](std::size_t row, std::size_t) { return row % (row_count / 2); }};
 constexpr key_pattern patterns[] = {
     {"one hot key among distinct ones",
      [](std::size_t row, std::size_t random) { return random % 2 == 0 ? 7 : row; }},
     {"hot keys that change",
      [](std::size_t row, std::size_t random) { return row / 8 + random % 100; }},
     {"a long tail",
-     [](std::size_t, std::size_t random) { return random % rows >> random / rows % 18; }},
+     [](std::size_t, std::size_t random) { return random % row_count >> random / row_count % 18; }},
 };
 
 /// Keys sort as their numbers do, and a tenth of them are too long for the cache's first cells.
@@ -43,14 +44,14 @@ class KeyPatterns : public test::on_each_backend {
   static std::size_t check(const key_pattern& pattern) {
     std::mt19937_64 random(1);
     std::string text = "k,v\n";
-    std::vector<std::size_t> sums(rows);
-    for (std::size_t row = 0; row < rows; ++row) {
+    std::vector<std::size_t> sums(row_count);
+    for (std::size_t row = 0; row < row_count; ++row) {
       const std::size_t key = pattern.key_of(row, random());
       text += fmt::format("{},{}\n", key_text(key), row + 1);
       sums[key] += row + 1;
     }
     std::string expected = "k,sum_v\n";
-    for (std::size_t key = 0; key < rows; ++key)
+    for (std::size_t key = 0; key < row_count; ++key)
       if (sums[key] != 0) expected += fmt::format("{},{}\n", key_text(key), sums[key]);
 
     auto found = twinfold::group(
@@ -74,7 +75,7 @@ TEST_P(KeyPatterns, LeaveRareRepeatsToTheSort) {
 
 TEST_P(KeyPatterns, AreMergedAfterAllOnceRepeatsAreCommon) {
   // Of two devices, each may see a key just once.
-  EXPECT_LE(check(late_repeats), GetParam() == device::both ? rows / 2 : 0);
+  EXPECT_LE(check(late_repeats), GetParam() == device::both ? row_count / 2 : 0);
 }
 
 }  // namespace

@@ -11,10 +11,10 @@ using testing::ElementsAre;
 using twinfold::device;
 using twinfold::source;
 
-using placed = std::tuple<std::size_t, std::uint64_t, std::string>;
+using placed_record = std::tuple<std::size_t, std::uint64_t, std::string>;
 
-std::vector<placed> places_in(const auto& found) {
-  std::vector<placed> all;
+std::vector<placed_record> places_in(const auto& found) {
+  std::vector<placed_record> all;
   for (const auto [at, text] : found) all.emplace_back(at.source(), at.offset(), text);
   return all;
 }
@@ -54,12 +54,14 @@ TEST_P(MapOnly, TellsLinesAndWordsTheirPlaces) {
   for (const std::size_t chunk_size : {0, 1, 2, 3, 7}) {
     EXPECT_THAT(places_in(twinfold::run(test::placed_text{}, twinfold::lines(sources),
                                         make_context(chunk_size))),
-                ElementsAre(placed{0, 3, "one two"}, placed{0, 12, ""}, placed{0, 13, "three"},
-                            placed{0, 19, "four"}, placed{2, 0, " five"}));
+                ElementsAre(placed_record{0, 3, "one two"}, placed_record{0, 12, ""},
+                            placed_record{0, 13, "three"}, placed_record{0, 19, "four"},
+                            placed_record{2, 0, " five"}));
     EXPECT_THAT(places_in(twinfold::run(test::placed_text{}, twinfold::words(sources),
                                         make_context(chunk_size))),
-                ElementsAre(placed{0, 3, "one"}, placed{0, 7, "two"}, placed{0, 13, "three"},
-                            placed{0, 19, "four"}, placed{2, 1, "five"}));
+                ElementsAre(placed_record{0, 3, "one"}, placed_record{0, 7, "two"},
+                            placed_record{0, 13, "three"}, placed_record{0, 19, "four"},
+                            placed_record{2, 1, "five"}));
   }
 }
 
@@ -67,7 +69,7 @@ TEST_P(MapOnly, TellsRowsTheirPlacesAmongCommentsAndBlankLines) {
   for (const bool at_blanks : {false, true}) {
     const std::string gap = at_blanks ? " \t " : ",";
     std::string text = "a" + gap + "b\n";
-    std::vector<placed> expected;
+    std::vector<placed_record> expected;
     for (int i = 0; i < 4000; ++i) {
       if (i % 700 == 1) text += "# a note\r\n";
       if (i % 11 == 3) text += "\n";
@@ -85,7 +87,7 @@ TEST_P(MapOnly, TellsRowsTheirPlacesAmongCommentsAndBlankLines) {
 
 TEST_P(MapOnly, LeavesNoTraceOfASkippedRow) {
   std::string text = "a\n";
-  std::vector<placed> expected;
+  std::vector<placed_record> expected;
   for (int i = 0; i < 30'000; ++i) {
     const std::string cell = i % 997 == 0 ? "bad" : std::to_string(i);
     if (cell != "bad") expected.emplace_back(0, text.size(), cell);

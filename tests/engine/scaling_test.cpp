@@ -12,6 +12,7 @@ namespace {
 
 using test::grouped_lines;
 using test::groups_in;
+using test::lines_of;
 using test::spread;
 using testing::HasSubstr;
 using twinfold::context;
@@ -20,8 +21,6 @@ using twinfold::source;
 
 constexpr std::size_t tiny = 64 << 10;
 constexpr std::size_t small = 1 << 20;
-
-auto lines_of(std::string_view text) { return twinfold::lines(source::memory(text)); }
 
 std::string spread_key(std::mt19937& random) { return std::to_string(random() % 9000); }
 

@@ -12,7 +12,7 @@ using testing::StartsWith;
 using twinfold::index_t;
 using twinfold::reduction;
 
-constexpr index_t most = std::numeric_limits<index_t>::max();
+constexpr index_t largest_index = std::numeric_limits<index_t>::max();
 
 #define EXPECT_REFUSED(call, message) \
   EXPECT_THAT(test::message_of<twinfold::usage_error>([&] { call; }), StartsWith(message))
@@ -30,7 +30,7 @@ TEST_P(SegmentErrors, NameTheFirstWrongSizeBeforeAnyWrite) {
                  "segment_ids: `ids` has 3 items but `sizes` adds up to 2");
   EXPECT_REFUSED(segment_ids(on, upload<int>({}), out),
                  "segment_ids: `ids` has 3 items but `sizes` adds up to 0");
-  EXPECT_REFUSED(segment_ids(checked, upload<index_t>({most, most, 5}), out),
+  EXPECT_REFUSED(segment_ids(checked, upload<index_t>({largest_index, largest_index, 5}), out),
                  "segment_ids: `sizes` adds up to more than 2^63 - 1");
   EXPECT_REFUSED(offsets_from_sizes(checked, upload<int>({2'000'000'000, 2'000'000'000}), out),
                  "offsets_from_sizes: `offsets` has 32-bit integers, which cannot hold 4000000000");
@@ -53,8 +53,9 @@ TEST_P(SegmentErrors, NameTheFirstWrongOffsetBeforeAnyWrite) {
                  "segmented_reduce: offsets[2] is 1, after 2\n  Offsets start at 0");
   EXPECT_REFUSED(segmented_scan(checked, values, upload<int>({1, 3}), out),
                  "segmented_scan: offsets[0] is 1");
-  EXPECT_REFUSED(segmented_exclusive_scan(checked, values, upload<index_t>({0, -most, 3}), out),
-                 "segmented_exclusive_scan: offsets[1] is -9223372036854775807, after 0");
+  EXPECT_REFUSED(
+      segmented_exclusive_scan(checked, values, upload<index_t>({0, -largest_index, 3}), out),
+      "segmented_exclusive_scan: offsets[1] is -9223372036854775807, after 0");
   EXPECT_REFUSED(segment_ids_from_offsets(checked, upload<int>({0, 4}), out),
                  "segment_ids_from_offsets: `offsets` ends at 4 but the length of `ids` is 3");
   EXPECT_REFUSED(segmented_scan(on, values, upload<int>({0}), out),

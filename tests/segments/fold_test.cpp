@@ -15,7 +15,7 @@ using test::same_bytes;
 using testing::ElementsAre;
 using twinfold::index_t;
 using twinfold::reduction;
-using sizes = std::vector<index_t>;
+using size_list = std::vector<index_t>;
 
 template <class T>
 struct folded {
@@ -25,8 +25,8 @@ struct folded {
 /// From left to right, each column by itself. `given` starts an exclusive scan, and stands for an
 /// empty segment.
 template <class T>
-folded<T> plain_fold(const std::vector<T>& values, const sizes& each, std::size_t width, T given,
-                     auto combine) {
+folded<T> plain_fold(const std::vector<T>& values, const size_list& each, std::size_t width,
+                     T given, auto combine) {
   folded<T> out{std::vector<T>(each.size() * width, given), values, values};
   const T* value = values.data();
   T* inclusive = out.inclusive.data();
@@ -58,12 +58,12 @@ std::vector<T> rough_numbers(std::size_t count) {
   return as<T>(test::noise<std::int32_t>(count));
 }
 
-index_t total_of(const sizes& each) { return test::offsets_of(each).back(); }
+index_t total_of(const size_list& each) { return test::offsets_of(each).back(); }
 
 class Fold : public test::on_each_device {
  protected:
   template <class T, class Offset = int>
-  folded<T> fold(const std::vector<T>& values, const sizes& each, std::size_t width,
+  folded<T> fold(const std::vector<T>& values, const size_list& each, std::size_t width,
                  reduction operation, T given) {
     const auto items = upload(values);
     const auto offsets = upload(as<Offset>(test::offsets_of(each)));
@@ -82,7 +82,7 @@ class Fold : public test::on_each_device {
   }
 
   template <class T>
-  folded<T> fold_with_then(const std::vector<T>& values, const sizes& each, std::size_t width,
+  folded<T> fold_with_then(const std::vector<T>& values, const size_list& each, std::size_t width,
                            T given) {
     const auto items = upload(values);
     const auto offsets = upload(test::offsets_of(each));
@@ -105,7 +105,7 @@ class Fold : public test::on_each_device {
   }
 
   template <class T, class Offset = int>
-  void check(const std::vector<T>& values, const sizes& each, std::size_t width,
+  void check(const std::vector<T>& values, const size_list& each, std::size_t width,
              reduction operation) {
     const auto combine = [operation](T a, T b) {
       return operation == reduction::sum ? a + b : (operation == reduction::min) == (a < b) ? a : b;
@@ -115,7 +115,7 @@ class Fold : public test::on_each_device {
   }
 
   template <class T>
-  void check_then(const sizes& each, std::size_t width) {
+  void check_then(const size_list& each, std::size_t width) {
     std::vector<T> values = test::noise<T>(total_of(each) * width + 1);
     for (T& value : values) make_invertible(value);
     const T given = values.back();
@@ -146,7 +146,7 @@ class Fold : public test::on_each_device {
 };
 
 TEST_P(Fold, SumsIntegersWithWrapping) {
-  for_each_shape([&](const sizes& each) {
+  for_each_shape([&](const size_list& each) {
     check(test::noise<std::uint32_t>(total_of(each)), each, 1, reduction::sum);
     check<std::uint64_t, index_t>(test::noise<std::uint64_t>(total_of(each)), each, 1,
                                   reduction::sum);
@@ -154,7 +154,7 @@ TEST_P(Fold, SumsIntegersWithWrapping) {
 }
 
 TEST_P(Fold, SumsFloats) {
-  for_each_shape([&](const sizes& each) {
+  for_each_shape([&](const size_list& each) {
     check(small_numbers<float>(total_of(each)), each, 1, reduction::sum);
     check(small_numbers<double>(total_of(each)), each, 1, reduction::sum);
   });
@@ -162,7 +162,7 @@ TEST_P(Fold, SumsFloats) {
 
 TEST_P(Fold, FindsExtremesOfEachType) {
   int turn = 0;
-  for_each_shape([&](const sizes& each) {
+  for_each_shape([&](const size_list& each) {
     const std::size_t count = total_of(each);
     const reduction operation = turn % 2 == 0 ? reduction::min : reduction::max;
     switch (turn++ % 14 / 2) {
@@ -177,18 +177,18 @@ TEST_P(Fold, FindsExtremesOfEachType) {
 }
 
 TEST_P(Fold, KeepsTheOrderOfAUsersOperation) {
-  for_each_shape([&](const sizes& each) { check_then<test::line<std::uint32_t>>(each, 1); });
+  for_each_shape([&](const size_list& each) { check_then<test::line<std::uint32_t>>(each, 1); });
 }
 
 TEST_P(Fold, TakesLargeItems) {
-  for_each_shape([&](const sizes& each) { check_then<test::many_lines>(each, 1); }, 10'000);
+  for_each_shape([&](const size_list& each) { check_then<test::many_lines>(each, 1); }, 10'000);
   check_then<test::many_lines>({3, 256 * 1024 + 9000, 2}, 1);  // Three levels of nodes.
 }
 
 TEST_P(Fold, ReducesRows) {
-  for_each_shape([&](const sizes& each) { check_then<test::line<std::uint32_t>>(each, 2); });
+  for_each_shape([&](const size_list& each) { check_then<test::line<std::uint32_t>>(each, 2); });
   for_each_shape(
-      [&](const sizes& each) {
+      [&](const size_list& each) {
         check(test::noise<std::uint32_t>(total_of(each) * 3), each, 3, reduction::max);
         check(small_numbers<float>(total_of(each) * 8), each, 8, reduction::sum);
       },
@@ -198,12 +198,12 @@ TEST_P(Fold, ReducesRows) {
 }
 
 TEST_P(Fold, GivesTheBitsOfOneCore) {
-  const auto check_bits = [&](const sizes& each) {
+  const auto check_bits = [&](const size_list& each) {
     const std::vector<float> values = rough_numbers<float>(total_of(each));
     const auto sums = [&] { return fold(values, each, 1, reduction::sum, 0.25f); };
     const folded<float> actual = sums();
     expect_same(actual, on_one_core(sums));
-    const sizes offsets = test::offsets_of(each);
+    const size_list offsets = test::offsets_of(each);
     for (std::size_t segment = 0; segment < each.size(); ++segment) {
       if (each[segment] == 0) continue;
       ASSERT_EQ(actual.totals[segment], actual.inclusive[offsets[segment + 1] - 1]);
@@ -214,7 +214,7 @@ TEST_P(Fold, GivesTheBitsOfOneCore) {
 }
 
 TEST_P(Fold, GivesTheBitsOfOneCoreForOtherTypesAndRows) {
-  const sizes each = {700, 0, 3, 290'000, 2049, 1, 40'000};
+  const size_list each = {700, 0, 3, 290'000, 2049, 1, 40'000};
   const std::size_t count = total_of(each);
   const auto check_bits = [&](auto&& action) { expect_same(action(), on_one_core(action)); };
   std::vector<double> doubles = rough_numbers<double>(count);
@@ -229,7 +229,7 @@ TEST_P(Fold, GivesTheBitsOfOneCoreForOtherTypesAndRows) {
 
 TEST_P(Fold, BracketsByPositionAlone) {
   const std::vector<float> values = rough_numbers<float>(20'000);
-  sizes crowded(50'000);
+  size_list crowded(50'000);
   crowded[7] = 999;
   crowded.back() = 19'001;
   EXPECT_EQ(fold(values, {999, 19'001}, 1, reduction::sum, 0.0f).totals.back(),
@@ -237,7 +237,7 @@ TEST_P(Fold, BracketsByPositionAlone) {
 }
 
 TEST_P(Fold, SumsHalvesInFloat) {
-  const auto check_halves = [&]<class Half>(Half, const sizes& each, std::size_t width,
+  const auto check_halves = [&]<class Half>(Half, const size_list& each, std::size_t width,
                                             reduction operation) {
     const std::vector<float> values = small_numbers<float>(total_of(each) * width);
     const auto combine = [=](float a, float b) {
@@ -255,7 +255,7 @@ TEST_P(Fold, SumsHalvesInFloat) {
 }
 
 TEST_P(Fold, TakesExactMeansOfIntegers) {
-  const auto means = [&]<class T>(const std::vector<T>& values, const sizes& each,
+  const auto means = [&]<class T>(const std::vector<T>& values, const size_list& each,
                                   std::size_t width = 1) {
     const auto results = poisoned<double>(each.size() * width);
     twinfold::segmented_reduce(on, upload(values).rows(width), upload(test::offsets_of(each)),
@@ -295,7 +295,7 @@ TEST_P(Fold, GivesOneNanAndKeepsSignedZeros) {
   const std::vector<float> values = {INFINITY, -INFINITY, 1,     std::bit_cast<float>(0xFFC0'1234),
                                      2,        -0.0f,     -0.0f, 0.0f,
                                      -0.0f,    1e-45f,    1e-45f};
-  const sizes each = {2, 3, 2, 2, 2};
+  const size_list each = {2, 3, 2, 2, 2};
   EXPECT_TRUE(same_bytes(fold(values, each, 1, reduction::sum, 0.0f).totals,
                          {nan, nan, -0.0f, 0.0f, 3e-45f}));
   EXPECT_TRUE(same_bytes(fold(values, each, 1, reduction::min, 0.0f).totals,

@@ -29,6 +29,11 @@ std::string backend_name(const testing::TestParamInfo<twinfold::device>& info);
 /// Calls `check` once for each vector instruction set that is built in and that this machine has.
 void for_each_instruction_set(const std::function<void()>& check);
 
+/// `text` must outlive it.
+inline auto lines_of(std::string_view text) {
+  return twinfold::lines(twinfold::source::memory(text));
+}
+
 /// The message of the Error that `action` throws.
 template <class Error = twinfold::input_error>
 std::string message_of(auto&& action) {

@@ -1,4 +1,4 @@
-#include "core/gpu/session.hpp"
+#include "core/gpu/kernel_image.hpp"
 
 namespace twinfold::gpu {
 namespace {

@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "core/fork_guard.hpp"
+#include "core/gpu/kernel_image.hpp"
 #include "core/gpu_support.hpp"
 
 namespace twinfold::gpu {

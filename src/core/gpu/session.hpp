@@ -44,7 +44,4 @@ class session {
 /// The index of the GPU that is a process's to use.
 int device_for(node_place place);
 
-/// Whether this build has code for the current device.
-cudaError_t find_kernel_image();
-
 }  // namespace twinfold::gpu

@@ -20,9 +20,9 @@ unsigned multiprocessors() {
   return static_cast<unsigned>(count);
 }
 
-stream_memory::stream_memory(std::size_t size, cudaStream_t stream) : stream_(stream) {
+stream_memory::stream_memory(std::size_t size, cudaStream_t on) : stream_(on) {
   if (size != 0)
-    check(cudaMallocFromPoolAsync(&data_, size, current_pool(), stream), "allocate memory");
+    check(cudaMallocFromPoolAsync(&data_, size, current_pool(), on), "allocate memory");
 }
 
 stream_memory::stream_memory(stream_memory&& other) noexcept
@@ -44,6 +44,6 @@ stream_memory::~stream_memory() {
   if (data_ != nullptr) cudaFreeAsync(data_, stream_);
 }
 
-void wait_for(CUstream_st* stream) { check(cudaStreamSynchronize(stream), "finish its work"); }
+void wait_for(CUstream_st* on) { check(cudaStreamSynchronize(on), "finish its work"); }
 
 }  // namespace twinfold::gpu

@@ -8,9 +8,9 @@
 namespace twinfold::detail {
 namespace {
 
-constexpr std::size_t batch_size = 256;      // An index into a batch fits a byte.
-constexpr std::size_t smallest_block = 128;  // In words, as is the next.
-constexpr std::size_t largest_block = 32 << 10;
+constexpr std::size_t batch_size = 256;            // An index into a batch fits a byte.
+constexpr std::size_t smallest_group_block = 128;  // In words, as is the next.
+constexpr std::size_t largest_group_block = 32 << 10;
 
 }  // namespace
 
@@ -135,7 +135,7 @@ void group_table::clear(memory_pool& pool) {
 
 const word* group_table::copy_in(const word* entry, std::size_t words, memory_pool& pool) {
   if (blocks_.empty() || blocks_.back().space.size() - blocks_.back().used < words + copy_slack) {
-    const std::size_t usual = std::clamp(words_ / 16, smallest_block, largest_block);
+    const std::size_t usual = std::clamp(words_ / 16, smallest_group_block, largest_group_block);
     blocks_.push_back({pool.allocate(std::max(words + copy_slack, usual)), 0});
   }
   entry_block& last = blocks_.back();

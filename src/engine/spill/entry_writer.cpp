@@ -6,7 +6,7 @@
 namespace twinfold::detail {
 namespace {
 
-constexpr std::size_t largest_block = 128 << 10;
+constexpr std::size_t largest_written_block = 128 << 10;
 constexpr std::size_t blocks_in_scratch = 16;
 
 std::span<const word> words_of_pages(const mapped_pages& pages) {
@@ -20,8 +20,8 @@ entry_writer::entry_writer(block_store& store, memory_budget& budget)
 
 void entry_writer::open_block(std::size_t words) {
   if (open_.used != 0) full_.push_back(open_);
-  const std::size_t usual =
-      std::bit_floor(std::min(budget_.scratch_per_thread() / blocks_in_scratch, largest_block));
+  const std::size_t usual = std::bit_floor(
+      std::min(budget_.scratch_per_thread() / blocks_in_scratch, largest_written_block));
   open_ = {pool_.allocate(std::max(words + copy_slack, usual / sizeof(word))), 0};
 }
 

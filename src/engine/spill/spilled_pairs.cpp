@@ -11,7 +11,7 @@ namespace {
 
 using gpu::pair_extent;
 
-constexpr std::size_t largest_block = 2 << 20;
+constexpr std::size_t largest_pair_block = 2 << 20;
 
 /// Steps through one column of a block, on either device.
 class column_cursor {
@@ -76,7 +76,7 @@ void spilled_pairs::add(const pair_list& pairs, device where) {
     std::memcpy(host, from, size);
   };
   const std::size_t most_words =
-      std::min(scope_.budget().scratch_per_thread() / 8, largest_block) / sizeof(word);
+      std::min(scope_.budget().scratch_per_thread() / 8, largest_pair_block) / sizeof(word);
   std::vector<word> buffer;
   for (const pair_block& whole : pairs.blocks) {
     column_cursor keys(whole.keys, whole.count, fetch);

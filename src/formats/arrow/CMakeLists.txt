@@ -13,3 +13,4 @@ add_library(twinfold_arrow STATIC
   values.cpp)
 target_link_libraries(twinfold_arrow PUBLIC twinfold_internals)
 twinfold_make_embeddable(twinfold_arrow)
+set_source_files_properties(type.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)  # A private name clashes.

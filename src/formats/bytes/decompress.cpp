@@ -17,9 +17,9 @@ namespace twinfold::detail {
 namespace {
 
 /// The loop around a library's decoder.
-class unpacker : public byte_filter {
+class decompressor : public byte_filter {
  public:
-  unpacker(std::shared_ptr<byte_source> packed, const char* tool)
+  decompressor(std::shared_ptr<byte_source> packed, const char* tool)
       : byte_filter(std::move(packed)), tool_(tool) {}
 
   bool has_checksum() const override { return true; }
@@ -61,10 +61,10 @@ class unpacker : public byte_filter {
   const char* damage_ = nullptr;
 };
 
-class gzip_decompressor final : public unpacker {
+class gzip_decompressor final : public decompressor {
  public:
   explicit gzip_decompressor(std::shared_ptr<byte_source> packed)
-      : unpacker(std::move(packed), "gzip") {
+      : decompressor(std::move(packed), "gzip") {
     constexpr int with_gzip_header = 16;
     if (inflateInit2(&stream_, MAX_WBITS + with_gzip_header) != Z_OK) throw std::bad_alloc();
   }
@@ -92,10 +92,10 @@ class gzip_decompressor final : public unpacker {
   z_stream stream_{};
 };
 
-class zstd_decompressor final : public unpacker {
+class zstd_decompressor final : public decompressor {
  public:
   explicit zstd_decompressor(std::shared_ptr<byte_source> packed)
-      : unpacker(std::move(packed), "zstd") {
+      : decompressor(std::move(packed), "zstd") {
     if (!context_) throw std::bad_alloc();
     constexpr int longest_window_bits = 31;  // What `zstd --long=31` writes.
     ZSTD_DCtx_setParameter(context_.get(), ZSTD_d_windowLogMax, longest_window_bits);

@@ -8,12 +8,12 @@
 namespace twinfold::detail {
 namespace {
 
-constexpr int picture_width = 760;
-constexpr int picture_height = 480;
-constexpr double left = 60;
-constexpr double right = picture_width - 90;
-constexpr double top = 84;
-constexpr double bottom = picture_height - 52;
+constexpr int chart_width = 760;
+constexpr int chart_height = 480;
+constexpr double axes_left = 60;
+constexpr double axes_right = chart_width - 90;
+constexpr double axes_top = 84;
+constexpr double axes_bottom = chart_height - 52;
 
 struct point {
   double x;
@@ -52,28 +52,31 @@ void write_svg(const plan_comparison& comparison, text_sink& out) {
   for (const compared_plan& row : rows) most_memory = std::max(most_memory, row.peak_activations);
   const std::vector<double> memories = axis_ticks(most_memory, 8);
   const std::vector<double> bubbles = axis_ticks(rows.empty() ? 0 : rows[0].bubble, 6);
-  const auto x_of = [&](double memory) { return left + (right - left) * memory / memories.back(); };
+  const auto x_of = [&](double memory) {
+    return axes_left + (axes_right - axes_left) * memory / memories.back();
+  };
   const auto y_of = [&](double bubble) {
-    return bottom - (bottom - top) * bubble / bubbles.back();
+    return axes_bottom - (axes_bottom - axes_top) * bubble / bubbles.back();
   };
 
-  svg_canvas canvas(out, picture_width, picture_height,
+  svg_canvas canvas(out, chart_width, chart_height,
                     fmt::format("Bubble against memory: {} x {} (ranks x microbatches)",
                                 options.ranks, options.microbatches));
   draw_legend(canvas);
   for (const double memory : memories) {
-    canvas.line(x_of(memory), top, x_of(memory), bottom, "grid");
-    canvas.text(x_of(memory), bottom + 18, "centre", figure(memory));
+    canvas.line(x_of(memory), axes_top, x_of(memory), axes_bottom, "grid");
+    canvas.text(x_of(memory), axes_bottom + 18, "centre", figure(memory));
   }
   for (const double bubble : bubbles) {
-    canvas.line(left, y_of(bubble), right, y_of(bubble), "grid");
-    canvas.text(left - 8, y_of(bubble) + 4, "right", figure(bubble));
+    canvas.line(axes_left, y_of(bubble), axes_right, y_of(bubble), "grid");
+    canvas.text(axes_left - 8, y_of(bubble) + 4, "right", figure(bubble));
   }
-  canvas.text((left + right) / 2, bottom + 40, "centre", "peak memory of a rank, in microbatches");
-  canvas.text(left - 4, top - 12, "right", "bubble");
+  canvas.text((axes_left + axes_right) / 2, axes_bottom + 40, "centre",
+              "peak memory of a rank, in microbatches");
+  canvas.text(axes_left - 4, axes_top - 12, "right", "bubble");
   if (const double limit = options.max_activations.value_or(never); limit <= memories.back()) {
-    canvas.line(x_of(limit), top - 6, x_of(limit), bottom, "limit");
-    canvas.text(x_of(limit), top - 12, "centre", "limit");
+    canvas.line(x_of(limit), axes_top - 6, x_of(limit), axes_bottom, "limit");
+    canvas.text(x_of(limit), axes_top - 12, "centre", "limit");
   }
 
   std::vector<point> labels;

@@ -11,8 +11,8 @@ namespace twinfold::detail {
 namespace {
 
 constexpr int picture_width = 1400;
-constexpr int left = 76;
-constexpr int plot_width = picture_width - left - 24;
+constexpr int plot_left = 76;
+constexpr int plot_width = picture_width - plot_left - 24;
 constexpr int top = 84;
 constexpr int ops_height = 20;
 constexpr int memory_height = 14;
@@ -41,19 +41,19 @@ class plan_picture {
         plan_.model.op_count() <= most_shapes && plan_.timed.orders[0].size() <= most_ops_in_row;
     for (int rank = 0; rank < plan_.model.ranks(); ++rank) {
       const int y = top + row_height * rank;
-      canvas_.text(left - 8, y + 14, "right", fmt::format("rank {}", rank));
-      canvas_.text(left - 8, y + ops_height + memory_height - 1, "note",
+      canvas_.text(plot_left - 8, y + 14, "right", fmt::format("rank {}", rank));
+      canvas_.text(plot_left - 8, y + ops_height + memory_height - 1, "note",
                    fmt::format("peak {:.4g}", plan_.timed.peak_activations[rank]));
       const std::string memory = draws_each_op ? draw_ops(rank, y) : draw_cells(rank, y);
       const int floor = y + ops_height + 1 + memory_height;
-      canvas_.path(fmt::format("M{} {}{}V{}Z", left, floor, memory, floor), "memory");
+      canvas_.path(fmt::format("M{} {}{}V{}Z", plot_left, floor, memory, floor), "memory");
     }
     canvas_.finish();
   }
 
  private:
   double x_of(double time) const {
-    return left + (plan_.timed.makespan > 0 ? time / plan_.timed.makespan * plot_width : 0);
+    return plot_left + (plan_.timed.makespan > 0 ? time / plan_.timed.makespan * plot_width : 0);
   }
 
   std::string memory_step(double x, int y, double memory) const {
@@ -103,7 +103,7 @@ class plan_picture {
     const int count = std::min(plot_width, static_cast<int>(most_shapes) / plan_.model.ranks());
     const double width = static_cast<double>(plot_width) / count;
     std::string outline;
-    double x = left;
+    double x = plot_left;
     for (const timeline_cell& cell : sample_timeline(plan_, rank, count)) {
       if (cell.shown != nullptr) canvas_.box(x, y, width, ops_height, cell.shown->colour);
       outline += memory_step(x, y, cell.memory);

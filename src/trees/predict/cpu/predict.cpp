@@ -7,7 +7,7 @@
 namespace twinfold::trees {
 namespace {
 
-constexpr std::size_t tile_rows = 128;
+constexpr std::size_t rows_walked_at_once = 128;
 
 struct tile {
   const float* cells;
@@ -27,7 +27,7 @@ void walk(const forest& flat, const flat_tree& tree, const tile rows) {
     const float value = row[node.feature];
     return IsPlain ? node.left + (value >= node.threshold ? 1 : 0) : node.next(value, sets);
   };
-  std::uint32_t at[tile_rows];
+  std::uint32_t at[rows_walked_at_once];
   const flat_node root = nodes[tree.root];
   for (std::size_t i = 0; i < rows.count; ++i) at[i] = step(root, rows.cells + i * rows.width);
   for (std::uint32_t depth = 1; depth < tree.depth; ++depth) {
@@ -45,8 +45,8 @@ void walk(const forest& flat, const flat_tree& tree, const tile rows) {
 
 void add_leaves(const forest& flat, std::uint32_t outputs, matrix_view<const float> features,
                 float* margins) {
-  for (std::size_t first = 0; first < features.rows; first += tile_rows) {
-    const std::size_t count = std::min(tile_rows, features.rows - first);
+  for (std::size_t first = 0; first < features.rows; first += rows_walked_at_once) {
+    const std::size_t count = std::min(rows_walked_at_once, features.rows - first);
     const tile rows{features.data + first * features.width, count, features.width,
                     margins + first * outputs, outputs};
     unsigned missing = 0;

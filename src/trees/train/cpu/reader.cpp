@@ -12,13 +12,13 @@ class cpu_columns final : public sorted_columns {
  public:
   cpu_columns(const workers& threads, matrix_view<const float> cells, feature_range columns)
       : threads_(threads), rows_(cells.rows), count_(columns.size()), keys_(rows_ * count_) {
-    constexpr std::size_t tile_rows = 512;
-    threads.for_each(detail::divide_up(rows_, tile_rows), [&](std::size_t tile, std::size_t) {
-      const std::size_t end = std::min(rows_, (tile + 1) * tile_rows);
+    constexpr std::size_t rows_per_task = 512;
+    threads.for_each(detail::divide_up(rows_, rows_per_task), [&](std::size_t tile, std::size_t) {
+      const std::size_t end = std::min(rows_, (tile + 1) * rows_per_task);
       for (std::size_t i = 0; i < count_; ++i) {
         const float* values = cells.data + columns.begin + i;
         std::uint32_t* keys = keys_.data() + i * rows_;
-        for (std::size_t row = tile * tile_rows; row < end; ++row)
+        for (std::size_t row = tile * rows_per_task; row < end; ++row)
           keys[row] = key_of(values[row * cells.width]);
       }
     });

@@ -37,18 +37,6 @@ class workers {
   detail::thread_pool& pool_;
 };
 
-/// Zeroed at first, on huge pages, and readable a page past its end.
-template <class T>
-class large_array {
- public:
-  large_array() = default;
-  explicit large_array(std::size_t size) : pages_(size * sizeof(T)) {}
-
-  T* data() const { return reinterpret_cast<T*>(pages_.data()); }
-  std::size_t size() const { return pages_.size() / sizeof(T); }
-
- private:
-  detail::mapped_pages pages_;
-};
+using detail::large_array;
 
 }  // namespace twinfold::trees
