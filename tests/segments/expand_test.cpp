@@ -7,11 +7,11 @@ namespace {
 
 using test::as;
 using test::same_bytes;
+using test::size_list;
 using twinfold::index_t;
-using sizes = std::vector<index_t>;
 
-sizes plain_ids(const sizes& each) {
-  sizes ids;
+size_list plain_ids(const size_list& each) {
+  size_list ids;
   for (std::size_t segment = 0; segment < each.size(); ++segment)
     if (each[segment] > 0) ids.resize(ids.size() + each[segment], static_cast<index_t>(segment));
   return ids;
@@ -21,7 +21,7 @@ class Expand : public test::on_each_device {
  protected:
   template <class Size, class Id>
   void check_ids() {
-    for_each_shape([&](const sizes& each) {
+    for_each_shape([&](const size_list& each) {
       const std::vector<Id> expected = as<Id>(plain_ids(each));
       const auto given = upload(as<Size>(each));
       EXPECT_EQ(twinfold::total_size(on, given), expected.size());
@@ -41,10 +41,10 @@ class Expand : public test::on_each_device {
   }
 
   template <class T>
-  void check_repeat(const sizes& counts, std::size_t width) {
+  void check_repeat(const size_list& counts, std::size_t width) {
     SCOPED_TRACE(testing::Message() << width << " of " << sizeof(T) << " bytes");
     const std::vector<T> values = test::noise<T>(counts.size() * width);
-    const sizes ids = plain_ids(counts);
+    const size_list ids = plain_ids(counts);
     std::vector<T> expected(ids.size() * width);
     T* to = expected.data();
     for (const index_t id : ids)
@@ -63,9 +63,9 @@ TEST_P(Expand, RepeatsWordsOfEachSize) {
   struct alignas(16) pair_of_words {
     std::uint64_t a, b;
   };
-  for_each_shape([&](const sizes& counts) { check_repeat<float>(counts, 1); });
+  for_each_shape([&](const size_list& counts) { check_repeat<float>(counts, 1); });
   for_each_shape(
-      [&](const sizes& counts) {
+      [&](const size_list& counts) {
         check_repeat<char>(counts, 1);
         check_repeat<twinfold::bfloat16>(counts, 1);
         check_repeat<double>(counts, 1);
@@ -76,7 +76,7 @@ TEST_P(Expand, RepeatsWordsOfEachSize) {
 
 TEST_P(Expand, RepeatsRowsAndOddTypes) {
   for_each_shape(
-      [&](const sizes& counts) {
+      [&](const size_list& counts) {
         check_repeat<std::array<char, 7>>(counts, 1);
         check_repeat<float>(counts, 3);
         check_repeat<twinfold::float16>(counts, counts.size() < 5000 ? 64 : 5);
@@ -87,7 +87,7 @@ TEST_P(Expand, RepeatsRowsAndOddTypes) {
 }
 
 TEST_P(Expand, VisitsEachItemOnce) {
-  for_each_shape([&](const sizes& each) {
+  for_each_shape([&](const size_list& each) {
     std::vector<test::visit> expected;
     for (std::size_t segment = 0; segment < each.size(); ++segment)
       for (index_t rank = 0; rank < each[segment]; ++rank)

@@ -12,10 +12,10 @@ namespace {
 
 using test::as;
 using test::same_bytes;
+using test::size_list;
 using testing::ElementsAre;
 using twinfold::index_t;
 using twinfold::reduction;
-using size_list = std::vector<index_t>;
 
 template <class T>
 struct folded {

@@ -11,6 +11,8 @@
 
 namespace test {
 
+using size_list = std::vector<twinfold::index_t>;
+
 using twinfold::index_t;
 
 /// Bytes on one device, between two margins that must stay as they were made.
