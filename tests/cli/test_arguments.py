@@ -112,7 +112,7 @@ def test_threads_follow_the_affinity_mask(twinfold):
     assert listed.startswith(b"cpu    1 thread,")
 
 
-def test_devices_names_the_mpi_that_is_linked(twinfold):
+def test_devices_names_the_mpi_that_was_built(twinfold):
     listed = twinfold("devices").decode().splitlines()[-1]
     assert listed.startswith("mpi ")
-    assert ("none" in listed) == (b"MPI_Get_library_version" not in twinfold.program.read_bytes())
+    assert ("none" not in listed) == twinfold.program.with_name("twinfold-mpi.so").exists()
