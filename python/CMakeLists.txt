@@ -6,13 +6,14 @@ find_package(nanobind CONFIG REQUIRED)
 nanobind_add_module(twinfold_python NB_SUPPRESS_WARNINGS NB_DOMAIN twinfold
   src/arrays.cpp
   src/contexts.cpp
+  src/frames.cpp
   src/module.cpp
   src/plans.cpp
   src/reports.cpp
   src/segments.cpp
   src/tables.cpp
   src/trees.cpp)
-target_link_libraries(twinfold_python PRIVATE twinfold_arrow)
+target_link_libraries(twinfold_python PRIVATE twinfold_internals)
 target_compile_definitions(twinfold_python PRIVATE TWINFOLD_VERSION="${PROJECT_VERSION}")
 # PyTorch and CuPy bring CUDA runtimes of their own, which must not be taken for ours.
 target_link_options(twinfold_python PRIVATE "LINKER:--exclude-libs,ALL")

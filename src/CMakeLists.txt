@@ -37,6 +37,7 @@ target_link_libraries(twinfold PRIVATE
   $<BUILD_INTERFACE:twinfold_warnings> fmt::fmt hwy::hwy hwy::hwy_contrib TBB::tbb PkgConfig::utf8proc)
 
 add_subdirectory(cluster)
+add_subdirectory(columns)
 add_subdirectory(engine)
 add_subdirectory(formats)
 add_subdirectory(query)
@@ -62,7 +63,3 @@ endif()
 add_library(twinfold_internals INTERFACE)
 target_include_directories(twinfold_internals INTERFACE .)
 target_link_libraries(twinfold_internals INTERFACE twinfold twinfold_warnings fmt::fmt hwy::hwy)
-
-if(TWINFOLD_PYTHON)
-  add_subdirectory(formats/arrow)
-endif()

@@ -10,6 +10,7 @@ target_compile_options(twinfold_test_support PUBLIC "$<$<COMPILE_LANGUAGE:CXX>:-
 
 add_executable(twinfold_tests
   cluster/input_split_test.cpp
+  columns/floats_test.cpp
   core/bytes_test.cpp
   core/context_test.cpp
   core/decimal_test.cpp
@@ -24,6 +25,7 @@ add_executable(twinfold_tests
   formats/records_test.cpp
   formats/temporary_name_test.cpp
   query/count_test.cpp
+  query/frames_test.cpp
   query/group_errors_test.cpp
   query/group_test.cpp
   query/queries_test.cpp

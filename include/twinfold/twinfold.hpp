@@ -1,6 +1,7 @@
 // The whole library. A job's own header needs only "twinfold/mapreduce/job.hpp".
 #pragma once
 #include "twinfold/core/devices.hpp"
+#include "twinfold/io/frame.hpp"
 #include "twinfold/jobs/count.hpp"
 #include "twinfold/jobs/group.hpp"
 #include "twinfold/mapreduce/run.hpp"

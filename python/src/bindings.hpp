@@ -78,7 +78,7 @@ class keywords {
   }
 
   /// Calls with the same options share one; see `kept_context`.
-  context make_context() const;
+  context make_context(std::optional<int> home_gpu = {}) const;
 
  private:
   nb::handle find(const char* name) const;

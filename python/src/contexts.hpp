@@ -7,7 +7,8 @@ namespace twinfold::python {
 
 /// The context of a recent call whose options settled to the same, or else a new one. Calls that
 /// run on it at the same time share its limits on memory.
-context kept_context(context_options options);
+/// A context starts one GPU, so columns that are on another get one of their own.
+context kept_context(context_options options, int gpu);
 
 /// Forgets them all. Each ends with the last call or result that uses it.
 void release_contexts();

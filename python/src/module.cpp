@@ -80,7 +80,7 @@ void keywords::read_size(const char* name, std::size_t& into) const {
   into = *size;
 }
 
-context keywords::make_context() const {
+context keywords::make_context(std::optional<int> home_gpu) const {
   context_options options;
   choose<device>("device",
                  {{"auto", device::automatic},
@@ -96,7 +96,7 @@ context keywords::make_context() const {
   read_size("gpu_memory", options.gpu_memory);
   if (const auto folder = get<nb::bytes>("temp_dir"); folder.is_valid())
     options.temp_dir = view_of(folder);
-  return kept_context(std::move(options));
+  return kept_context(std::move(options), home_gpu.value_or(0));
 }
 
 }  // namespace twinfold::python

@@ -1,7 +1,9 @@
 // `group` and `count`.
 #include <nanobind/stl/pair.h>
 
-#include "formats/arrow/result_table.hpp"
+#include "arrays.hpp"
+#include "formats/arrow/frame_source.hpp"
+#include "frames.hpp"
 #include "tables.hpp"
 #include "twinfold/jobs/count.hpp"
 #include "twinfold/jobs/group.hpp"
@@ -83,46 +85,45 @@ nb::tuple describe(const statistics& stats) {
                         to_list(stats.warnings), to_list(stats.detected), stats.gpu_problem);
 }
 
-/// Returns the table, or None where it went to a file; the statistics; and the columns that were
-/// read of a stream. `inputs` are as `source_of` takes them, or else one capsule and a name.
-nb::tuple run(const nb::list& inputs, const keywords& given, arrow::result_options result,
+/// Returns the table, or None where it went to a file, and the statistics. `inputs` is a frame, or
+/// a list of what `source_of` takes.
+nb::tuple run(nb::handle inputs, const keywords& given,
               const std::function<report(std::vector<source>, const context&)>& make_report) {
   std::vector<source> sources;
-  std::shared_ptr<arrow::stream_source> stream;
-  for (const nb::handle input : inputs) {
-    if (nb::isinstance<nb::tuple>(input) && nb::isinstance<nb::capsule>(input[0])) {
-      const auto name = nb::cast<std::string>(input[1]);
-      stream = std::make_shared<arrow::stream_source>(reader_of(input[0], name), zone_offset);
-      sources.emplace_back(stream, name);
-    } else {
-      sources.push_back(source_of(input));
-    }
+  std::optional<int> home_gpu;
+  if (nb::isinstance<nb::list>(inputs)) {
+    for (const nb::handle input : inputs) sources.push_back(source_of(input));
+  } else {
+    arrow::table_access access = access_to(inputs);
+    if (access.place) home_gpu = access.place->device;
+    sources.push_back(
+        frame_source(std::move(access), nb::cast<std::string>(inputs.attr("name")), zone_offset));
   }
-  result.source = stream.get();
+  arrow::result_options result;
   given.read("exact", result.is_exact);
   for (const auto& [name, format] : given.get<text_pairs>("key_types"))
-    result.key_types.emplace_back(name, arrow::type(format));
+    result.key_types.emplace_back(name, arrow::column_type(format));
   std::optional<std::string> path;
   if (const auto name = given.get<nb::bytes>("output"); name.is_valid()) path = view_of(name);
   const std::optional<format> chosen = format_in(given);
-  const context ctx = given.make_context();
+  const context ctx = given.make_context(home_gpu);
 
   std::optional<shared_table> table;
   const statistics stats = without_gil([&] {
+    const device_scope there(home_gpu.value_or(0), home_gpu ? stream_handle(0) : std::nullopt,
+                             false);
     std::optional<output> destination;
     if (path) destination.emplace(*path, chosen);
     report found = make_report(std::move(sources), ctx);
-    if (destination)
-      found.write(std::move(*destination));
-    else
-      table = {std::make_shared<const arrow::table>(table_of(found, result))};
-    return found.stats();
+    if (destination) found.write(std::move(*destination));
+    statistics all = found.stats();
+    if (!destination) table.emplace(to_arrow(body_of(found), result, all));
+    return all;
   });
-  return nb::make_tuple(table, describe(stats),
-                        stream ? stream->columns_used() : std::vector<std::size_t>());
+  return nb::make_tuple(table, describe(stats));
 }
 
-nb::tuple run_group(const nb::list& inputs, nb::dict keywords_given) {
+nb::tuple run_group(nb::handle inputs, nb::dict keywords_given) {
   const keywords given(std::move(keywords_given));
   group_options options{.table = table_options_in(given)};
   given.read("by", options.by);
@@ -132,16 +133,12 @@ nb::tuple run_group(const nb::list& inputs, nb::dict keywords_given) {
   given.read("date_format", options.date_format);
   given.read("round", options.round);
   read_order(given, options);
-  return run(inputs, given,
-             {.round = options.round,
-              .date_format = options.date_format,
-              .missing = options.table.missing},
-             [&](std::vector<source> sources, const context& ctx) {
-               return group(std::move(sources), options, ctx);
-             });
+  return run(inputs, given, [&](std::vector<source> sources, const context& ctx) {
+    return group(std::move(sources), options, ctx);
+  });
 }
 
-nb::tuple run_count(const nb::list& inputs, nb::dict keywords_given) {
+nb::tuple run_count(nb::handle inputs, nb::dict keywords_given) {
   const keywords given(std::move(keywords_given));
   count_options options;
   given.read("words", options.words);
@@ -149,10 +146,9 @@ nb::tuple run_count(const nb::list& inputs, nb::dict keywords_given) {
   given.read("strip_punctuation", options.strip_punctuation);
   given.read("encoding", options.text.encoding);
   read_order(given, options);
-  return run(inputs, given, {.counts_texts = true},
-             [&](std::vector<source> sources, const context& ctx) {
-               return count(std::move(sources), options, ctx);
-             });
+  return run(inputs, given, [&](std::vector<source> sources, const context& ctx) {
+    return count(std::move(sources), options, ctx);
+  });
 }
 
 }  // namespace

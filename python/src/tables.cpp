@@ -4,6 +4,7 @@
 
 #include "formats/arrow/flat_columns.hpp"
 #include "formats/arrow/table_text.hpp"
+#include "frames.hpp"
 
 namespace twinfold::python {
 namespace {
@@ -22,47 +23,85 @@ nb::capsule capsule_of(Struct made, const char* label) {
 }
 
 template <class T>
-std::span<T> room_for(const shared_table& table, std::size_t column, const flat_array<T>& out) {
-  if (column >= table.rows->fields.size() || out.size() != table.rows->rows())
-    throw nb::index_error();
+std::span<T> room_for(const arrow::table& rows, std::size_t column, const flat_array<T>& out) {
+  if (column >= rows.fields.size() || out.size() != rows.rows()) throw nb::index_error();
   return {out.data(), out.size()};
 }
 
-nb::list describe_fields(const shared_table& table) {
-  constexpr const char* kinds[] = {"number", "flag", "moment", "text", "other"};
+const char* kind_of(const arrow::column_type& type) {
+  if (type.stored == detail::storage::other) return "other";
+  if (type.is_text()) return "text";
+  if (type.means == detail::meaning::flag) return "flag";
+  return type.is_temporal() && type.means != detail::meaning::period ? "time" : "number";
+}
+
+/// What `Table.array` holds.
+struct placed_array {
+  arrow::flat_array flat;
+  std::optional<int> gpu;
+
+  nb::ndarray<> capsule() const {
+    using code = nb::dlpack::dtype_code;
+    const detail::storage stored = flat.type.stored;
+    const code kind = stored == detail::storage::floats            ? code::Float
+                      : stored == detail::storage::signed_integers ? code::Int
+                                                                   : code::UInt;
+    const nb::capsule owner(new arrow::flat_array(flat), [](void* kept) noexcept {
+      delete static_cast<arrow::flat_array*>(kept);
+    });
+    return {const_cast<void*>(flat.values.get()),
+            {flat.size},
+            owner,
+            {},
+            {static_cast<std::uint8_t>(kind), static_cast<std::uint8_t>(8 * flat.type.width), 1},
+            gpu ? nb::device::cuda::value : nb::device::cpu::value,
+            gpu.value_or(0)};
+  }
+};
+
+placed_array array_of(shared_table& table, std::size_t column) {
+  if (column >= table.rows().fields.size()) throw nb::index_error();
+  const auto place = table.place();
+  return {without_gil([&] { return arrow::flatten(table.rows(), column, place); }),
+          place ? std::optional(place->device) : std::nullopt};
+}
+
+nb::list describe_fields(shared_table& table) {
   nb::list fields;
-  for (const arrow::field& each : table.rows->fields)
-    fields.append(nb::make_tuple(to_str(each.name), kinds[static_cast<int>(each.values.kind())],
-                                 each.values.format, each.indices.has_value()));
+  for (const arrow::field& each : table.rows().fields)
+    fields.append(nb::make_tuple(to_str(each.name), kind_of(each.values), each.values.format,
+                                 each.indices.has_value()));
   return fields;
 }
 
-nb::list codes(const shared_table& table, std::size_t column, const flat_array<std::int64_t>& out) {
-  const std::span room = room_for(table, column, out);
+nb::list codes(shared_table& table, std::size_t column, const flat_array<std::int64_t>& out) {
+  const arrow::table& rows = *table.on_host();
+  const std::span room = room_for(rows, column, out);
   nb::list values;
   for (const std::string& value :
-       without_gil([&] { return copy_codes(*table.rows, column, zone_offset, room); }))
+       without_gil([&] { return copy_codes(rows, column, zone_offset, room); }))
     values.append(nb::bytes(value.data(), value.size()));
   return values;
 }
 
-nb::str to_string(const shared_table& table, nb::dict options) {
+nb::str to_string(shared_table& table, nb::dict options) {
   const keywords given(std::move(options));
   const format chosen = format_in(given).value_or(format::csv);
   const auto most_rows = given.get("rows", all_rows);
+  const arrow::table& rows = *table.on_host();
   std::string text;
   without_gil([&] {
-    write_text(*table.rows, chosen, most_rows, zone_offset,
-               [&](std::string_view part) { text += part; });
+    write_text(rows, chosen, most_rows, zone_offset, [&](std::string_view part) { text += part; });
   });
   return to_str(text);
 }
 
-void write(const shared_table& table, const nb::bytes& path, nb::dict options) {
+void write(shared_table& table, const nb::bytes& path, nb::dict options) {
   const std::optional<format> chosen = format_in(keywords(std::move(options)));
+  const arrow::table& rows = *table.on_host();
   without_gil([&, name = std::string(view_of(path))] {
     output destination(name, chosen);
-    write_text(*table.rows, destination.format(), all_rows, zone_offset,
+    write_text(rows, destination.format(), all_rows, zone_offset,
                [&](std::string_view part) { destination.write(part); });
     destination.commit();
   });
@@ -70,10 +109,16 @@ void write(const shared_table& table, const nb::bytes& path, nb::dict options) {
 
 }  // namespace
 
-arrow::stream_reader reader_of(nb::handle capsule, std::string name) {
-  void* stream = PyCapsule_GetPointer(capsule.ptr(), stream_label);
-  if (stream == nullptr) throw nb::python_error();
-  return {*static_cast<arrow::c_stream*>(stream), std::move(name)};
+// The caller's stream may be gone when the table is next used, and all its work is done.
+shared_table::shared_table(detail::arrow_result result)
+    : rows_(std::make_shared<const arrow::table>(std::move(result.rows))), place_(result.place) {
+  if (place_) place_->stream = nullptr;
+}
+
+const std::shared_ptr<const arrow::table>& shared_table::on_host() {
+  if (!on_host_)
+    on_host_ = place_ ? std::make_shared<const arrow::table>(copy_to_host(*rows_, nullptr)) : rows_;
+  return on_host_;
 }
 
 int zone_offset(const std::string& zone, std::int64_t seconds) {
@@ -94,33 +139,40 @@ std::optional<format> format_in(const keywords& given) {
 }
 
 void bind_tables(nb::module_& module) {
+  nb::class_<placed_array>(module, "FlatArray")
+      .def("capsule", &placed_array::capsule)
+      .def("gpu", [](const placed_array& array) { return array.gpu; });
   nb::class_<shared_table>(module, "Table")
       .def_static("read",
-                  [](nb::handle capsule, std::string name) {
-                    arrow::stream_reader reader = reader_of(capsule, std::move(name));
-                    return shared_table{std::make_shared<const arrow::table>(
-                        without_gil([&] { return reader.read_all(); }))};
+                  [](nb::handle capsule, const std::string& name) {
+                    const arrow::batch_stream stream =
+                        import_exported(capsule, name, arrow::top_level::table);
+                    return shared_table(
+                        {without_gil([&] { return read_all(stream, name); }), std::nullopt});
                   })
-      .def("rows", [](const shared_table& table) { return table.rows->rows(); })
+      .def("rows", [](shared_table& table) { return table.rows().rows(); })
       .def("fields", describe_fields)
       .def("schema",
-           [](const shared_table& table) {
-             return capsule_of(export_schema(table.rows->fields), "arrow_schema");
+           [](shared_table& table) {
+             return capsule_of(arrow::export_schema(table.rows().fields), "arrow_schema");
            })
       .def("stream",
-           [](const shared_table& table) {
-             return capsule_of(export_stream(table.rows), stream_label);
+           [](shared_table& table) {
+             return capsule_of(arrow::export_stream(table.on_host()), stream_label);
            })
       .def("floats",
-           [](const shared_table& table, std::size_t column, const flat_array<double>& out) {
-             without_gil([&] { copy_floats(*table.rows, column, room_for(table, column, out)); });
+           [](shared_table& table, std::size_t column, const flat_array<double>& out) {
+             const arrow::table& rows = *table.on_host();
+             without_gil([&] { copy_floats(rows, column, room_for(rows, column, out)); });
            })
       .def("integers",
-           [](const shared_table& table, std::size_t column, const flat_array<std::int64_t>& out) {
+           [](shared_table& table, std::size_t column, const flat_array<std::int64_t>& out) {
+             const arrow::table& rows = *table.on_host();
              return without_gil(
-                 [&] { return copy_integers(*table.rows, column, room_for(table, column, out)); });
+                 [&] { return copy_integers(rows, column, room_for(rows, column, out)); });
            })
       .def("codes", codes)
+      .def("array", array_of)
       .def("to_string", to_string)
       .def("write", write);
 }

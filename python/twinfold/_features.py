@@ -59,8 +59,8 @@ def _pandas_columns(pandas: Any, frame: Any) -> Iterator[_Column]:
 def _arrow_columns(frame: Any) -> Iterator[_Column]:
     table = _core.Table.read(frame.__arrow_c_stream__(), "X")
     for place, (name, kind, _, is_encoded) in enumerate(table.fields()):
-        if kind in ("moment", "other"):
-            raise _refuse_column(name, "dates or times" if kind == "moment" else "nested values")
+        if kind in ("time", "other"):
+            raise _refuse_column(name, "dates or times" if kind == "time" else "nested values")
         if kind == "text" or is_encoded:
             places, texts = _columns.codes(table, place)
             yield _Column(name, places, [label(text) for text in texts])

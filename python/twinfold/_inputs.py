@@ -3,11 +3,11 @@
 import glob
 import importlib
 import os
-import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Mapping
 from typing import IO, Any, Protocol
 
 from ._errors import InputNotFoundError, wrong, wrong_type
+from ._frames import Frame, dataset_query, frame_of
 from ._table import Path
 
 
@@ -15,13 +15,12 @@ class ArrowStream(Protocol):
     def __arrow_c_stream__(self) -> object: ...
 
 
-Data = Path | IO[Any] | Iterable[Path | IO[Any]] | ArrowStream
+class LazyFrame(Protocol):
+    def collect_schema(self) -> object: ...
+
+
+Data = Path | IO[Any] | Iterable[Path | IO[Any]] | ArrowStream | LazyFrame | Mapping[str, Any]
 Source = bytes | tuple[object, str]
-ColumnFinder = Callable[[list[Source]], list[int]]
-
-
-def _stream(table: Any, name: str = "") -> list[Source]:
-    return [(table.__arrow_c_stream__(), name or f"<{type(table).__name__}>")]
 
 
 def _is_plain_path(path: str) -> bool:
@@ -51,30 +50,15 @@ def _datasets() -> Any:
         raise ImportError("reading Parquet needs pyarrow\n  pip install pyarrow") from None
 
 
-def _scan(dataset: Any, name: str, columns_used: ColumnFinder) -> list[Source]:
-    """Reads only the columns that the query needs. Nulls keep the others' places."""
-    datasets = _datasets()
-    used = columns_used(_stream(dataset.schema.empty_table(), name))
-    columns = {
-        column: datasets.field(column) if place in used else datasets.scalar(None)
-        for place, column in enumerate(dataset.schema.names)
-    }
-    return _stream(dataset.scanner(columns=columns).to_reader(), name)
-
-
-def sources_of(data: Any, columns_used: ColumnFinder) -> tuple[list[Source], bool]:
-    """Also says whether they are text."""
+def sources_of(data: Any) -> list[Source] | Frame:
     # The usual case comes first, which is worth some microseconds on a small file.
     if isinstance(data, str) and data.isascii() and _is_plain_path(data):
-        return [data.encode()], True
-    if hasattr(data, "__arrow_c_stream__"):
-        return _stream(data), False
-    datasets = sys.modules.get("pyarrow.dataset")
-    if datasets and isinstance(data, datasets.Dataset):
-        return _scan(data, "<Dataset>", columns_used), False
+        return [data.encode()]
+    if frame := frame_of(data):
+        return frame
 
     found: list[str | Source] = []
-    is_one = isinstance(data, str | bytes | dict) or hasattr(data, "read")
+    is_one = isinstance(data, str | bytes) or hasattr(data, "read")
     for item in [data] if is_one or not isinstance(data, Iterable) else data:
         if isinstance(item, str | os.PathLike):
             found += _paths(item)
@@ -83,7 +67,7 @@ def sources_of(data: Any, columns_used: ColumnFinder) -> tuple[list[Source], boo
         else:
             raise wrong_type(
                 f"an input cannot be of type {type(item).__name__}",
-                "Give paths, open files, or one table that has __arrow_c_stream__.",
+                "Give paths, open files, a dict of arrays, or one table that has __arrow_c_stream__.",
             )
     if not found:
         raise wrong("no input was given", "Give at least one path.")
@@ -95,5 +79,5 @@ def sources_of(data: Any, columns_used: ColumnFinder) -> tuple[list[Source], boo
         # A folder is a partitioned table, which pyarrow takes only by itself.
         files = parquet[0] if len(parquet) == 1 else parquet
         name = parquet[0] if len(parquet) == 1 else f"<{len(parquet)} Parquet files>"
-        return _scan(_datasets().dataset(files, partitioning="hive"), name, columns_used), False
-    return [os.fsencode(each) if isinstance(each, str) else each for each in found], True
+        return dataset_query(_datasets().dataset(files, partitioning="hive"), name)
+    return [os.fsencode(each) if isinstance(each, str) else each for each in found]

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, overload
 
 from . import _core
 from ._errors import InputWarning, wrong
+from ._frames import Frame
 from ._inputs import Data, Source, sources_of
 from ._options import TEXT_OPTIONS, Columns, CountOptions, GroupOptions, settle, texts
 from ._public import public
@@ -19,22 +20,21 @@ if TYPE_CHECKING:
 
 
 def _run(
-    job: Callable[[list[Source], dict[str, Any]], _core.Report],
+    job: Callable[[list[Source] | Frame, dict[str, Any]], _core.Report],
     data: Data,
     output: Path | None,
     options: dict[str, Any],
 ) -> Table | None:
     if output is None and "format" in options:
         raise wrong("format needs an output", "Give output= too, or call to_string on the result.")
-    sources, is_text = sources_of(
-        data, lambda empty: job(empty, {**options, "device": "cpu", "gpu_share": None})[2]
-    )
+    sources = sources_of(data)
+    is_text = isinstance(sources, list)
     if not is_text and (needless := sorted(TEXT_OPTIONS.intersection(options))):
         raise wrong(f"{needless[0]} is for text, and this input is an Arrow table", "Leave it out.")
-    # From text, rows go straight to the file and are never all in memory.
-    if output is not None and is_text:
+    # Rows go straight to the file, and are never all in memory, unless a frame's keys change type.
+    if output is not None and (is_text or "key_types" not in options):
         options["output"] = os.fsencode(output)
-    rows, facts, _ = job(sources, options)
+    rows, facts = job(sources, options)
 
     for remark in remarks_on(facts):
         warnings.warn(remark, InputWarning, stacklevel=3)
@@ -64,8 +64,10 @@ def group(
     >>> twinfold.group("trips.csv", by=["city"], sum=["fare"], count=True)
 
     data
-        A path, a glob, an open file or a list of those; or anything that has the Arrow C stream
-        interface. Paths that end in .parquet are read through pyarrow.
+        A path, a glob, an open file or a list of those; a data frame; a dict of NumPy, PyTorch or
+        CuPy arrays; or anything that has the Arrow C stream interface. Columns that are on a GPU are
+        grouped there.
+        Paths that end in .parquet are read through pyarrow.
     by
         The key columns: a name, a number from 1, or a list. A key may be a part of its cell, like
         "ts:month" or "code:1-3". Without any, the result is one row of totals.

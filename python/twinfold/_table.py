@@ -20,6 +20,22 @@ Path = str | os.PathLike[str]
 _SHOWN_ROWS = 20
 
 
+class _SharedArray:
+    """Numbers that `from_dlpack` of NumPy, PyTorch or CuPy takes with no copy."""
+
+    def __init__(self, array: _core.FlatArray) -> None:
+        self._array = array
+
+    def __dlpack__(self, **_: object) -> object:
+        # They have all been written, so no stream has anything to wait for.
+        return self._array.capsule()
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        cpu, cuda = 1, 2
+        gpu = self._array.gpu()
+        return (cpu, 0) if gpu is None else (cuda, gpu)
+
+
 @public
 class Table:
     """What `group` or `count` found, as Arrow columns.
@@ -52,6 +68,15 @@ class Table:
         if name not in self.columns:
             raise KeyError(name)
         return to_numpy(self._rows, self.columns.index(name))
+
+    def array(self, name: str) -> _SharedArray:
+        """One column of numbers for `from_dlpack`, on the GPU if the input's columns were there.
+
+        >>> torch.from_dlpack(table.array("sum_spend"))
+        """
+        if name not in self.columns:
+            raise KeyError(name)
+        return _SharedArray(self._rows.array(self.columns.index(name)))
 
     def __contains__(self, name: object) -> bool:
         return name in self.columns

@@ -53,6 +53,7 @@ class byte_buffer {
   std::size_t capacity_ = 0;
 };
 
+#ifndef __CUDACC__  // It has no such vectors.
 /// Copies `text` a vector at a time, and returns false where `flags_of` flags one of its bytes.
 /// A vector must be readable after `text`, and writable after its copy.
 TWINFOLD_DETAIL_INLINE bool copy_unless(std::string_view text, char* out, auto flags_of) {
@@ -74,5 +75,6 @@ TWINFOLD_DETAIL_INLINE bool copy_unless(std::string_view text, char* out, auto f
   const auto halves = reinterpret_cast<word_vector>(flags | (copy_part(at) & within));
   return (halves[0] | halves[1]) == 0;
 }
+#endif
 
 }  // namespace twinfold::detail

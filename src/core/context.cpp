@@ -80,10 +80,13 @@ context_state::context_state(context_options options)
       budget_(options_.memory, options_.threads),
       place_(place_of(options_.ranks)) {}
 
-gpu::session& context_state::gpu() {
+gpu::session& context_state::gpu(std::optional<int> wanted) {
   const std::lock_guard lock(gpu_mutex_);
+  if (gpu_ && wanted && *wanted != gpu::device_of(*gpu_))
+    throw device_error("the columns are on another GPU than the one that this context has started",
+                       "Give each GPU a context of its own.");
   if (!gpu_) {
-    gpu_ = gpu::start_session(place_, options_.gpu_memory);
+    gpu_ = gpu::start_session({place_.rank, place_.ranks, wanted}, options_.gpu_memory);
     gpu_host_memory_.add(std::min(gpu::host_memory_for(options_.threads), budget_.room() / 2));
   }
   gpu::make_current(*gpu_);

@@ -24,8 +24,8 @@ class context_state {
   memory_budget& budget() { return budget_; }
 
   /// Starts the GPU on the first call, and makes it the calling thread's. Throws device_error, with
-  /// the reason, where it cannot.
-  gpu::session& gpu();
+  /// the reason, where it cannot, or where it has started another than the `wanted` one.
+  gpu::session& gpu(std::optional<int> wanted = {});
   bool gpu_is_started();
 
   /// Passes `update` to the user's callback, unless that was called a moment ago. The run may

@@ -39,6 +39,7 @@ class decimal {
 
   /// Plain digits: no exponent, no trailing zeros, no "-0".
   std::string to_string() const;
+  double to_double() const;
   long double to_long_double() const;
 
   std::strong_ordering operator<=>(const decimal& other) const;
@@ -50,7 +51,6 @@ class decimal {
   int digit_at(int power) const;
   std::strong_ordering compare_size(const decimal& other) const;
   std::string to_scientific() const;
-  double to_double() const;
 
   bool negative_ = false;
   std::string digits_;  // No zero at either end; empty for 0.

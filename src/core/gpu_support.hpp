@@ -1,6 +1,7 @@
 // What code that knows nothing of CUDA may ask of it. `gpu/` or `no_gpu/` answers, as linked.
 #pragma once
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "twinfold/core/devices.hpp"
@@ -15,6 +16,13 @@ class session;
 struct node_place {
   std::size_t rank = 0;
   std::size_t ranks = 1;
+  std::optional<int> device = {};  ///< In place of its turn's, where its data is on that one.
+};
+
+/// The GPU that has some arrays, and the stream whose earlier work may still be writing them.
+struct array_place {
+  int device = 0;
+  CUstream_st* stream = nullptr;
 };
 
 /// Throws `unusable(why)` where there is no GPU to run on. `memory` is as in `context_options`.
@@ -51,6 +59,16 @@ inline constexpr std::size_t staging_size = 2 << 20;
 
 /// Copies finished work through pinned memory. It takes many threads at once to fill the link.
 void copy_to_host(session& gpu, void* host, const void* device, std::size_t size);
+
+/// For a stream of the calling thread's current device.
+array_place place_of(CUstream_st* on);
+int device_of(const session& gpu);
+
+// For arrays that belong to no session. Each waits for the copy.
+void download_array(array_place from, void* host, const void* device, std::size_t size);
+std::shared_ptr<const char> upload_array(array_place to, const void* host, std::size_t size);
+/// `handle` points to a cudaEvent_t.
+void wait_for_event(const void* handle);
 
 /// Fills in `gpus` or `why_no_gpu`.
 void find_gpus(device_list& devices);

@@ -3,6 +3,7 @@ target_sources(twinfold PRIVATE
   aggregate/cpu/combining_sink.cpp
   aggregate/cpu/preaggregation_table.cpp
   aggregate/group_table.cpp
+  aggregate/partitioned_groups.cpp
   aggregate/partitions.cpp
   collect/collecting.cpp
   collect/cpu/collector.cpp
@@ -14,6 +15,9 @@ target_sources(twinfold PRIVATE
   group_set.cpp
   result_body.cpp
   run_scope.cpp
+  scan/column_sink.cpp
+  scan/frame_reader.cpp
+  scan/frame_splits.cpp
   scan/input_split.cpp
   scan/map_input.cpp
   scan/map_phase.cpp
@@ -21,7 +25,6 @@ target_sources(twinfold PRIVATE
   scan/same_input.cpp
   scan/sharing.cpp
   scan/text_splits.cpp
-  scan/frame_splits.cpp
   sort/condense.cpp
   sort/range_partitioner.cpp
   sort/shuffled_ranges.cpp
@@ -49,6 +52,7 @@ if(TWINFOLD_HAS_CUDA)
     scan/gpu/batch_ring.cpp
     scan/gpu/feeder.cpp
     scan/gpu/mapper.cpp
+    scan/gpu/uploaded_batch.cpp
     sort/gpu/sorts.cu)
 else()
   target_sources(twinfold PRIVATE no_gpu/stand_ins.cpp)

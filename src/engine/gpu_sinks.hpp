@@ -7,6 +7,7 @@
 #include <span>
 #include <vector>
 
+#include "columns/column.hpp"
 #include "engine/entries.hpp"
 #include "engine/table.hpp"
 
@@ -29,6 +30,14 @@ class sink {
   /// Maps records in device memory. Returns false where the job failed on one, and keeps nothing.
   /// Where it throws out_of_memory it keeps nothing either, and needs `hand_over` to go on.
   virtual bool add(const detail::record_batch& records, std::span<const piece_start> pieces) = 0;
+
+  /// The same for a job that takes columns. The views are on the host, and their values on the
+  /// device.
+  virtual bool add_columns(const detail::column_batch& /*batch*/, bool /*is_whole_input*/) {
+    return false;
+  }
+  /// Whether the last records were refused for being unusual, and not for being bad.
+  virtual bool has_declined() const { return false; }
 
   /// Has the host take all that it holds, and frees that. Returns false where there was nothing.
   virtual bool hand_over() = 0;

@@ -26,6 +26,14 @@ struct group_set {
   std::vector<std::shared_ptr<const void>> memory = {};
   /// Empty where each key has one entry, among those of all ranks.
   std::function<void(entry_match)> combine_repeat = {};
+  /// Entries with a greater tag are never combined, even where they are equal.
+  std::uint32_t last_combined_tag = ~std::uint32_t{0};
+
+  /// The same with no entries.
+  group_set kind() const {
+    return {
+        .format = format, .combine_repeat = combine_repeat, .last_combined_tag = last_combined_tag};
+  }
 
   std::size_t words() const;
   bool is_in_memory() const;

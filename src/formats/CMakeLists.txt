@@ -1,4 +1,15 @@
 target_sources(twinfold PRIVATE
+  arrow/array_builder.cpp
+  arrow/flat_columns.cpp
+  arrow/frame_source.cpp
+  arrow/key_parser.cpp
+  arrow/result_builder.cpp
+  arrow/result_types.cpp
+  arrow/streams.cpp
+  arrow/table.cpp
+  arrow/table_access.cpp
+  arrow/table_text.cpp
+  batch_writer.cpp
   bytes/byte_source.cpp
   bytes/decode.cpp
   bytes/footer.cpp
@@ -6,9 +17,9 @@ target_sources(twinfold PRIVATE
   bytes/output_file.cpp
   bytes/temporary_name.cpp
   bytes/decompress.cpp
+  column_source.cpp
   csv/chunk_queue.cpp
   csv/cpu/marks.cpp
-  csv/cpu/numbers.cpp
   csv/cpu/scanner.cpp
   csv/faults.cpp
   csv/line_ends.cpp
@@ -24,6 +35,7 @@ target_sources(twinfold PRIVATE
   csv/source_log.cpp
   csv/source_reader.cpp
   csv/tidy_rows.cpp
+  frame.cpp
   input.cpp
   input_plan.cpp
   table_writer.cpp)

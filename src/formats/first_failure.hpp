@@ -23,6 +23,7 @@ class first_failure {
     source_ = std::move(source);
   }
 
+  std::uint64_t order() const { return order_; }
   bool has_happened() const { return order_ != none; }
   bool is_at_or_before(std::uint64_t order) const { return order_ <= order; }
 

@@ -8,7 +8,6 @@
 #include "core/text.hpp"
 #include "formats/bytes/decode.hpp"
 #include "formats/input_plan.hpp"
-#include "formats/typed_source.hpp"
 #include "twinfold/core/error.hpp"
 #include "twinfold/io/record_position.hpp"
 
@@ -22,6 +21,11 @@ detail::shared_plan share(input_plan plan) {
   if (plan.dropped_sources + plan.sources.size() > record_position::most_sources)
     throw usage_error(fmt::format("there are over {} sources", record_position::most_sources),
                       "Join some of the files.");
+  if (plan.sources.size() > 1 && std::ranges::any_of(plan.sources, [](const source& each) {
+        return column_source_of(each) != nullptr;
+      }))
+    throw usage_error("a frame cannot be read together with other sources",
+                      "Join them into one frame first.");
   return std::make_shared<const input_plan>(std::move(plan));
 }
 
@@ -82,9 +86,9 @@ table_input detail::plan_rows(std::vector<source> sources, const table_options& 
   check(options);
   input_plan plan{.sources = std::move(sources), .kind = record_kind::rows, .table = options};
   auto first = plan.sources.begin();
-  if (const typed_source* typed = plan.typed()) {
+  if (const column_source* typed = plan.typed()) {
     plan.first.header_line = column_index::no_line;
-    for (const typed_column& column : typed->columns()) plan.first.columns.push_back(column.name);
+    plan.first.columns = typed->names();
   }
   for (; plan.typed() == nullptr && first != plan.sources.end(); ++first) {
     plan.first = open(*first);

@@ -54,6 +54,24 @@ void input_plan::select(std::vector<std::size_t> positions) {
       table.header ? first.header_line : 0);
 }
 
+void input_plan::request(std::vector<column_request> columns) {
+  takes_columns = true;
+  requests = std::move(columns);
+  batch_columns.assign(requests.size(), 0);
+  if (kind != record_kind::rows) return;
+  std::vector<std::size_t> positions;
+  for (const bool as_number : {false, true}) {
+    for (std::size_t i = 0; i < requests.size(); ++i) {
+      if ((requests[i].form == column_form::number) != as_number) continue;
+      batch_columns[i] = static_cast<std::uint32_t>(positions.size());
+      positions.push_back(requests[i].column = selected[requests[i].column]);
+    }
+  }
+  number_count = static_cast<std::uint32_t>(
+      std::ranges::count(requests, column_form::number, &column_request::form));
+  select(std::move(positions));
+}
+
 std::vector<named_column> input_plan::find_columns(std::string_view names) const {
   const column_index& index = *selected_names;
   const auto named = [&](std::size_t position, std::string_view name) {
@@ -99,6 +117,7 @@ open_source input_plan::open(std::size_t index, std::shared_ptr<source_log> log,
   else
     file = kind == record_kind::rows ? open_rows(index, longest)
                                      : open_text(sources[index], kind, table.encoding);
+  file.layout.batch_columns = batch_columns;
   file.longest = longest;
   file.log = std::move(log);
   file.index = dropped_sources + index;
@@ -119,9 +138,10 @@ open_source input_plan::open_rows(std::size_t index, std::size_t longest) const 
   layout.widths.usual = std::max(layout.widths.usual, layout.widths.least);
   if (keeps_empty_rows) keep_empty_rows(file);
   layout.missing = join_markers(table.missing);
+  layout.batch_columns = batch_columns;
   layout.styles = settle_styles(file, number_count, table);
-  if (screen != nullptr) layout.styles = settle_styles_of_wanted_rows(file, *screen, table);
-  layout.screen = screen;
+  if (filter != nullptr && number_count != 0)
+    layout.styles = settle_styles_of_wanted_rows(file, *filter, table);
   return file;
 }
 

@@ -7,8 +7,10 @@
 #include <string>
 #include <vector>
 
+#include "formats/column_source.hpp"
 #include "formats/csv/opening/column_index.hpp"
 #include "formats/csv/opening/open_source.hpp"
+#include "formats/csv/sample_filter.hpp"
 
 namespace twinfold::detail {
 
@@ -64,17 +66,23 @@ class input_plan {
   /// Positions in `first.columns`, and the names there.
   std::vector<std::size_t> selected = {};
   std::shared_ptr<const column_index> selected_names = {};
-  std::uint32_t number_count = 0;      ///< At the end of `selected`.
-  const row_screen* screen = nullptr;  ///< For those columns. It must outlast the runs.
+  std::uint32_t number_count = 0;  ///< At the end of `selected`.
   /// Rows of bare delimiters are data, and so are the empty lines of a table with one column.
   bool keeps_empty_rows = false;
-  /// For a typed source: which of the first of `selected` serve only as whole keys.
-  std::vector<bool> whole_keys = {};
 
-  /// Null for text. A typed source is the only one of its plan.
-  typed_source* typed() const { return sources.empty() ? nullptr : typed_source_of(sources[0]); }
+  // For a job that takes column batches.
+  bool takes_columns = false;
+  std::vector<column_request> requests = {};
+  std::vector<std::uint32_t> batch_columns = {};  ///< As in `record_layout`.
+  const sample_filter* filter = nullptr;          ///< It must outlast the runs.
+
+  /// Null for text. A column source is the only one of its plan.
+  column_source* typed() const { return sources.empty() ? nullptr : column_source_of(sources[0]); }
 
   void select(std::vector<std::size_t> positions);
+  /// Narrows it to what a job that takes column batches has asked for, by places in `selected`.
+  void request(std::vector<column_request> columns);
+
   /// As `table_input::find_columns`.
   std::vector<named_column> find_columns(std::string_view names) const;
 

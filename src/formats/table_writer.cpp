@@ -66,8 +66,7 @@ std::vector<std::string> json_prefixes(const std::vector<output_column>& columns
 row_buffer::row_buffer(const table_writer& writer)
     : delimiters_(byte_vector{} + delimiter_of(writer.format_)),
       format_(writer.format_),
-      cell_prefixes_(&writer.cell_prefixes_),
-      collected_(writer.collector_ != nullptr ? writer.collector_->make_part() : nullptr) {}
+      cell_prefixes_(&writer.cell_prefixes_) {}
 
 void row_buffer::begin_cell() {
   if (format_ == format::json) put((*cell_prefixes_)[column_++]);
@@ -89,7 +88,6 @@ void row_buffer::put_quoted(std::string_view prefix, std::string_view cell) {
 }
 
 void row_buffer::add_unusual(std::string_view cell) {
-  if (collected_) return collected_->add_text(cell);
   is_utf8_ = is_utf8_ && detail::is_utf8(cell);
   const auto needs_quotes = [this](char byte) {
     // Where its locale splits at semicolons, a spreadsheet would find a new cell after one.
@@ -118,7 +116,6 @@ void row_buffer::add_name(std::string_view name) {
 }
 
 void row_buffer::add_number(std::string_view digits) {
-  if (collected_) return collected_->add_number(digits);
   begin_cell();
   if (!digits.empty())
     put(digits);
@@ -127,6 +124,11 @@ void row_buffer::add_number(std::string_view digits) {
   else if (format_ != format::table && cell_prefixes_->size() == 1)
     put("\"\"");  // Or the row would be an empty line, which readers skip.
   end_cell(out_.room_for(1));
+}
+
+void row_buffer::add_infinity(bool negative) {
+  const std::string text = negative ? "-inf" : "inf";
+  add_number(format_ == format::json ? '"' + text + '"' : text);
 }
 
 table_writer::table_writer(format chosen, std::vector<output_column> columns, sink output)
@@ -145,12 +147,6 @@ table_writer::table_writer(format chosen, std::vector<output_column> columns, si
   write(header);
 }
 
-// As a table, each cell takes the way that is out of line.
-table_writer::table_writer(const std::vector<output_column>& columns, row_collector& collector)
-    : format_(format::table), collector_(&collector) {
-  collector.start(columns);
-}
-
 void table_writer::measure(const std::function<void()>& write_all) {
   if (held_.empty()) return;
   widen_for(held_);
@@ -159,9 +155,7 @@ void table_writer::measure(const std::function<void()>& write_all) {
   stage_ = stage::measured;
 }
 
-void table_writer::write(const row_buffer& part) {
-  collector_ != nullptr ? collector_->take(*part.collected_) : write(part.formatted());
-}
+void table_writer::write(const row_buffer& part) { write(part.formatted()); }
 
 void table_writer::write(std::string_view text) {
   if (text.empty()) return;
@@ -179,7 +173,7 @@ void table_writer::write(std::string_view text) {
 
 void table_writer::finish() {
   if (format_ == format::json) output_(has_rows_ ? "\n]\n" : "]\n");
-  if (format_ == format::table && collector_ == nullptr) write_aligned(held_);
+  if (format_ == format::table) write_aligned(held_);
 }
 
 void table_writer::widen_for(std::string_view rows) {

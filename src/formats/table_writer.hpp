@@ -6,29 +6,11 @@
 #include <string_view>
 #include <vector>
 
+#include "columns/output_column.hpp"
 #include "core/byte_buffer.hpp"
-#include "formats/row_collector.hpp"
 #include "twinfold/io/output.hpp"
 
 namespace twinfold::detail {
-
-/// What settles the type of a column that is collected.
-enum class column_role {
-  key,
-  key_part,
-  count,
-  sum,
-  quantile,
-  quotient,  ///< Rounded to a double.
-  value,     ///< One of the input's.
-};
-
-struct output_column {
-  std::string name;
-  bool is_number = false;
-  column_role role = is_number ? column_role::count : column_role::key;
-  std::size_t source = 0;  ///< The input's column that it comes from.
-};
 
 class table_writer;
 
@@ -56,8 +38,11 @@ class alignas(64) row_buffer {
   /// Plain decimal digits, or nothing for a missing value.
   void add_number(std::string_view digits);
 
-  /// The same in place: `print` writes up to `longest_printed` bytes and returns their end. Where
-  /// it returns null instead, so that there is no cell, this returns false.
+  /// A number that JSON has no digits for.
+  void add_infinity(bool negative);
+
+  /// The same as `add_number` in place: `print` writes up to `longest_printed` bytes and returns
+  /// their end. Where it returns null instead, so that there is no cell, this returns false.
   static constexpr std::size_t longest_printed = 64;
   TWINFOLD_DETAIL_INLINE bool print_number(auto&& print) {
     char* out = out_.room_for(longest_printed + 1);
@@ -65,15 +50,13 @@ class alignas(64) row_buffer {
     if (end == nullptr) return false;
     if (is_delimited() && end != out) [[likely]]
       end_cell(end);
-    else if (collected_)
-      collected_->add_number({out, end});
     else
       add_number(std::string(out, end));
     return true;
   }
 
   void end_row() {
-    if (!collected_) out_.data()[out_.size() - 1] = format_ == format::json ? '}' : '\n';
+    out_.data()[out_.size() - 1] = format_ == format::json ? '}' : '\n';
     column_ = 0;
     ++rows_;
   }
@@ -109,7 +92,6 @@ class alignas(64) row_buffer {
   std::size_t rows_ = 0;
   bool is_utf8_ = true;
   byte_buffer out_;
-  std::unique_ptr<collected_rows> collected_;
 };
 
 class table_writer {
@@ -118,9 +100,6 @@ class table_writer {
 
   /// Writes the header, unless the format must see all rows first.
   table_writer(format chosen, std::vector<output_column> columns, sink output);
-  /// Makes no text: its parts pass their cells on.
-  table_writer(const std::vector<output_column>& columns, row_collector& collector);
-
   /// `format::table` must know its widths before it writes a row, so it holds all rows, unless it
   /// has seen them once here. For the other formats, this does nothing.
   void measure(const std::function<void()>& write_all);
@@ -139,7 +118,6 @@ class table_writer {
   format format_;
   std::vector<output_column> columns_;
   sink output_;
-  row_collector* collector_ = nullptr;
   std::vector<std::string> cell_prefixes_;  // What goes before each cell of a row.
   bool has_rows_ = false;
   std::string held_;  // For `format::table`: printable cells between tabs and line feeds.

@@ -1,30 +1,52 @@
 target_sources(twinfold PRIVATE
+  aggregates/count_distinct.cpp
+  aggregates/quantile.cpp
+  aggregates/variance.cpp
+  arrow_result.cpp
+  attachments.cpp
   bind/column_arguments.cpp
-  bind/column_survey.cpp
   bind/columns.cpp
   bind/conditions.cpp
   bind/date_formats.cpp
   bind/group_query.cpp
   bind/row_order.cpp
-  bind/unicode_facts.cpp
+  bind/type_inference.cpp
   count.cpp
-  finish/aggregate_reader.cpp
-  finish/cut_quantiles.cpp
-  finish/group_rows.cpp
-  finish/key_order.cpp
-  finish/number_forms.cpp
-  finish/picks.cpp
-  finish/quantile.cpp
-  finish/tallies.cpp
-  finish/totals.cpp
-  finish/variance.cpp
+  cpu/aggregating_sink.cpp
+  cpu/batch_filter.cpp
+  cpu/entry_output.cpp
+  cpu/first_fault.cpp
+  cpu/group_ids.cpp
+  cpu/key_batch.cpp
+  cpu/partial_states.cpp
+  cpu/value_log.cpp
+  expr/character_table.cpp
+  finish/finisher.cpp
+  finish/group_view.cpp
+  finish/ordered_groups.cpp
+  finish/result_batch.cpp
+  finish/selection.cpp
+  finish/write_parts.cpp
   group.cpp
-  map/group_job.cpp
-  map/plain_group_job.cpp
+  query_run.cpp
   report.cpp
-  write_parts.cpp)
+  state_layout.cpp)
 
-twinfold_add_jobs(twinfold
-  HEADERS map/count_job.hpp map/group_job.hpp
-  JOBS twinfold::detail::count_job twinfold::detail::tidy_count_job
-       twinfold::detail::plain_group_job twinfold::detail::group_job)
+if(TWINFOLD_HAS_CUDA)
+  target_sources(twinfold PRIVATE
+    gpu/accumulate.cu
+    gpu/aggregator.cu
+    gpu/batch_update.cpp
+    gpu/device_algorithms.cu
+    gpu/device_groups.cu
+    gpu/device_result.cpp
+    gpu/finish_groups.cu
+    gpu/group_ids.cu
+    gpu/hand_over.cpp
+    gpu/key_dictionary.cu
+    gpu/order_groups.cu
+    gpu/survey.cu
+    gpu/tournament.cu)
+else()
+  target_sources(twinfold PRIVATE no_gpu/stand_ins.cpp)
+endif()

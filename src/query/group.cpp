@@ -4,10 +4,9 @@
 #include <utility>
 
 #include "cluster/collectives.hpp"
-#include "core/clock.hpp"
+#include "core/text.hpp"
 #include "engine/scan/same_input.hpp"
-#include "query/bind/group_query.hpp"
-#include "query/map/map_groups.hpp"
+#include "query/query_run.hpp"
 
 namespace twinfold {
 
@@ -15,54 +14,51 @@ using namespace detail;
 
 namespace {
 
-std::shared_ptr<const group_query> plan_query(std::vector<source> sources,
-                                              const group_options& options,
-                                              const run_scope& scope) {
+void check_options_agree(const group_options& options, communicator& ranks) {
   const auto& [by, aggregates, table, top, round, where, date_format, sort, limit] = options;
   packer asked;
   asked(by, top, round, where, date_format, sort, limit);
   for (const auto& [kind, columns] : aggregates) asked(kind, columns);
-  check_ranks_agree(scope.ranks(), asked.bytes(), "options");
+  check_ranks_agree(ranks, asked.bytes(), "options");
+}
 
-  const table_input rows =
-      rows_of_all(std::move(sources), table, scope.budget().longest_record(), scope.ranks());
-  std::shared_ptr<const group_query> query;
-  fail_together(scope.ranks(), [&] { query = std::make_shared<const group_query>(rows, options); });
-  return query;
+void check_can_read_again(const input_plan& plan, const std::string& column, communicator& ranks) {
+  const auto is_pipe = [](const source& origin) {
+    return is_standard_input(origin) || !probe_size(origin);
+  };
+  if (is_true_of_any(ranks, std::ranges::any_of(plan.sources, is_pipe)))
+    throw input_error({},
+                      "the input of " + quote_for_message(column) +
+                          " holds another kind of value than its first rows do",
+                      "Put :number, :date or :text after the column's name, or give a file, which "
+                      "can be read twice.");
 }
 
 }  // namespace
 
 report group(std::vector<source> sources, const group_options& options, const context& ctx) {
   const run_scope scope(ctx);
-  const auto query = plan_query(std::move(sources), options, scope);
-  const bool has_tallies = !query->tallies().columns.empty();
-  // Only a sort by key brings the repeats of a key together.
-  const repeated_keys repeats =
-      has_tallies || query->order().is_usual() ? repeated_keys::allowed : repeated_keys::none;
-  const std::optional<plain_group_job> plain = query->plain_job();
-  group_set groups = plain ? map_groups(*plain, query->rows(), repeats, scope)
-                           : map_groups(query->job(), query->rows(), repeats, scope);
-  statistics& stats = scope.stats();
-  for (phase_statistics& each : stats.phases)
-    if (each.phase == "map" && each.device == device::cpu)
-      each.records += query->rows_screened_out();
-  if (!options.where.empty() && total_of(scope.ranks(), groups.size) == 0)
-    stats.warnings.emplace_back(
-        "no row meets the conditions of --where. Text must match exactly, in its case and spaces.");
-
-  if (const stopwatch reducing; has_tallies) {
-    groups = reduce_tallies(std::move(groups), query->job(), query->tallies(), scope);
-    stats.phases.push_back(
-        {.phase = "reduce", .seconds = reducing.seconds(), .groups = groups.size});
+  check_options_agree(options, scope.ranks());
+  const table_input rows = rows_of_all(std::move(sources), options.table,
+                                       scope.budget().longest_record(), scope.ranks());
+  // Where all rows contradict what the first ones seemed to hold, they are read once more.
+  for (known_types known;; scope.stats() = {}) {
+    std::shared_ptr<const group_query> query;
+    fail_together(scope.ranks(), [&] {
+      query = std::make_shared<const group_query>(plan_of(rows), options, known);
+    });
+    query_run run(query, scope);
+    if (auto correction = query->check_guesses(run.samples())) {
+      check_can_read_again(plan_of(rows), correction->column, scope.ranks());
+      known = std::move(correction->types);
+      continue;
+    }
+    if (!options.where.empty() && !run.has_rows())
+      scope.stats().warnings.emplace_back(
+          "no row meets the conditions of --where. Text must match exactly, in its case and "
+          "spaces.");
+    return std::move(run).finish();
   }
-  const stopwatch ordering;
-  const std::size_t size = groups.size;
-  table_parts parts = group_rows(std::move(groups), query->maker(), query->order(),
-                                 query->missing_markers(), scope);
-  stats.phases.push_back({.phase = "order", .seconds = ordering.seconds(), .groups = size});
-  return report(std::make_shared<const report_body>(
-      report_body{scope, query, scope.conclude(), query->columns(), std::move(parts)}));
 }
 
 }  // namespace twinfold

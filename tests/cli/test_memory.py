@@ -212,3 +212,31 @@ def test_the_default_limit_follows_what_the_process_may_use(twinfold, large_tabl
     )
     assert ("spill", "cpu") in phases
     assert found == twinfold(*flags)
+
+
+@pytest.mark.parametrize(
+    ("flags", "limit"),
+    [
+        ("--sum v --sort sum_v:desc", None),
+        ("--median v --sort median_v:desc", None),
+        ("--max v --top 10001", 10_001),
+    ],
+)
+def test_sizes_on_both_sides_of_where_each_phase_spills(twinfold, tmp_path, flags, limit):
+    spills = set()
+    for groups in (int(1500 * 1.2**step) for step in range(14)):
+        rows = [[f"key{i:05}", str(i * 7919 % 10_007)] for i in range(groups)]
+        (tmp_path / "in.csv").write_text("\n".join(map(",".join, [["k", "v"], *rows])))
+        query = ["group", tmp_path / "in.csv", "--by", "k", *flags.split()]
+        found, phases = twinfold.phases(*query, "--memory", "3M", "--threads", 1)
+        assert rows_of(found) == sorted(rows, key=lambda row: -int(row[1]))[:limit]
+        spills.add(("spill", "cpu") in phases)
+    assert spills == {False, True}
+
+
+def test_long_numbers_stay_within_the_limit(twinfold, peak_memory, tmp_path):
+    path = tmp_path / "long.csv"
+    path.write_text("v\n" + "".join(f"{10**40 + i}\n" for i in range(1_000_000)))
+    line = twinfold.line("group", path, "--max", "v", "--memory", "16M", "-o", tmp_path / "o.csv")
+    assert peak_memory(line) < (16 * 1.2 + 32) * MIB
+    assert (tmp_path / "o.csv").read_text() == f"max_v\n{10**40 + 999_999}\n"

@@ -1,4 +1,4 @@
-#include "formats/csv/cpu/numbers.hpp"
+#include "columns/cpu/numbers.hpp"
 
 #include <regex>
 

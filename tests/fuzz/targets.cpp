@@ -1,8 +1,8 @@
 #include <array>
 #include <numeric>
 
-#include "formats/csv/cpu/numbers.hpp"
-#include "formats/csv/read_number.hpp"
+#include "columns/cpu/numbers.hpp"
+#include "columns/read_number.hpp"
 #include "formats/input_plan.hpp"
 #include "fuzz/target.hpp"
 #include "support/compare_rows.hpp"

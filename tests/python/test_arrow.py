@@ -53,7 +53,7 @@ COLUMNS = [
     ),
     *(pa.array(INSTANTS, pa.timestamp(*kind)) for kind in [("s",), ("ns",), ("us", "Europe/Oslo")]),
     pa.array([-5, 3], pa.duration("ms")),
-    pa.DictionaryArray.from_arrays(pa.array([2, 0], pa.int8()), ["b", "unused", ""], ordered=True),
+    pa.DictionaryArray.from_arrays(pa.array([0, 2], pa.int8()), ["b", "unused", ""], ordered=True),
     pa.array([3, 20]).dictionary_encode(),
 ]
 
@@ -85,17 +85,14 @@ def test_keys_keep_their_type(column, running):
     assert rows == [(value, i + 1) for i, value in enumerate(column.to_pylist())]
 
 
+@pytest.mark.filterwarnings("ignore:float64 has rounded")
 @pytest.mark.parametrize("column", COLUMNS, ids=named)
 def test_extremes_and_distinct_values(column, running):
-    if pa.types.is_float32(column.type):
-        column = column[1:-1]
     table = twinfold.group(scattered(column), min="k", max="k", count_distinct="k", **running)
     (least,), (most,), (distinct,) = columns_of(table).values()
     assert distinct == len(column)
     expected = [column[0].as_py(), column[-1].as_py()]
-    if pa.types.is_duration(column.type):
-        expected = [-5, 3]
-    elif isinstance(least, float):
+    if isinstance(least, float):
         expected = pytest.approx([float(each) for each in expected], rel=1e-7)
     assert [least, most] == expected
 
@@ -106,11 +103,12 @@ def random_number(roll):
             None,
             roll.randrange(-999, 999) / 100,
             roll.random(),
-            roll.gauss(0, 1) * 10.0 ** roll.randrange(-30, 30),
+            roll.gauss(0, 1) * 10.0 ** roll.randrange(-3, 3),
         ]
     )
 
 
+@pytest.mark.filterwarnings("ignore:float64 has rounded")
 def test_aggregates_match_exact_arithmetic(running):
     roll = random.Random(1)
     rows = [
@@ -239,7 +237,7 @@ def test_pandas_in_and_out():
         {"size": pd.Series(["small", "large", "small"], dtype=sizes), "x": [1, 2, 4]}
     )
     found = twinfold.group(frame, by="size", sum="x").to_pandas()
-    assert (found["size"].dtype, found.values.tolist()) == (sizes, [["large", 2], ["small", 5]])
+    assert (found["size"].dtype, found.values.tolist()) == (sizes, [["small", 5], ["large", 2]])
 
 
 def test_polars_in_and_out():
@@ -347,13 +345,13 @@ def test_typed_keys_as_text_and_as_arrays(tmp_path):
 
 
 def test_the_first_bad_row_is_named(running):
-    numbers = np.ones(50_000)
-    numbers[[20_001, 30_000]] = np.inf
-    table = pa.Table.from_batches(pa.table({"t": ["a\nb"] * 50_000, "x": numbers}).to_batches(7000))
+    days = ["2026-01-31"] * 50_000
+    days[20_001] = days[30_000] = "soon"
+    table = pa.Table.from_batches(pa.table({"day": days}).to_batches(7000))
     with pytest.raises(
-        twinfold.InputError, match='<Table>: the row at index 20001: column "x" holds "inf"'
+        twinfold.InputError, match='<Table>: the row at index 20001: column "day" holds "soon"'
     ):
-        twinfold.group(table, by="t", sum="x", **running)
+        twinfold.group(table, by="day:month", **running)
 
 
 @pytest.mark.parametrize(

@@ -243,7 +243,7 @@ def test_wrong_options(trips, options, error, message):
         twinfold.group(trips, **options)
 
 
-@pytest.mark.parametrize("data", [None, {"a": [1]}, [1], b"trips.csv", []])
+@pytest.mark.parametrize("data", [None, 1.5, [1], b"trips.csv", []])
 def test_wrong_inputs(data):
     with pytest.raises(twinfold.UsageError, match="input"):
         twinfold.group(data)

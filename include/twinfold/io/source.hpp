@@ -8,17 +8,18 @@
 
 namespace twinfold {
 namespace detail {
-class typed_source;
+class column_source;
 }
 
-/// Where bytes come from: a file, a pipe or memory. Nothing is opened until it is needed.
+/// Where records come from: a file, a pipe, memory, or a `frame`. Nothing is opened until it is
+/// needed.
 class source {
  public:
   /// A file or a named pipe. "-" is standard input.
   source(std::string path) : name_(std::move(path)) {}
   source(const char* path) : name_(path) {}
   source(const std::filesystem::path& path) : name_(path.string()) {}
-  source(std::shared_ptr<detail::typed_source> table, std::string name)
+  source(std::shared_ptr<detail::column_source> table, std::string name)
       : name_(std::move(name)), table_(std::move(table)) {}
 
   static source standard_input() { return "-"; }
@@ -34,12 +35,14 @@ class source {
   /// Set for a source in memory.
   const std::optional<std::string_view>& data() const { return data_; }
 
-  friend detail::typed_source* typed_source_of(const source& origin) { return origin.table_.get(); }
+  friend detail::column_source* column_source_of(const source& origin) {
+    return origin.table_.get();
+  }
 
  private:
   std::string name_;
   std::optional<std::string_view> data_;
-  std::shared_ptr<detail::typed_source> table_;
+  std::shared_ptr<detail::column_source> table_;
 };
 
 }  // namespace twinfold

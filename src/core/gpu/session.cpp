@@ -105,7 +105,10 @@ void copy_to_host(session& gpu, void* host, const void* device, std::size_t size
   }
 }
 
+int device_of(const session& gpu) { return gpu.device(); }
+
 int device_for(node_place place) {
+  if (place.device) return *place.device;
   return static_cast<int>(place.rank % (place.ranks > 1 ? count_devices() : 1));
 }
 

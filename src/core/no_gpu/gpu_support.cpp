@@ -22,6 +22,22 @@ void copy_to_host(session& /*gpu*/, void* /*host*/, const void* /*device*/, std:
   require_gpu();
 }
 
+array_place place_of(CUstream_st* /*stream*/) { throw unusable(built_without_cuda); }
+
+int device_of(const session& /*gpu*/) { throw unusable(built_without_cuda); }
+
+void download_array(array_place /*from*/, void* /*host*/, const void* /*device*/,
+                    std::size_t /*size*/) {
+  require_gpu();
+}
+
+std::shared_ptr<const char> upload_array(array_place /*to*/, const void* /*host*/,
+                                         std::size_t /*size*/) {
+  throw unusable(built_without_cuda);
+}
+
+void wait_for_event(const void* /*handle*/) { require_gpu(); }
+
 void find_gpus(device_list& devices) { devices.why_no_gpu = built_without_cuda; }
 
 }  // namespace twinfold::gpu

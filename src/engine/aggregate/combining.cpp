@@ -1,7 +1,5 @@
 // A run of a job that combines: each device holds one entry for a key, and at the end the GPU's
-// join the CPU's in the partitions. What those have no room for is set aside, and combined later.
-#include "engine/aggregate/combining.hpp"
-
+// join the CPU's in the partitions.
 #include <algorithm>
 #include <deque>
 #include <utility>
@@ -9,12 +7,11 @@
 #include "cluster/collectives.hpp"
 #include "core/clock.hpp"
 #include "engine/aggregate/cpu/combining_sink.hpp"
-#include "engine/random_hasher.hpp"
+#include "engine/aggregate/partitioned_groups.hpp"
 #include "engine/result_body.hpp"
 #include "engine/scan/map_input.hpp"
 #include "engine/scan/map_phase.hpp"
 #include "engine/sort/order_by_key.hpp"
-#include "engine/spill/merge_repeats.hpp"
 
 namespace twinfold::detail {
 namespace {
@@ -22,29 +19,25 @@ namespace {
 /// One rank's map.
 class combining_run final : public sink_maker {
  public:
-  combining_run(const erased_job& job, repeated_keys repeats, const run_scope& scope)
-      : ctx_(scope.state()),
-        combiner_{job, random_hasher()},
-        shared_(std::make_unique<partitions>(combiner_, repeats, scope.budget())),
-        overflow_(scope, scope.threads().size() + 1) {}
+  combining_run(const erased_job& job, const run_scope& scope)
+      : ctx_(scope.state()), groups_(job, scope) {}
 
   statistics map(split_source& records) {
-    statistics stats = map_all(combiner_.job, records, *this, "map", ctx_);
+    statistics stats = map_all(groups_.with().job.kernels != nullptr, records, *this, "map", ctx_);
     if (for_gpu_) for_gpu_->inlet.flush();
     for (phase_statistics& each : stats.phases)
-      if (each.device == device::cpu) each.groups = shared_->size();
+      if (each.device == device::cpu) each.groups = groups_.shared().size();
     return stats;
   }
 
-  bool has_overflowed() const { return overflow_.size() != 0; }
-  std::size_t longest_entry() const { return overflow_.longest_entry(); }
+  std::size_t longest_entry() const { return groups_.longest_entry(); }
 
   /// Nothing unless the GPU holds all groups, and has room to sort them as the host has to hold
   /// them.
   std::optional<table> order_on_gpu() {
     const context_options& options = ctx_.options();
-    if (options.device != device::gpu || options.sort_on_cpu || shared_->size() != 0 ||
-        has_overflowed() || !has_room_for(on_gpu_->slices()))
+    if (options.device != device::gpu || options.sort_on_cpu || groups_.size() != 0 ||
+        !has_room_for(on_gpu_->slices()))
       return std::nullopt;
     try {
       return on_gpu_->ordered();
@@ -56,34 +49,27 @@ class combining_run final : public sink_maker {
   group_set merge(statistics& stats) {
     const stopwatch merging;
     if (on_gpu_) merge_gpu_groups();
-    share_among_cores(partitions::count,
-                      [](core& self, std::size_t index) { self.inlet.settle(index); });
-    group_set groups{.format = combiner_.job.format, .memory = {pools_}};
-    shared_->list_groups(groups);
-    groups.append(overflow_.join(groups.format));
+    group_set groups = groups_.finish(true);
     stats.phases.push_back({.phase = "merge", .seconds = merging.seconds(), .groups = groups.size});
     return groups;
   }
 
  private:
   struct alignas(64) core {
-    core(const combiner& with, partitions& shared, memory_pool& its_pool, entry_writer& overflow)
-        : pool(its_pool), inlet(shared, its_pool, overflow), sink(with, inlet, its_pool) {}
+    explicit core(partitioned_groups& groups) : core(groups.with(), groups.add_entrance()) {}
+    core(const combiner& with, partitioned_groups::entrance& way_in)
+        : pool(way_in.pool), inlet(way_in.inlet), sink(with, inlet, pool) {}
 
     memory_pool& pool;
-    partitions::inlet inlet;
+    partitions::inlet& inlet;
     cpu::combining_sink sink;
   };
 
-  cpu::sink& add_core() override {
-    entry_writer& overflow = overflow_[cores_.size() + 1];
-    return cores_.emplace_back(combiner_, *shared_, pools_->emplace_back(ctx_.budget()), overflow)
-        .sink;
-  }
+  cpu::sink& add_core() override { return cores_.emplace_back(groups_).sink; }
 
   gpu::sink& add_gpu() override {
-    for_gpu_.emplace(combiner_, *shared_, pools_->emplace_back(ctx_.budget()), overflow_[0]);
-    on_gpu_ = gpu::make_combining_sink(combiner_, [this] {
+    for_gpu_.emplace(groups_);
+    on_gpu_ = gpu::make_combining_sink(groups_.with(), [this] {
       for (const auto slice : on_gpu_->slices()) take_slice(slice, *for_gpu_, false);
     });
     return *on_gpu_;
@@ -104,7 +90,7 @@ class combining_run final : public sink_maker {
   void take_slice(std::span<const word> slice, core& self, bool keep) {
     const entry_block copy{self.pool.allocate(slice.size()), slice.size()};
     gpu::copy_to_host(ctx_.gpu(), copy.space.data(), slice.data(), slice.size_bytes());
-    if (keep) return shared_->keep(copy.entries());
+    if (keep) return groups_.shared().keep(copy.entries());
     self.inlet.add(copy.entries());
     self.pool.release(copy.space);
   }
@@ -113,8 +99,8 @@ class combining_run final : public sink_maker {
     ctx_.gpu();
     const std::vector<std::span<const word>> slices = on_gpu_->slices();
     if (slices.empty()) return;
-    const bool keep = shared_->may_keep_distinct() && has_room_for(slices);
-    if (keep) shared_->expect_kept(on_gpu_->counts().groups);
+    const bool keep = groups_.shared().may_keep_distinct() && has_room_for(slices);
+    if (keep) groups_.shared().expect_kept(on_gpu_->counts().groups);
     share_among_cores(slices.size(), [&](core& self, std::size_t index) {
       take_slice(slices[index], self, keep);
     });
@@ -123,59 +109,29 @@ class combining_run final : public sink_maker {
   }
 
   context_state& ctx_;
-  const combiner combiner_;
-  std::shared_ptr<std::deque<memory_pool>> pools_ = std::make_shared<std::deque<memory_pool>>();
-  std::unique_ptr<partitions> shared_;
-  entry_writers overflow_;
+  partitioned_groups groups_;
   std::deque<core> cores_;
   std::optional<core> for_gpu_;  // Takes the groups of a GPU that is full.
   std::unique_ptr<gpu::combining_sink> on_gpu_;
 };
 
-std::unique_ptr<combining_run> map_own_share(const erased_job& job, const job_input& records,
-                                             repeated_keys repeats, const run_scope& scope) {
-  std::unique_ptr<combining_run> run;
-  map_input(records, scope, [&](split_source& share) {
-    run.reset();
-    run = std::make_unique<combining_run>(job, repeats, scope);
-    return run->map(share);
-  });
-  return run;
-}
-
-/// Ends `run`, and says whether any of its entries were set aside.
-std::pair<group_set, bool> groups_of(std::unique_ptr<combining_run>& run, const run_scope& scope) {
-  group_set groups;
-  scope.work_apart([&](const auto& /*is_stopped*/) { groups = run->merge(scope.stats()); });
-  scope.make_room_for_entry(run->longest_entry());
-  return {std::move(groups), std::exchange(run, nullptr)->has_overflowed()};
-}
-
 }  // namespace
-
-group_set map_and_combine(const erased_job& job, const job_input& records, repeated_keys repeats,
-                          const run_scope& scope) {
-  auto run = map_own_share(job, records, repeats, scope);
-  auto [groups, has_overflowed] = groups_of(run, scope);
-  if (repeats == repeated_keys::allowed || (scope.is_alone() && !has_overflowed))
-    return std::move(groups);
-
-  const stopwatch merging;
-  group_set merged = merge_repeats(std::move(groups), job, scope);
-  phase_statistics& phase = scope.stats().phases.back();
-  phase.seconds += merging.seconds();
-  phase.groups = merged.size;
-  return merged;
-}
 
 shared_result run_combining(const erased_job& job, const job_input& records, const context& ctx) {
   const run_scope scope(ctx);
-  auto run = map_own_share(job, records, repeated_keys::allowed, scope);
+  std::unique_ptr<combining_run> run;
+  map_input(records, scope, [&](split_source& share) {
+    run.reset();
+    run = std::make_unique<combining_run>(job, scope);
+    return run->map(share);
+  });
   stopwatch ordering;
   std::optional<table> ordered = scope.is_alone() ? run->order_on_gpu() : std::nullopt;
   const device where = ordered ? device::gpu : device::cpu;
   if (!ordered) {
-    group_set groups = groups_of(run, scope).first;
+    group_set groups;
+    scope.work_apart([&](const auto& /*is_stopped*/) { groups = run->merge(scope.stats()); });
+    scope.make_room_for_entry(std::exchange(run, nullptr)->longest_entry());
     groups.combine_repeat = [&](entry_match match) {
       job.combine(job.job, job.format, {&match, 1});
     };

@@ -20,7 +20,7 @@ constexpr std::size_t groups_per_rare_repeat = 8;
 
 bool partitions::repeats_are_rare() const {
   const std::size_t groups = sampled_groups_;
-  return repeats_ == repeated_keys::allowed && groups >= least_sampled_groups &&
+  return groups >= least_sampled_groups &&
          sampled_pairs_ <= groups + groups / groups_per_rare_repeat;
 }
 
@@ -33,6 +33,12 @@ std::size_t partitions::size() const {
   std::size_t size = kept_size_;
   for (const partition& each : partitions_) size += each.table.size() + each.unmerged.size;
   return size;
+}
+
+bool partitions::has_merged_all() const {
+  return kept_blocks_.empty() && std::ranges::all_of(partitions_, [](const partition& each) {
+           return each.unmerged.size == 0;
+         });
 }
 
 void partitions::list_groups(group_set& groups) const {
@@ -123,8 +129,8 @@ void partitions::inlet::hand_over(std::size_t index) {
   if (merging) merge_unmerged(index);
 }
 
-void partitions::inlet::settle(std::size_t index) {
-  if (!shared_.repeats_are_rare()) merge_unmerged(index);
+void partitions::inlet::settle(std::size_t index, bool may_stay) {
+  if (!may_stay || !shared_.repeats_are_rare()) merge_unmerged(index);
 }
 
 void partitions::inlet::merge_unmerged(std::size_t index) {

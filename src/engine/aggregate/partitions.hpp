@@ -2,7 +2,7 @@
 // memory holds one copy of a group however many threads there are.
 //
 // Where nearly every key is new, a table only costs time, and a sort by key would find the few
-// repeats anyway. So if the run allows repeats, a sample of the partitions measures how common
+// repeats anyway. So a sample of the partitions measures how common
 // they are, and while they are rare the others just keep the blocks that they are given.
 //
 // Once the budget is full, the tables grow no more. They still take the keys that they have, which
@@ -14,7 +14,6 @@
 #include <span>
 #include <vector>
 
-#include "engine/aggregate/combining.hpp"
 #include "engine/aggregate/group_table.hpp"
 
 namespace twinfold::detail {
@@ -26,8 +25,7 @@ class partitions {
 
   class inlet;
 
-  partitions(const combiner& with, repeated_keys repeats, const memory_budget& budget)
-      : with_(with), repeats_(repeats), budget_(budget) {}
+  partitions(const combiner& with, const memory_budget& budget) : with_(with), budget_(budget) {}
 
   /// Whether a block of distinct keys may be given to `keep`, once all else has come in.
   bool may_keep_distinct() const { return size() == 0 || repeats_are_rare(); }
@@ -38,6 +36,8 @@ class partitions {
 
   /// The number of entries.
   std::size_t size() const;
+
+  bool has_merged_all() const;
 
   /// Sets `blocks` and `size`.
   void list_groups(group_set& groups) const;
@@ -61,7 +61,6 @@ class partitions {
   bool repeats_are_rare() const;
 
   const combiner& with_;
-  const repeated_keys repeats_;
   const memory_budget& budget_;
   std::array<partition, count> partitions_;
 
@@ -87,8 +86,9 @@ class partitions::inlet {
   /// Hands over all that waits here.
   void flush();
 
-  /// Merges what a partition has put off, unless repeats are rare. For after all have flushed.
-  void settle(std::size_t index);
+  /// Merges what a partition has put off, unless repeats are rare and `may_stay`. For after all
+  /// have flushed.
+  void settle(std::size_t index, bool may_stay);
 
  private:
   struct filling_block {

@@ -56,7 +56,7 @@ class collecting_run final : public sink_maker {
         spilled_(job.pairs, scope) {}
 
   statistics map(split_source& records, const char* phase) {
-    statistics stats = map_all(job_, records, *this, phase, state_);
+    statistics stats = map_all(job_.kernels != nullptr, records, *this, phase, state_);
     for (cpu::collector& core : cores_) on_host_.append(core.take());
     on_host_.put_in_input_order();
     if (on_gpu_) on_gpu_->pairs().put_in_input_order();

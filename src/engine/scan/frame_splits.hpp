@@ -5,7 +5,19 @@
 
 namespace twinfold::detail {
 
-/// For a plan whose one source is a `typed_source`. Its lines and words are the first column's.
-std::unique_ptr<split_source> splits_of_frame(const input_plan& plan);
+/// The ranks take stretches of a frame's rows in turn.
+struct frame_share {
+  std::size_t rank = 0;
+  std::size_t ranks = 1;
+
+  // What the run has found.
+  std::uint64_t rows = 0;
+  std::uint64_t first_bad_row = 0;
+};
+
+/// For a plan whose one source is a `column_source`. Its lines and words are its one column's.
+/// `share` must last.
+std::unique_ptr<split_source> splits_of_frame(const input_plan& plan, device wanted,
+                                              frame_share& share);
 
 }  // namespace twinfold::detail

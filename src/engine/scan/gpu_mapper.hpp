@@ -54,12 +54,19 @@ class mapper {
 
   virtual ~mapper() = default;
 
-  // In each of these three ways in, `on_host` gets the records that the GPU could not finish.
+  // In each of these ways in, `on_host` gets the records that the GPU could not finish.
   virtual std::unique_ptr<feeder> make_feeder(map_on_host on_host) = 0;
   virtual void map_kept(const kept_batches& batches, const map_on_host& on_host) = 0;
   /// `records` start at the index `first` of their table. One worker at a time may call.
   virtual void map_table(const detail::table_view& records, device where, std::size_t first,
                          const std::function<bool()>& on_host) = 0;
+
+  /// The same for the rows of a frame, laid out on the host, of which `order` is the first's.
+  virtual void map_rows(const detail::record_batch& records, std::uint64_t order,
+                        const std::function<bool()>& on_host) = 0;
+  /// The same for a sink that takes columns.
+  virtual void map_columns(const detail::column_batch& batch, device where, bool is_whole_input,
+                           const std::function<bool()>& on_host) = 0;
 
   virtual bool is_retired() const = 0;
   /// Call it once, when all records are in.

@@ -6,6 +6,7 @@
 #include "cluster/collectives.hpp"
 #include "cluster/watch.hpp"
 #include "engine/result_body.hpp"
+#include "engine/scan/frame_splits.hpp"
 #include "engine/scan/input_split.hpp"
 
 namespace twinfold::detail {
@@ -33,7 +34,23 @@ statistics map_result(const result_body& earlier, const run_scope& scope, const 
   return stats;
 }
 
+/// Each rank has the whole frame, and maps its share of the rows.
+statistics map_frame(const input_plan& plan, const run_scope& scope, const mapping& map) {
+  communicator& ranks = scope.ranks();
+  frame_share share{ranks.rank(), ranks.size()};
+  std::unique_ptr<split_source> records;
+  fail_together(ranks,
+                [&] { records = splits_of_frame(plan, scope.ctx().options().device, share); });
+  if (scope.is_alone()) return map(*records);
+  statistics stats;
+  const std::exception_ptr failure = watch_mapping(*records, map, ranks, stats);
+  throw_first_failure(ranks, failure, static_cast<std::int64_t>(share.first_bad_row));
+  check_ranks_agree(ranks, packed(share.rows, plan.typed()->names()), "frames");
+  return stats;
+}
+
 statistics map_sources(const job_input& input, const run_scope& scope, const mapping& map) {
+  if (input.plan->typed() != nullptr) return map_frame(*input.plan, scope, map);
   if (scope.is_alone()) return map(*splits_of_sources(*input.plan, input.kept, scope.state()));
   communicator& ranks = scope.ranks();
   input_split split(*input.plan, ranks);

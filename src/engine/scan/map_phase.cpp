@@ -11,8 +11,8 @@ namespace {
 
 class map_phase {
  public:
-  map_phase(const erased_job& job, split_source& records, sink_maker& sinks, context_state& ctx)
-      : job_(job),
+  map_phase(bool has_kernels, split_source& records, sink_maker& sinks, context_state& ctx)
+      : has_kernels_(has_kernels),
         splits_(records),
         sinks_(sinks),
         ctx_(ctx),
@@ -46,13 +46,16 @@ class map_phase {
       on_cpu.bytes += each.bytes;
       on_cpu.records += each.records;
     }
-    if (options_.device != device::gpu || on_cpu.records != 0) stats.phases.push_back(on_cpu);
+    if ((options_.device != device::gpu && !home_gpu_) || on_cpu.records != 0)
+      stats.phases.push_back(on_cpu);
     if (on_gpu) stats.phases.push_back(*on_gpu);
     return stats;
   }
 
  private:
-  bool is_split_fixed() const { return options_.device == device::gpu || options_.gpu_share; }
+  bool is_split_fixed() const {
+    return options_.device == device::gpu || options_.gpu_share || home_gpu_;
+  }
 
   void for_each_worker(auto&& task) {
     ctx_.threads().for_each(workers_.size(), [&](std::size_t index) { task(workers_[index]); });
@@ -74,7 +77,7 @@ class map_phase {
     if (gpu_was_tried_ || options_.device == device::cpu) return false;
     if (options_.device == device::automatic) {
       const cpu_pace pace = pace_.pace(workers_.size(), splits_.size());
-      if (job_.kernels == nullptr || !gpu_would_pay(pace, gpu_was_started_)) return false;
+      if (!has_kernels_ || !gpu_would_pay(pace, gpu_was_started_)) return false;
     }
     return !gpu_was_tried_.exchange(true);
   }
@@ -102,9 +105,9 @@ class map_phase {
   void start_gpu() {
     gpu_was_tried_ = true;
     const stopwatch starting;
-    if (options_.device == device::automatic) check_host_has_room();
-    gpu::session& session = ctx_.gpu();
-    if (job_.kernels == nullptr)
+    if (options_.device == device::automatic && !home_gpu_) check_host_has_room();
+    gpu::session& session = ctx_.gpu(home_gpu_);
+    if (!has_kernels_)
       throw device_error("this job was not compiled for the GPU",
                          "Name it in a call of twinfold_add_jobs in CMakeLists.txt.");
     gpu::mapper::settings settings = splits_.gpu_settings();
@@ -118,7 +121,8 @@ class map_phase {
 
   bool goes_to_gpu(worker& self) {
     if (!gpu_is_ready_ || gpu_has_failed_ || gpu_->is_retired()) return false;
-    if (options_.gpu_share && !is_gpu_turn(turns_++, *options_.gpu_share)) return false;
+    if (options_.gpu_share && !home_gpu_ && !is_gpu_turn(turns_++, *options_.gpu_share))
+      return false;
     bool is_needed = false;
     const auto join = [&] {
       if (!std::exchange(self.knows_gpu, true)) ctx_.gpu();
@@ -150,12 +154,13 @@ class map_phase {
                             counts.groups};
   }
 
-  const erased_job& job_;
+  const bool has_kernels_;
   split_source& splits_;
   sink_maker& sinks_;
   context_state& ctx_;
   const context_options& options_;
   const chunk_sizes sizes_;
+  const std::optional<int> home_gpu_ = splits_.home_gpu();
   const stopwatch clock_;
   pace_meter pace_;
   std::vector<worker> workers_;
@@ -174,9 +179,9 @@ class map_phase {
 
 }  // namespace
 
-statistics map_all(const erased_job& job, split_source& records, sink_maker& sinks,
-                   const char* name, context_state& ctx) {
-  return map_phase(job, records, sinks, ctx).run(name);
+statistics map_all(bool has_kernels, split_source& records, sink_maker& sinks, const char* name,
+                   context_state& ctx) {
+  return map_phase(has_kernels, records, sinks, ctx).run(name);
 }
 
 void blame_record(std::size_t index, const emit_buffer& buffer) {

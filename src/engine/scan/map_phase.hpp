@@ -16,8 +16,9 @@ class sink_maker {
 };
 
 /// Maps all records: workers take pieces until none is left, each for its own core or for the GPU.
-/// Each device that took part gets a phase of this `name`.
-statistics map_all(const erased_job& job, split_source& records, sink_maker& sinks,
-                   const char* name, context_state& ctx);
+/// Each device that took part gets a phase of this `name`. `has_kernels` says whether the job can
+/// run on a GPU.
+statistics map_all(bool has_kernels, split_source& records, sink_maker& sinks, const char* name,
+                   context_state& ctx);
 
 }  // namespace twinfold::detail

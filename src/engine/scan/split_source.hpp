@@ -35,6 +35,8 @@ class split_source {
   virtual std::optional<progress> so_far() const { return {}; }
   virtual void prepare(std::size_t /*workers*/, const chunk_sizes& /*sizes*/) {}
   virtual gpu::mapper::settings gpu_settings() const { return {}; }
+  /// Where the records are on a GPU already, which is then to map them all.
+  virtual std::optional<int> home_gpu() const { return {}; }
 
   /// Maps the next piece, of about `bytes`. Returns nothing where none is left.
   virtual std::optional<piece> map_on_core(worker& self, std::size_t bytes) = 0;

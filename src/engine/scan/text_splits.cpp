@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "core/clock.hpp"
-#include "engine/scan/frame_splits.hpp"
+#include "engine/scan/split_source.hpp"
 #include "formats/csv/chunk_queue.hpp"
 #include "formats/csv/cpu/scanner.hpp"
 
@@ -177,7 +177,6 @@ class resident_splits final : public split_source {
 std::unique_ptr<split_source> splits_of_sources(const input_plan& plan, kept_input* kept,
                                                 context_state& ctx, const input_share& share,
                                                 source_logs* logs) {
-  if (plan.typed() != nullptr) return splits_of_frame(plan);
   if (ctx.options().device != device::gpu || plan.table.skip_bad_rows) kept = nullptr;
   if (kept != nullptr)
     if (kept_input::contents found = kept->get(); found.batches)

@@ -31,20 +31,6 @@ class entry_set {
     words_ += words;
   }
 
-  void drop_needless(const entry_order& order) {
-    if (!order.drop_needless) return;
-    std::vector<const word*> kept;
-    kept.reserve(held_.size());
-    for (const auto& [its_name, copy] : held_) kept.push_back(copy.data());
-    order.drop_needless(kept);
-    std::ranges::sort(kept);
-    std::erase_if(held_, [&](const auto& each) {
-      const bool is_needless = !std::ranges::binary_search(kept, each.second.data());
-      if (is_needless) words_ -= kind_.format.words(each.second.data());
-      return is_needless;
-    });
-  }
-
   condensed_entries joined() const {
     condensed_entries all{.count = held_.size()};
     all.words.reserve(words_);
@@ -68,25 +54,22 @@ class entry_set {
 }  // namespace
 
 condensed_entries condense(const group_set& groups, const entry_order& order,
-                           const memory_budget& budget) {
+                           const run_scope& scope) {
+  if (order.condense) {
+    condensed_entries made{order.condense(groups, scope)};
+    for_each_entry(made.words, groups.format, [&](const word* /*entry*/) { ++made.count; });
+    return made;
+  }
   entry_set held(groups);
-  std::size_t words_kept = 0;
-  const auto shrink = [&] {
-    held.drop_needless(order);
-    words_kept = held.size().words;
-    if (words_kept * sizeof(word) > 2 * budget.longest_record())
-      throw error(fmt::format("one group needs {} at once, which is over half of --memory",
-                              size_text(words_kept * sizeof(word))),
-                  "Raise that limit.");
-  };
   for (word_buffer buffer; const stored_block& block : groups.blocks)
     for_each_entry(block.load(buffer), groups.format, [&](const word* entry) {
       held.add(entry);
-      if (held.size().bytes_to_sort() > budget.scratch_per_thread() &&
-          held.size().words > words_kept + words_kept / 2)
-        shrink();
+      if (const std::size_t bytes = held.size().words * sizeof(word);
+          bytes > 2 * scope.budget().longest_record())
+        throw error(fmt::format("one group needs {} at once, which is over half of --memory",
+                                size_text(bytes)),
+                    "Raise that limit.");
     });
-  shrink();
   return held.joined();
 }
 

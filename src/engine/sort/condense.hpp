@@ -11,9 +11,9 @@ struct condensed_entries {
   std::size_t count = 0;
 };
 
-/// What is left of entries with one sort key, which no cut can part, once their repeats are
-/// combined and the needless ones dropped. Throws where that is still over half of the limit.
+/// What is left of entries with one sort key, which no cut can part: what the order makes of them,
+/// or else the same with their repeats combined. Throws where that is over half of the limit.
 condensed_entries condense(const group_set& groups, const entry_order& order,
-                           const memory_budget& budget);
+                           const run_scope& scope);
 
 }  // namespace twinfold::detail

@@ -7,7 +7,10 @@
 
 namespace twinfold::detail {
 
-/// Appends an entry's sort key (see sort_key.hpp).
+class run_scope;
+struct group_set;
+
+/// Appends an entry's sort key, which is a normalised key.
 using sort_key_writer = std::function<void(const word* entry, byte_buffer& key)>;
 
 struct entry_order {
@@ -17,9 +20,9 @@ struct entry_order {
   /// The size of a sort key's first part, which must not be the start of a different one. Keys with
   /// one such prefix share a range, unless there are more of them than a range should have.
   std::function<std::size_t(std::string_view key)> prefix_of = {};
-  /// Drops those of some sorted entries that make no difference beside the others. That may be the
-  /// only way to fit the entries of one sort key in memory.
-  std::function<void(std::vector<const word*>& sorted)> drop_needless = {};
+  /// Where set, gets the entries of one sort key if they are too many for a thread's scratch, and
+  /// returns entries that are to stand for them. It runs on one rank, and may use its threads.
+  std::function<std::vector<word>(const group_set& entries, const run_scope& alone)> condense = {};
 };
 
 }  // namespace twinfold::detail

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "cluster/watch.hpp"
-#include "engine/sort/sort_key.hpp"
+#include "columns/normalised_key.hpp"
 
 namespace twinfold::detail {
 namespace {
@@ -50,7 +50,7 @@ entry_order order_of_keys(const key_order& order, entry_format format,
 table table_in_order(group_set groups, entry_order order, table_shape shape, const run_scope& scope,
                      const std::function<void(std::span<const word* const>, table_piece&)>& fill) {
   const ordered_ranges ranges(std::move(groups), std::move(order), scope,
-                              {.owners = range_owners::in_stretches});
+                              range_owners::in_stretches);
   std::size_t bytes = 0;
   for (const std::size_t range : ranges.own())
     bytes += ranges.facts()[range].size.words * sizeof(word);

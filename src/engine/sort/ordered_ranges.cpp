@@ -6,30 +6,31 @@
 namespace twinfold::detail {
 
 ordered_ranges::ordered_ranges(group_set groups, entry_order order, const run_scope& scope,
-                               const range_options& options)
-    : groups_{.format = groups.format, .combine_repeat = groups.combine_repeat},
-      order_(std::move(order)) {
-  if (scope.is_alone() && groups.is_in_memory()) {
+                               range_owners owners)
+    : groups_(groups.kind()), order_(std::move(order)) {
+  if (scope.is_alone() && groups.is_in_memory() && place(groups, scope))
     groups_ = std::move(groups);
-    const set_size total{groups_.size, groups_.words()};
-    const std::size_t count =
-        std::max(total.ranges_for_cache(), total.ranges_for(scope.budget().scratch_per_thread()));
-    const range_cuts cuts = choose_cuts(groups_, order_, total, count, scope);
-    placed_ = std::make_shared<const placed_ranges>(groups_, splitters(cuts.keys, order_),
-                                                    options.may_move_entries, scope.threads());
-    for (std::size_t range = 0; range <= cuts.keys.size(); ++range) {
-      const std::size_t entries = placed_->entries_in(range);
-      facts_.push_back(
-          {0,
-           range < cuts.keys.size() && cuts.is_inside_prefix[range],
-           {entries, entries * divide_up(total.words, std::max(total.entries, std::size_t{1}))}});
-    }
-  } else {
-    shuffled_ =
-        std::make_shared<const shuffled_ranges>(std::move(groups), order_, options.owners, scope);
-  }
+  else
+    shuffled_ = std::make_shared<const shuffled_ranges>(std::move(groups), order_, owners, scope);
   for (std::size_t range = 0; range < facts().size(); ++range)
     if (facts()[range].owner == scope.ranks().rank()) own_.push_back(range);
+}
+
+/// Returns false where a range comes out too large, and the order could condense it.
+bool ordered_ranges::place(const group_set& groups, const run_scope& scope) {
+  const std::size_t scratch = scope.budget().scratch_per_thread();
+  const set_size total{groups.size, groups.words()};
+  const range_cuts cuts = choose_cuts(
+      groups, order_, total, std::max(total.ranges_for_cache(), total.ranges_for(scratch)), scope);
+  auto placed =
+      std::make_shared<const placed_ranges>(groups, splitters(cuts.keys, order_), scope.threads());
+  for (std::size_t range = 0; range <= cuts.keys.size(); ++range) {
+    const set_size size = placed->size_of(range);
+    if (order_.condense && size.entries > 1 && size.bytes_to_sort() > scratch) return false;
+    facts_.push_back({0, range < cuts.keys.size() && cuts.is_inside_prefix[range], size});
+  }
+  placed_ = std::move(placed);
+  return true;
 }
 
 std::span<const word* const> ordered_ranges::sorted(std::size_t range, workspace& space) const {

@@ -10,11 +10,6 @@
 
 namespace twinfold::detail {
 
-struct range_options {
-  range_owners owners = range_owners::in_turn;
-  bool may_move_entries = false;  ///< As for `placed_ranges`.
-};
-
 /// Copies share their entries.
 class ordered_ranges {
  public:
@@ -25,7 +20,7 @@ class ordered_ranges {
   };
 
   ordered_ranges(group_set groups, entry_order order, const run_scope& scope,
-                 const range_options& options = {});
+                 range_owners owners = range_owners::in_turn);
 
   /// Those of all ranks.
   const std::vector<range_facts>& facts() const { return shuffled_ ? shuffled_->facts() : facts_; }
@@ -37,6 +32,8 @@ class ordered_ranges {
   std::span<const word* const> sorted(std::size_t range, workspace& space) const;
 
  private:
+  bool place(const group_set& groups, const run_scope& scope);
+
   group_set groups_;  // With no blocks, where they were shuffled.
   entry_order order_;
   std::shared_ptr<const shuffled_ranges> shuffled_;

@@ -4,18 +4,16 @@
 #include <vector>
 
 #include "engine/group_set.hpp"
+#include "engine/sort/range_cuts.hpp"
 #include "engine/sort/splitters.hpp"
 
 namespace twinfold::detail {
 
 class placed_ranges {
  public:
-  /// With `may_move_entries`, those of one size may trade places in their blocks, so that a range's
-  /// lie in short runs. That pays where entries are many and short, and sorting is all the work.
-  placed_ranges(const group_set& groups, const splitters& bounds, bool may_move_entries,
-                thread_pool& threads);
+  placed_ranges(const group_set& groups, const splitters& bounds, thread_pool& threads);
 
-  std::size_t entries_in(std::size_t range) const;
+  set_size size_of(std::size_t range) const;
   void list(std::size_t range, std::vector<const word*>& entries) const;
 
  private:
@@ -23,6 +21,7 @@ class placed_ranges {
   struct share {
     std::vector<const word*> entries;
     std::vector<std::uint32_t> range_starts;
+    std::vector<std::size_t> range_words;
   };
 
   static share place_in_ranges(block_share blocks, entry_format format, const splitters& bounds,

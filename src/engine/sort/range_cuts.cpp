@@ -13,6 +13,7 @@ namespace twinfold::detail {
 namespace {
 
 constexpr std::size_t entries_per_cached_range = 2 << 10;
+constexpr std::size_t words_per_cached_range = 32 << 10;
 constexpr std::size_t most_cached_ranges = 8 << 10;
 constexpr std::size_t samples_per_range = 8;
 constexpr std::size_t fewest_samples_for_share = 16;
@@ -106,7 +107,8 @@ std::optional<std::array<byte_buffer, 2>> find_different_keys(const group_set& g
 }  // namespace
 
 std::size_t set_size::ranges_for_cache() const {
-  return std::min(entries / entries_per_cached_range, most_cached_ranges);
+  return std::min(std::max(entries / entries_per_cached_range, words / words_per_cached_range),
+                  most_cached_ranges);
 }
 
 range_cuts choose_cuts(const group_set& groups, const entry_order& order, set_size total,

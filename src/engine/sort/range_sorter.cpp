@@ -8,8 +8,8 @@
 #include <bit>
 #include <utility>
 
+#include "columns/normalised_key.hpp"
 #include "engine/entries.hpp"
-#include "engine/sort/sort_key.hpp"
 
 namespace twinfold::detail {
 namespace {
@@ -178,7 +178,11 @@ void range_sorter::sort_words(std::span<word> items, int splits_left) {
 }
 
 void range_sorter::combine_repeats(tie equal, const group_set& groups) {
-  const std::span<word> items = std::span(order_).subspan(equal.begin, equal.end - equal.begin);
+  std::span<word> items = std::span(order_).subspan(equal.begin, equal.end - equal.begin);
+  items = {items.begin(), std::partition(items.begin(), items.end(), [&](word item) {
+             return entry_format::tag(copy_of(item)) <= groups.last_combined_tag;
+           })};
+  if (items.size() < 2) return;
   std::ranges::sort(items, {}, [&](word item) {
     const word* entry = copy_of(item);
     return std::pair(entry_format::tag(entry), std::string_view(groups.format.key(entry)));

@@ -99,7 +99,7 @@ class shuffled_ranges::refiner {
   }
 
   leaf condensed(const group_set& groups) const {
-    const auto [words, entries] = condense(groups, order_, scope_.budget());
+    const auto [words, entries] = condense(groups, order_, scope_);
     const shuffled_entries::part all{store_.keep(words),
                                      {0, static_cast<std::uint32_t>(words.size())}};
     return {std::make_shared<const shuffled_entries>(
@@ -129,7 +129,7 @@ shuffled_ranges::shuffled_ranges(group_set groups, const entry_order& order, ran
                                 least_of(ranks, choose_range_count(total, pieces, scope)), scope);
   const std::vector<std::uint32_t> owner_of =
       choose_owners(cuts, owners, static_cast<std::uint32_t>(ranks.size()));
-  const group_set kind{.format = groups.format, .combine_repeat = groups.combine_repeat};
+  const group_set kind = groups.kind();
   const auto shuffled = std::make_shared<const shuffled_entries>(
       first_pass->shuffle(std::move(groups), splitters(std::move(cuts.keys), order), owner_of));
   first_pass.reset();

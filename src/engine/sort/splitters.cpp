@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "engine/sort/sort_key.hpp"
+#include "columns/normalised_key.hpp"
 
 namespace twinfold::detail {
 namespace {

@@ -17,12 +17,18 @@ class alignas(64) entry_writer {
 
   /// Returns the new entry's value, for the caller to fill. That lasts until `may_spill`.
   word* add(entry_format format, std::string_view key, std::uint32_t tag = 0) {
-    const std::size_t words = format.words_for(key.size());
-    word* entry = take(words);
-    *entry = entry_format::header(key.size(), tag);
-    entry[words - 2] = entry[words - 1] = 0;
+    word* entry = add_unfilled(format, key.size(), tag);
     std::ranges::copy(key, reinterpret_cast<char*>(entry + format.key_offset()));
     return entry_format::value(entry);
+  }
+
+  /// The same for a caller that also writes the key. It returns the entry.
+  word* add_unfilled(entry_format format, std::size_t key_size, std::uint32_t tag) {
+    const std::size_t words = format.words_for(key_size);
+    word* entry = take(words);
+    *entry = entry_format::header(key_size, tag);
+    entry[words - 2] = entry[words - 1] = 0;
+    return entry;
   }
 
   void add_copy(const word* entry, entry_format format) {

@@ -4,10 +4,10 @@
 #include <utility>
 
 #include "cluster/collectives.hpp"
+#include "columns/normalised_key.hpp"
 #include "engine/aggregate/group_table.hpp"
 #include "engine/random_hasher.hpp"
 #include "engine/sort/shuffled_ranges.hpp"
-#include "engine/sort/sort_key.hpp"
 #include "engine/spill/entry_writer.hpp"
 
 namespace twinfold::detail {

@@ -1,4 +1,4 @@
-// The structs of Arrow's C data interface and C stream interface, whose layout never changes.
+// The structs of Arrow's C data, stream and device interfaces, whose layout never changes.
 #pragma once
 #include <cstdint>
 #include <utility>
@@ -6,7 +6,7 @@
 namespace twinfold::arrow {
 
 struct c_schema {
-  static constexpr std::int64_t nullable = 2;
+  static constexpr std::int64_t ordered = 1, nullable = 2;
 
   const char* format;
   const char* name;
@@ -37,6 +37,24 @@ struct c_stream {
   int (*get_next)(c_stream*, c_array*);
   const char* (*get_last_error)(c_stream*);
   void (*release)(c_stream*);
+  void* owner;
+};
+
+enum class c_device : std::int32_t { cpu = 1, cuda = 2, cuda_host = 3, cuda_managed = 13 };
+
+struct c_device_array : c_array {
+  std::int64_t device_id;
+  c_device device_type;
+  void* sync_event;
+  std::int64_t reserved[3];
+};
+
+struct c_device_stream {
+  c_device device_type;
+  int (*get_schema)(c_device_stream*, c_schema*);
+  int (*get_next)(c_device_stream*, c_device_array*);
+  const char* (*get_last_error)(c_device_stream*);
+  void (*release)(c_device_stream*);
   void* owner;
 };
 

@@ -1,56 +1,60 @@
 #pragma once
 #include <cstdint>
 #include <memory>
-#include <string>
-#include <string_view>
 #include <vector>
 
+#include "columns/categories.hpp"
+#include "core/byte_buffer.hpp"
 #include "formats/arrow/table.hpp"
 
 namespace twinfold::arrow {
 
-/// Makes arrays of one type out of text.
+/// Makes an array of one type out of columns.
 class array_builder {
  public:
-  enum class outcome { added, misfit, too_much_text };
+  /// What it throws for a value that its type cannot hold.
+  struct refusal {
+    std::size_t row;
+    bool is_too_much_text = false;
+  };
 
-  /// Moments are their stored integers, unless there is a `date_format`, which may be empty.
-  explicit array_builder(type values, std::optional<std::string> date_format = {});
+  /// It takes room for `rows`, which is the most that it may get.
+  array_builder(column_type type, std::size_t rows);
 
-  std::size_t size() const { return size_; }
+  /// Takes values of its own type, any text for text, and a result's exact numbers for int64,
+  /// float64 and decimals of 16 bytes. Only a float is rounded.
+  void append(const detail::column_view& column, std::size_t rows);
+  /// For a type of integers: the place of each value among `known`.
+  void append_places(const detail::column_view& column, std::size_t rows,
+                     const detail::categories& known);
 
-  void add_null();
-  /// Rounds only for a float. After any other outcome than `added`, the builder is of no use.
-  outcome add(std::string_view text);
-  void add_integer(std::uint64_t bits);
-  /// The bytes of the last value, for a type that is not text.
-  std::string last_value() const;
-
-  /// Leaves the builder empty.
-  array finish();
+  /// Whether a double has stood for a whole number that it is not.
+  bool has_rounded_integers() const { return has_rounded_integers_; }
+  array finish() &&;
 
  private:
   struct buffers {
     std::vector<std::uint8_t> validity;
-    detail::byte_buffer values;
+    std::unique_ptr<char[]> values;
     detail::byte_buffer text;
     std::int64_t text_size = 0;
   };
 
-  void restart();
-  void end_value(bool is_valid);
-  outcome add_text(std::string_view text);
-  bool add_whole_number(std::string_view text);
-  bool add_float(std::string_view text);
-  bool add_decimal(std::string_view text);
-  bool add_flag(std::string_view text);
-  void append(const void* value, std::size_t size);
+  void set_null(std::size_t row);
+  char* value_at(std::size_t row) const {
+    return made_->values.get() + (size_ + row) * type_.width;
+  }
+  void append_fixed(const detail::column_view& column, std::size_t rows);
+  void append_texts(const detail::column_view& column, std::size_t rows);
+  void append_exact(const detail::column_view& column, std::size_t rows);
+  void check_utf8(const detail::column_view& column, std::size_t rows) const;
 
-  type type_;
-  std::optional<std::string> date_format_;
-  std::shared_ptr<buffers> made_;
+  column_type type_;
+  std::size_t capacity_;
+  std::shared_ptr<buffers> made_ = std::make_shared<buffers>();
   std::size_t size_ = 0;
   std::int64_t nulls_ = 0;
+  bool has_rounded_integers_ = false;
 };
 
 }  // namespace twinfold::arrow

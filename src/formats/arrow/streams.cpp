@@ -4,12 +4,17 @@
 #include <cstring>
 #include <span>
 
-#include "core/interruption.hpp"
 #include "core/text.hpp"
 #include "twinfold/core/error.hpp"
 
 namespace twinfold::arrow {
 namespace {
+
+using namespace detail;
+
+bool is_table(const c_schema& schema, top_level holds) {
+  return holds == top_level::table && std::string_view(schema.format) == "+s";
+}
 
 /// Metadata is a count of pairs, and then each key and value after its size.
 std::string copy_metadata(const char* start) {
@@ -27,15 +32,45 @@ std::string copy_metadata(const char* start) {
   return {start, end};
 }
 
+/// The value of a key of metadata, or nothing.
+std::string_view find_metadata(std::string_view metadata, std::string_view key) {
+  const auto take = [&metadata] {
+    const auto size = copy_object<std::uint32_t>(metadata.data());
+    return std::exchange(metadata, metadata.substr(sizeof size + size)).substr(sizeof size, size);
+  };
+  for (metadata.remove_prefix(std::min(metadata.size(), sizeof(std::int32_t))); !metadata.empty();
+       take())
+    if (take() == key) return take();
+  return {};
+}
+
+/// pandas marks its periods with an extension type, whose metadata is like {"freq": "M"}.
+void read_period(field& column) {
+  if (find_metadata(column.metadata, "ARROW:extension:name") != "pandas.period") return;
+  const auto quoted = split(find_metadata(column.metadata, "ARROW:extension:metadata"), '"');
+  column.values.means = meaning::period;
+  column.values.frequency = quoted.size() > 3 ? quoted[3] : "";
+}
+
 field import_field(const c_schema& schema) {
   field found{.name = schema.name != nullptr ? schema.name : "",
-              .values = type(schema.format),
-              .flags = schema.flags,
+              .values = column_type(schema.format),
               .metadata = copy_metadata(schema.metadata)};
-  if (const c_schema* values = schema.dictionary)
+  read_period(found);
+  if (const c_schema* values = schema.dictionary) {
     found.indices =
-        std::exchange(found.values, values->dictionary ? type("?") : type(values->format));
+        std::exchange(found.values, column_type(values->dictionary ? "?" : values->format));
+    found.is_ordered = (schema.flags & c_schema::ordered) != 0;
+  }
   return found;
+}
+
+std::vector<field> import_fields(const c_schema& schema, top_level holds) {
+  if (!is_table(schema, holds)) return {import_field(schema)};
+  std::vector<field> fields;
+  for (const c_schema* child : std::span(schema.children, schema.child_count))
+    fields.push_back(import_field(*child));
+  return fields;
 }
 
 array import_array(const c_array& given, const std::shared_ptr<const void>& owner) {
@@ -46,7 +81,58 @@ array import_array(const c_array& given, const std::shared_ptr<const void>& owne
           given.dictionary != nullptr
               ? std::make_shared<const array>(import_array(*given.dictionary, owner))
               : nullptr,
-          owner};
+          owner,
+          given.child_count != 0};
+}
+
+batch import_batch(const std::shared_ptr<const c_device_array>& given, bool has_structs,
+                   const std::string& name) {
+  batch found{static_cast<std::size_t>(given->length)};
+  if (given->device_type == c_device::cuda || given->device_type == c_device::cuda_managed)
+    found.gpu = static_cast<int>(given->device_id);
+  else if (given->device_type != c_device::cpu && given->device_type != c_device::cuda_host)
+    throw input_error({name}, "it is on a device that is neither the CPU nor an NVIDIA GPU",
+                      "Copy it to one of those.");
+  if (given->sync_event != nullptr) gpu::wait_for_event(given->sync_event);
+  if (!has_structs) {
+    found.columns.push_back(import_array(*given, given));
+    return found;
+  }
+  if (given->null_count > 0)
+    throw input_error({name}, "some of its rows are null as a whole", "Leave those out.");
+  for (const c_array* child : std::span(given->children, given->child_count)) {
+    if (child->length < given->offset + given->length)
+      throw misfit(name, "a column is shorter than the batch");
+    array& column = found.columns.emplace_back(import_array(*child, given));
+    column.offset += given->offset;
+    column.length = found.rows;
+    if (column.null_count != 0) column.null_count = -1;
+  }
+  return found;
+}
+
+template <class Stream>
+batch_stream import_any(Stream& given, const std::string& name, top_level holds) {
+  const auto stream = std::make_shared<held<Stream>>(given);
+  if (stream->release == nullptr)
+    throw input_error({name}, "its stream has been read already", "Make a new one.");
+  const auto check = [stream, name](int status) {
+    if (status == 0) return;
+    const char* message = stream->get_last_error(stream.get());
+    throw input_error(
+        {name}, "its stream failed: " + (message != nullptr ? message : system_message(status)),
+        "");
+  };
+  held<c_schema> schema;
+  check(stream->get_schema(stream.get(), &schema));
+  const auto next = [=, has_structs = is_table(schema, holds)]() -> std::optional<batch> {
+    const auto array = std::make_shared<held<c_device_array>>();
+    array->device_type = c_device::cpu;
+    check(stream->get_next(stream.get(), array.get()));
+    if (array->release == nullptr) return std::nullopt;
+    return import_batch(array, has_structs, name);
+  };
+  return {import_fields(schema, holds), next, std::is_same_v<Stream, c_device_stream>};
 }
 
 /// What an exported schema or array points at. A reader may move a child out and keep it longer.
@@ -79,14 +165,14 @@ c_schema export_field(const field& column, std::span<const field> children = {})
     parts->children.emplace_back(made);
   }
   if (column.indices)
-    static_cast<c_schema&>(parts->dictionary) =
-        export_field({.name = "", .values = column.values, .flags = c_schema::nullable});
+    static_cast<c_schema&>(parts->dictionary) = export_field({.name = "", .values = column.values});
   const field& kept = parts->data;
   c_schema made{};
   made.format = (kept.indices ? *kept.indices : kept.values).format.c_str();
   made.name = kept.name.c_str();
   made.metadata = kept.metadata.empty() ? nullptr : kept.metadata.data();
-  made.flags = kept.flags;
+  made.flags =
+      children.empty() ? c_schema::nullable | (kept.is_ordered ? c_schema::ordered : 0) : 0;
   return parts_type::hand_over(std::move(parts), made);
 }
 
@@ -130,54 +216,26 @@ struct exported_stream {
 
 }  // namespace
 
-stream_reader::stream_reader(c_stream& stream, std::string name)
-    : stream_(stream), name_(std::move(name)) {
-  if (stream_.release == nullptr)
-    throw input_error({name_}, "its stream has been read already", "Make a new one.");
-  held<c_schema> schema;
-  check(stream_.get_schema(&stream_, &schema));
-  has_structs_ = std::string_view(schema.format) == "+s";
-  if (!has_structs_) fields_.push_back(import_field(schema));
-  for (const c_schema* child : std::span(schema.children, has_structs_ ? schema.child_count : 0))
-    fields_.push_back(import_field(*child));
+batch_stream import_stream(c_stream& stream, const std::string& name, top_level holds) {
+  return import_any(stream, name, holds);
 }
 
-void stream_reader::check(int status) {
-  if (status == 0) return;
-  const char* message = stream_.get_last_error(&stream_);
-  throw input_error(
-      {name_},
-      "its stream failed: " + (message != nullptr ? message : detail::system_message(status)), "");
+batch_stream import_stream(c_device_stream& stream, const std::string& name, top_level holds) {
+  return import_any(stream, name, holds);
 }
 
-std::optional<batch> stream_reader::next() {
-  const auto given = std::make_shared<held<c_array>>();
-  check(stream_.get_next(&stream_, given.get()));
-  if (given->release == nullptr) return std::nullopt;
-  batch found{static_cast<std::size_t>(given->length)};
-  if (!has_structs_) return batch{found.rows, {import_array(*given, given)}};
-  if (given->null_count > 0)
-    throw input_error({name_}, "some of its rows are null as a whole", "Leave those out.");
-  for (const c_array* child : std::span(given->children, given->child_count)) {
-    array& column = found.columns.emplace_back(import_array(*child, given));
-    column.offset += given->offset;
-    column.length = found.rows;
-    if (column.null_count != 0) column.null_count = -1;
-  }
-  return found;
-}
-
-table stream_reader::read_all() {
-  table all{fields_, {}};
-  while (std::optional<batch> found = next()) {
-    all.batches.push_back(std::move(*found));
-    detail::interruption_scope::poll();
-  }
-  return all;
+batch_stream import_array(const c_schema& schema, c_device_array& array, const std::string& name,
+                          top_level holds) {
+  if (array.release == nullptr)
+    throw input_error({name}, "its array has been taken already", "Make a new one.");
+  std::optional only = import_batch(std::make_shared<const held<c_device_array>>(array),
+                                    is_table(schema, holds), name);
+  return {import_fields(schema, holds),
+          [only]() mutable { return std::exchange(only, std::nullopt); }, true};
 }
 
 c_schema export_schema(const std::vector<field>& fields) {
-  return export_field({"", type("+s")}, fields);
+  return export_field({"", column_type("+s")}, fields);
 }
 
 c_stream export_stream(std::shared_ptr<const table> rows) {

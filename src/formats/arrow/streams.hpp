@@ -1,7 +1,6 @@
-// Tables in and out through the C stream interface, with no copy.
+// Tables in and out through Arrow's C interfaces, with no copy.
 #pragma once
 #include <memory>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -10,27 +9,19 @@
 
 namespace twinfold::arrow {
 
-/// A stream of anything but structs is a table of one column. All calls throw input_error.
-class stream_reader {
- public:
-  /// Takes `stream` over. Messages call it `name`.
-  stream_reader(c_stream& stream, std::string name);
+/// What a struct at the top is. Anything else is a table of one column.
+enum class top_level { table, one_column };
 
-  const std::string& name() const { return name_; }
-  const std::vector<field>& fields() const { return fields_; }
-  std::optional<batch> next();
-  table read_all();
-
- private:
-  void check(int status);
-
-  held<c_stream> stream_;
-  std::string name_;
-  std::vector<field> fields_;
-  bool has_structs_ = false;
-};
+// Each takes its stream or array over, and throws input_error, which calls it `name`.
+batch_stream import_stream(c_stream& stream, const std::string& name,
+                           top_level holds = top_level::table);
+batch_stream import_stream(c_device_stream& stream, const std::string& name,
+                           top_level holds = top_level::table);
+batch_stream import_array(const c_schema& schema, c_device_array& array, const std::string& name,
+                          top_level holds = top_level::table);
 
 c_schema export_schema(const std::vector<field>& fields);
+/// `rows` must be on the host.
 c_stream export_stream(std::shared_ptr<const table> rows);
 
 }  // namespace twinfold::arrow

@@ -41,7 +41,7 @@ std::string display_name(const source& origin) {
 
 std::optional<std::uint64_t> probe_size(const source& origin) {
   if (origin.data()) return origin.data()->size();
-  if (typed_source_of(origin) != nullptr) return std::nullopt;
+  if (column_source_of(origin) != nullptr) return std::nullopt;
   struct stat status {};
   const bool standard = is_standard_input(origin);
   if ((standard ? fstat(STDIN_FILENO, &status) : stat(origin.name().c_str(), &status)) != 0)

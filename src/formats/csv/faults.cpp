@@ -53,7 +53,7 @@ std::optional<std::size_t> field_at_fault(const record_batch& batch, const recor
 std::optional<style_fault> style_fault_of(const record_layout& layout, const record_batch& batch,
                                           const record_fault& fault) {
   const std::optional<std::size_t> field = field_at_fault(batch, fault);
-  const std::size_t first_number = batch.width - batch.number_count;
+  const std::size_t first_number = batch.width - layout.styles.size();
   if (!field || *field < first_number) return std::nullopt;
   return explain(batch.get<row>(fault.record)[*field], layout.styles[*field - first_number]);
 }

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "formats/csv/number_style.hpp"
+#include "columns/number_style.hpp"
 
 namespace twinfold::detail {
 
@@ -13,10 +13,6 @@ inline constexpr std::size_t longest_record = std::size_t{256} << 20;
 inline constexpr std::size_t most_columns = 100'000;
 
 enum class record_kind : std::uint8_t { lines, words, rows, items };
-
-TWINFOLD_HOST_DEVICE constexpr bool is_white_space(char byte) {
-  return byte == ' ' || (byte >= '\t' && byte <= '\r');
-}
 
 /// What a line may hold and still be empty. Old DOS programs end a file with Ctrl-Z.
 TWINFOLD_HOST_DEVICE constexpr bool is_blank(char byte) {
@@ -62,8 +58,6 @@ struct selected_column {
   bool operator==(const selected_column&) const = default;
 };
 
-struct row_screen;
-
 /// All that a scanner needs to know of a source. The defaults read lines: rows of one field.
 struct record_layout {
   record_kind kind = record_kind::lines;
@@ -75,7 +69,11 @@ struct record_layout {
   std::vector<number_style> styles = {};
   std::string missing = {};  ///< More markers, as `is_among_markers` takes them.
   std::size_t item_size = 1;
-  const row_screen* screen = nullptr;
+  /// For a job that takes column batches: the place of each of their columns among `selected`. The
+  /// scanners then read no numbers.
+  std::vector<std::uint32_t> batch_columns = {};
+
+  std::size_t numbers_to_read() const { return batch_columns.empty() ? styles.size() : 0; }
 
   bool operator==(const record_layout&) const = default;
 };

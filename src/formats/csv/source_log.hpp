@@ -8,8 +8,8 @@
 #include <string_view>
 #include <vector>
 
+#include "columns/number_style.hpp"
 #include "core/packing.hpp"
-#include "formats/csv/number_style.hpp"
 #include "twinfold/core/error.hpp"
 #include "twinfold/core/statistics.hpp"
 

@@ -6,8 +6,8 @@
 #include <limits>
 #include <utility>
 
+#include "columns/number_forms.hpp"
 #include "core/text.hpp"
-#include "query/finish/number_forms.hpp"
 #include "twinfold/core/error.hpp"
 
 namespace twinfold::detail {
@@ -52,10 +52,10 @@ decimal fraction_of(std::string_view suffix) {
   return fraction;
 }
 
-column_survey::content content_of(std::string_view suffix) {
-  if (equal_but_for_case(suffix, "text")) return column_survey::content::text;
-  if (equal_but_for_case(suffix, "date")) return column_survey::content::dates;
-  if (equal_but_for_case(suffix, "number")) return column_survey::content::numbers;
+column_content content_of(std::string_view suffix) {
+  if (equal_but_for_case(suffix, "text")) return column_content::text;
+  if (equal_but_for_case(suffix, "date")) return column_content::dates;
+  if (equal_but_for_case(suffix, "number")) return column_content::numbers;
   throw usage_error("a column cannot be read as " + quote_for_message(suffix),
                     "After the colon, give number, date or text.");
 }
@@ -105,19 +105,14 @@ void add_quantiles(std::string_view argument, column_finder& columns,
 std::vector<asked_key> read_keys(const std::vector<std::string>& arguments,
                                  column_finder& columns) {
   std::vector<asked_key> keys;
-  std::uint32_t dates = 0;
   for (const std::string& argument : arguments) {
     for (const suffixed_column& column : columns.find(argument, key_part_of)) {
       asked_key& key = keys.emplace_back(asked_key{column.position, column.name});
       if (column.suffix.empty()) continue;
       (key.name += ':') += column.suffix;
       key.part = key_part_of(column.suffix);
-      if (key.part.is_date()) key.part.first = dates++;
     }
   }
-  if (dates > key_part::most_dates)
-    throw usage_error(fmt::format("over {} keys are parts of dates", key_part::most_dates),
-                      "Use fewer: `day` holds the year and the month too.");
   return keys;
 }
 

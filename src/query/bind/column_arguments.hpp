@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "query/bind/column_survey.hpp"
-#include "query/finish/quantile.hpp"
-#include "query/map/key_parts.hpp"
+#include "query/aggregates/quantile.hpp"
+#include "query/bind/type_inference.hpp"
+#include "query/expr/group_key.hpp"
 #include "twinfold/jobs/group.hpp"
 
 namespace twinfold::detail {
@@ -23,7 +23,7 @@ struct asked_aggregate {
   std::size_t position = 0;
   std::string name;
   quantile fraction = {};
-  std::optional<column_survey::content> declared = {};
+  std::optional<column_content> declared = {};
 };
 
 /// Whether an aggregate takes dates and text as well as numbers.

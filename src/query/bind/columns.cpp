@@ -6,16 +6,9 @@
 
 namespace twinfold::detail {
 
-column_finder::column_finder(const table_input& table)
-    : plan_(plan_of(table)), is_empty_(plan_.selected.empty() && !is_typed()) {
-  if (is_typed()) typed_ = plan_.typed()->columns();
-}
-
-std::string column_finder::cell_for(std::string text, std::size_t position) const {
-  if (!is_typed()) return text;
-  if (typed(position).kind == value_kind::flag) return fold_case(text);
-  return is_all_nuls(text) ? text + '\0' : text;
-}
+column_finder::column_finder(const input_plan& plan)
+    : plan_(plan),
+      is_empty_(plan.kind == record_kind::rows && plan.selected.empty() && !is_typed()) {}
 
 bool column_finder::has(std::string_view name) const {
   if (is_empty_) return name.find_first_of(",:") == std::string_view::npos;
@@ -47,6 +40,34 @@ std::vector<suffixed_column> column_finder::find(std::string_view argument,
   if (!add(argument, true))
     for (const std::string_view item : split(argument, ',')) add(item, false);
   return found;
+}
+
+const field& column_finder::field_at(std::size_t position) const {
+  static const field text{"", column_type("u")};
+  return is_typed() ? plan_.typed()->field_at(position) : text;
+}
+
+std::shared_ptr<const categories> column_finder::categories_of(std::size_t position) const {
+  return field_at(position).indices ? plan_.typed()->categories_of(position) : nullptr;
+}
+
+std::uint32_t column_finder::request(std::size_t position, column_form form) {
+  const field& described = field_at(position);
+  if (is_typed()) check_form(described, form, plan_.sources[0].name());
+  if (form == column_form::text && described.values.is_text()) form = column_form::stored;
+  return find_or_append(requests_, column_request{position, form});
+}
+
+column_input column_finder::request_dates(std::size_t position, column_form form) {
+  const column_type& type = field_at(position).values;
+  if (!type.has_date()) return {request(position, column_form::text)};
+  return {request(position, type.zone.empty() ? column_form::stored : form), type.units_per_day};
+}
+
+input_plan column_finder::narrowed() const {
+  input_plan plan = plan_;
+  if (!is_empty_) plan.request(requests_);
+  return plan;
 }
 
 }  // namespace twinfold::detail

@@ -1,4 +1,4 @@
-// The columns that a query names, and the places that they get in its job's rows.
+// The columns that a query names, and the places that they get in its batches.
 #pragma once
 #include <algorithm>
 #include <functional>
@@ -7,14 +7,13 @@
 #include <vector>
 
 #include "formats/input_plan.hpp"
-#include "formats/typed_source.hpp"
-#include "query/map/cells.hpp"
+#include "query/expr/cell_rules.hpp"
 
 namespace twinfold::detail {
 
-std::uint32_t find_or_append(auto& list, const auto& item, std::size_t skipped = 0) {
-  const auto index = static_cast<std::uint32_t>(
-      std::find(list.begin() + skipped, list.end(), item) - list.begin());
+std::uint32_t find_or_append(auto& list, const auto& item) {
+  const auto index =
+      static_cast<std::uint32_t>(std::find(list.begin(), list.end(), item) - list.begin());
   if (index == list.size()) list.emplace_back(item);
   return index;
 }
@@ -27,16 +26,11 @@ struct suffixed_column : named_column {
 /// Looks columns up. An input with no rows has no header either, so there any name will do.
 class column_finder {
  public:
-  explicit column_finder(const table_input& table);
+  /// `plan` must last.
+  explicit column_finder(const input_plan& plan);
 
   bool is_empty() const { return is_empty_; }
   bool has(std::string_view name) const;
-
-  bool is_typed() const { return plan_.typed() != nullptr; }
-  /// Of a column of a typed source.
-  const typed_column& typed(std::size_t position) const { return typed_[position]; }
-  /// The cell that the column has for `text`.
-  std::string cell_for(std::string text, std::size_t position) const;
 
   /// By its name or its number. Throws input_error.
   named_column find_one(std::string_view name);
@@ -47,23 +41,26 @@ class column_finder {
   std::vector<suffixed_column> find(std::string_view argument,
                                     const suffix_check& check_suffix = {});
 
+  bool is_typed() const { return plan_.typed() != nullptr; }
+  /// All columns of a source that is not typed are text.
+  const field& field_at(std::size_t position) const;
+  /// Null for a column with no dictionary.
+  std::shared_ptr<const categories> categories_of(std::size_t position) const;
+  zone_rules zones() const { return is_typed() ? plan_.typed()->zones() : zone_rules(); }
+
+  /// Returns the column's place in the batches. Throws input_error where it cannot have that form.
+  std::uint32_t request(std::size_t position, column_form form);
+  /// `form` is for a timestamp with a zone. What has no date is read as text.
+  column_input request_dates(std::size_t position, column_form form);
+
+  /// The input with the columns that have been requested.
+  input_plan narrowed() const;
+
  private:
   const input_plan& plan_;
   std::vector<std::string> made_up_names_;
   bool is_empty_;
-  std::vector<typed_column> typed_;
-};
-
-/// The arguments of `table_input::select`, as they grow.
-struct selection {
-  std::vector<std::size_t> texts;
-  std::vector<std::size_t> numbers;
-  std::size_t unshared = 0;  ///< The first texts, where those have a form of their own.
-
-  cell_place add(std::size_t position, bool as_number) {
-    return {find_or_append(as_number ? numbers : texts, position, as_number ? 0 : unshared),
-            as_number};
-  }
+  std::vector<column_request> requests_;
 };
 
 }  // namespace twinfold::detail

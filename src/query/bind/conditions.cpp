@@ -7,10 +7,12 @@
 #include <tuple>
 #include <utility>
 
+#include "columns/normalised_key.hpp"
+#include "columns/number_forms.hpp"
+#include "columns/printing.hpp"
 #include "core/text.hpp"
 #include "formats/csv/opening/number_styles.hpp"
 #include "query/bind/date_formats.hpp"
-#include "query/finish/number_forms.hpp"
 #include "twinfold/core/error.hpp"
 
 namespace twinfold::detail {
@@ -56,7 +58,20 @@ struct read_value {
   test kind = test::text;
   std::string text = {};
   literal numbers = {};
+  bool has_offset = false;  ///< Of a time.
 };
+
+/// `number` was read from `text`.
+read_value number_value(const fixed_point& number, std::string_view text) {
+  const sortable_number sortable(number, text);
+  std::string written(sortable.size(), '\0');
+  byte_writer write{written.data()};
+  sortable(write);
+  const fixed_point units = at_home_if_possible(number);
+  return {test::number,
+          written,
+          {.high = units.high, .low = units.low, .is_at_home = units.scale == home_scale}};
+}
 
 class condition_parser {
  public:
@@ -103,7 +118,8 @@ class condition_parser {
     return found;
   }
 
-  read_value read(const value_text& value, std::string_view date_format) const {
+  read_value read(const value_text& value, std::string_view date_format,
+                  bool may_be_infinite) const {
     const std::string& text = value.text;
     const std::size_t start = text.starts_with('-') || text.starts_with('+') ? 1 : 0;
     const bool is_padded =
@@ -114,11 +130,15 @@ class condition_parser {
     if (number.status == number_status::out_of_range)
       refuse("that number is out of range", "To compare it as text, put it in quotes.");
     if (number.status == number_status::valid)
-      return is_padded ? read_value{test::text, text} : read_number(text, number);
+      return is_padded ? read_value{test::text, text}
+                       : number_value(to_fixed_point(text, number), text);
+    if (const int sign = sign_of_infinity(text); sign != 0 && may_be_infinite)
+      return number_value(infinity(sign < 0), text);
     if (date_time date; read_date(text, date_format, date))
       return {date.has_time ? test::instant : test::day,
               {},
-              {.high = date.seconds(), .low = static_cast<word>(date.nanosecond)}};
+              {.high = date.seconds(), .low = static_cast<word>(date.nanosecond)},
+              date.has_offset};
 
     const std::string shown = quote_for_message(text);
     if (is_other_date(text) || starts_like_iso(text))
@@ -130,12 +150,12 @@ class condition_parser {
     return {test::text, text};
   }
 
- private:
   [[noreturn]] void refuse(const std::string& why, const std::string& remedy) const {
     throw usage_error(fmt::format("--where cannot be {}: {}", quote_for_message(text_), why),
                       remedy);
   }
 
+ private:
   const comparison* comparison_at(std::size_t at) const {
     for (const comparison& each : comparisons) {
       if (!equal_but_for_case(text_.substr(at, each.sign.size()), each.sign)) continue;
@@ -186,16 +206,6 @@ class condition_parser {
            (text.size() == shape.size() || holds("T ", text[shape.size()]));
   }
 
-  static read_value read_number(std::string_view text, const number_text& number) {
-    byte_buffer sortable;
-    const buffer_appender append{sortable};
-    sortable_number{number}(append);
-    const fixed_point units = to_fixed_point(text, number);
-    return {test::number,
-            std::string(sortable.view()),
-            {.high = units.high, .low = units.low, .is_at_home = units.scale == home_scale}};
-  }
-
   std::string_view text_;
 };
 
@@ -209,41 +219,85 @@ test kind_of_all(const std::vector<read_value>& values) {
   return kind;
 }
 
-}  // namespace
-
-filter_plan::filter_plan(const std::vector<std::string>& texts, column_finder& columns,
-                         std::string_view date_format) {
-  for (const std::string& text : texts) add(text, columns, date_format);
+/// An ordered category compares by its place among the others.
+read_value place_of(const std::string& text, std::size_t position, const column_finder& columns,
+                    const condition_parser& parser) {
+  const auto known = columns.categories_of(position);
+  const value_printer printer(columns.field_at(position).values, columns.zones());
+  byte_buffer name;
+  for (std::size_t place = 0; place < known->size(); ++place, name.clear())
+    if (printer.append(known->values(), place, name); name.view() == text)
+      return number_value(fixed_point_at(place, 0), {});
+  parser.refuse(quote_for_message(text) + " is none of the column's ordered categories",
+                "Give one of those, or cast the column to text.");
 }
 
-void filter_plan::add(std::string_view text, column_finder& columns, std::string_view date_format) {
+/// A time with no offset is one that the clocks of its column's zone show.
+void move_to_zone(read_value& value, const zone_offsets& zone) {
+  if (value.has_offset) return;
+  const word start = date_time{.year = 1970}.seconds();
+  value.numbers.high =
+      start + static_cast<word>(zone.to_utc(static_cast<std::int64_t>(value.numbers.high - start)));
+}
+
+column_input input_for(test kind, std::size_t position, column_finder& columns) {
+  switch (kind) {
+    case test::number: return {columns.request(position, column_form::number)};
+    case test::day: return columns.request_dates(position, column_form::local_time);
+    case test::instant: return columns.request_dates(position, column_form::stored);
+    case test::missing: return {columns.request(position, column_form::stored)};
+    default: return {columns.request(position, column_form::text)};
+  }
+}
+
+}  // namespace
+
+void filter_plan::add(std::string_view text, column_finder& columns, const cell_rules& rules) {
   const condition_parser parser(text);
   const auto [name, how, right] = parser.split(columns);
-  positions_.push_back(columns.find_one(name).position);
-  condition& added = conditions_.emplace_back(
-      condition{.kind = how->takes == operand::none ? test::missing : test::contains,
-                .accepted = how->accepted,
-                .first_literal = static_cast<std::uint32_t>(literals_.size())});
-  if (how->takes == operand::none) return;
+  const std::size_t position = columns.find_one(name).position;
+  const field& described = columns.field_at(position);
+  condition added{{}, how->takes == operand::none ? test::missing : test::contains, how->accepted};
+  added.first_literal = static_cast<std::uint32_t>(literals_.size());
+  const bool asks_order =
+      ((how->accepted & condition::less) != 0) != ((how->accepted & condition::greater) != 0);
+  const bool is_by_place = how->takes == operand::value && asks_order && described.is_ordered;
 
-  const std::vector<value_text> written = parser.values(right, how->takes == operand::list);
+  std::vector<value_text> written;
+  if (how->takes != operand::none) written = parser.values(right, how->takes == operand::list);
   std::vector<read_value> values(written.size());
-  if (how->takes != operand::text) {
+  if (how->takes == operand::value || how->takes == operand::list) {
+    const bool may_hold_numbers = !columns.is_typed() || described.values.is_number();
     for (std::size_t i = 0; i < values.size(); ++i)
-      values[i] = parser.read(written[i], date_format);
+      values[i] = is_by_place ? place_of(written[i].text, position, columns, parser)
+                              : parser.read(written[i], rules.format(),
+                                            may_hold_numbers && !rules.is_marker(written[i].text));
     added.kind = kind_of_all(values);
+    // `unit = inf` may well be about a column of text.
+    added.takes_text = !asks_order && std::ranges::all_of(written, [](const value_text& each) {
+      return sign_of_infinity(each.text) != 0;
+    });
   }
   for (std::size_t i = 0; i < values.size(); ++i) {
-    if (added.kind == test::contains) values[i] = {test::text, written[i].text};
-    if (added.kind == test::text)
-      values[i] = {test::text, columns.cell_for(written[i].text, positions_.back())};
-    if (added.kind == test::day) values[i].numbers = {.low = values[i].numbers.high / 86'400};
+    const bool is_flag = described.values.means == meaning::flag && added.kind == test::text;
+    if (added.kind == test::contains || added.kind == test::text)
+      values[i] = {test::text, is_flag ? fold_case(written[i].text) : written[i].text};
+    if (added.kind == test::day)
+      values[i].numbers = {.low = values[i].numbers.high / seconds_per_day};
+  }
+  if (added.kind == test::instant && !described.values.zone.empty()) {
+    const auto zone = std::make_unique<zone_offsets>(described.values.zone, columns.zones());
+    for (read_value& value : values) move_to_zone(value, *zone);
   }
   std::ranges::sort(values, {}, [](const read_value& value) {
     return std::tie(value.text, value.numbers.high, value.numbers.low);
   });
 
+  static_cast<column_input&>(added) =
+      is_by_place ? column_input{columns.request(position, column_form::place)}
+                  : input_for(added.kind, position, columns);
   added.literal_count = static_cast<std::uint32_t>(values.size());
+  conditions_.push_back(added);
   for (const read_value& value : values) {
     literal& placed = literals_.emplace_back(value.numbers);
     placed.begin = static_cast<std::uint32_t>(texts_.size());
@@ -252,10 +306,8 @@ void filter_plan::add(std::string_view text, column_finder& columns, std::string
   }
 }
 
-row_filter filter_plan::placed_in(selection& selected) {
-  for (std::size_t i = 0; i < conditions_.size(); ++i)
-    conditions_[i].place = selected.add(positions_[i], conditions_[i].kind == test::number);
-  return {conditions_, literals_, texts_};
+void filter_plan::drop_missing(std::uint32_t column) {
+  conditions_.push_back({{column}, test::missing, condition::less});
 }
 
 }  // namespace twinfold::detail

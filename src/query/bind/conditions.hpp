@@ -4,26 +4,22 @@
 #include <vector>
 
 #include "query/bind/columns.hpp"
-#include "query/map/row_filter.hpp"
+#include "query/expr/row_filter.hpp"
 
 namespace twinfold::detail {
 
 /// Owns what a `row_filter` views.
 class filter_plan {
  public:
-  /// Throws usage_error for a text that is no condition, and input_error for an unknown column.
-  filter_plan(const std::vector<std::string>& texts, column_finder& columns,
-              std::string_view date_format);
+  /// Requests its column. Throws usage_error for a text that is no condition, and input_error for
+  /// an unknown column.
+  void add(std::string_view text, column_finder& columns, const cell_rules& rules);
+  void drop_missing(std::uint32_t column);
 
-  /// The filter for rows of the columns `selected`, to which it adds its own. It lasts until the
-  /// next call.
-  row_filter placed_in(selection& selected);
+  row_filter with(const cell_rules& rules) const { return {conditions_, literals_, texts_, rules}; }
 
  private:
-  void add(std::string_view text, column_finder& columns, std::string_view date_format);
-
   std::vector<condition> conditions_;
-  std::vector<std::size_t> positions_;  // Each condition's column.
   std::vector<literal> literals_;
   std::string texts_;
 };

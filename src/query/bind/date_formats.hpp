@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "query/map/dates.hpp"
+#include "columns/date_time.hpp"
 
 namespace twinfold::detail {
 
@@ -12,6 +12,9 @@ std::string checked_date_format(std::string_view format);
 
 /// Whether `cell` is a date in one of the common forms that need a format.
 bool is_other_date(std::string_view cell);
+
+/// What to tell the owner of a cell that `format` does not read.
+std::string date_remedy(std::string_view cell, std::string_view format);
 
 /// `cell` where that is ISO, and otherwise `date`, which was read from it, in that form.
 std::string iso_text(std::string_view cell, const date_time& date);

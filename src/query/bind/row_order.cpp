@@ -5,8 +5,8 @@
 
 #include <algorithm>
 
+#include "columns/number_style.hpp"
 #include "core/text.hpp"
-#include "formats/csv/number_style.hpp"
 #include "formats/csv/opening/column_index.hpp"
 #include "twinfold/core/error.hpp"
 

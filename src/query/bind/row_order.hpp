@@ -2,12 +2,10 @@
 #pragma once
 #include <cstdint>
 #include <optional>
-#include <span>
 #include <string>
 #include <vector>
 
-#include "core/byte_buffer.hpp"
-#include "formats/table_writer.hpp"
+#include "columns/output_column.hpp"
 
 namespace twinfold::detail {
 
@@ -27,16 +25,5 @@ struct row_order {
 row_order resolve_order(const std::vector<std::string>& sort, std::optional<std::uint64_t> limit,
                         std::optional<std::uint64_t> top, std::size_t ranked,
                         const std::vector<output_column>& columns);
-
-/// Adds a column to a sort key. `append_value` adds its ascending form, and returns false for a
-/// missing value, which comes last in either direction.
-void append_sort_column(byte_buffer& key, sort_column sorted, auto&& append_value) {
-  const std::size_t start = key.size();
-  key.push_back(0);
-  if (!append_value()) key.data()[start] = 1;
-  if (sorted.descending)
-    for (char& byte : std::span(key.data() + start + 1, key.data() + key.size()))
-      byte = static_cast<char>(~byte);
-}
 
 }  // namespace twinfold::detail

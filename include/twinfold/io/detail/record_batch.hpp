@@ -31,6 +31,8 @@ struct record_origins {
   std::uint32_t row_step = 0;
 };
 
+struct record_layout;
+
 /// Records that a scanner has found, in the memory of the device that found them.
 struct record_batch {
   const char* text = nullptr;
@@ -42,6 +44,8 @@ struct record_batch {
   std::uint32_t number_count = 0;
   record_origins origins = {};
   table_view table = {};  ///< In place of fields, for the records of an earlier result.
+
+  const record_layout* layout = nullptr;  ///< On the host. Null unless a scanner found them.
 
   record_batch part(std::size_t first, std::size_t size) const {
     record_batch rest = *this;

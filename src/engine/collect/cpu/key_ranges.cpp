@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "engine/sort/sort_key.hpp"
+#include "columns/normalised_key.hpp"
 
 namespace twinfold::cpu {
 

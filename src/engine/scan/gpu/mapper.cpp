@@ -5,6 +5,7 @@
 
 #include "engine/gpu/columns.hpp"
 #include "engine/scan/gpu/feeder.hpp"
+#include "engine/scan/gpu/uploaded_batch.hpp"
 #include "engine/scan/sharing.hpp"
 #include "formats/csv/gpu/scanner.hpp"
 
@@ -89,6 +90,25 @@ class cuda_mapper final : public mapper {
     map_somewhere(on_gpu, on_host);
   }
 
+  void map_rows(const record_batch& records, std::uint64_t order,
+                const std::function<bool()>& on_host) override {
+    const piece_start piece{0, order};
+    map_somewhere(
+        [&] {
+          return sink_.add(uploaded_batch(stream_).copy(records), {&piece, 1});
+        },
+        on_host);
+  }
+
+  void map_columns(const column_batch& batch, device where, bool is_whole_input,
+                   const std::function<bool()>& on_host) override {
+    const auto on_gpu = [&] {
+      uploaded_batch copies(stream_);
+      return sink_.add_columns(where == device::gpu ? batch : copies.copy(batch), is_whole_input);
+    };
+    map_somewhere(on_gpu, on_host);
+  }
+
   bool is_retired() const override { return is_retired_; }
 
   summary conclude() override {
@@ -110,7 +130,7 @@ class cuda_mapper final : public mapper {
         is_retired_ = true;
       }
     }
-    if (on_host() && !is_retired_ && !skips_bad_rows)
+    if (on_host() && !is_retired_ && !skips_bad_rows && !sink_.has_declined())
       throw device_error("the job failed on the GPU for records that it accepts on the CPU",
                          "Check that its map depends on nothing but the job and the record.");
   }
@@ -145,6 +165,7 @@ class cuda_mapper final : public mapper {
     }
     found->records.origins.anchors = anchors_.assign(anchors, stream_);
     found->records.origins.anchor_count = static_cast<std::uint32_t>(anchors.size());
+    found->records.layout = &full.layout();
     if (!sink_.add(found->records, pieces)) return false;
     summary_.bytes += full.size;
     summary_.bare_rows += found->bare_rows;

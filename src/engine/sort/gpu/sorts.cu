@@ -31,6 +31,28 @@ __global__ void drop_hints(const sorted_key* keys, std::size_t count, std::uint3
   if (thread_index() < count) indexes[thread_index()] = keys[thread_index()].index;
 }
 
+/// `by_job` is null for the plain order alone.
+void sort_indexes(const key_source& source, device_array<std::uint32_t>& indexes, std::size_t count,
+                  plain_order order, decltype(job_kernels::sort) by_job, const void* placed_job,
+                  cudaStream_t on) {
+  if (count <= 1) return;
+  device_array<sorted_key> keys(on);
+  check(launch(add_hints, count, on, source, order, indexes.data(), count,
+               keys.reserve_exactly(count)),
+        "sort keys");
+  indexes.reset();
+  device_array<char> scratch(on);
+  with_scratch(scratch, "sort keys", [&](void* space, std::size_t& space_size) {
+    const sort_arguments arguments{source, keys.data(), static_cast<std::uint32_t>(count), space,
+                                   &space_size};
+    return by_job != nullptr ? static_cast<cudaError_t>(by_job(placed_job, arguments, on))
+                             : sort_keys(arguments, in_plain_order{order, source}, on);
+  });
+  scratch.reset();
+  check(launch(drop_hints, count, on, keys.data(), count, indexes.reserve_exactly(count)),
+        "sort keys");
+}
+
 }  // namespace
 
 void sort_by_slot(sorted_pairs& pairs, sorted_pairs& spare, std::size_t count, int bits,
@@ -48,23 +70,12 @@ void sort_by_slot(sorted_pairs& pairs, sorted_pairs& spare, std::size_t count, i
 
 void sort_by_key(const key_source& source, device_array<std::uint32_t>& indexes, std::size_t count,
                  const erased_job& job, const void* placed_job, cudaStream_t on) {
-  if (count <= 1) return;
-  device_array<sorted_key> keys(on);
-  check(launch(add_hints, count, on, source, job.order.plain, indexes.data(), count,
-               keys.reserve_exactly(count)),
-        "sort keys");
-  indexes.reset();
-  device_array<char> scratch(on);
-  with_scratch(scratch, "sort keys", [&](void* space, std::size_t& space_size) {
-    const sort_arguments arguments{source, keys.data(), static_cast<std::uint32_t>(count), space,
-                                   &space_size};
-    return job.kernels->sort != nullptr
-               ? static_cast<cudaError_t>(job.kernels->sort(placed_job, arguments, on))
-               : sort_keys(arguments, in_plain_order{job.order.plain, source}, on);
-  });
-  scratch.reset();
-  check(launch(drop_hints, count, on, keys.data(), count, indexes.reserve_exactly(count)),
-        "sort keys");
+  sort_indexes(source, indexes, count, job.order.plain, job.kernels->sort, placed_job, on);
+}
+
+void sort_by_bytes(const raw_column& keys, device_array<std::uint32_t>& indexes, std::size_t count,
+                   cudaStream_t on) {
+  sort_indexes({keys}, indexes, count, plain_order::by_bytes, nullptr, nullptr, on);
 }
 
 }  // namespace twinfold::gpu

@@ -16,4 +16,8 @@ void sort_by_slot(sorted_pairs& pairs, sorted_pairs& spare, std::size_t count, i
 void sort_by_key(const key_source& source, device_array<std::uint32_t>& indexes, std::size_t count,
                  const detail::erased_job& job, const void* placed_job, cudaStream_t on);
 
+/// The same for keys that have only their bytes.
+void sort_by_bytes(const detail::raw_column& keys, device_array<std::uint32_t>& indexes,
+                   std::size_t count, cudaStream_t on);
+
 }  // namespace twinfold::gpu

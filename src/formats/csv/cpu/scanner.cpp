@@ -3,11 +3,10 @@
 #include <algorithm>
 #include <cstring>
 
-#include "formats/csv/cpu/numbers.hpp"
+#include "columns/cpu/numbers.hpp"
 #include "formats/csv/faults.hpp"
 #include "formats/csv/fields.hpp"
 #include "formats/csv/plain_rows.hpp"
-#include "formats/csv/row_screen.hpp"
 
 namespace twinfold::cpu {
 
@@ -18,7 +17,6 @@ namespace {
 constexpr std::size_t window_size = 16 << 10;
 // Marks take four times the size of a window, so a longer record is walked instead.
 constexpr std::size_t largest_window = 4 << 20;
-constexpr unsigned windows_per_trial = 32;
 
 template <class T>
 T* at_least(std::vector<T>& buffer, std::size_t size) {
@@ -158,7 +156,7 @@ record_batch scanner::records_of(const window& view) {
     for (field_span& span : std::span(spans_).first(view.records * width))
       span = trimmed(view.text, span);
 
-  const std::size_t count = view.records == 0 ? 0 : layout.styles.size();
+  const std::size_t count = view.records == 0 ? 0 : layout.numbers_to_read();
   fixed_point* numbers = at_least(numbers_, view.records * count);
   record_batch batch{view.text,
                      view.size,
@@ -168,55 +166,16 @@ record_batch scanner::records_of(const window& view) {
                      numbers,
                      static_cast<std::uint32_t>(count),
                      view.origins};
-  const auto read_columns = [&](auto is_due) {
-    for (std::size_t i = 0; i < count; ++i) {
-      if (!is_due(i)) continue;
-      read_numbers({view.text, spans_.data() + width - count + i, width, numbers + i, count,
-                    batch.count, layout.styles[i]});
-      if (!layout.missing.empty())
-        for (std::size_t record = 0; record < batch.count; ++record)
-          if (is_among_markers(batch.get<row>(record)[width - count + i], layout.missing))
-            numbers[record * count + i] = {.scale = fixed_point::missing};
-    }
-  };
-
-  const row_screen* screen = layout.screen;
-  if (screen == nullptr || count == 0 || ++windows_since_screening_ < screening_interval_) {
-    read_columns([](std::size_t /*column*/) { return true; });
-  } else {
-    read_columns([&](std::size_t column) { return screen->needs_number[column]; });
-    drop_unwanted(batch, *screen);
-    read_columns([&](std::size_t column) { return !screen->needs_number[column]; });
+  batch.layout = &layout;
+  for (std::size_t i = 0; i < count; ++i) {
+    read_numbers({view.text, spans_.data() + width - count + i, width, numbers + i, count,
+                  batch.count, layout.styles[i]});
+    if (!layout.missing.empty())
+      for (std::size_t record = 0; record < batch.count; ++record)
+        if (is_among_markers(batch.get<row>(record)[width - count + i], layout.missing))
+          numbers[record * count + i] = {.scale = fixed_point::missing};
   }
   return batch;
-}
-
-void scanner::drop_unwanted(record_batch& batch, const row_screen& screen) {
-  std::uint32_t* listed = at_least(wanted_, batch.count);
-  const std::span wanted(listed, screen.select(batch, listed));
-  const auto keep_wanted = [&](const auto* from, std::size_t step, auto* into,
-                               std::size_t new_step) {
-    for (const std::size_t record : wanted) {
-      *into = from[record * step];
-      into += new_step;
-    }
-  };
-  for (std::size_t i = 0; i < batch.width; ++i)
-    keep_wanted(&spans_[i], batch.width, &spans_[i], batch.width);
-  for (std::size_t i = 0; i < batch.number_count; ++i)
-    if (screen.needs_number[i])
-      keep_wanted(&numbers_[i], batch.number_count, &numbers_[i], batch.number_count);
-  // Any that are in `before_rows_` already have the room, and so do not move.
-  std::uint32_t* before_rows = at_least(before_rows_, batch.count);
-  keep_wanted(batch.origins.before_rows, batch.origins.row_step, before_rows, 1);
-  batch.origins.before_rows = before_rows;
-  batch.origins.row_step = 1;
-
-  // The job tests the wanted rows again, so where those are most, this only costs time.
-  screening_interval_ = 4 * wanted.size() > 3 * batch.count ? windows_per_trial : 1;
-  windows_since_screening_ = 0;
-  screen.dropped += batch.count - wanted.size();
-  batch.count = static_cast<std::uint32_t>(wanted.size());
 }
 
 // Left unset, since a long record touches few of the marks that it could need.

@@ -43,7 +43,6 @@ class scanner {
   void find_rows(window& view);
   detail::row_marks mark_long_row(window& view);
   detail::record_batch records_of(const window& view);
-  void drop_unwanted(detail::record_batch& batch, const detail::row_screen& screen);
   void select_regular_rows(window& view, const detail::row_marks& found);
   void select_rows_one_by_one(window& view, const detail::row_marks& found);
 
@@ -53,10 +52,6 @@ class scanner {
   std::vector<detail::fixed_point> numbers_;
   std::vector<misshapen_row> misshapen_;  // Of the last window.
   std::uint64_t bare_rows_ = 0;
-
-  std::vector<std::uint32_t> wanted_;
-  unsigned screening_interval_ = 1;
-  unsigned windows_since_screening_ = 0;
 };
 
 }  // namespace twinfold::cpu

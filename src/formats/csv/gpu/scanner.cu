@@ -5,10 +5,10 @@
 #include <cub/block/block_scan.cuh>
 #include <cub/device/device_scan.cuh>
 
+#include "columns/read_number.hpp"
 #include "formats/csv/fields.hpp"
 #include "formats/csv/gpu/scanner.hpp"
 #include "formats/csv/quotes.hpp"
-#include "formats/csv/read_number.hpp"
 #include "twinfold/core/detail/grid.cuh"
 
 namespace twinfold::gpu {
@@ -285,7 +285,7 @@ std::optional<scanner::findings> scanner::scan(char* text, std::size_t size,
     text = copy;
   }
   const auto width = static_cast<std::uint32_t>(layout.selected.size());
-  const auto number_count = static_cast<std::uint32_t>(layout.styles.size());
+  const auto number_count = static_cast<std::uint32_t>(layout.numbers_to_read());
   upload(layout);
   const std::size_t most_records = std::min(found.rows, found.marks / layout.widths.least);
   field_span* spans = spans_.reserve(most_records * width);

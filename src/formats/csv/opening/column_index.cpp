@@ -8,8 +8,8 @@
 #include <span>
 #include <utility>
 
+#include "columns/number_style.hpp"
 #include "core/text.hpp"
-#include "formats/csv/number_style.hpp"
 #include "twinfold/core/error.hpp"
 
 namespace twinfold::detail {

@@ -8,7 +8,7 @@
 #include "core/text.hpp"
 #include "formats/csv/cpu/scanner.hpp"
 #include "formats/csv/plain_rows.hpp"
-#include "formats/csv/row_screen.hpp"
+#include "formats/csv/scanned_columns.hpp"
 #include "formats/csv/tidy_rows.hpp"
 
 namespace twinfold::detail {
@@ -134,18 +134,22 @@ std::vector<number_style> settle_styles(const open_source& table, std::size_t co
 }
 
 std::vector<number_style> settle_styles_of_wanted_rows(const open_source& table,
-                                                       const row_screen& screen,
+                                                       const sample_filter& filter,
                                                        const table_options& options) {
   std::vector<number_style> styles = table.layout.styles;
   std::vector<number_style> shown(styles.size(), first_guess(table, options));
-  std::vector<std::uint32_t> wanted;
+  std::vector<column_view> columns;
   scan_sample(table, [&](const record_batch& batch) {
-    wanted.resize(batch.count);
-    wanted.resize(screen.select(batch, wanted.data()));
-    for (const std::uint32_t i : wanted) learn_from(batch.get<row>(i), table.layout, shown);
+    view_as_columns(batch, columns);
+    for (std::size_t i = 0; i < batch.count; ++i)
+      if (filter.may_want(columns.data(), i)) learn_from(batch.get<row>(i), table.layout, shown);
   });
+  const std::size_t first_number = table.layout.selected.size() - styles.size();
+  std::vector<bool> is_tested(table.layout.selected.size());
+  for (std::size_t i = 0; i < filter.tests_column.size(); ++i)
+    is_tested[table.layout.batch_columns[i]] = filter.tests_column[i];
   for (std::size_t i = 0; i < styles.size(); ++i) {
-    if (screen.needs_number[i]) continue;
+    if (is_tested[first_number + i]) continue;
     if (is_settled(shown[i].rule)) styles[i].rule = shown[i].rule;
     if (shown[i].symbol_size != 0) set_symbol(styles[i], shown[i].symbol());
   }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "formats/csv/opening/open_source.hpp"
+#include "formats/csv/sample_filter.hpp"
 #include "twinfold/io/detail/record_batch.hpp"
 
 namespace twinfold::detail {
@@ -25,9 +26,9 @@ void scan_sample(const open_source& table, const std::function<void(const record
 std::vector<number_style> settle_styles(const open_source& table, std::size_t count,
                                         const table_options& options);
 
-/// The styles of `table.layout`, but where the rows that `screen` wants show others, those.
+/// The styles of `table.layout`, but where the rows that `filter` may want show others, those.
 std::vector<number_style> settle_styles_of_wanted_rows(const open_source& table,
-                                                       const row_screen& screen,
+                                                       const sample_filter& filter,
                                                        const table_options& options);
 
 /// Like `decimal comma, "€"`.

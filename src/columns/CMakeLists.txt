@@ -1,0 +1,12 @@
+target_sources(twinfold PRIVATE
+  casts.cpp
+  categories.cpp
+  cpu/coders.cpp
+  cpu/decimal_column.cpp
+  cpu/float_digits.cpp
+  cpu/numbers.cpp
+  cpu/readers.cpp
+  number_forms.cpp
+  printing.cpp
+  time_zones.cpp
+  type.cpp)

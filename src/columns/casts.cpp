@@ -1,0 +1,148 @@
+#include "columns/casts.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <limits>
+#include <utility>
+
+#include "columns/date_time.hpp"
+#include "twinfold/core/error.hpp"
+#include "twinfold/io/detail/record_batch.hpp"
+
+namespace twinfold::detail {
+namespace {
+
+template <class T>
+T* room_for_items(byte_buffer& buffer, std::size_t count) {
+  buffer.clear();
+  return reinterpret_cast<T*>(buffer.room_for(count * sizeof(T)));
+}
+
+const char* gather_items(const char* from, std::size_t step, std::size_t size,
+                         std::span<const std::uint32_t> rows, byte_buffer& into) {
+  char* const start = room_for_items<char>(into, rows.size() * size);
+  const auto copy = [&](auto known_size) {
+    for (char* out = start; const std::size_t row : rows)
+      std::memcpy(std::exchange(out, out + known_size), from + row * step, known_size);
+  };
+  if (size == 8)
+    copy(std::integral_constant<std::size_t, 8>());
+  else if (size == 4)
+    copy(std::integral_constant<std::size_t, 4>());
+  else if (size == 16)
+    copy(std::integral_constant<std::size_t, 16>());
+  else if (size != 0)
+    copy(size);
+  return start;
+}
+
+}  // namespace
+
+bitmap column_caster::make_bits(byte_buffer& into, std::size_t count, auto&& is_set) {
+  word* const bits = room_for_items<word>(into, count / 64 + 1);
+  std::fill_n(bits, count / 64 + 1, 0);
+  for (std::size_t i = 0; i < count; ++i) bits[i / 64] |= word{is_set(i)} << i % 64;
+  return {into.data()};
+}
+
+bitmap column_caster::validity_of(const column_view& column, std::size_t rows) {
+  if (!column.may_have_nulls() && column.stored != storage::floats) return {};
+  return make_bits(validity_, rows, [&](std::size_t row) { return !column.is_null(row); });
+}
+
+column_view column_caster::take(const column_view& column, std::span<const std::uint32_t> rows) {
+  const auto take_bits = [&](bitmap from, byte_buffer& into) {
+    if (from.bits == nullptr) return from;
+    return make_bits(into, rows.size(), [&](std::size_t i) { return from[rows[i]]; });
+  };
+  column_view taken = column;
+  if (column.is_dictionary()) {
+    taken.codes = gather_items(column.codes, column.code_width, column.code_width, rows, values_);
+    taken.code_validity = take_bits(column.code_validity, validity_);
+    return taken;
+  }
+  taken.validity = take_bits(column.validity, validity_);
+  if (column.stored == storage::bits) {
+    taken.values = take_bits({column.values, column.first_bit}, values_).bits;
+    taken.first_bit = 0;
+  } else if (column.stored == storage::offset_text) {
+    std::ranges::transform(rows, room_for_items<bytes>(values_, rows.size()),
+                           [&](std::size_t row) { return column.cell(row); });
+    taken.stored = storage::pointed_text;
+    taken.width = sizeof(bytes);
+    taken.values = values_.data();
+  } else {
+    if (column.stored == storage::spanned_text) taken.width = sizeof(field_span);
+    taken.values = gather_items(column.values, column.width, taken.width, rows, values_);
+  }
+  return taken;
+}
+
+column_view column_caster::flatten(const column_view& column, std::size_t rows) {
+  const bool is_flat_text = column.stored == storage::offset_text ||
+                            column.stored == storage::fixed_text ||
+                            column.stored == storage::spanned_text;
+  if (!column.is_dictionary() && (is_flat_text || !is_text(column.stored))) return column;
+  if (is_text(column.stored)) return to_text(column, rows, value_printer(column_type("z"), {}));
+  std::vector<std::uint32_t> places(rows);
+  for (std::size_t row = 0; row < rows; ++row)
+    places[row] = column.code_validity[row] ? static_cast<std::uint32_t>(column.place_of(row)) : 0;
+  if (column.dictionary_size == 0) return {};
+  column_view flat = take(column.dictionary(), places);
+  flat.validity = validity_of(column, rows);
+  return flat;
+}
+
+column_view column_caster::to_text(const column_view& column, std::size_t rows,
+                                   const value_printer& printer) {
+  auto* const spans = room_for_items<field_span>(values_, rows);
+  text_.clear();
+  for (std::size_t row = 0; row < rows; ++row) {
+    spans[row].begin = static_cast<std::uint32_t>(text_.size());
+    if (!column.is_null(row)) printer.append(column, row, text_);
+    spans[row].end = static_cast<std::uint32_t>(text_.size());
+    if (text_.size() > std::numeric_limits<std::int32_t>::max())
+      throw input_error({}, "a few rows hold over 2 GiB of text", "Give them in smaller batches.");
+  }
+  std::fill_n(text_.room_for(text_padding), text_padding, '\0');
+  return {.stored = storage::spanned_text,
+          .width = sizeof(field_span),
+          .values = values_.data(),
+          .validity = validity_of(column, rows),
+          .text = text_.data(),
+          .text_end = text_.data() + text_.size()};
+}
+
+column_view column_caster::to_local_time(const column_view& column, std::size_t rows,
+                                         std::int64_t units_per_second, const zone_offsets& zone) {
+  auto* const local = room_for_items<std::int64_t>(values_, rows);
+  for (std::size_t row = 0; row < rows; ++row) {
+    const std::int64_t utc = column.is_null(row) ? 0 : column.ordinal(row);
+    const std::int64_t ahead =
+        60 * units_per_second * zone.minutes_at(divide_down(utc, units_per_second).quotient);
+    if (__builtin_add_overflow(utc, ahead, &local[row])) local[row] = utc;
+  }
+  return {.stored = storage::signed_integers,
+          .width = sizeof *local,
+          .values = values_.data(),
+          .validity = validity_of(column, rows)};
+}
+
+std::pair<column_view, std::size_t> column_caster::to_words(const column_view& column,
+                                                            std::size_t rows) {
+  values_.clear();
+  for (std::size_t row = 0; row < rows; ++row) {
+    if (column.is_null(row)) continue;
+    const bytes line = column.cell(row);
+    for (const char* next = line.begin();;) {
+      const char* start = std::find_if_not(next, line.end(), is_white_space);
+      if (start == line.end()) break;
+      next = std::find_if(start, line.end(), is_white_space);
+      ::new (values_.extend(sizeof(bytes))) bytes(start, static_cast<std::size_t>(next - start));
+    }
+  }
+  return {{.stored = storage::pointed_text, .width = sizeof(bytes), .values = values_.data()},
+          values_.size() / sizeof(bytes)};
+}
+
+}  // namespace twinfold::detail

@@ -1,0 +1,112 @@
+#include "columns/cpu/decimal_column.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "columns/cpu/float_digits.hpp"
+#include "columns/cpu/numbers.hpp"
+#include "columns/cpu/readers.hpp"
+
+namespace twinfold::detail {
+namespace {
+
+/// The decimals of 16 bytes that fit 8, which is nearly all.
+void read_wide_decimals(const column_view& column, std::size_t rows, digit_columns& out) {
+  for (std::size_t row = 0; row < rows; ++row) {
+    const auto low = load_as<std::int64_t>(column.values + 16 * row);
+    const bool fits = load_as<std::int64_t>(column.values + 16 * row + 8) == low >> 63;
+    out.digits[row] = low;
+    out.places[row] = fits ? static_cast<std::uint8_t>(-column.scale) : digit_columns::unread;
+  }
+}
+
+bool fit_signed(const std::int64_t* values, std::size_t rows) {
+  std::int64_t all = 0;
+  for (std::size_t row = 0; row < rows; ++row) all |= values[row];
+  return all >= 0;
+}
+
+}  // namespace
+
+decimal_column decimal_reader::read(const column_view& column, std::size_t rows,
+                                    unsigned least_places) {
+  decimal_column found{.units = each_.digits.data(), .places = least_places};
+  found.missing = std::span(missing_).first(list_nulls(column, rows, missing_.data()));
+  const bool is_plain = !column.is_dictionary();
+  const bool has_usual_scale = column.scale <= 0 && column.scale >= home_scale;
+
+  std::fill_n(each_.places.begin(), rows, digit_columns::unread);
+  if (column.stored == storage::spanned_text) {
+    read_digits(column, rows, each_);
+  } else if (column.stored == storage::floats) {
+    if (is_plain && read_short_floats(column, rows, least_places, each_)) return found;
+    if (is_plain) read_any_floats(column, rows, each_);
+  } else if (column.width <= sizeof(word) && has_usual_scale) {
+    const std::int64_t* units = read_ordinals(column, rows, each_.digits.data());
+    if (column.stored != storage::unsigned_integers || fit_signed(units, rows))
+      return {units, static_cast<unsigned>(-column.scale), nullptr, found.missing};
+  } else if (column.width == 16 && is_plain && has_usual_scale) {
+    read_wide_decimals(column, rows, each_);
+  }
+  read_the_rest(column, rows, found);
+  share_one_scale(rows, found);
+  return found;
+}
+
+void decimal_reader::read_the_rest(const column_view& column, std::size_t rows,
+                                   decimal_column& found) {
+  const auto leave_out = [&](std::size_t row) {
+    each_.digits[row] = 0;
+    each_.places[row] = static_cast<std::uint8_t>(found.places);
+  };
+  for (const std::size_t row : found.missing) leave_out(row);
+  std::size_t missing = found.missing.size();
+  std::size_t others = 0;
+  const std::uint8_t* const places = each_.places.data();
+  for (std::uint32_t row = 0;; ++row) {
+    const void* next = std::memchr(places + row, digit_columns::unread, rows - row);
+    if (next == nullptr) break;
+    row = static_cast<std::uint32_t>(static_cast<const std::uint8_t*>(next) - places);
+    fixed_point number = column.is_null(row) ? missing_number() : column.number(row);
+    leave_out(row);
+    if (number.scale == fixed_point::missing) {
+      missing_[missing++] = row;
+      continue;
+    }
+    if (number.scale < infinite_scale) number = without_trailing_zeros(number);
+    const int scale = std::min(number.scale, 0);
+    if (int128 units = 0; number.scale < infinite_scale && scale >= home_scale &&
+                          to_units(number, scale, units) && magnitude_of(units) >> 63 == 0) {
+      each_.digits[row] = static_cast<std::int64_t>(units);
+      each_.places[row] = static_cast<std::uint8_t>(-scale);
+    } else {
+      others_[others++] = row;
+    }
+  }
+  found.missing = std::span(missing_).first(missing);
+  found.others = std::span(others_).first(others);
+}
+
+void decimal_reader::share_one_scale(std::size_t rows, decimal_column& found) {
+  auto most = static_cast<std::uint8_t>(found.places);
+  std::uint8_t fewest = word_digits;
+  for (const std::uint8_t places : std::span(each_.places).first(rows)) {
+    most = std::max(most, places);
+    fewest = std::min(fewest, places);
+  }
+  if (fewest != most) {
+    for (std::size_t row = 0; row < rows; ++row) {
+      const unsigned zeros = most - each_.places[row];
+      if (zeros == word_digits ||
+          __builtin_mul_overflow(each_.digits[row], static_cast<std::int64_t>(power_of_ten(zeros)),
+                                 &scaled_[row])) [[unlikely]] {
+        found.own_places = each_.places.data();
+        return;
+      }
+    }
+    found.units = scaled_.data();
+  }
+  found.places = most;
+}
+
+}  // namespace twinfold::detail

@@ -1,0 +1,162 @@
+// A float x is the decimal n / 10^k where that quotient rounds to x, and n is so small that the
+// float tells it from n + 1. No shorter decimal can then differ from it.
+//
+// Any other double is scaled to 17 digits, exactly, as a product and the remainder that a fused
+// multiply-add gives. Its shortest decimal is the nearest multiple of 100, 10 or 1 that lies within
+// half the gap to its neighbours. What is too near a tie to tell is left unread.
+#include "columns/cpu/float_digits.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "columns/cpu/float_digits.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace twinfold::detail::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+#if HWY_HAVE_FLOAT64
+using double_tag = hn::CappedTag<double, 8>;
+using integer_tag = hn::RebindToSigned<double_tag>;
+
+constexpr auto exact_powers = [] {
+  std::array<double, word_digits + 1> powers{1};
+  for (std::size_t i = 1; i < powers.size(); ++i) powers[i] = 10 * powers[i - 1];
+  return powers;
+}();
+
+/// For whole numbers below 2^51, which then lie in the low bits of the sum.
+HWY_INLINE hn::Vec<integer_tag> to_integers(hn::Vec<double_tag> whole) {
+  const auto shift = hn::Set(double_tag(), 0x1.8p52);
+  return hn::Sub(hn::BitCast(integer_tag(), hn::Add(whole, shift)),
+                 hn::BitCast(integer_tag(), shift));
+}
+
+/// Calls step(row, values) for vectors of floats, the last of which is filled up with zeros.
+template <class Tag, class Step>
+HWY_INLINE void for_each_vector(Tag tag, const char* values, std::size_t rows, Step step) {
+  using lane = hn::TFromD<Tag>;
+  const std::size_t lanes = hn::Lanes(tag);
+  std::size_t row = 0;
+  for (; row + lanes <= rows; row += lanes)
+    step(row, hn::LoadU(tag, reinterpret_cast<const lane*>(values) + row));
+  if (row == rows) return;
+  std::array<lane, 8> last{};
+  std::memcpy(last.data(), values + row * sizeof(lane), (rows - row) * sizeof(lane));
+  step(row, hn::LoadU(tag, last.data()));
+}
+
+bool short_floats(const column_view& column, std::size_t rows, unsigned places,
+                  digit_columns& out) {
+  const double_tag tag;
+  std::int64_t* const digits = out.digits.data();
+  if (column.width == sizeof(double)) {
+    const auto power = hn::Set(tag, exact_powers[places]);
+    auto fits = hn::Eq(power, power);
+    for_each_vector(tag, column.values, rows, [&](std::size_t row, auto value) HWY_ATTR {
+      const auto whole = hn::Round(hn::Mul(value, power));
+      fits = hn::And(fits, hn::And(hn::Eq(hn::Div(whole, power), value),
+                                   hn::Lt(hn::Abs(whole), hn::Set(tag, 0x1p51))));
+      hn::Store(to_integers(whole), integer_tag(), digits + row);
+    });
+    return hn::AllTrue(tag, fits);
+  }
+  constexpr unsigned exact_in_a_float = 10;
+  if (column.width != sizeof(float) || places > exact_in_a_float) return false;
+  const hn::Rebind<float, double_tag> narrow;
+  const auto power = hn::Set(narrow, static_cast<float>(exact_powers[places]));
+  auto fits = hn::Eq(power, power);
+  for_each_vector(narrow, column.values, rows, [&](std::size_t row, auto value) HWY_ATTR {
+    const auto whole = hn::Round(hn::Mul(value, power));
+    fits = hn::And(fits, hn::And(hn::Eq(hn::Div(whole, power), value),
+                                 hn::Lt(hn::Abs(whole), hn::Set(narrow, 0x1p22F))));
+    hn::Store(to_integers(hn::PromoteTo(tag, whole)), integer_tag(), digits + row);
+  });
+  return hn::AllTrue(narrow, fits);
+}
+#else
+bool short_floats(const column_view&, std::size_t, unsigned, digit_columns&) { return false; }
+#endif
+
+#if HWY_HAVE_FLOAT64 && HWY_NATIVE_FMA
+void long_doubles(const char* values, std::size_t rows, digit_columns& out) {
+  const double_tag tag;
+  const integer_tag whole_tag;
+  const hn::Rebind<std::int32_t, double_tag> narrow_tag;
+  const auto all = [&](double value) HWY_ATTR { return hn::Set(tag, value); };
+  std::int64_t* const digits = out.digits.data();
+  alignas(64) std::array<std::int32_t, column_batch::most_rows + digit_columns::slack> places_found;
+  for_each_vector(tag, values, rows, [&](std::size_t row, auto value) HWY_ATTR {
+    const auto bits = hn::BitCast(whole_tag, hn::Abs(value));
+    const auto floor =
+        hn::BitCast(tag, hn::And(bits, hn::Set(whole_tag, std::int64_t{0x7FF} << 52)));
+    const auto twos = hn::Sub(
+        hn::BitCast(
+            tag, hn::Or(hn::ShiftRight<52>(hn::BitCast(hn::RebindToUnsigned<double_tag>(), bits)),
+                        hn::BitCast(hn::RebindToUnsigned<double_tag>(), all(0x1p52)))),
+        all(0x1p52 + 1023));
+    // With these the product lies between 10^16 and twice 10^17.
+    const auto wanted = hn::Sub(all(16), hn::Floor(hn::Mul(twos, all(0.30102999566398120))));
+    const auto places = hn::Min(hn::Max(wanted, all(0)), all(word_digits));
+    const auto power = hn::GatherIndex(tag, exact_powers.data(), to_integers(places));
+    const auto product = hn::Mul(value, power);
+    const auto hundreds = hn::Round(hn::Mul(product, all(0.01)));
+    const auto rest =
+        hn::Add(hn::NegMulAdd(hundreds, all(100), product), hn::MulSub(value, power, product));
+    const auto reach = hn::Mul(hn::Mul(floor, all(0x1p-53)), power);
+
+    auto nearest = hn::Round(rest);
+    auto doubt = hn::Abs(hn::Sub(hn::Abs(hn::Sub(nearest, rest)), all(0.5)));
+    for (const double step : {10.0, 100.0}) {
+      const auto multiple = hn::Mul(hn::Round(hn::Mul(rest, all(1 / step))), all(step));
+      const auto distance = hn::Abs(hn::Sub(multiple, rest));
+      const auto is_within = hn::Lt(distance, reach);
+      nearest = hn::IfThenElse(is_within, multiple, nearest);
+      doubt = hn::Min(hn::IfThenElse(is_within, hn::Abs(hn::Sub(distance, all(step / 2))), doubt),
+                      hn::Abs(hn::Sub(distance, reach)));
+    }
+    const auto first = to_integers(hundreds);
+    const auto times_25 = hn::Add(hn::Add(hn::ShiftLeft<4>(first), hn::ShiftLeft<3>(first)), first);
+    hn::Store(hn::Add(hn::ShiftLeft<2>(times_25), to_integers(nearest)), whole_tag, digits + row);
+
+    // Below a power of two the gap is narrower, which matters unless that is short and exact.
+    const auto is_even = hn::Or(hn::Gt(hn::Abs(value), floor), hn::Eq(nearest, rest));
+    const auto is_sure =
+        hn::And(hn::And(hn::Eq(places, wanted), hn::Gt(doubt, all(1e-9))), is_even);
+    const auto found = hn::IfThenElse(is_sure, places, all(digit_columns::unread));
+    hn::Store(hn::DemoteTo(narrow_tag, hn::IfThenZeroElse(hn::Eq(value, all(0)), found)),
+              narrow_tag, places_found.data() + row);
+  });
+  std::copy_n(places_found.begin(), rows, out.places.begin());
+}
+#else
+void long_doubles(const char* /*values*/, std::size_t /*rows*/, digit_columns& /*out*/) {}
+#endif
+
+}  // namespace
+}  // namespace twinfold::detail::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace twinfold::detail {
+
+HWY_EXPORT(short_floats);
+HWY_EXPORT(long_doubles);
+
+bool read_short_floats(const column_view& column, std::size_t rows, unsigned places,
+                       digit_columns& out) {
+  return HWY_DYNAMIC_DISPATCH(short_floats)(column, rows, places, out);
+}
+
+void read_any_floats(const column_view& column, std::size_t rows, digit_columns& out) {
+  if (column.width == sizeof(double)) HWY_DYNAMIC_DISPATCH(long_doubles)(column.values, rows, out);
+}
+
+}  // namespace twinfold::detail
+#endif

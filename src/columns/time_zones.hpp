@@ -1,0 +1,36 @@
+#pragma once
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <functional>
+#include <string>
+
+namespace twinfold::detail {
+
+/// The seconds by which a named zone is ahead of UTC, at a time in seconds from 1970. The standard
+/// library that we build with has no zones, so the caller's are used. It may be slow, or empty.
+using zone_rules = std::function<int(const std::string& zone, std::int64_t seconds)>;
+
+/// One zone's offsets, asked for once for each day that has no change. UTC and offsets like +01:00
+/// need no rules. Any thread may call, and gets an input_error for a zone that is not known.
+class zone_offsets {
+ public:
+  zone_offsets(std::string zone, zone_rules rules);
+
+  int minutes_at(std::int64_t utc_seconds) const;
+  /// The time in UTC at which the zone's clocks show `local_seconds`.
+  std::int64_t to_utc(std::int64_t local_seconds) const;
+
+ private:
+  struct alignas(8) known_day {
+    std::int32_t day = 0;
+    std::int16_t minutes = 0;
+    std::int16_t is_set = 0;
+  };
+
+  std::string zone_;
+  zone_rules rules_;
+  mutable std::array<std::atomic<known_day>, 1 << 15> days_ = {};
+};
+
+}  // namespace twinfold::detail

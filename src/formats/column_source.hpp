@@ -1,0 +1,78 @@
+// A table that is not text but typed columns, as a data frame is.
+#pragma once
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "columns/categories.hpp"
+#include "columns/time_zones.hpp"
+#include "columns/type.hpp"
+#include "core/gpu_support.hpp"
+
+namespace twinfold::detail {
+
+enum class column_form {
+  stored,
+  number,      ///< As stored, but text is read as numbers, as are decimals of over 38 digits.
+  text,        ///< Any other type is written as a person would.
+  local_time,  ///< A timestamp, as the clocks of its zone show it.
+  place,       ///< A dictionary's values, as their places among its `categories`.
+};
+
+struct column_request {
+  std::size_t column;
+  column_form form;
+
+  bool operator==(const column_request&) const = default;
+};
+
+/// Neighbouring rows, which any thread can read.
+struct column_chunk {
+  std::size_t rows = 0;
+  /// One for each request. All are as stored, but for places.
+  std::vector<column_view> columns = {};
+  std::shared_ptr<const void> owner = {};
+  /// Set for a chunk in a GPU's memory. It gives a copy on the host.
+  std::function<column_chunk()> to_host = {};
+};
+
+/// One pass over a table. One thread calls it at a time.
+class column_scan {
+ public:
+  virtual ~column_scan() = default;
+  /// Nothing at the end. Throws input_error.
+  virtual std::optional<column_chunk> next() = 0;
+};
+
+class column_source {
+ public:
+  virtual ~column_source() = default;
+
+  virtual const std::vector<std::string>& names() const = 0;
+  /// A source may put off all work on a column until this is asked. Throws input_error.
+  virtual const field& field_at(std::size_t column) = 0;
+  virtual std::optional<std::uint64_t> rows() const = 0;
+  virtual std::optional<gpu::array_place> on_gpu() const = 0;
+  virtual const zone_rules& zones() const = 0;
+
+  /// Of a dictionary column. It has those of the first rows at once, and gains more in a scan.
+  virtual std::shared_ptr<const categories> categories_of(std::size_t column) = 0;
+
+  /// The columns are brought to the host, unless they `may_stay_on_gpu`.
+  virtual std::unique_ptr<column_scan> scan(std::vector<column_request> requests,
+                                            bool may_stay_on_gpu = false) = 0;
+};
+
+/// Throws input_error where a column of the source `name` cannot have that form.
+void check_form(const field& column, column_form form, const std::string& name);
+
+/// Whether the host has to work a column out from the one that is stored.
+inline bool needs_cast(column_request request, const column_type& type) {
+  if (request.form == column_form::number) return type.precision > wide_digits;
+  return request.form == column_form::local_time ||
+         (request.form == column_form::text && !type.is_text());
+}
+
+}  // namespace twinfold::detail

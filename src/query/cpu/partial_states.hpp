@@ -1,0 +1,65 @@
+// The states of one worker's groups, by id. Each has a row of narrow partials, which tight loops
+// update a fold at a time. They are widened into a whole state when one would overflow, when a
+// column's scale changes, and at the end. Whole states are made only once one is needed.
+//
+// The id 0 takes the rows that are to be left out, so that no loop needs a branch for them.
+#pragma once
+#include <vector>
+
+#include "columns/cpu/decimal_column.hpp"
+#include "core/scratch_array.hpp"
+#include "query/cpu/key_batch.hpp"
+#include "query/state_layout.hpp"
+
+namespace twinfold::cpu {
+
+/// Adds the numbers of `rows` to whole states, which `states` has for each row of the batch.
+void add_to_states(const detail::folded_input& input, const detail::decimal_column& numbers,
+                   row_list rows, detail::word* const* states);
+
+class partial_states {
+ public:
+  /// `layout` must last.
+  explicit partial_states(const detail::state_layout& layout);
+
+  std::size_t bytes() const;
+  unsigned places_of(const detail::folded_input& input) const {
+    return inputs_[input.index].places;
+  }
+
+  /// Starts a batch, whose `ids` are at most `groups` and must last through it.
+  void add_rows(std::span<const std::uint32_t> ids, std::size_t groups);
+  /// `source` is where the numbers came from, to be read ahead in.
+  void add_numbers(const detail::folded_input& input, const detail::decimal_column& numbers,
+                   const detail::column_view& source);
+  /// For numbers that go to the whole states instead.
+  void skip_numbers(const detail::folded_input& input);
+
+  detail::word* whole_state(std::size_t id);
+  /// Writes all that a group has had.
+  void write_state(std::size_t id, detail::word* state) const;
+
+ private:
+  struct input_partials {
+    std::uint32_t first = 0;  // Of its folds, in a row.
+    unsigned places = 0;
+    bool has_any = false;
+    detail::scratch_array<detail::word> skipped = {};  // By id: the rows that gave it no number.
+  };
+
+  void skip(input_partials& input, std::size_t row);
+  void change_places(const detail::folded_input& input, unsigned places);
+  void widen(const detail::folded_input& input, std::size_t id, detail::word* state) const;
+
+  const detail::state_layout* layout_;
+  std::vector<input_partials> inputs_;
+  std::vector<detail::word> empty_row_;  // It starts with the number of rows.
+  detail::scratch_array<detail::word> rows_;
+  detail::scratch_array<detail::word> states_;
+  std::size_t ids_in_use_ = 0;
+
+  std::span<const std::uint32_t> ids_;
+  std::vector<std::uint32_t> starts_;  // Of each id's row.
+};
+
+}  // namespace twinfold::cpu

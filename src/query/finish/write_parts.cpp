@@ -1,0 +1,217 @@
+#include "query/finish/write_parts.hpp"
+
+#include <algorithm>
+#include <array>
+#include <future>
+#include <numeric>
+#include <utility>
+
+#include "cluster/collectives.hpp"
+#include "formats/batch_writer.hpp"
+
+namespace twinfold::detail {
+namespace {
+
+constexpr std::size_t batch_bytes_per_thread = 16 << 20;
+constexpr std::size_t largest_round = 4 << 20;
+
+class part_formatter {
+ public:
+  explicit part_formatter(const report_body& body)
+      : parts_(*body.parts),
+        writer_(body.query->columns(), body.query->zones()),
+        readers_(body.scope.threads().size()) {}
+
+  void format(std::size_t part, std::size_t worker_index, row_buffer& out) {
+    if (!readers_[worker_index]) readers_[worker_index] = parts_.make_reader();
+    readers_[worker_index](part, [&](const column_batch& batch) { writer_.add_rows(batch, out); });
+  }
+
+ private:
+  const result_parts& parts_;
+  batch_writer writer_;
+  std::vector<result_parts::reader> readers_;
+};
+
+written_rows write_alone(const report_body& body, table_writer& writer) {
+  const run_scope& scope = body.scope;
+  const std::size_t count = body.parts->facts().size();
+  std::vector<row_buffer> buffers;
+  while (buffers.size() < std::min(count, scope.threads().window())) buffers.emplace_back(writer);
+  part_formatter formatter(body);
+
+  written_rows written;
+  scope.threads().for_each_in_order(
+      count,
+      [&](std::size_t part, std::size_t worker_index) {
+        row_buffer& rows = buffers[part % buffers.size()];
+        rows.clear();
+        formatter.format(part, worker_index, rows);
+      },
+      [&](std::size_t part) {
+        const row_buffer& rows = buffers[part % buffers.size()];
+        writer.write(rows);
+        written.count += rows.size();
+        scope.state().report({"writing", part + 1, count});
+      });
+  written.are_utf8 = std::ranges::all_of(buffers, &row_buffer::is_utf8);
+  return written;
+}
+
+/// The ranks format a batch of parts while they send the one before. A batch is many times what
+/// rank 0 has room for, so that it evens out the ranks' work, and goes there in rounds. Rank 0
+/// writes one round while it receives the next.
+class shared_writer {
+ public:
+  shared_writer(const report_body& body, table_writer& writer)
+      : facts_(body.parts->facts()), writer_(writer), scope_(body.scope), formatter_(body) {}
+
+  written_rows write() {
+    batch ready;
+    batch next;
+    do {
+      next.first = ready.end;
+      next.end = end_of_batch(next.first);
+      std::future<void> formatting = std::async(
+          takes_turns_ ? std::launch::deferred : std::launch::async, [&] { format(next); });
+      send(ready);
+      if (takes_turns_) {
+        ready.own_text = {};
+        inboxes_ = {};
+      }
+      fail_together(ranks_, [&] {
+        formatting.get();
+        if (failure_) std::rethrow_exception(failure_);
+      });
+      std::swap(ready, next);
+    } while (ready.first != ready.end);
+    written_.are_utf8 = std::ranges::all_of(buffers_, &row_buffer::is_utf8);
+    return written_;
+  }
+
+ private:
+  struct batch {
+    std::size_t first = 0;
+    std::size_t end = 0;
+    std::vector<std::int64_t> sizes;  // Of each part's text.
+    byte_buffer own_text;
+
+    std::size_t size_of(std::size_t part) const {
+      return static_cast<std::size_t>(sizes[part - first]);
+    }
+  };
+
+  std::size_t end_of_batch(std::size_t end) const {
+    for (std::vector<std::size_t> taken(ranks_.size()); end < facts_.size(); ++end) {
+      const std::size_t bytes = facts_[end].size.words * sizeof(word);
+      const std::size_t before = taken[facts_[end].owner];
+      if (before != 0 && before + bytes > batch_bytes_) break;
+      taken[facts_[end].owner] += bytes;
+    }
+    return end;
+  }
+
+  void format(batch& into) {
+    std::vector<std::size_t> own;
+    for (std::size_t part = into.first; part < into.end; ++part)
+      if (facts_[part].owner == me_) own.push_back(part);
+    while (buffers_.size() < scope_.threads().window()) buffers_.emplace_back(writer_);
+    into.sizes.assign(into.end - into.first, 0);
+    into.own_text.clear();
+    scope_.threads().for_each_in_order(
+        own.size(),
+        [&](std::size_t task, std::size_t worker_index) {
+          row_buffer& rows = buffers_[task % buffers_.size()];
+          rows.clear();
+          formatter_.format(own[task], worker_index, rows);
+        },
+        [&](std::size_t task) {
+          const row_buffer& rows = buffers_[task % buffers_.size()];
+          into.sizes[own[task] - into.first] = static_cast<std::int64_t>(rows.formatted().size());
+          into.own_text.append(rows.formatted());
+          written_.count += rows.size();
+        });
+    scope_.state().report({"writing", into.end, facts_.size()});
+  }
+
+  void send(batch& formatted) {
+    ranks_.reduce(formatted.sizes, communicator::operation::sum);
+    std::span<const std::byte> unsent = as_bytes(std::span(formatted.own_text.view()));
+    for (std::size_t first = formatted.first, end = first + 1; first < formatted.end;
+         first = end++) {
+      for (std::size_t bytes = formatted.size_of(first);
+           end < formatted.end && (bytes += formatted.size_of(end)) <= round_bytes_;)
+        ++end;
+      send_round(formatted, first, end, unsent);
+    }
+    finish_writing();
+  }
+
+  void send_round(const batch& formatted, std::size_t first, std::size_t end,
+                  std::span<const std::byte>& unsent) {
+    std::vector<std::size_t> starts(ranks_.size() + 1);  // Of each rank's text in the inbox.
+    for (std::size_t part = first; part < end; ++part)
+      starts[facts_[part].owner + 1] += formatted.size_of(part);
+    std::vector<std::span<const std::byte>> to(ranks_.size());
+    std::vector<std::span<std::byte>> from(ranks_.size());
+    to[0] = unsent.first(starts[me_ + 1]);
+    unsent = unsent.subspan(to[0].size());
+    if (me_ != 0) return ranks_.exchange(to, from);
+
+    std::partial_sum(starts.begin(), starts.end(), starts.begin());
+    if (takes_turns_) finish_writing();
+    word_buffer& inbox = inboxes_[takes_turns_ ? 0 : rounds_++ % 2];
+    char* space = reinterpret_cast<char*>(inbox.room_for(starts.back() / sizeof(word) + 1).data());
+    for (std::size_t rank = 0; rank < from.size(); ++rank)
+      from[rank] = as_writable_bytes(std::span(space + starts[rank], space + starts[rank + 1]));
+    ranks_.exchange(to, from);
+
+    std::vector<std::string_view> texts;
+    for (std::size_t part = first; part < end; ++part) {
+      std::size_t& start = starts[facts_[part].owner];
+      start += texts.emplace_back(space + start, formatted.size_of(part)).size();
+    }
+    finish_writing();
+    if (failure_) return;
+    writing_ = std::async(std::launch::async, [this, texts = std::move(texts)] {
+      for (const std::string_view text : texts) writer_.write(text);
+    });
+  }
+
+  void finish_writing() {
+    try {
+      if (writing_.valid()) writing_.get();
+    } catch (...) {
+      failure_ = std::current_exception();  // The others wait for the rest of this batch.
+    }
+  }
+
+  const std::vector<range_facts>& facts_;
+  table_writer& writer_;
+  const run_scope& scope_;
+  communicator& ranks_ = scope_.ranks();
+  const std::size_t me_ = ranks_.rank();
+  const std::size_t batch_bytes_ =
+      least_of(ranks_, scope_.threads().size() * std::min(scope_.budget().scratch_per_thread() / 8,
+                                                          batch_bytes_per_thread));
+  const std::size_t round_bytes_ = std::min(batch_bytes_, largest_round);
+  // Where a part is too long for two to be on their way, no step overlaps with another.
+  const bool takes_turns_ = std::ranges::any_of(facts_, [this](const range_facts& part) {
+    return part.size.bytes_to_sort() > scope_.budget().scratch_per_thread();
+  });
+  part_formatter formatter_;
+  std::vector<row_buffer> buffers_;
+  written_rows written_;
+  std::array<word_buffer, 2> inboxes_;
+  std::size_t rounds_ = 0;
+  std::exception_ptr failure_;
+  std::future<void> writing_;  // Last, so that it ends before what it reads.
+};
+
+}  // namespace
+
+written_rows write_parts(const report_body& body, table_writer& writer) {
+  return body.scope.is_alone() ? write_alone(body, writer) : shared_writer(body, writer).write();
+}
+
+}  // namespace twinfold::detail

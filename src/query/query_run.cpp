@@ -1,0 +1,142 @@
+#include "query/query_run.hpp"
+
+#include <utility>
+
+#include "cluster/collectives.hpp"
+#include "core/clock.hpp"
+#include "engine/scan/map_input.hpp"
+#include "query/finish/ordered_groups.hpp"
+#include "query/finish/report_body.hpp"
+
+namespace twinfold::detail {
+namespace {
+
+/// To the engine, a query is a job that combines states.
+erased_job merging_job(const state_layout& layout) {
+  return {.job = &layout,
+          .size = sizeof layout,
+          .kernels = nullptr,
+          .format = layout.format(),
+          .combine = [](const void* job, entry_format /*format*/,
+                        std::span<const entry_match> matches) {
+            static_cast<const state_layout*>(job)->merge(matches);
+          }};
+}
+
+}  // namespace
+
+query_run::query_run(std::shared_ptr<const group_query> query, const run_scope& scope)
+    : query_(std::move(query)), scope_(scope), merging_(merging_job(query_->layout())) {
+  map_input({.plan = &query_->input()}, scope,
+            [this](split_source& records) { return map(records); });
+}
+
+statistics query_run::map(split_source& records) {
+  on_gpu_.reset();
+  for_gpu_.clear();
+  cores_.clear();
+  groups_.emplace(merging_, scope_);
+  statistics stats = map_all(true, records, *this, "map", scope_.state());
+  for (phase_statistics& each : stats.phases)
+    if (each.device == device::cpu) each.groups = groups_->shared().size();
+  return stats;
+}
+
+cpu::sink& query_run::add_core() {
+  partitioned_groups::entrance& way_in = groups_.value().add_entrance();
+  return cores_.emplace_back(*query_, way_in.inlet, way_in.overflow, scope_.budget());
+}
+
+gpu::sink& query_run::add_gpu() {
+  on_gpu_ = gpu::make_aggregator(*query_, scope_, [this] {
+    if (for_gpu_.empty()) {
+      partitioned_groups::entrance& way_in = groups_.value().add_entrance();
+      for_gpu_.emplace_back(*query_, way_in.inlet, way_in.overflow, scope_.budget());
+    }
+    take_from_gpu(for_gpu_, 1);
+  });
+  return *on_gpu_;
+}
+
+void query_run::take_from_gpu(std::deque<cpu::aggregating_sink>& takers, std::size_t count) {
+  share_tasks(on_gpu_->prepare_slices(), count, scope_.threads(), [&](std::size_t worker_index) {
+    scope_.state().gpu();
+    return [&, worker_index](std::size_t slice) {
+      on_gpu_->send_slice(slice, takers[worker_index].output());
+    };
+  });
+  scope_.threads().for_each(
+      count, [&](std::size_t worker_index) { takers[worker_index].output().flush(); });
+}
+
+std::vector<content_sample> query_run::samples() const {
+  std::vector<content_sample> all =
+      on_gpu_ ? on_gpu_->samples() : std::vector<content_sample>(query_->sampled_columns().size());
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    for (const cpu::aggregating_sink& core : cores_) all[i].add(core.samples()[i]);
+    std::vector<std::string> own;
+    for (const auto& [bucket, cell] : all[i].cells()) own.push_back(cell);
+    for (const std::string& cell : gather_lists(scope_.ranks(), own)) all[i].offer(cell);
+  }
+  return all;
+}
+
+bool query_run::has_rows() const {
+  const statistics& stats = scope_.stats();
+  return is_true_of_any(
+      scope_.ranks(), stats.of("map", device::cpu).pairs + stats.of("map", device::gpu).pairs != 0);
+}
+
+std::unique_ptr<const result_parts> query_run::finish_on_host() {
+  partitioned_groups& partitioned = groups_.value();
+  const stopwatch merging;
+  group_set groups;
+  scope_.work_apart([&](const auto& /*is_stopped*/) {
+    if (on_gpu_) {
+      while (cores_.size() < scope_.threads().size()) add_core();
+      take_from_gpu(cores_, cores_.size());
+      on_gpu_.reset();
+    }
+    groups =
+        partitioned.finish(query_->order().is_usual() || !query_->layout().collected().empty());
+  });
+  if (!scope_.is_alone() || !partitioned.each_key_is_once())
+    groups.combine_repeat = [&layout = query_->layout()](entry_match match) {
+      layout.merge({&match, 1});
+    };
+  const std::size_t longest = partitioned.longest_entry();
+  for_gpu_.clear();
+  cores_.clear();
+  groups_.reset();
+  scope_.make_room_for_entry(longest);
+  const std::size_t entries = groups.size;
+  scope_.stats().phases.push_back(
+      {.phase = "merge", .seconds = merging.seconds(), .groups = entries});
+
+  const stopwatch ordering;
+  std::unique_ptr<const result_parts> parts =
+      order_groups(std::move(groups), *query_, merging_, scope_);
+  scope_.stats().phases.push_back(
+      {.phase = "order", .seconds = ordering.seconds(), .groups = entries});
+  return parts;
+}
+
+report query_run::finish() && {
+  std::unique_ptr<const result_parts> parts;
+  if (on_gpu_ && scope_.is_alone() && groups_.value().size() == 0 &&
+      !scope_.ctx().options().sort_on_cpu) {
+    const stopwatch ordering;
+    scope_.state().gpu();
+    parts = on_gpu_->finish();
+    if (parts)
+      scope_.stats().phases.push_back({.phase = "order",
+                                       .device = device::gpu,
+                                       .seconds = ordering.seconds(),
+                                       .groups = on_gpu_->counts().groups});
+  }
+  if (!parts) parts = finish_on_host();
+  return report(std::make_shared<const report_body>(
+      report_body{scope_, scope_.conclude(), query_, std::move(parts)}));
+}
+
+}  // namespace twinfold::detail

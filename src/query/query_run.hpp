@@ -1,0 +1,42 @@
+#pragma once
+#include <deque>
+#include <memory>
+
+#include "engine/aggregate/partitioned_groups.hpp"
+#include "engine/scan/map_phase.hpp"
+#include "query/cpu/aggregating_sink.hpp"
+#include "query/device_aggregator.hpp"
+#include "twinfold/jobs/report.hpp"
+
+namespace twinfold::detail {
+
+/// One pass of a bound query over its input, on all devices and ranks.
+class query_run final : private sink_maker {
+ public:
+  /// Aggregates all rows. `scope` must last.
+  query_run(std::shared_ptr<const group_query> query, const run_scope& scope);
+
+  /// Of all ranks: one for each of the query's sampled columns.
+  std::vector<content_sample> samples() const;
+  /// Whether any row has passed the filter.
+  bool has_rows() const;
+
+  report finish() &&;
+
+ private:
+  cpu::sink& add_core() override;
+  gpu::sink& add_gpu() override;
+  statistics map(split_source& records);
+  void take_from_gpu(std::deque<cpu::aggregating_sink>& takers, std::size_t count);
+  std::unique_ptr<const result_parts> finish_on_host();
+
+  std::shared_ptr<const group_query> query_;
+  const run_scope& scope_;
+  erased_job merging_;
+  std::optional<partitioned_groups> groups_;
+  std::deque<cpu::aggregating_sink> cores_;
+  std::deque<cpu::aggregating_sink> for_gpu_;  // One, which takes the groups of a GPU that is full.
+  std::unique_ptr<gpu::aggregator> on_gpu_;
+};
+
+}  // namespace twinfold::detail
