@@ -73,7 +73,7 @@ function(twinfold_unite target)
     "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wno-subobject-linkage>")
 endfunction()
 
-foreach(target twinfold twinfold_arrow twinfold_cli twinfold_mpi twinfold_mpi_plugin twinfold_python
+foreach(target twinfold twinfold_cli twinfold_mpi twinfold_mpi_plugin twinfold_python
                twinfold_test_support twinfold_tests twinfold_schedule_tests twinfold_trees_tests)
   if(TARGET ${target})
     twinfold_unite(${target})

@@ -123,8 +123,10 @@ struct column_view {
   TWINFOLD_HOST_DEVICE bool is_null(std::size_t row) const {
     if (stored == storage::nulls || !code_validity[row] || !validity[place_of(row)]) return true;
     if (stored != storage::floats) return false;
-    const word infinite = width == 8 ? word{0x7FF} << 52 : width == 4 ? 0xFF << 23 : 0x1F << 10;
-    return magnitude_of(ordinal(row)) > infinite;
+    return magnitude_of(ordinal(row)) > ordinal_of_infinity(width);
+  }
+  TWINFOLD_HOST_DEVICE static word ordinal_of_infinity(std::size_t width) {
+    return width == 8 ? word{0x7FF} << 52 : width == 4 ? 0xFF << 23 : 0x1F << 10;
   }
 
   /// An integer that is equal for equal values and rises with them, for any type of up to eight

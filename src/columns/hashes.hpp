@@ -13,7 +13,8 @@ inline word random_seed() {
 }
 
 TWINFOLD_HOST_DEVICE inline word folded_product(word a, word b) {
-  return a * b ^ high_product(a, b);
+  const uint128 product = uint128{a} * b;
+  return static_cast<word>(product) ^ static_cast<word>(product >> 64);
 }
 
 TWINFOLD_HOST_DEVICE inline word hash_word(word value, word seed) {

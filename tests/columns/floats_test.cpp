@@ -63,7 +63,10 @@ TEST(Floats, AreTheSameInVectors) {
       EXPECT_TRUE(round % 5 != 1 || read.others.empty());
       for (std::uint32_t row = 0; row < values.size(); ++row) {
         if (std::ranges::count(read.others, row) != 0) continue;
-        ASSERT_EQ(detail::to_decimal(detail::fixed_point_at(read.at_home(row), detail::home_scale))
+        ASSERT_EQ(detail::to_decimal(
+                      detail::fixed_point_at(read.units[row], read.own_places != nullptr
+                                                                  ? -read.own_places[row]
+                                                                  : -static_cast<int>(read.places)))
                       .to_string(),
                   shortest_digits(values[row]));
       }

@@ -7,7 +7,7 @@
 #include <span>
 #include <vector>
 
-#include "columns/column.hpp"
+#include "columns/cpu/readers.hpp"
 #include "columns/hashes.hpp"
 #include "core/scratch_array.hpp"
 
@@ -20,20 +20,14 @@ struct coding {
   std::vector<std::uint32_t>* added;
 };
 
-/// Calls `visit` with each row whose code is 0.
+/// Calls `visit` with each row of a batch whose code is 0.
 void for_each_uncoded(const std::uint32_t* codes, std::size_t rows, auto&& visit) {
-  constexpr std::size_t step = 32;
+  constexpr std::size_t step = 64;
+  word zeros[column_batch::most_rows / step];
+  mark_zeros(codes, rows, zeros);
   for (std::size_t first = 0; first < rows; first += step) {
-    std::uint32_t zeros = 0;
-    if (first + step <= rows) {
-      for (std::size_t i = 0; i < step; ++i) zeros += codes[first + i] == 0 ? 1 : 0;
-      if (zeros == 0) continue;
-    }
-    zeros = 0;
-    for (std::size_t i = 0; i < step && first + i < rows; ++i)
-      zeros |= (codes[first + i] == 0 ? 1U : 0U) << i;
-    for (; zeros != 0; zeros &= zeros - 1)
-      visit(static_cast<std::uint32_t>(first + lowest_set_bit(zeros)));
+    for (word left = zeros[first / step]; left != 0; left &= left - 1)
+      visit(static_cast<std::uint32_t>(first + lowest_set_bit(left)));
   }
 }
 
@@ -44,7 +38,8 @@ class code_table {
   code_table() { keys.push_back(Key::none()); }
 
   std::size_t bytes() const { return keys.bytes() + slots_.bytes(); }
-  void try_first_slots(const Key* wanted, std::size_t rows, std::uint32_t* codes);
+  /// `wanted` has a key for each row, and is read ahead in.
+  void try_first_slots(const char* wanted, std::size_t rows, std::uint32_t* codes);
   /// `is_same(code)` decides among equal keys. Returns the slot with its code, or an empty one.
   std::uint32_t& probe(const Key& wanted, auto&& is_same);
   /// Makes room for `count` more keys.
@@ -54,7 +49,6 @@ class code_table {
 
  private:
   scratch_array<std::uint32_t> slots_;
-  unsigned shift_ = 0;
   word seed_ = random_seed();
 };
 
@@ -98,18 +92,26 @@ class text_coder {
   void code(const column_view& column, const coding& out);
 
  private:
-  /// The top byte is a short text's size, or one of these.
-  static constexpr word long_mark = word{0xF0} << 56, null_mark = word{0x70} << 56;
-  struct alignas(16) key {
+  /// A short text's is its bytes with its size in the last, or else Arrow's view of it, which
+  /// starts with its size. A column has only one of the two forms, and no other key has either.
+  struct key {
+    static constexpr std::uint32_t long_mark = ~0U;
+
     word low;
     word high;
-    static key none() { return {0, word{0x71} << 56}; }
+
+    static key none() { return {long_mark - 1, ~word{0}}; }
+    static key null() { return {long_mark - 2, ~word{0}}; }
+    static key of_long(word size, word hash) {
+      return {size << 32 | long_mark, hash | word{1} << 63};
+    }
     word hash(word seed) const { return hash_pair(low, high, seed); }
     word difference(const key& other) const { return (low ^ other.low) | (high ^ other.high); }
-    bool is_long() const { return high >> 63 != 0; }
   };
 
-  std::size_t read_keys(const column_view& column, std::size_t rows);
+  const char* read_short_keys(const column_view& column, std::size_t rows);
+  void code_long_texts(const column_view& column, std::span<const std::uint32_t> rows, const coding& out);
+  std::uint32_t find_or_add(key wanted, twinfold::bytes long_text, std::uint32_t row, const coding& out);
   bool holds(std::uint32_t code, twinfold::bytes text) const;
 
   code_table<key> table_;
@@ -120,7 +122,8 @@ class text_coder {
 
   scratch_array<key> wanted_;
   scratch_array<std::uint32_t> long_rows_;
-  scratch_array<twinfold::bytes> cells_;  // By row, for those.
+  scratch_array<twinfold::bytes> cells_;  // For each of those, as is the next.
+  scratch_array<std::uint32_t> long_codes_;
 };
 
 }  // namespace twinfold::detail

@@ -1,13 +1,14 @@
 // A float x is the decimal n / 10^k where that quotient rounds to x, and n is so small that the
 // float tells it from n + 1. No shorter decimal can then differ from it.
 //
-// Any other double is scaled to 17 digits, exactly, as a product and the remainder that a fused
+// Any other double is scaled to 17 digits and 13 more, as a product and the remainder that a fused
 // multiply-add gives. Its shortest decimal is the nearest multiple of 100, 10 or 1 that lies within
 // half the gap to its neighbours. What is too near a tie to tell is left unread.
 #include "columns/cpu/float_digits.hpp"
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstring>
 
 #undef HWY_TARGET_INCLUDE
@@ -52,42 +53,71 @@ HWY_INLINE void for_each_vector(Tag tag, const char* values, std::size_t rows, S
   step(row, hn::LoadU(tag, last.data()));
 }
 
-bool short_floats(const column_view& column, std::size_t rows, unsigned places,
-                  digit_columns& out) {
-  const double_tag tag;
-  std::int64_t* const digits = out.digits.data();
-  if (column.width == sizeof(double)) {
-    const auto power = hn::Set(tag, exact_powers[places]);
-    auto fits = hn::Eq(power, power);
-    for_each_vector(tag, column.values, rows, [&](std::size_t row, auto value) HWY_ATTR {
-      const auto whole = hn::Round(hn::Mul(value, power));
-      fits = hn::And(fits, hn::And(hn::Eq(hn::Div(whole, power), value),
-                                   hn::Lt(hn::Abs(whole), hn::Set(tag, 0x1p51))));
-      hn::Store(to_integers(whole), integer_tag(), digits + row);
-    });
-    return hn::AllTrue(tag, fits);
-  }
-  constexpr unsigned exact_in_a_float = 10;
-  if (column.width != sizeof(float) || places > exact_in_a_float) return false;
-  const hn::Rebind<float, double_tag> narrow;
-  const auto power = hn::Set(narrow, static_cast<float>(exact_powers[places]));
-  auto fits = hn::Eq(power, power);
-  for_each_vector(narrow, column.values, rows, [&](std::size_t row, auto value) HWY_ATTR {
+/// Below `limit`, a `Tag`'s float tells each whole number from its neighbours with room to spare.
+template <class Tag>
+HWY_INLINE short_floats scale_floats(Tag tag, const char* values, std::size_t rows, unsigned places,
+                                     hn::TFromD<Tag> limit, std::int64_t* digits) {
+  const auto power = hn::Set(tag, static_cast<hn::TFromD<Tag>>(exact_powers[places]));
+  auto differs = hn::Ne(power, power);
+  auto is_large = differs;
+  auto is_number = hn::Not(differs);
+  for_each_vector(tag, values, rows, [&](std::size_t row, auto value) HWY_ATTR {
+    __builtin_prefetch(values + (rows + row) * sizeof limit, 0, 2);
     const auto whole = hn::Round(hn::Mul(value, power));
-    fits = hn::And(fits, hn::And(hn::Eq(hn::Div(whole, power), value),
-                                 hn::Lt(hn::Abs(whole), hn::Set(narrow, 0x1p22F))));
-    hn::Store(to_integers(hn::PromoteTo(tag, whole)), integer_tag(), digits + row);
+    const auto back = hn::Div(whole, power);
+    differs = hn::Or(differs, hn::Or(hn::Lt(back, value), hn::Gt(back, value)));
+    is_large = hn::Or(is_large, hn::Ge(hn::Abs(whole), hn::Set(tag, limit)));
+    is_number = hn::And(is_number, hn::Eq(value, value));
+    if constexpr (sizeof limit == sizeof(double))
+      hn::Store(to_integers(whole), integer_tag(), digits + row);
+    else
+      hn::Store(to_integers(hn::PromoteTo(double_tag(), whole)), integer_tag(), digits + row);
   });
-  return hn::AllTrue(narrow, fits);
+  return {hn::AllFalse(tag, hn::Or(differs, is_large)), !hn::AllFalse(tag, is_large),
+          !hn::AllTrue(tag, is_number)};
+}
+
+short_floats scale_any_floats(const column_view& column, std::size_t rows, unsigned places,
+                              digit_columns& out) {
+  constexpr unsigned exact_in_a_float = 10;
+  if (column.width == sizeof(double))
+    return scale_floats(double_tag(), column.values, rows, places, 0x1p51, out.digits.data());
+  if (column.width != sizeof(float) || places > exact_in_a_float) return {};
+  return scale_floats(hn::Rebind<float, double_tag>(), column.values, rows, places, 0x1p22F,
+                      out.digits.data());
 }
 #else
-bool short_floats(const column_view&, std::size_t, unsigned, digit_columns&) { return false; }
+short_floats scale_any_floats(const column_view& /*column*/, std::size_t /*rows*/,
+                              unsigned /*places*/, digit_columns& /*out*/) {
+  return {};
+}
 #endif
 
 #if HWY_HAVE_FLOAT64 && HWY_NATIVE_FMA
+/// Each power of ten from 10^-most_own_places up, as the sum of two doubles.
+struct split_powers {
+  std::array<double, 2 * most_own_places + 1> high;
+  std::array<double, 2 * most_own_places + 1> low;
+
+  split_powers() {
+    const auto set = [this](int index, double first, double rest) {
+      high[index] = first + rest;
+      low[index] = rest - (high[index] - first);
+    };
+    set(most_own_places, 1, 0);
+    for (int up = most_own_places, down = up; down != 0; ++up, --down) {
+      const double times = 10 * high[up];
+      set(up + 1, times, std::fma(10, high[up], -times) + 10 * low[up]);
+      const double tenth = high[down] / 10;
+      set(down - 1, tenth, (std::fma(-10, tenth, high[down]) + low[down]) / 10);
+    }
+  }
+};
+
 void long_doubles(const char* values, std::size_t rows, digit_columns& out) {
   const double_tag tag;
   const integer_tag whole_tag;
+  static const split_powers powers;
   const hn::Rebind<std::int32_t, double_tag> narrow_tag;
   const auto all = [&](double value) HWY_ATTR { return hn::Set(tag, value); };
   std::int64_t* const digits = out.digits.data();
@@ -103,12 +133,14 @@ void long_doubles(const char* values, std::size_t rows, digit_columns& out) {
         all(0x1p52 + 1023));
     // With these the product lies between 10^16 and twice 10^17.
     const auto wanted = hn::Sub(all(16), hn::Floor(hn::Mul(twos, all(0.30102999566398120))));
-    const auto places = hn::Min(hn::Max(wanted, all(0)), all(word_digits));
-    const auto power = hn::GatherIndex(tag, exact_powers.data(), to_integers(places));
+    const auto places = hn::Min(hn::Max(wanted, all(-most_own_places)), all(most_own_places));
+    const auto index = to_integers(hn::Add(places, all(most_own_places)));
+    const auto power = hn::GatherIndex(tag, powers.high.data(), index);
+    const auto excess = hn::Mul(value, hn::GatherIndex(tag, powers.low.data(), index));
     const auto product = hn::Mul(value, power);
     const auto hundreds = hn::Round(hn::Mul(product, all(0.01)));
-    const auto rest =
-        hn::Add(hn::NegMulAdd(hundreds, all(100), product), hn::MulSub(value, power, product));
+    const auto rest = hn::Add(hn::NegMulAdd(hundreds, all(100), product),
+                              hn::Add(hn::MulSub(value, power, product), excess));
     const auto reach = hn::Mul(hn::Mul(floor, all(0x1p-53)), power);
 
     auto nearest = hn::Round(rest);
@@ -146,12 +178,12 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace twinfold::detail {
 
-HWY_EXPORT(short_floats);
+HWY_EXPORT(scale_any_floats);
 HWY_EXPORT(long_doubles);
 
-bool read_short_floats(const column_view& column, std::size_t rows, unsigned places,
-                       digit_columns& out) {
-  return HWY_DYNAMIC_DISPATCH(short_floats)(column, rows, places, out);
+short_floats read_short_floats(const column_view& column, std::size_t rows, unsigned places,
+                               digit_columns& out) {
+  return HWY_DYNAMIC_DISPATCH(scale_any_floats)(column, rows, places, out);
 }
 
 void read_any_floats(const column_view& column, std::size_t rows, digit_columns& out) {

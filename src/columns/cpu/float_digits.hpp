@@ -4,10 +4,16 @@
 
 namespace twinfold::detail {
 
+struct short_floats {
+  bool are_all = false;
+  bool are_too_large = true;  ///< For any more places too.
+  bool has_nan = false;
+};
+
 /// Writes the digits of all rows, if each is a decimal of `places` that is too short to have a
-/// rival. Prices and measurements are.
-bool read_short_floats(const column_view& column, std::size_t rows, unsigned places,
-                       digit_columns& out);
+/// rival. Prices and measurements are. A NaN gets any digits.
+short_floats read_short_floats(const column_view& column, std::size_t rows, unsigned places,
+                               digit_columns& out);
 
 /// Writes the digits and places of those rows that it can, which for doubles of usual size is
 /// nearly all, and leaves the others unread.

@@ -211,21 +211,39 @@ struct wide_output {
 
 struct narrow_output : wide_output {
   std::int64_t* digits;
-  std::uint8_t* places;
+  std::int8_t* places;
 
   HWY_INLINE void put(std::size_t row, plain_decimal number) const {
     digits[row] =
         static_cast<std::int64_t>((number.digits ^ (0 - number.negative)) + number.negative);
-    places[row] = static_cast<std::uint8_t>(number.places);
+    places[row] = static_cast<std::int8_t>(number.places);
   }
+  /// A short whole number with an exponent is left unread, since it may fit with no places.
   HWY_NOINLINE void put_other(std::size_t row) const {
     const usual_number number = read_usual_number(cell(row), column.style);
-    if (number.is_read && number.digits >> 63 == 0 && number.exponent <= 0 &&
-        number.exponent >= home_scale)
+    if (number.is_read && number.digits >> 63 == 0 &&
+        std::abs(number.exponent) <= most_own_places &&
+        (number.exponent <= 0 || number.digits >= power_of_ten(15)))
       put(row,
           {number.digits, number.negative ? 1U : 0U, static_cast<std::size_t>(-number.exponent)});
   }
 };
+
+/// Returns how many of the cells were refused. The compiler makes vectors of its loop.
+HWY_INLINE std::size_t put_all(const short_cells& HWY_RESTRICT cells,
+                               std::int64_t* HWY_RESTRICT digits,
+                               std::int8_t* HWY_RESTRICT places) {
+  word refused = 0;
+  for (std::size_t i = 0; i < block_rows; ++i) {
+    const word form = cells.size[i];
+    const word negative = form / short_cells::negative % 2;
+    digits[i] = static_cast<std::int64_t>((cells.text[i] ^ (0 - negative)) + negative);
+    places[i] = static_cast<std::int8_t>(
+        form == short_cells::refused ? digit_columns::unread : form % short_cells::negative);
+    refused += form / short_cells::refused;
+  }
+  return refused;
+}
 
 /// Reads the block at `first`, and returns how many of its cells were not short.
 template <class Output>
@@ -233,12 +251,15 @@ std::size_t read_short_block(const Output out, std::size_t first) {
   const std::size_t rows = std::min(block_rows, out.column.rows - first);
   short_cells cells;
   if (rows < block_rows) cells = {};
+#pragma GCC unroll 4
   for (std::size_t i = 0; i < rows; ++i) {
     const bytes cell = out.cell(first + i);
     cells.text[i] = load_word(cell.data());
     cells.size[i] = cell.size();
   }
   read_short(cells, point_mark(out.column.style));
+  if constexpr (std::is_same_v<Output, narrow_output>)
+    if (put_all(cells, out.digits + first, out.places + first) == block_rows - rows) return 0;
   std::size_t refused = 0;
   for (std::size_t i = 0; i < rows; ++i) {
     if (const word form = cells.size[i]; form != short_cells::refused) [[likely]] {

@@ -12,6 +12,8 @@ HWY_BEFORE_NAMESPACE();
 namespace twinfold::detail::HWY_NAMESPACE {
 namespace {
 
+namespace hn = hwy::HWY_NAMESPACE;
+
 template <class Integer>
 void widen_all(const char* HWY_RESTRICT values, std::size_t rows, std::int64_t* HWY_RESTRICT out) {
   for (std::size_t row = 0; row < rows; ++row) {
@@ -32,6 +34,30 @@ void widen(const char* values, std::size_t width, bool is_signed, std::size_t ro
   (is_signed ? widen_all<std::int8_t> : widen_all<std::uint8_t>)(values, rows, out);
 }
 
+void mark_zero_codes(const std::uint32_t* codes, std::size_t rows, word* bits) {
+  const hn::CappedTag<std::uint32_t, 16> tag;
+  for (std::size_t first = 0; first < rows; first += 64) {
+    word zeros = 0;
+    std::size_t i = 0;
+    for (const std::size_t count = std::min(rows - first, std::size_t{64});
+         i + hn::Lanes(tag) <= count; i += hn::Lanes(tag)) {
+      word part = 0;
+      hn::StoreMaskBits(tag, hn::Eq(hn::LoadU(tag, codes + first + i), hn::Zero(tag)),
+                        reinterpret_cast<std::uint8_t*>(&part));
+      zeros |= part << i;
+    }
+    for (; i < 64 && first + i < rows; ++i) zeros |= word{codes[first + i] == 0} << i;
+    bits[first / 64] = zeros;
+  }
+}
+
+void find_offsets(const std::int64_t* HWY_RESTRICT values, std::size_t rows, word base, word size,
+                  std::uint32_t* HWY_RESTRICT offsets) {
+  for (std::size_t row = 0; row < rows; ++row)
+    offsets[row] =
+        static_cast<std::uint32_t>(std::min(static_cast<word>(values[row]) - base, size));
+}
+
 }  // namespace
 }  // namespace twinfold::detail::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -40,6 +66,25 @@ HWY_AFTER_NAMESPACE();
 namespace twinfold::detail {
 
 HWY_EXPORT(widen);
+HWY_EXPORT(mark_zero_codes);
+HWY_EXPORT(find_offsets);
+
+void mark_zeros(const std::uint32_t* codes, std::size_t rows, word* bits) {
+  HWY_DYNAMIC_DISPATCH(mark_zero_codes)(codes, rows, bits);
+}
+
+void look_up_offsets(const std::int64_t* values, std::size_t rows, word base,
+                     const std::uint32_t* table, std::size_t size, std::uint32_t* found) {
+  constexpr std::size_t rows_per_line = 8;
+  HWY_DYNAMIC_DISPATCH(find_offsets)(values, rows, base, size, found);
+  std::size_t row = 0;
+  for (; row + rows_per_line <= rows; row += rows_per_line) {
+    __builtin_prefetch(values + rows + row, 0, 2);
+#pragma GCC unroll 8
+    for (std::size_t i = row; i < row + rows_per_line; ++i) found[i] = table[found[i]];
+  }
+  for (; row < rows; ++row) found[row] = table[found[row]];
+}
 
 const std::int64_t* widen_integers(const char* values, std::size_t width, bool is_signed,
                                    std::size_t rows, std::int64_t* space) {

@@ -27,6 +27,14 @@ TWINFOLD_DETAIL_INLINE void with_cells(const column_view& column, auto&& loop) {
 const std::int64_t* widen_integers(const char* values, std::size_t width, bool is_signed,
                                    std::size_t rows, std::int64_t* space);
 
+/// Sets a bit for each code that is 0, in as many words as `rows` take.
+void mark_zeros(const std::uint32_t* codes, std::size_t rows, word* bits);
+
+/// Writes table[value - base] for each value, or 0 where that is not below `size`. `table[size]`
+/// must be 0.
+void look_up_offsets(const std::int64_t* values, std::size_t rows, word base,
+                     const std::uint32_t* table, std::size_t size, std::uint32_t* found);
+
 /// The `ordinal` of each row: in `space`, or else where they lie.
 const std::int64_t* read_ordinals(const column_view& column, std::size_t rows, std::int64_t* space);
 

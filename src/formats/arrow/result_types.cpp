@@ -55,6 +55,7 @@ std::vector<result_column> result_columns(std::span<const output_column> columns
         made.emplace_back(result_column{column.source, false, column.dictionary});
     if (column.is_number && !column.is_key())
       added = {{"", number_type(column, round, options.is_exact)}};
+    added.has_exact_input = column.source.values.stored != storage::floats;
     if (added.dictionary) widen_indices(added);
     const std::string stem = is_utf8(column.name) ? column.name : printable(column.name);
     added.made.name = stem;

@@ -21,6 +21,8 @@ struct result_column {
   field made;
   bool is_converted = false;  ///< By `key_types`, after it was grouped as text.
   std::shared_ptr<const detail::categories> dictionary = {};
+  /// False for numbers that came from floats, whose large values nobody takes for exact.
+  bool has_exact_input = true;
 };
 
 /// `round` is the query's. Throws usage_error for a wrong key type.

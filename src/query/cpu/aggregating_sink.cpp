@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <numeric>
 
 #include "query/cpu/first_fault.hpp"
 
@@ -15,12 +14,6 @@ namespace {
 constexpr std::size_t largest_table = 32 << 20;
 constexpr std::size_t rows_per_review = 16 << 10;
 constexpr std::size_t longest_bypass = 16 << 20;  // In rows.
-
-constexpr auto all_rows = [] {
-  std::array<std::uint32_t, column_batch::most_rows> rows{};
-  std::iota(rows.begin(), rows.end(), 0);
-  return rows;
-}();
 
 /// Fewer where states are so large that a batch of entries would not fit the scratch.
 std::size_t rows_at_once(const state_layout& layout, const memory_budget& budget) {
@@ -97,7 +90,8 @@ void aggregating_sink::find_groups(const column_batch& batch) {
   const std::span ids = std::span(ids_).first(batch.rows);
   if (rows_to_bypass_ != 0) {
     std::ranges::fill(ids, 0);
-    misses_.assign(all_rows.begin(), all_rows.begin() + batch.rows);
+    misses_.resize(batch.rows);
+    std::ranges::copy(first_rows(batch.rows), misses_.begin());
     return;
   }
   const bool has_room = table_->groups.bytes() + table_->states.bytes() < most_table_bytes_;
@@ -130,23 +124,26 @@ void aggregating_sink::add_numbers(const column_batch& batch, const folded_input
     out_.add_number(key_of(row), input, number, column.text_of_number(row));
   }
 
-  row_list wide_rows = misses_;
-  if (rows_to_bypass_ == 0 && numbers.own_places == nullptr) {
-    partials.add_numbers(input, numbers, column);
-  } else if (rows_to_bypass_ == 0) {
-    partials.skip_numbers(input);
-    point_at_whole_states(batch.rows);
-    wide_rows = std::span(all_rows).first(batch.rows);
+  if (rows_to_bypass_ == 0)
+    numbers.own_places == nullptr ? partials.add_numbers(input, numbers)
+                                  : partials.add_wide_numbers(input, numbers);
+  if (misses_.empty()) return;
+
+  // The entry of a missed row is at the home scale, and takes only a number that is.
+  left_out_.clear();
+  const auto leave_out = [&](std::uint32_t row) {
+    left_out_.emplace_back(row, std::exchange(states_[row], discarded_.data()));
+  };
+  for (const std::uint32_t row : numbers.is_all_at_home() ? row_list() : misses_) {
+    if (scale_step::of(numbers.own_places[row]) == scale_step::home) continue;
+    out_.add_number(key_of(row), input,
+                    fixed_point_at(numbers.units[row], -numbers.own_places[row]), {});
+    leave_out(row);
   }
-  if (wide_rows.empty()) return;
-  saved_states_.clear();
   for (const row_list absent : {numbers.missing, numbers.others})
-    for (const std::uint32_t row : absent)
-      saved_states_.push_back(std::exchange(states_[row], discarded_.data()));
-  add_to_states(input, numbers, wide_rows, states_.data());
-  for (word* const* saved = saved_states_.data();
-       const row_list absent : {numbers.missing, numbers.others})
-    for (const std::uint32_t row : absent) states_[row] = *saved++;
+    std::ranges::for_each(absent, leave_out);
+  add_to_states(input, numbers, misses_, states_.data());
+  for (const auto& [row, state] : left_out_) states_[row] = state;
 }
 
 void aggregating_sink::add_picks(const column_batch& batch, const pick_aggregate& pick) {
@@ -207,8 +204,13 @@ void aggregating_sink::review(std::size_t rows) {
 void aggregating_sink::flush_table() {
   if (!table_) return;
   for (value_log& log : logs_) log.flush(table_->groups);
-  for (std::size_t id = 1; id <= table_->groups.size(); ++id)
-    table_->states.write_state(id, out_.add_state(table_->groups.key_of(id)));
+  for (std::size_t id = 1; id <= table_->groups.size(); ++id) {
+    const bytes key = table_->groups.key_of(id);
+    table_->states.write_state(id, out_.add_state(key));
+    table_->states.for_each_far_state(id, [&](int scale, std::span<const word> state) {
+      std::ranges::copy(state, out_.add_state(key, entry_tag::of_scale(scale)));
+    });
+  }
   table_.reset();
   groups_before_ = 0;
 }

@@ -69,7 +69,7 @@ class aggregating_sink final : public column_sink {
   std::vector<std::uint32_t> misses_;
   std::array<detail::word*, detail::column_batch::most_rows> states_;
   std::vector<detail::word> discarded_;  // A state for the rows that are left out.
-  std::vector<detail::word*> saved_states_;
+  std::vector<std::pair<std::uint32_t, detail::word*>> left_out_;  // With their own.
 };
 
 }  // namespace twinfold::cpu

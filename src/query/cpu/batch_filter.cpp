@@ -14,9 +14,9 @@ bool batch_filter::compare_numbers(const condition& test, const column_view& col
   const literal& value = filter_.literals[test.first_literal];
   if (!value.is_at_home) return false;
   const decimal_column numbers = numbers_.read(column, passes_.size(), 0);
-  if (!numbers.others.empty()) return false;
+  if (!numbers.others.empty() || !numbers.is_all_at_home()) return false;
   for (std::size_t i = 0; i < passes_.size(); ++i)
-    passes_[i] = (test.accepted & row_filter::relation(numbers.at_home(i), value)) != 0 ? 1 : 0;
+    passes_[i] = (test.accepted & row_filter::relation(numbers.at_its_step(i), value)) != 0 ? 1 : 0;
   for (const std::uint32_t i : numbers.missing) passes_[i] = 0;
   return true;
 }

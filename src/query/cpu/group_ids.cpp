@@ -1,6 +1,7 @@
 #include "query/cpu/group_ids.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "columns/cpu/readers.hpp"
 #include "query/cpu/first_fault.hpp"
@@ -109,7 +110,7 @@ void key_coder::code_dates(const column_view& column, const coding& out) {
 
 group_ids::group_ids(const key_encoder& encoder, std::size_t most_bytes) : encoder_(&encoder) {
   for (const key_column& key : encoder.keys) columns_.emplace_back(encoder, key, most_bytes);
-  while (pairs_.size() + 1 < columns_.size()) pairs_.emplace_back(0);
+  while (pairs_.size() + 1 < columns_.size()) pairs_.emplace_back(most_bytes / 4);
   key_ends_.push_back(0);
   keys_.resize(0);
 }
@@ -139,11 +140,14 @@ void group_ids::find(const column_batch& batch, bool may_add, std::uint32_t* ids
     std::uint32_t* const codes = codes_.data();
     std::int64_t* const packed = packed_.data();
     columns_[i].code(batch.columns[encoder_->keys[i].column], into(codes));
-    for (std::size_t row = 0; row < rows; ++row) {
-      packed[row] = static_cast<std::int64_t>(word{ids[row]} << 32 | codes[row]);
-      codes[row] = ids[row] != 0 ? codes[row] : 0;
-    }
+    // Pairs with a small code lie close together, so that they can index an array.
+    constexpr int small_bits = 8;
+    for (std::size_t row = 0; row < rows; ++row) packed[row] = static_cast<std::int64_t>(word{ids[row]} << small_bits | codes[row]);
+    if (std::reduce(codes, codes + rows, 0U, std::bit_or()) >> small_bits != 0)
+      for (std::size_t row = 0; row < rows; ++row)
+        if (codes[row] >> small_bits != 0) packed[row] = static_cast<std::int64_t>(word{1} << 63 | word{ids[row]} << 32 | codes[row]);
     uncoded_.clear();
+    for_each_uncoded(ids, rows, [&](std::uint32_t row) { codes[row] = 0; });
     for_each_uncoded(codes, rows, [&](std::uint32_t row) { uncoded_.push_back(row); });
     pairs_[i - 1].code(packed, uncoded_, false, into(ids));
   }

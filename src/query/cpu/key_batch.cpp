@@ -1,6 +1,8 @@
 #include "query/cpu/key_batch.hpp"
 
 #include <algorithm>
+#include <array>
+#include <numeric>
 
 #include "columns/cpu/readers.hpp"
 #include "query/cpu/first_fault.hpp"
@@ -39,6 +41,15 @@ TWINFOLD_DETAIL_INLINE void for_each_key(const key_encoder& encoder, const colum
 }
 
 }  // namespace
+
+row_list first_rows(std::size_t count) {
+  static constexpr auto all = [] {
+    std::array<std::uint32_t, column_batch::most_rows> rows{};
+    std::iota(rows.begin(), rows.end(), 0);
+    return rows;
+  }();
+  return {all.data(), count};
+}
 
 void measure_keys(const key_encoder& encoder, const column_batch& batch, row_list rows,
                   std::size_t* sizes) {

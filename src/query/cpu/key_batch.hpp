@@ -8,6 +8,9 @@ namespace twinfold::cpu {
 
 using row_list = std::span<const std::uint32_t>;
 
+/// The rows 0, 1 and so on, of a batch.
+row_list first_rows(std::size_t count);
+
 // Both throw batch_has_fault.
 void measure_keys(const detail::key_encoder& encoder, const detail::column_batch& batch,
                   row_list rows, std::size_t* sizes);

@@ -9,6 +9,8 @@ using namespace detail;
 
 namespace {
 
+constexpr std::size_t rows_per_line = 8;
+
 template <class Fold>
 constexpr std::uint32_t partial_words = sizeof(typename Fold::partial) / sizeof(word);
 
@@ -43,14 +45,23 @@ template <class Fold>
 [[gnu::noinline]] std::size_t update_partials(word* partials, const std::uint32_t* starts,
                                               const std::int64_t* units, std::size_t row,
                                               std::size_t rows) {
-#pragma GCC unroll 4
-  for (; row < rows; ++row) {
-    word* place = partials + starts[row];
+  const auto update = [=](std::size_t at) {
+    word* place = partials + starts[at];
     auto partial = copy_object<typename Fold::partial>(place);
-    if (!Fold::update(partial, units[row])) [[unlikely]]
-      break;
+    if (!Fold::update(partial, units[at])) [[unlikely]]
+      return false;
     store_partial<Fold>(place, partial);
+    return true;
+  };
+  for (; row + rows_per_line <= rows; row += rows_per_line) {
+    // The units may be a frame's own, and the next batch's then come in while this one is worked
+    // on.
+    __builtin_prefetch(units + rows + row, 0, 2);
+#pragma GCC unroll 8
+    for (std::size_t i = 0; i < rows_per_line; ++i)
+      if (!update(row + i)) return row + i;
   }
+  while (row < rows && update(row)) ++row;
   return row;
 }
 
@@ -58,12 +69,12 @@ template <class Fold>
 
 void add_to_states(const folded_input& input, const decimal_column& numbers, row_list rows,
                    word* const* states) {
-  for (const std::uint32_t row : rows) ++states[row][input.count];
+  for (const std::size_t count = input.count; const std::uint32_t row : rows) ++states[row][count];
   for_each_fold(
       input, 0,
       [numbers, rows, states]<class Fold>(fold_place<Fold> place, std::uint32_t /*first*/) {
         for (const std::uint32_t row : rows)
-          Fold::merge(states[row] + place.offset, Fold::of(numbers.at_home(row)).words);
+          Fold::merge(states[row] + place.offset, Fold::of(numbers.at_its_step(row)).words);
       });
 }
 
@@ -80,7 +91,8 @@ partial_states::partial_states(const state_layout& layout)
 }
 
 std::size_t partial_states::bytes() const {
-  std::size_t total = rows_.bytes() + states_.bytes();
+  std::size_t total = rows_.bytes();
+  for (const scratch_array<word>& each : states_) total += each.bytes();
   for (const input_partials& input : inputs_) total += input.skipped.bytes();
   return total;
 }
@@ -101,11 +113,13 @@ void partial_states::add_rows(std::span<const std::uint32_t> ids, std::size_t gr
   for (std::size_t row = 0; row < ids.size(); ++row) ++counts[starts[row] = ids[row] * stride];
 }
 
-word* partial_states::whole_state(std::size_t id) {
+word* partial_states::whole_state(std::size_t id, int step) {
   const std::span<const word> empty = layout_->empty_state();
-  while (states_.size() < ids_in_use_ * empty.size())
-    std::ranges::copy(empty, states_.extend(empty.size()));
-  return states_.data() + id * empty.size();
+  scratch_array<word>& states = states_[step];
+  has_far_states_ |= step != scale_step::home;
+  while (states.size() < ids_in_use_ * empty.size())
+    std::ranges::copy(empty, states.extend(empty.size()));
+  return states.data() + id * empty.size();
 }
 
 TWINFOLD_DETAIL_INLINE void partial_states::skip(input_partials& input, std::size_t row) {
@@ -114,11 +128,33 @@ TWINFOLD_DETAIL_INLINE void partial_states::skip(input_partials& input, std::siz
 }
 
 void partial_states::skip_numbers(const folded_input& input) {
-  for (std::size_t row = 0; row < ids_.size(); ++row) skip(inputs_[input.index], row);
+  input_partials& own = inputs_[input.index];
+  while (own.skipped.size() < ids_in_use_) own.skipped.push_back(0);
+  for (word* const skipped = own.skipped.data(); const std::uint32_t id : ids_) ++skipped[id];
 }
 
-void partial_states::add_numbers(const folded_input& input, const decimal_column& numbers,
-                                 const column_view& source) {
+void partial_states::add_wide_numbers(const folded_input& input, const decimal_column& numbers) {
+  skip_numbers(input);
+  std::array<word*, scale_step::count> by_step{};
+  for (int step = numbers.least_step; step <= numbers.greatest_step; ++step)
+    by_step[step] = whole_state(0, step);
+  std::array<word*, 2 * most_own_places + 1> by_places;
+  for (int places = -most_own_places; places <= most_own_places; ++places)
+    by_places[places + most_own_places] = by_step[scale_step::of(places)];
+
+  const std::size_t rows = ids_.size();
+  targets_.resize(std::max(targets_.size(), rows));
+  word** const targets = targets_.data();
+  const std::uint32_t* const ids = ids_.data();
+  const std::int8_t* const places = numbers.own_places;
+  for (std::size_t row = 0, words = layout_->empty_state().size(); row < rows; ++row)
+    targets[row] = by_places[places[row] + most_own_places] + ids[row] * words;
+  for (const row_list absent : {numbers.missing, numbers.others})
+    for (const std::uint32_t row : absent) targets[row] = by_step[scale_step::home];
+  add_to_states(input, numbers, first_rows(rows), targets);
+}
+
+void partial_states::add_numbers(const folded_input& input, const decimal_column& numbers) {
   input_partials& own = inputs_[input.index];
   if (own.has_any && own.places != numbers.places) change_places(input, numbers.places);
   own.places = numbers.places;
@@ -130,10 +166,6 @@ void partial_states::add_numbers(const folded_input& input, const decimal_column
     }
   }
   const std::size_t rows = ids_.size();
-  if (!is_text(source.stored) && !source.is_dictionary())
-    for (std::size_t at = 0; at < rows * source.width; at += 64)
-      __builtin_prefetch(source.values + rows * source.width + at, 0, 2);
-
   for_each_fold(input, own.first, [&]<class Fold>(fold_place<Fold> place, std::uint32_t first) {
     word* const partials = rows_.data() + first;
     for (std::size_t row = 0; (row = update_partials<Fold>(partials, starts_.data(), numbers.units,
@@ -180,8 +212,9 @@ TWINFOLD_DETAIL_INLINE void partial_states::widen(const folded_input& input, std
 
 void partial_states::write_state(std::size_t id, word* state) const {
   const std::span<const word> empty = layout_->empty_state();
-  const bool has_whole = (id + 1) * empty.size() <= states_.size();
-  std::copy_n(has_whole ? states_.data() + id * empty.size() : empty.data(), empty.size(), state);
+  const bool has_whole = (id + 1) * empty.size() <= states_[scale_step::home].size();
+  std::copy_n(has_whole ? states_[scale_step::home].data() + id * empty.size() : empty.data(),
+              empty.size(), state);
   if (const auto offset = layout_->row_count()) state[*offset] += rows_[id * empty_row_.size()];
   for (const folded_input& input : layout_->numbers()) widen(input, id, state);
 }

@@ -29,14 +29,22 @@ class partial_states {
 
   /// Starts a batch, whose `ids` are at most `groups` and must last through it.
   void add_rows(std::span<const std::uint32_t> ids, std::size_t groups);
-  /// `source` is where the numbers came from, to be read ahead in.
-  void add_numbers(const detail::folded_input& input, const detail::decimal_column& numbers,
-                   const detail::column_view& source);
-  /// For numbers that go to the whole states instead.
-  void skip_numbers(const detail::folded_input& input);
+  void add_numbers(const detail::folded_input& input, const detail::decimal_column& numbers);
+  /// The same for numbers with their own places, which go straight to whole states.
+  void add_wide_numbers(const detail::folded_input& input, const detail::decimal_column& numbers);
 
-  detail::word* whole_state(std::size_t id);
-  /// Writes all that a group has had.
+  /// Most groups have only the one at the home scale.
+  detail::word* whole_state(std::size_t id, int step = detail::scale_step::home);
+  /// Calls visit(scale, state) with each of a group's others that has any number.
+  void for_each_far_state(std::size_t id, auto&& visit) const {
+    const std::span<const detail::word> empty = layout_->empty_state();
+    for (int step = 0; has_far_states_ && step < detail::scale_step::count; ++step) {
+      if (step == detail::scale_step::home || states_[step].size() <= id * empty.size()) continue;
+      const std::span<const detail::word> state(&states_[step][id * empty.size()], empty.size());
+      if (!std::ranges::equal(state, empty)) visit(detail::scale_step::scale(step), state);
+    }
+  }
+  /// Writes all that a group has had at the home scale.
   void write_state(std::size_t id, detail::word* state) const;
 
  private:
@@ -47,6 +55,7 @@ class partial_states {
     detail::scratch_array<detail::word> skipped = {};  // By id: the rows that gave it no number.
   };
 
+  void skip_numbers(const detail::folded_input& input);
   void skip(input_partials& input, std::size_t row);
   void change_places(const detail::folded_input& input, unsigned places);
   void widen(const detail::folded_input& input, std::size_t id, detail::word* state) const;
@@ -55,11 +64,13 @@ class partial_states {
   std::vector<input_partials> inputs_;
   std::vector<detail::word> empty_row_;  // It starts with the number of rows.
   detail::scratch_array<detail::word> rows_;
-  detail::scratch_array<detail::word> states_;
+  std::array<detail::scratch_array<detail::word>, detail::scale_step::count> states_;
+  bool has_far_states_ = false;
   std::size_t ids_in_use_ = 0;
 
   std::span<const std::uint32_t> ids_;
   std::vector<std::uint32_t> starts_;  // Of each id's row.
+  std::vector<detail::word*> targets_;
 };
 
 }  // namespace twinfold::cpu

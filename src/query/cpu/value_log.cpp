@@ -17,6 +17,13 @@ constexpr std::size_t wanted_run = 128;
 constexpr std::size_t shortest_log = 64 << 10;
 constexpr std::size_t shortest_run_to_thin = 64;
 
+bool may_have_nan(const std::int64_t* ordinals, std::size_t rows, std::size_t width) {
+  const word infinite = column_view::ordinal_of_infinity(width);
+  word signs = 0;
+  for (std::size_t row = 0; row < rows; ++row) signs |= infinite - magnitude_of(ordinals[row]);
+  return signs >> 63 != 0;
+}
+
 }  // namespace
 
 std::int64_t packed_text(bytes text) {
@@ -39,14 +46,15 @@ void value_log::add(const grouped_batch& rows, decimal_reader& reader) {
   } else if (is_text(column.stored) || column.width > sizeof(word)) {
     add_cells(rows);
   } else {
-    if (column.stored == storage::floats) {
+    const std::int64_t* const ordinals = read_ordinals(column, count, ordinals_.data());
+    if (column.stored == storage::floats && may_have_nan(ordinals, count, column.width)) {
       for (std::uint32_t row = 0; row < count; ++row)
         if (column.is_null(row)) left_out_.push_back(row);
     } else if (column.may_have_nulls()) {
       left_out_.resize(count);
       left_out_.resize(list_nulls(column, count, left_out_.data()));
     }
-    add_integers(rows, read_ordinals(column, count, ordinals_.data()), 0);
+    add_integers(rows, ordinals, 0);
   }
   const std::size_t size = integer_ids_.size() + text_ids_.size();
   const std::size_t held =

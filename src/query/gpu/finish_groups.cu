@@ -323,7 +323,7 @@ std::optional<converted_result> write_arrays(const group_list& listed,
   converted_result made{{}, {{}, {{count, {}, current_device()}}}};
   for (std::size_t i = 0; i < columns.size(); ++i) {
     if ((found[i] & cell_target::needs_host) != 0) return std::nullopt;
-    if ((found[i] & cell_target::has_rounded_integers) != 0)
+    if ((found[i] & cell_target::has_rounded_integers) != 0 && columns[i].has_exact_input)
       made.rounded_columns.push_back(columns[i].made.name);
     const bool has_nulls = (found[i] & cell_target::has_nulls) != 0;
     const std::shared_ptr<word> values = std::move(arrays[i]).share();
