@@ -1,10 +1,10 @@
 #include "cluster/watch.hpp"
 
-#include <algorithm>
+#include <array>
 #include <chrono>
+#include <cstdint>
 #include <future>
 #include <optional>
-#include <vector>
 
 #include "core/clock.hpp"
 #include "twinfold/core/error.hpp"
@@ -16,15 +16,15 @@ constexpr std::chrono::milliseconds time_between_rounds{100};
 constexpr double seconds_to_find_sooner = 2;
 
 enum class state : char { working, done, has_bad_input, has_failed };
+constexpr std::size_t state_count = 4;
 
-std::vector<state> gather_states(communicator& ranks, const state& mine) {
-  std::vector<state> all(ranks.size());
-  std::vector<std::span<std::byte>> from;
-  from.reserve(all.size());
-  for (state& each : all) from.push_back(as_writable_bytes(std::span(&each, 1)));
-  const std::span<const std::byte> to = as_bytes(std::span(&mine, 1));
-  ranks.exchange(std::vector(all.size(), to), from);
-  return all;
+/// One heartbeat. Gives the lowest rank that is in each state, or the number of ranks for none.
+std::array<std::int64_t, state_count> lowest_ranks(communicator& ranks, state mine) {
+  std::array<std::int64_t, state_count> lowest{};
+  lowest.fill(static_cast<std::int64_t>(ranks.size()));
+  lowest[static_cast<std::size_t>(mine)] = static_cast<std::int64_t>(ranks.rank());
+  ranks.reduce(lowest, communicator::operation::min);
+  return lowest;
 }
 
 }  // namespace
@@ -52,14 +52,14 @@ std::exception_ptr watch_work(communicator& ranks, const std::function<void()>& 
   for (;;) {
     if (outcome.valid() && outcome.wait_for(time_between_rounds) == std::future_status::ready)
       mine = outcome.get();
-    const std::vector<state> all = gather_states(ranks, mine);
+    const auto lowest = lowest_ranks(ranks, mine);
     const auto first_with = [&](state wanted) {
-      return static_cast<std::size_t>(std::ranges::find(all, wanted) - all.begin());
+      return static_cast<std::size_t>(lowest[static_cast<std::size_t>(wanted)]);
     };
-    if (first_with(state::working) == all.size()) return failure;
-    if (!since_bad_input && first_with(state::has_bad_input) < all.size())
+    if (first_with(state::working) == ranks.size()) return failure;
+    if (!since_bad_input && first_with(state::has_bad_input) < ranks.size())
       since_bad_input.emplace();
-    if (first_with(state::has_failed) < all.size() ||
+    if (first_with(state::has_failed) < ranks.size() ||
         first_with(state::has_bad_input) < ranks.rank() ||
         (since_bad_input && since_bad_input->seconds() > seconds_to_find_sooner))
       stop();

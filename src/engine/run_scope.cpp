@@ -31,8 +31,7 @@ class counting_ranks final : public communicator {
                 std::span<const std::span<std::byte>> from) override {
     const stopwatch exchanging;
     inner_.exchange(to, from);
-    // A single byte only says how work is going, and waits for that.
-    if (to[0].size() != 1) sent.seconds += exchanging.seconds();
+    sent.seconds += exchanging.seconds();
     for (std::size_t other = 0; other < size_; ++other)
       if (other != rank_) sent.bytes += to[other].size();
   }

@@ -9,7 +9,7 @@ namespace twinfold {
 ///
 /// The two calls that move data are collective: all ranks make them in the same order, each from
 /// the thread that called the library. They take any size, and throw `error` where they fail.
-/// Other threads work meanwhile, so a long wait in `exchange` should leave the core to them.
+/// Other threads work meanwhile, so a long wait in either should leave the core to them.
 class communicator {
  public:
   enum class operation { sum, min, max };
