@@ -14,11 +14,6 @@ std::size_t group_set::words() const {
 
 bool group_set::is_in_memory() const { return std::ranges::none_of(blocks, &stored_block::file); }
 
-bool group_set::is_sole_owner() const {
-  return !memory.empty() &&
-         std::ranges::all_of(memory, [](const auto& each) { return each.use_count() == 1; });
-}
-
 void group_set::append(const group_set& more) {
   blocks.insert(blocks.end(), more.blocks.begin(), more.blocks.end());
   size += more.size;

@@ -29,8 +29,6 @@ struct group_set {
 
   std::size_t words() const;
   bool is_in_memory() const;
-  /// Whether nothing else holds its memory.
-  bool is_sole_owner() const;
   void append(const group_set& more);
 };
 

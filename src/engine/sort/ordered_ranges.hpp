@@ -24,6 +24,7 @@ class ordered_ranges {
     std::vector<const word*> entries;
   };
 
+  /// With ranks, it consumes `groups` as `shuffled_ranges` does.
   ordered_ranges(group_set groups, entry_order order, const run_scope& scope,
                  const range_options& options = {});
 

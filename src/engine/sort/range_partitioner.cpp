@@ -44,7 +44,6 @@ class range_partitioner::pass {
       : tools_(tools),
         ranks_(tools.scope_.ranks()),
         format_(groups.format),
-        may_discard_(groups.is_sole_owner()),
         bounds_(bounds),
         slabs_(cut_into_slabs(groups, tools.slab_words_)),
         first_places_(ranks_.size() + 1) {
@@ -92,7 +91,7 @@ class range_partitioner::pass {
         sorting.get();
         if (failure_) std::rethrow_exception(failure_);
       });
-      if (may_discard_) discard_slabs(round * width, (round + 1) * width);
+      discard_slabs(round * width, (round + 1) * width);
     }
     return std::move(shuffled_);
   }
@@ -233,7 +232,6 @@ class range_partitioner::pass {
   range_partitioner& tools_;
   communicator& ranks_;
   entry_format format_;
-  bool may_discard_;
   const splitters& bounds_;
   std::vector<block_share> slabs_;
   std::vector<std::uint32_t> first_places_;  // Of each rank's ranges among the counts.

@@ -33,8 +33,8 @@ class range_partitioner {
 
   std::size_t slab_words() const { return slab_words_; }
 
-  /// `owners` has the rank of each range. With ranks, what is received takes the place in memory
-  /// of what has been sent, if `groups` is its sole owner.
+  /// `owners` has the rank of each range. With ranks, it consumes the entries of `groups`: the
+  /// pages under those that have been sent are given back, to make room for those received.
   shuffled_entries shuffle(group_set groups, const splitters& bounds,
                            const std::vector<std::uint32_t>& owners);
 

@@ -27,7 +27,7 @@ struct range_facts {
 
 class shuffled_ranges {
  public:
-  /// Lets go of `groups` once it has copied them.
+  /// Consumes `groups`: its entries must not be read again, even through a copy of it.
   shuffled_ranges(group_set groups, const entry_order& order, range_owners owners,
                   const run_scope& scope);
 
