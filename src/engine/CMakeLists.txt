@@ -9,7 +9,6 @@ target_sources(twinfold PRIVATE
   collect/cpu/partitioned_pairs.cpp
   collect/cpu/distinct_keys.cpp
   collect/cpu/grouping.cpp
-  collect/cpu/key_ranges.cpp
   collect/cpu/merge_groups.cpp
   group_set.cpp
   result_body.cpp
@@ -23,6 +22,7 @@ target_sources(twinfold PRIVATE
   scan/text_splits.cpp
   scan/frame_splits.cpp
   sort/condense.cpp
+  sort/key_ranges.cpp
   sort/range_partitioner.cpp
   sort/shuffled_ranges.cpp
   sort/order_by_key.cpp

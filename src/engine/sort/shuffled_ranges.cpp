@@ -92,7 +92,7 @@ class shuffled_ranges::refiner {
     if (cuts.keys.empty()) return false;
     const std::vector<std::uint32_t> owners(cuts.keys.size() + 1);
     const auto shuffled = std::make_shared<const shuffled_entries>(
-        partitioner_.shuffle(groups, splitters(std::move(cuts.keys), order_), owners));
+        partitioner_.shuffle(groups, splitters(std::exchange(cuts.keys, {}), order_), owners));
     for (std::size_t index = 0; index < shuffled->sizes.size(); ++index)
       add({shuffled, index}, may_cut_after(cuts, index, may_cut_after_it));
     return true;
@@ -130,8 +130,8 @@ shuffled_ranges::shuffled_ranges(group_set groups, const entry_order& order, ran
   const std::vector<std::uint32_t> owner_of =
       choose_owners(cuts, owners, static_cast<std::uint32_t>(ranks.size()));
   const group_set kind{.format = groups.format, .combine_repeat = groups.combine_repeat};
-  const auto shuffled = std::make_shared<const shuffled_entries>(
-      first_pass->shuffle(std::move(groups), splitters(std::move(cuts.keys), order), owner_of));
+  const auto shuffled = std::make_shared<const shuffled_entries>(first_pass->shuffle(
+      std::move(groups), splitters(std::exchange(cuts.keys, {}), order), owner_of));
   first_pass.reset();
 
   refiner own(kind, order, scope, *store_);

@@ -5,6 +5,7 @@
 
 #include "engine/entries.hpp"
 #include "engine/sort/entry_order.hpp"
+#include "engine/sort/key_ranges.hpp"
 
 namespace twinfold::detail {
 
@@ -12,9 +13,9 @@ namespace twinfold::detail {
 class splitters {
  public:
   /// `order` must last.
-  splitters(std::vector<std::string> sorted_keys, const entry_order& order);
+  splitters(const std::vector<std::string>& sorted_keys, const entry_order& order);
 
-  std::size_t range_count() const { return keys_.size() + 1; }
+  std::size_t range_count() const { return counts_below_.back() + 1; }
 
   /// Calls visit(entry, range) for each entry of `blocks`, in turn.
   void find_ranges(std::span<const std::span<const word>> blocks, entry_format format,
@@ -36,25 +37,19 @@ class splitters {
 
  private:
   struct batch {
-    static constexpr std::size_t capacity = 16;
+    static constexpr std::size_t capacity = 64;
 
     std::size_t size = 0;
     std::array<const word*, capacity> entries{};
     std::array<std::uint32_t, capacity> ranges{};
-    std::array<std::size_t, capacity + 1> key_starts{};
-    std::array<uint128, capacity> heads{};
     byte_buffer keys;
   };
 
   void find_ranges(batch& asked) const;
-  uint128 head_of(const char* key) const;
-  std::size_t settle(std::string_view key, uint128 head, std::size_t first) const;
 
   const entry_order& order_;
-  std::vector<std::string> keys_;  // Each is followed by padding.
-  std::size_t common_ = 0;         // The size of the prefix that all keys share.
-  std::vector<uint128> heads_;     // The 16 bytes after it.
-  std::vector<word> first_words_;  // Of those, where no two are equal; they search faster.
+  cpu::key_ranges search_;                   // Among the distinct keys.
+  std::vector<std::uint32_t> counts_below_;  // Of all keys, for each of those, and then the total.
 };
 
 }  // namespace twinfold::detail

@@ -19,6 +19,7 @@ using gpu::pair_extent;
 
 namespace {
 
+constexpr std::size_t most_cuts = 2047;
 constexpr std::size_t pairs_per_range = 1 << 15;
 constexpr std::size_t samples_per_range = 16;
 
@@ -44,7 +45,7 @@ std::vector<bytes> sample_keys(std::span<const pair_block> share, std::size_t me
 key_ranges choose_ranges(const pair_list& pairs, const key_order& order, key_hasher hasher,
                          thread_pool& threads) {
   const std::size_t total = pairs.extent().pairs;
-  const std::size_t wanted = std::min(total / pairs_per_range, key_ranges::most_cuts);
+  const std::size_t wanted = std::min(total / pairs_per_range, most_cuts);
   if (wanted == 0) return {{}, order};
   const auto shares = share_out(pairs, threads);
   std::vector<std::vector<bytes>> samples(shares.size());

@@ -3,7 +3,7 @@
 #include <cstring>
 #include <vector>
 
-#include "engine/collect/cpu/key_ranges.hpp"
+#include "engine/sort/key_ranges.hpp"
 
 namespace twinfold::cpu {
 

@@ -1,4 +1,4 @@
-#include "engine/collect/cpu/key_ranges.hpp"
+#include "engine/sort/key_ranges.hpp"
 
 #include <algorithm>
 #include <array>
@@ -81,10 +81,11 @@ std::size_t key_ranges::find_in(const node& at, bytes key) const {
 
 // The searches of a batch have no branches and go in step, so each waits for its load while the
 // others work.
-void key_ranges::find(const sized_column& keys, std::size_t count, std::uint16_t* ranges) const {
+template <class Range>
+void key_ranges::find(const sized_column& keys, std::size_t count, Range* ranges) const {
   if (nodes_.empty())
     return for_each_of(keys, count, [&](std::size_t i, bytes key) {
-      ranges[i] = static_cast<std::uint16_t>(find_by_comparing(key, 0, cuts_.size()));
+      ranges[i] = static_cast<Range>(find_by_comparing(key, 0, cuts_.size()));
     });
 
   constexpr std::size_t batch = 8;
@@ -104,12 +105,15 @@ void key_ranges::find(const sized_column& keys, std::size_t count, std::uint16_t
         found[j] += left / 2 & (0 - std::size_t{found[j][left / 2 - 1] < heads[j]});
     }
     for (std::size_t j = 0; j <= i % batch; ++j)
-      *ranges++ = static_cast<std::uint16_t>(
-          has_prefix_of(root, waiting[j])
-              ? settle(root, waiting[j], heads[j],
-                       static_cast<std::size_t>(found[j] - root.heads.data()))
-              : find_in(root, waiting[j]));
+      *ranges++ =
+          static_cast<Range>(has_prefix_of(root, waiting[j])
+                                 ? settle(root, waiting[j], heads[j],
+                                          static_cast<std::size_t>(found[j] - root.heads.data()))
+                                 : find_in(root, waiting[j]));
   });
 }
+
+template void key_ranges::find(const sized_column&, std::size_t, std::uint16_t*) const;
+template void key_ranges::find(const sized_column&, std::size_t, std::uint32_t*) const;
 
 }  // namespace twinfold::cpu

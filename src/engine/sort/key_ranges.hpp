@@ -1,3 +1,5 @@
+// The splitter search of a sample sort: a binary search on a word of each key, and a trie of such
+// searches where splitters share that word.
 #pragma once
 #include <cstdint>
 #include <span>
@@ -12,15 +14,15 @@ namespace twinfold::cpu {
 /// between. A frequent key is sure to be a cut, so it needs no grouping and crowds no range.
 class key_ranges {
  public:
-  static constexpr std::size_t most_cuts = 2047;
-
   /// `cuts` are in order, and all differ.
   key_ranges(std::span<const bytes> cuts, const detail::key_order& order);
 
   std::size_t size() const { return 2 * cuts_.size() + 1; }
   bytes cut(std::size_t index) const { return cuts_[index]; }
 
-  void find(const detail::sized_column& keys, std::size_t count, std::uint16_t* ranges) const;
+  /// `Range` is an unsigned integer of 16 or 32 bits that can count them all.
+  template <class Range>
+  void find(const detail::sized_column& keys, std::size_t count, Range* ranges) const;
 
  private:
   /// Neighbouring cuts, told apart by their heads after the `depth` bytes that they all share.
