@@ -80,10 +80,10 @@ context_state::context_state(context_options options)
       budget_(options_.memory, options_.threads),
       place_(place_of(options_.ranks)) {}
 
-gpu::session& context_state::gpu() {
+gpu::session& context_state::gpu(gpu::node_place place) {
   const std::lock_guard lock(gpu_mutex_);
   if (!gpu_) {
-    gpu_ = gpu::start_session(place_, options_.gpu_memory);
+    gpu_ = gpu::start_session(place, options_.gpu_memory);
     gpu_host_memory_.add(std::min(gpu::host_memory_for(options_.threads), budget_.room() / 2));
   }
   gpu::make_current(*gpu_);

@@ -25,7 +25,9 @@ class context_state {
 
   /// Starts the GPU on the first call, and makes it the calling thread's. Throws device_error, with
   /// the reason, where it cannot.
-  gpu::session& gpu();
+  gpu::session& gpu() { return gpu(place_); }
+  /// The same for work whose ranks need not be the context's. Only the first call's `place` counts.
+  gpu::session& gpu(gpu::node_place place);
   bool gpu_is_started();
 
   /// Passes `update` to the user's callback, unless that was called a moment ago. The run may

@@ -15,6 +15,8 @@ class session;
 struct node_place {
   std::size_t rank = 0;
   std::size_t ranks = 1;
+  /// The first in turn takes the calling thread's current GPU, which need not be GPU 0.
+  bool starts_from_current = false;
 };
 
 /// Throws `unusable(why)` where there is no GPU to run on. `memory` is as in `context_options`.

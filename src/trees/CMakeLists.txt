@@ -2,11 +2,11 @@ find_package(nlohmann_json 3.10 REQUIRED)
 
 target_sources(twinfold PRIVATE
   checks.cpp
-  data/chunks.cpp
   data/find_bins.cpp
   data/held_table.cpp
   data/nearest_float.cpp
   data/row_decoder.cpp
+  data/scan_table.cpp
   data/survey.cpp
   model/json_field.cpp
   model/model.cpp

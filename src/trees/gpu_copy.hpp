@@ -11,11 +11,7 @@ struct gpu_copy {
   std::shared_ptr<void> owner;
 };
 
-/// Makes a GPU the calling thread's own. The ranks of a node take its GPUs in turn; a process that
-/// is alone stays with its current one. Throws device_error where none can be used.
-void choose_gpu(const communicator& ranks);
-
-/// Of the current GPU.
+/// Of the current GPU, within the limit of the calling thread's session.
 std::size_t free_gpu_memory();
 
 gpu_copy copy_to_gpu(const examples& rows);

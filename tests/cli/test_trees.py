@@ -94,6 +94,26 @@ def test_answers_every_row(twinfold, tmp_path):
     assert len(read(twinfold("predict", model, "--no-header", stdin=b",\n1,2\n,\n"))) == 3
 
 
+@pytest.mark.parametrize("device", ["cpu", "gpu"])
+def test_answers_keep_their_order_up_to_the_first_bad_row(twinfold, tmp_path, request, device):
+    if device == "gpu":
+        request.getfixturevalue("gpu")
+    model = trained(twinfold, tmp_path, b"a,y\n1,10\n2,9\n")
+    lines = [b"id,a\n", *(b"%d,%d\n" % (i, 1 + i % 2) for i in range(1_500_000))]
+    expected = b"id,label\n" + b"".join(b"%d,%d\n" % (i, 10 - i % 2) for i in range(1_500_000))
+    flags = ["predict", model, "--keep", "id", "--only", "label", "--threads", 8]
+    flags += ["--device", device]
+    assert twinfold(*flags, stdin=b"".join(lines)) == expected
+
+    lines[1_000_001] = lines[1_100_001] = b"bad,word\n"
+    (tmp_path / "bad.csv").write_bytes(b"".join(lines))
+    done = twinfold.run(*flags, tmp_path / "bad.csv")
+    assert done.returncode == 1
+    assert b"bad.csv:1000002:" in done.stderr
+    assert 500_000 < done.stdout.count(b"\n") <= 1_000_001
+    assert expected.startswith(done.stdout)
+
+
 def test_labels_are_in_sorted_order(twinfold, tmp_path):
     model = trained(twinfold, tmp_path, b"a,y\n1,10\n2,9\n")
     assert twinfold("predict", model, "--only", "label", stdin=b"a\n1\n2\n") == b"label\n10\n9\n"

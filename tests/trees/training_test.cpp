@@ -176,6 +176,25 @@ TEST_P(Training, NamesWhatIsWrongWithArrays) {
               HasSubstr("the rows have 2 features, but the model has 1"));
 }
 
+TEST_P(Training, KeepsWithinTheGpuMemoryOfItsOwnContext) {
+  const table data = test::mixed_table(20'000, 7, objective::squared);
+  const train_options options{.objective = objective::squared, .rounds = 2};
+  const auto train_within = [&](std::size_t limit) {
+    return trees::train(data.arrays(), options,
+                        context({.device = GetParam(), .gpu_memory = limit}))
+        .model.to_json();
+  };
+  const std::string expected = plain_run(data, options);
+  constexpr std::size_t less_than_the_rows = 64 << 10;
+  if (GetParam() == device::gpu)
+    EXPECT_THAT(message_of<device_error>([&] { train_within(less_than_the_rows); }),
+                HasSubstr("--gpu-memory"));
+  else
+    EXPECT_TRUE(train_within(less_than_the_rows) == expected);
+  EXPECT_TRUE(train_within(1 << 30) == expected);
+  EXPECT_TRUE(train_within(0) == expected);
+}
+
 TEST(TrainingOnTheCpu, GivesOneFileForAnyInstructionSet) {
   for (const objective goal : {objective::logistic, objective::poisson}) {
     const table data = test::mixed_table(700, 6, goal);

@@ -99,7 +99,8 @@ struct train_result {
 train_result train(const executor& on, const training_arrays& data,
                    const train_options& options = {});
 
-/// The arrays are on the host, and are copied to the GPU where `ctx` chooses that.
+/// The arrays are on the host, and are copied to the GPU where `ctx` chooses that. There, training
+/// keeps within a `gpu_memory` that was given, and may otherwise take all that is free.
 train_result train(const training_arrays& data, const train_options& options = {},
                    const context& ctx = context());
 

@@ -66,6 +66,13 @@ std::size_t count_devices() {
   return cudaGetDeviceCount(&count) == cudaSuccess ? static_cast<std::size_t>(count) : 1;
 }
 
+int device_for(node_place place) {
+  int device = static_cast<int>(place.rank % (place.ranks > 1 ? count_devices() : 1));
+  // Where this fails, so does the start that follows, which says why.
+  if (device == 0 && place.starts_from_current) cudaGetDevice(&device);
+  return device;
+}
+
 }  // namespace
 
 // Registering huge pages is several times faster than cudaMallocHost, which pins small ones.
@@ -103,10 +110,6 @@ void copy_to_host(session& gpu, void* host, const void* device, std::size_t size
              cudaStreamPerThread);
     std::memcpy(static_cast<char*>(host) + done, staging->space().data(), part);
   }
-}
-
-int device_for(node_place place) {
-  return static_cast<int>(place.rank % (place.ranks > 1 ? count_devices() : 1));
 }
 
 std::shared_ptr<session> start_session(node_place place, std::size_t memory) {

@@ -41,7 +41,4 @@ class session {
   std::vector<std::unique_ptr<pinned_memory>> idle_;
 };
 
-/// The index of the GPU that is a process's to use.
-int device_for(node_place place);
-
 }  // namespace twinfold::gpu

@@ -12,6 +12,8 @@ class sink {
 
   /// The records from here on follow one another in the input, at this place in its order.
   virtual void start(std::uint64_t /*order*/) {}
+  /// Follows the last records of a chunk of text, whose bytes are still in place.
+  virtual void end_chunk() {}
   virtual void add(const detail::record_batch& records) = 0;
   /// Keeps nothing.
   virtual void try_out(const detail::record_batch& records) = 0;

@@ -6,6 +6,7 @@
 #include "engine/scan/frame_splits.hpp"
 #include "formats/csv/chunk_queue.hpp"
 #include "formats/csv/cpu/scanner.hpp"
+#include "twinfold/cluster/communicator.hpp"
 
 namespace twinfold::detail {
 
@@ -35,9 +36,10 @@ std::shared_ptr<kept_input> make_kept_input() { return std::make_shared<kept_inp
 namespace {
 
 /// Returns false where `part` holds a bad record, which goes to `failure`.
-bool map_chunk(const chunk& part, cpu::scanner& scanner, worker& self, first_failure& failure) {
+bool map_chunk(const chunk& part, cpu::scanner& scanner, worker& self, first_failure& failure,
+               std::optional<std::uint64_t> number = {}) {
   try {
-    self.sink.start(part.origin.order);
+    self.sink.start(number.value_or(part.origin.order));
     scanner.scan(
         part,
         [&](const record_batch& batch) {
@@ -45,6 +47,7 @@ bool map_chunk(const chunk& part, cpu::scanner& scanner, worker& self, first_fai
           self.records += batch.count;
         },
         [&](const record_batch& batch) { self.sink.try_out(batch); });
+    self.sink.end_chunk();
     self.bytes += part.text.size();
     return true;
   } catch (...) {
@@ -53,11 +56,36 @@ bool map_chunk(const chunk& part, cpu::scanner& scanner, worker& self, first_fai
   }
 }
 
+/// Numbers the chunks, and says which are this rank's.
+class round_robin {
+ public:
+  explicit round_robin(const communicator& ranks) : rank_(ranks.rank()), ranks_(ranks.size()) {}
+
+  std::optional<chunk> take(chunk_queue& queue, std::span<char> space, std::string& overflow,
+                            std::optional<std::uint64_t>& number) {
+    // One taker at a time gets the chunks in the input's order, and so alike on every rank.
+    const std::lock_guard lock(mutex_);
+    std::optional<chunk> part = queue.take(space, overflow);
+    if (part && !part->text.empty()) number = taken_++;
+    return part;
+  }
+
+  bool is_own(std::uint64_t number) const { return number % ranks_ == rank_; }
+
+ private:
+  std::size_t rank_;
+  std::size_t ranks_;
+  std::mutex mutex_;
+  std::uint64_t taken_ = 0;
+};
+
 class text_splits final : public split_source {
  public:
   text_splits(const input_plan& plan, kept_input* kept, const input_share& share,
               const memory_budget& budget, source_logs* logs)
       : queue_(plan, share, budget.longest_record()), budget_(budget), kept_(kept), logs_(logs) {}
+
+  void take_turns_with(const communicator& ranks) { turns_.emplace(ranks); }
 
   std::optional<std::uint64_t> size() const override { return queue_.size().decompressed(); }
   std::optional<progress> so_far() const override {
@@ -76,7 +104,9 @@ class text_splits final : public split_source {
     std::unique_lock alone(long_mutex_, std::defer_lock);
     if (has_met_long_) alone.lock();
     const stopwatch reading;
-    const auto part = queue_.take(own.space, own.overflow);
+    std::optional<std::uint64_t> number;
+    const auto part = turns_ ? turns_->take(queue_, own.space, own.overflow, number)
+                             : queue_.take(own.space, own.overflow);
     if (!part) return std::nullopt;
     const bool is_long = own.overflow.size() > budget_.scratch_per_thread() / 4;
     if (is_long && !alone) {
@@ -85,7 +115,8 @@ class text_splits final : public split_source {
     }
     if (!is_long && alone) alone.unlock();
     const piece taken{part->text.size(), reading.seconds()};
-    if (taken.bytes != 0) map_chunk(*part, own.scanner, self, queue_.failure());
+    if (taken.bytes != 0 && (!number || turns_->is_own(*number)))
+      map_chunk(*part, own.scanner, self, queue_.failure(), number);
     if (is_long) std::string().swap(own.overflow);
     return taken;
   }
@@ -135,6 +166,7 @@ class text_splits final : public split_source {
 
   chunk_queue queue_;
   const memory_budget& budget_;
+  std::optional<round_robin> turns_;
   std::mutex long_mutex_;
   std::atomic<bool> has_met_long_ = false;
   kept_input* kept_;
@@ -183,6 +215,13 @@ std::unique_ptr<split_source> splits_of_sources(const input_plan& plan, kept_inp
     if (kept_input::contents found = kept->get(); found.batches)
       return std::make_unique<resident_splits>(std::move(found));
   return std::make_unique<text_splits>(plan, kept, share, ctx.budget(), logs);
+}
+
+std::unique_ptr<split_source> splits_in_turn(const input_plan& plan, context_state& ctx,
+                                             const communicator& ranks) {
+  auto splits = std::make_unique<text_splits>(plan, nullptr, input_share(), ctx.budget(), nullptr);
+  splits->take_turns_with(ranks);
+  return splits;
 }
 
 }  // namespace twinfold::detail

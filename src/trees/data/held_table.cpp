@@ -7,7 +7,7 @@
 
 #include "cluster/collectives.hpp"
 #include "formats/input_plan.hpp"
-#include "trees/data/chunks.hpp"
+#include "trees/data/scan_table.hpp"
 #include "trees/portable_math.hpp"
 #include "twinfold/core/error.hpp"
 
@@ -66,24 +66,22 @@ held_table::held_table(const table_input& table, const std::vector<column_readin
   });
 
   std::atomic<std::size_t> next = 0;
-  const auto read_chunk = [&](const chunk_task& task) {
-    worker_index& own = workspaces_[task.worker_index];
-    const auto keep = [&](const detail::record_batch& batch) {
-      const std::size_t first = next.fetch_add(batch.count);
-      if (first + batch.count > most_rows)
-        throw input_error({task.part.origin.source->bytes->name()},
-                          "the file grew while it was being read",
-                          "Run again once nothing else is writing to it.");
-      decoder.decode(
-          batch,
-          {features_.data() + first * width_, targets_.data() + first, weights_.data() + first},
-          own.notes);
-      own.runs.push_back({first, batch.count});
-    };
-    task.scanner.scan(task.part, keep, [&](const auto& batch) { decoder.try_out(batch); });
+  const auto keep = [&](const detail::record_batch& batch, std::size_t worker_index) {
+    workspace& own = workspaces_[worker_index];
+    const std::size_t first = next.fetch_add(batch.count);
+    if (first + batch.count > most_rows)
+      throw input_error({detail::display_name(plan_of(table).sources[0])},
+                        "a file of this table grew while it was being read",
+                        "Run again once nothing else is writing to it.");
+    decoder.decode(
+        batch,
+        {features_.data() + first * width_, targets_.data() + first, weights_.data() + first},
+        own.notes);
+    own.runs.push_back({first, batch.count});
   };
   statistics found;
-  for_each_chunk(decoder.input(), ctx, ranks, {read_chunk}, found);
+  scan_table(decoder.input(), ctx, ranks,
+             {.add = keep, .try_out = [&](const auto& batch) { decoder.try_out(batch); }}, found);
   count_ = next;
 
   const auto append = [](auto& to, const auto& more) {
@@ -118,13 +116,13 @@ std::vector<std::string> held_table::settle_codes(std::size_t column) {
     std::ranges::sort(texts);
     texts.erase(std::ranges::unique(texts).begin(), texts.end());
   };
-  for (const worker_index& each : workspaces_)
+  for (const workspace& each : workspaces_)
     for (const auto& [text, code] : each.notes.learnt[column]) texts.push_back(text);
   keep_distinct();
   texts = detail::gather_lists(ranks_, texts);
   keep_distinct();
 
-  for (worker_index& each : workspaces_) {
+  for (workspace& each : workspaces_) {
     const dictionary learnt = std::move(each.notes.learnt[column]);
     std::vector<float> codes(learnt.size());
     for (const auto& [text, code] : learnt)

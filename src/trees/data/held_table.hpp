@@ -46,7 +46,7 @@ class held_table {
     std::size_t first;
     std::size_t count;
   };
-  struct worker_index {
+  struct workspace {
     decoding_notes notes;
     std::vector<run> runs;
   };
@@ -62,7 +62,7 @@ class held_table {
   large_array<float> features_;
   large_array<float> targets_;
   large_array<float> weights_;
-  std::vector<worker_index> workspaces_;
+  std::vector<workspace> workspaces_;
 };
 
 }  // namespace twinfold::trees

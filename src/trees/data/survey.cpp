@@ -4,7 +4,7 @@
 #include <atomic>
 
 #include "formats/csv/opening/number_styles.hpp"
-#include "trees/data/chunks.hpp"
+#include "trees/data/scan_table.hpp"
 
 namespace twinfold::trees {
 namespace {
@@ -33,20 +33,17 @@ table_survey survey(const table_input& table, const std::vector<std::size_t>& co
   std::vector<std::int64_t> counts(columns.size() * cell_kinds);
   std::vector by_worker(ctx.options().threads, counts);
   std::atomic<std::size_t> rows = 0;
-  const auto count_cells = [&](const chunk_task& task) {
-    std::vector<std::int64_t>& own = by_worker[task.worker_index];
-    const auto count = [&](const detail::record_batch& batch) {
-      rows += batch.count;
-      for (std::size_t record = 0; record < batch.count; ++record) {
-        const row cells = batch.get<row>(record);
-        for (std::size_t i = 0; i < columns.size(); ++i)
-          ++own[i * cell_kinds + kind_of(cells[i], fixed_point_in(cells, i))];
-      }
-    };
-    task.scanner.scan(task.part, count, [](const detail::record_batch&) {});
+  const auto count_cells = [&](const detail::record_batch& batch, std::size_t worker_index) {
+    std::vector<std::int64_t>& own = by_worker[worker_index];
+    rows += batch.count;
+    for (std::size_t record = 0; record < batch.count; ++record) {
+      const row cells = batch.get<row>(record);
+      for (std::size_t i = 0; i < columns.size(); ++i)
+        ++own[i * cell_kinds + kind_of(cells[i], fixed_point_in(cells, i))];
+    }
   };
   statistics left_to_the_next_pass;
-  for_each_chunk(table.select({}, columns), ctx, ranks, {count_cells}, left_to_the_next_pass);
+  scan_table(table.select({}, columns), ctx, ranks, {count_cells}, left_to_the_next_pass);
 
   for (const std::vector<std::int64_t>& own : by_worker)
     std::ranges::transform(counts, own, counts.begin(), std::plus());

@@ -1,14 +1,7 @@
-#include "core/gpu/session.hpp"
 #include "trees/gpu/transfer.hpp"
 #include "trees/gpu_copy.hpp"
 
 namespace twinfold::trees {
-
-void choose_gpu(const communicator& ranks) {
-  if (const int device = gpu::device_for({ranks.rank_on_node(), ranks.size_on_node()}); device != 0)
-    gpu::check(cudaSetDevice(device), "start");
-  gpu::require_gpu();
-}
 
 std::size_t free_gpu_memory() { return gpu::free_memory(); }
 

@@ -16,7 +16,6 @@ namespace {
 
 std::unique_ptr<array_reader> make_gpu_reader(const executor&) { refuse(); }
 std::unique_ptr<backend> make_gpu_backend(const executor&, const backend_setup&) { refuse(); }
-void choose_gpu(const communicator&) { refuse(); }
 std::size_t free_gpu_memory() { refuse(); }
 gpu_copy copy_to_gpu(const examples&) { refuse(); }
 void predict_on_gpu(const forest_call&, CUstream_st*) { refuse(); }

@@ -2,15 +2,17 @@
 
 #include <algorithm>
 #include <charconv>
+#include <map>
+#include <mutex>
 
 #include "cluster/collectives.hpp"
-#include "core/gpu_support.hpp"
 #include "core/text.hpp"
 #include "formats/input_plan.hpp"
 #include "formats/table_writer.hpp"
-#include "trees/data/chunks.hpp"
 #include "trees/data/row_decoder.hpp"
+#include "trees/data/scan_table.hpp"
 #include "trees/model/model_body.hpp"
+#include "trees/use_gpu.hpp"
 #include "twinfold/core/error.hpp"
 #include "twinfold/trees/predict.hpp"
 
@@ -97,49 +99,66 @@ class answer_columns {
 };
 
 /// What one thread holds of its chunk.
-struct worker_index {
+struct chunk_rows {
   decoding_notes notes;
-  detail::row_buffer text;
   std::vector<float> features = {};
   std::vector<std::string_view> kept = {};
   std::vector<float> results = {};
 
-  void read(const chunk_task& task, const row_decoder& decoder, std::size_t kept_columns) {
-    features.clear();
-    kept.clear();
-    const auto keep = [&](const detail::record_batch& batch) {
-      const std::size_t held = features.size();
-      features.resize(held + batch.count * decoder.features());
-      decoder.decode(batch, {features.data() + held}, notes);
-      for (std::size_t record = 0; record < batch.count; ++record)
-        for (std::size_t i = 0; i < kept_columns; ++i) kept.emplace_back(batch.get<row>(record)[i]);
-    };
-    task.scanner.scan(task.part, keep, [&](const auto& batch) { decoder.try_out(batch); });
+  void read(const detail::record_batch& batch, const row_decoder& decoder,
+            std::size_t kept_columns) {
+    const std::size_t held = features.size();
+    features.resize(held + batch.count * decoder.features());
+    decoder.decode(batch, {features.data() + held}, notes);
+    for (std::size_t record = 0; record < batch.count; ++record)
+      for (std::size_t i = 0; i < kept_columns; ++i) kept.emplace_back(batch.get<row>(record)[i]);
   }
 
+  /// Answers the rows that have been read, and forgets them.
   void answer(const model::body& trained, bool on_gpu, const answer_columns& answers,
-              std::size_t kept_columns) {
+              std::size_t kept_columns, detail::row_buffer& text) {
     const std::size_t width = trained.features.size();
     const std::size_t rows = features.size() / width;
     const std::uint32_t outputs = trained.outputs();
     results.resize(rows * outputs);
     (on_gpu ? predict_through_gpu : predict_on_this_thread)(
         {trained.flat, outputs, trained.goal, {features.data(), rows, width}, results.data()});
-    text.clear();
     for (std::size_t row = 0; row < rows; ++row) {
       for (const std::string_view cell : std::span(kept).subspan(row * kept_columns, kept_columns))
         text.add_text(cell);
       answers.add_cells(std::span(results).subspan(row * outputs, outputs), text);
       text.end_row();
     }
+    features.clear();
+    kept.clear();
   }
 };
 
-void warn_of_unseen(std::span<const worker_index> workers, std::span<const feature> features,
+/// A reorder buffer: writes the chunks by their numbers, in whatever order threads bring them.
+class ordered_chunks {
+ public:
+  explicit ordered_chunks(std::function<void(const detail::row_buffer&)> write)
+      : write_(std::move(write)) {}
+
+  void add(std::uint64_t number, detail::row_buffer rows) {
+    const std::lock_guard lock(mutex_);
+    early_.emplace(number, std::move(rows));
+    // A chunk that fails to be written leaves a gap, so that none after it is.
+    for (; const auto next = early_.extract(written_); ++written_) write_(next.mapped());
+  }
+
+ private:
+  std::function<void(const detail::row_buffer&)> write_;
+  std::mutex mutex_;
+  std::map<std::uint64_t, detail::row_buffer> early_;
+  std::uint64_t written_ = 0;
+};
+
+void warn_of_unseen(std::span<const chunk_rows> workers, std::span<const feature> features,
                     statistics& stats) {
   for (std::size_t i = 0; i < features.size(); ++i) {
     std::uint64_t count = 0;
-    for (const worker_index& each : workers) count += each.notes.unseen[i];
+    for (const chunk_rows& each : workers) count += each.notes.unseen[i];
     if (count != 0)
       stats.warnings.push_back(
           fmt::format("column {} has {} whose category the model has not seen, counted as missing",
@@ -155,7 +174,8 @@ statistics predict(const model& trained, std::vector<source> sources, output des
   const answer_columns answers(body, options.only);
   // Reading takes longer than predicting, so a GPU is used only where it is asked for.
   const bool on_gpu = ctx.options().device == device::gpu || ctx.options().device == device::both;
-  if (on_gpu) gpu::require_gpu();
+  communicator& alone = detail::or_alone(nullptr);
+  if (on_gpu) use_gpu(ctx, alone);
   if (sources.empty()) throw usage_error("no table was given", "Name at least one file.");
   const table_input table = with_empty_rows(rows(std::move(sources), options.table));
 
@@ -185,21 +205,26 @@ statistics predict(const model& trained, std::vector<source> sources, output des
     destination.write(unwritten);
     unwritten.clear();
   };
-  std::vector<worker_index> workers;
-  while (workers.size() < ctx.options().threads)
-    workers.push_back({decoding_notes(columns.size()), detail::row_buffer(writer)});
-  chunk_steps steps{[&](const chunk_task& task) {
-                      workers[task.worker_index].read(task, decoder, kept.size());
-                      workers[task.worker_index].answer(body, on_gpu, answers, kept.size());
-                    },
-                    [&](std::size_t own) {
-                      writer.write(workers[own].text);
-                      flush();
-                    }};
-  if (on_gpu) steps.usual_size = gpu_chunk_size;
+  ordered_chunks answered([&](const detail::row_buffer& text) {
+    writer.write(text);
+    flush();
+  });
+  std::vector<chunk_rows> workers(ctx.options().threads, {decoding_notes(columns.size())});
+  scan_steps steps;
+  steps.add = [&](const detail::record_batch& batch, std::size_t worker_index) {
+    workers[worker_index].read(batch, decoder, kept.size());
+  };
+  steps.try_out = [&](const detail::record_batch& batch) { decoder.try_out(batch); };
+  steps.end_chunk = [&](std::uint64_t chunk, std::size_t worker_index) {
+    if (on_gpu) use_gpu(ctx, alone);
+    detail::row_buffer text(writer);
+    workers[worker_index].answer(body, on_gpu, answers, kept.size(), text);
+    answered.add(chunk, std::move(text));
+  };
+  if (on_gpu) steps.usual_chunk_size = gpu_chunk_size;
 
   statistics stats;
-  for_each_chunk(decoder.input(), ctx, detail::or_alone(nullptr), steps, stats);
+  scan_table(decoder.input(), ctx, alone, steps, stats);
   writer.finish();
   flush();
   destination.commit();

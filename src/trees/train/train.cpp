@@ -6,6 +6,7 @@
 #include "trees/gpu_copy.hpp"
 #include "trees/train/boost.hpp"
 #include "trees/train/grower.hpp"
+#include "trees/use_gpu.hpp"
 #include "twinfold/core/error.hpp"
 
 namespace twinfold::trees {
@@ -29,7 +30,7 @@ bool takes_gpu(const training_arrays& data, const train_options& options, const 
   const device asked = ctx.options().device;
   if (asked == device::cpu) return false;
   if (asked != device::automatic) {
-    choose_gpu(ranks);
+    use_gpu(ctx, ranks);
     return true;
   }
   const auto [cells, rows, width] = data.training.features;
@@ -38,7 +39,7 @@ bool takes_gpu(const training_arrays& data, const train_options& options, const 
                       options.rounds / ctx.options().threads;
   if (work < work_worth_a_gpu) return false;
   try {
-    choose_gpu(ranks);
+    use_gpu(ctx, ranks);
     if (gpu_bytes_needed(data, options) * ranks.size_on_node() > free_gpu_memory())
       problem = "the GPU has too little free memory";
   } catch (const device_error& absent) {
@@ -63,7 +64,6 @@ train_result train(const training_arrays& data, const train_options& options, co
   check_options(options, data.validation.has_value());
   check_shapes(data, ranks);
 
-  gpu::leave_session();
   const executor host = on_cpu(ctx);
   executor on = host;
   training_arrays placed = data;

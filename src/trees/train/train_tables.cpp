@@ -12,8 +12,8 @@
 #include "trees/checks.hpp"
 #include "trees/data/held_table.hpp"
 #include "trees/data/survey.hpp"
-#include "trees/gpu_copy.hpp"
 #include "trees/model/model_body.hpp"
+#include "trees/use_gpu.hpp"
 #include "twinfold/core/error.hpp"
 
 namespace twinfold::trees {
@@ -250,7 +250,7 @@ train_result train(const training_tables& data, const train_options& options, co
       "options");
   // Before a long read, and not after it.
   if (const device asked = ctx.options().device; asked == device::gpu || asked == device::both)
-    detail::fail_together(ranks, [&] { choose_gpu(ranks); });
+    detail::fail_together(ranks, [&] { use_gpu(ctx, ranks); });
   return table_trainer(data, options, ctx).run();
 }
 
