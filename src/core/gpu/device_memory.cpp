@@ -128,13 +128,13 @@ memory_hold::memory_hold() : device_(current_device()) {
 }
 
 memory_hold::~memory_hold() {
-  with_pool(device_, [](device_pool& found) {
-    if (--found.holds != 0) return;
-    keep_up_to(found.pool, bytes_always_kept);
-    // The pool gives back only what the host has seen freed.
-    if (found.releases != nullptr) cudaStreamSynchronize(found.releases);
-    cudaMemPoolTrimTo(found.pool, bytes_always_kept);
-  });
+  const std::lock_guard lock(all_pools().mutex);
+  device_pool& found = all_pools().by_device[device_];
+  if (--found.holds != 0) return;
+  keep_up_to(found.pool, bytes_always_kept);
+  // The pool gives back only what the host has seen freed.
+  if (found.releases != nullptr) cudaStreamSynchronize(found.releases);
+  cudaMemPoolTrimTo(found.pool, bytes_always_kept);
 }
 
 }  // namespace twinfold::gpu
