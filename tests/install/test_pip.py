@@ -1,7 +1,7 @@
 import sys
 from pathlib import Path
 
-from .conftest import LIKE_THE_BUILD, check_main_job, libraries_of, run
+from .conftest import LIKE_THE_BUILD, check_main_job, libraries_of, mpi_of, run
 
 # What the manylinux standard lets a wheel count on.
 ON_ANY_LINUX = {"libc", "libm", "libstdc++", "libgcc_s", "libz", "libdl", "librt", "libpthread"}
@@ -18,11 +18,11 @@ print(twinfold._core.__file__)
 """
 
 
-def install_and_use(what, folder):
+def install_and_use(wheel, folder):
     """In a new environment. Gives the command and the compiled module."""
     programs = folder / "environment/bin"
     run(sys.executable, "-m", "venv", programs.parent)
-    run(programs / "pip", "install", what, settings=LIKE_THE_BUILD)
+    run(programs / "pip", "install", wheel)
     listed = run(programs / "pip", "freeze").splitlines()
     assert [line.replace("==", " ").split()[0] for line in listed] == ["numpy", "twinfold"]
 
@@ -35,12 +35,15 @@ def install_and_use(what, folder):
 
 
 def test_a_wheel_carries_what_it_needs(tree, tmp_path):
-    run(tree / "scripts/make-wheel", sys.prefix, tmp_path / "wheels", settings=LIKE_THE_BUILD)
+    """pip builds it as from a git URL: in a clone, with only what pyproject.toml asks for."""
+    run("git", "clone", tree, tmp_path / "clone")
+    make_wheel = tmp_path / "clone/scripts/make-wheel"
+    run(make_wheel, sys.prefix, tmp_path / "wheels", settings=LIKE_THE_BUILD)
     (wheel,) = (tmp_path / "wheels").iterdir()
     assert "manylinux" in wheel.name
 
     command, module = install_and_use(wheel, tmp_path)
-    assert run(command, "devices").splitlines()[-1].split()[:2] == ["mpi", "none:"]
+    assert mpi_of(command).split()[:2] == ["mpi", "none:"]
     # auditwheel moves the program, and leaves a script in its place.
     (program,) = tmp_path.glob("environment/lib/*/site-packages/twinfold.scripts/twinfold")
     for binary in (program, module):
@@ -48,7 +51,3 @@ def test_a_wheel_carries_what_it_needs(tree, tmp_path):
         foreign = {name.split(".")[0] for name in found if str(tmp_path) not in found[name]}
         assert "libc" in foreign
         assert foreign <= ON_ANY_LINUX
-
-
-def test_from_a_git_url(tree, tmp_path):
-    install_and_use(f"git+{tree.as_uri()}", tmp_path)
