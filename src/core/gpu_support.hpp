@@ -16,6 +16,8 @@ class session;
 struct node_place {
   std::size_t rank = 0;
   std::size_t ranks = 1;
+  /// The first in turn takes the calling thread's current GPU, which need not be GPU 0.
+  bool starts_from_current = false;
   std::optional<int> device = {};  ///< In place of its turn's, where its data is on that one.
 };
 

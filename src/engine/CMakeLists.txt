@@ -10,7 +10,6 @@ target_sources(twinfold PRIVATE
   collect/cpu/partitioned_pairs.cpp
   collect/cpu/distinct_keys.cpp
   collect/cpu/grouping.cpp
-  collect/cpu/key_ranges.cpp
   collect/cpu/merge_groups.cpp
   group_set.cpp
   result_body.cpp
@@ -26,6 +25,7 @@ target_sources(twinfold PRIVATE
   scan/sharing.cpp
   scan/text_splits.cpp
   sort/condense.cpp
+  sort/key_ranges.cpp
   sort/range_partitioner.cpp
   sort/shuffled_ranges.cpp
   sort/order_by_key.cpp

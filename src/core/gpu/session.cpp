@@ -66,6 +66,14 @@ std::size_t count_devices() {
   return cudaGetDeviceCount(&count) == cudaSuccess ? static_cast<std::size_t>(count) : 1;
 }
 
+int device_for(node_place place) {
+  if (place.device) return *place.device;
+  int device = static_cast<int>(place.rank % (place.ranks > 1 ? count_devices() : 1));
+  // Where this fails, so does the start that follows, which says why.
+  if (device == 0 && place.starts_from_current) cudaGetDevice(&device);
+  return device;
+}
+
 }  // namespace
 
 // Registering huge pages is several times faster than cudaMallocHost, which pins small ones.
@@ -106,11 +114,6 @@ void copy_to_host(session& gpu, void* host, const void* device, std::size_t size
 }
 
 int device_of(const session& gpu) { return gpu.device(); }
-
-int device_for(node_place place) {
-  if (place.device) return *place.device;
-  return static_cast<int>(place.rank % (place.ranks > 1 ? count_devices() : 1));
-}
 
 std::shared_ptr<session> start_session(node_place place, std::size_t memory) {
   if (const std::string problem = problem_starting(device_for(place)); !problem.empty())

@@ -19,6 +19,7 @@ class ordered_ranges {
     std::vector<const word*> entries;
   };
 
+  /// With ranks, it consumes `groups` as `shuffled_ranges` does.
   ordered_ranges(group_set groups, entry_order order, const run_scope& scope,
                  range_owners owners = range_owners::in_turn);
 
