@@ -2,8 +2,10 @@
 
 #include <cctype>
 #include <optional>
+#include <utility>
 
 #include "commands.hpp"
+#include "core/text.hpp"
 #include "progress_bar.hpp"
 #include "terminal.hpp"
 #include "twinfold/schedule/comparison.hpp"
@@ -15,7 +17,11 @@ constexpr const char* examples =
     R"(COST is for one rank and one microbatch, in any one unit, and 1 by default. A comma list gives each
 stage its own: one value a rank means a straight placement, and two mean a V.
 
+The table of --layers has a row for each kind of layer, with the columns name, count, forward,
+backward_input, backward_weight, and in bytes activation, kept, input, weights and workspace.
+
 Examples:
+  twinfold plan --layers llama-70b.csv --ranks 8 --microbatches 32 --memory 80G --comm 0.4
   twinfold plan --ranks 8 --microbatches 24 --forward 18.5 --backward-input 18.1 \
       --backward-weight 9.3 --comm 0.6 --max-activations 6
   twinfold plan --ranks 4 --microbatches 16 --forward 1,1,1,1.6 --placement straight -o plan.csv
@@ -26,14 +32,26 @@ double parse_amount(std::string_view flag, std::string_view text) {
   return parse_number(flag, text, 0.0, "a number that is not negative");
 }
 
-std::vector<double> parse_costs(std::string_view flag, std::string_view text) {
-  std::vector<double> costs;
+int parse_count(std::string_view flag, std::string_view text) {
+  return parse_number(flag, text, 1, "a whole number from 1, and under a billion");
+}
+
+bool parse_recomputed(std::string_view flag, std::string_view text) {
+  if (text != "0" && text != "1")
+    throw_bad_value(flag, text, "auto, none, all, or a comma list with 0 or 1 for each stage");
+  return text == "1";
+}
+
+template <class Item>
+std::vector<Item> parse_list(std::string_view flag, std::string_view text,
+                             Item (*parse)(std::string_view, std::string_view)) {
+  std::vector<Item> items;
   for (std::size_t end = 0; end != std::string_view::npos; text.remove_prefix(end + 1)) {
     text.remove_prefix(std::min(text.find_first_not_of(' '), text.size()));
     end = text.find(',');
-    costs.push_back(parse_amount(flag, text.substr(0, end)));
+    items.push_back(parse(flag, text.substr(0, end)));
   }
-  return costs;
+  return items;
 }
 
 plan_format format_of_path(std::string path) {
@@ -45,6 +63,15 @@ plan_format format_of_path(std::string path) {
   return path.ends_with(".csv") ? plan_format::torch : plan_format::table;
 }
 
+/// PyTorch's file has only the order of the ops, and the model must be cut to match.
+void say_what_the_csv_lacks(const pipeline_plan& made) {
+  if (made.cut().empty()) return;
+  const std::vector<bool> recompute = made.recompute();
+  say(fmt::format("this schedule is for a {} placement, --cut {} and --recompute {}",
+                  made.placement_name(), fmt::join(made.cut(), ","),
+                  fmt::join(std::vector<int>(recompute.begin(), recompute.end()), ",")));
+}
+
 class plan_command : public command {
  public:
   help_text help() const override {
@@ -53,6 +80,7 @@ class plan_command : public command {
 
   void add_options(CLI::App& parser) override {
     add_pipeline_options(option_adder(parser, "The pipeline"));
+    add_layer_options(option_adder(parser, "The layers, in place of costs"));
     add_schedule_options(option_adder(parser, "The schedule"));
 
     option_adder writing(parser, "Output");
@@ -62,7 +90,9 @@ class plan_command : public command {
                                  {"json", plan_format::json},
                                  {"svg", plan_format::svg},
                                  {"trace", plan_format::trace},
-                                 {"torch", plan_format::torch}},
+                                 {"torch", plan_format::torch},
+                                 {"torchtitan", plan_format::torchtitan},
+                                 {"megatron", plan_format::megatron}},
                                 "By default from -o's extension, or table", format_);
     option_adder(parser, "Running (the result is the same)").threads(context_.threads);
   }
@@ -70,6 +100,9 @@ class plan_command : public command {
   void run() override {
     const plan_format format = format_.value_or(format_of_path(output_path_));
     refuse_conflicts(format);
+    if (format == plan_format::torchtitan) options_.trainer = plan_trainer::torchtitan;
+    if (format == plan_format::megatron) options_.trainer = plan_trainer::megatron;
+    if (layers_path_) options_.layers = read_layers(*layers_path_);
     progress_bar bar;
     context_.on_progress = [&bar](const progress& update) { bar.show(update); };
     const context ctx(context_);
@@ -82,8 +115,10 @@ class plan_command : public command {
     } else {
       const pipeline_plan made = checked_ ? check_plan(*checked_, options_) : plan(options_, ctx);
       bar.close();
+      if (format == plan_format::torchtitan) return made.write_torchtitan(output_path_);
       const text_style style = style_for(destination);
       made.write(std::move(destination), format, style);
+      if (format == plan_format::torch && !checked_) say_what_the_csv_lacks(made);
     }
   }
 
@@ -96,21 +131,28 @@ class plan_command : public command {
 
   void add_pipeline_options(option_adder add) {
     const auto add_count = [&](const char* flag, const char* help, int& count) {
-      add.value(flag, "N", help, [flag, &count](const std::string& text) {
-        count = parse_number(flag, text, 1, "a whole number from 1, and under a billion");
-      });
+      add.value(flag, "N", help,
+                [flag, &count](const std::string& text) { count = parse_count(flag, text); });
     };
     const auto add_costs = [&](const char* flag, const char* help, std::vector<double>& costs) {
-      add.value(flag, "COST", help,
-                [flag, &costs](const std::string& text) { costs = parse_costs(flag, text); });
+      add.value(flag, "COST", help, [flag, &costs](const std::string& text) {
+        costs = parse_list(flag, text, parse_amount);
+      });
     };
     add_count("--ranks", "The devices in the pipeline", options_.ranks);
     add_count("--microbatches", "In one training step", options_.microbatches);
     add_costs("--forward", "The time of F", options_.forward);
     add_costs("--backward-input", "The time of B, the input gradient", options_.backward_input);
     add_costs("--backward-weight", "The time of W, the weight gradient", options_.backward_weight);
-    add.value("--comm", "TIME", "The delay from one rank to the next; 0 by default",
-              read_into("--comm", options_.comm));
+    add.value("--overlapped", "TIME", "A rank's F and whole backward run together, for dualpipev",
+              read_into("--overlapped", options_.overlapped));
+    add.value("--comm", "TIME", "The delay between ranks, or a list by link; 0 by default",
+              [this](const std::string& text) {
+                options_.link_comm = parse_list("--comm", text, parse_amount);
+                options_.comm.reset();
+                if (options_.link_comm.size() == 1)
+                  options_.comm = std::exchange(options_.link_comm, {})[0];
+              });
     add.value("--kept-for-weight", "PART", "Of F's memory, what stays from B to W; 1 by default",
               read_into("--kept-for-weight", options_.kept_for_weight));
     add.value("--max-activations", "N",
@@ -118,14 +160,54 @@ class plan_command : public command {
               read_into("--max-activations", options_.max_activations));
   }
 
+  void add_layer_options(option_adder add) {
+    add.value("--layers", "FILE", "A table of the model's layers, for the search to cut",
+              [this](const std::string& path) { layers_path_ = path; });
+    add.value("--memory", "SIZE", "Of each rank, like 80G; no limit by default",
+              [this](const std::string& text) {
+                options_.memory = detail::parse_size(text);
+                if (!options_.memory) throw_bad_value("--memory", text, "a size, like 80G");
+              });
+    add.value(
+        "--cut", "N,N,...", "The layers in each stage; searched by default",
+        [this](const std::string& text) { options_.cut = parse_list("--cut", text, parse_count); });
+    add.value("--recompute", "auto|none|all", "Or 0 or 1 for each stage, like 1,1,0,0",
+              [this](const std::string& text) {
+                options_.recompute = text == "none"  ? recompute_mode::none
+                                     : text == "all" ? recompute_mode::all
+                                                     : recompute_mode::automatic;
+                options_.recompute_by_stage.clear();
+                if (options_.recompute == recompute_mode::automatic && text != "auto")
+                  options_.recompute_by_stage = parse_list("--recompute", text, parse_recomputed);
+              });
+    add.choice<plan_trainer>("--trainer",
+                             {{"any", plan_trainer::any},
+                              {"torchtitan", plan_trainer::torchtitan},
+                              {"megatron", plan_trainer::megatron}},
+                             "Keep to plans that it can run, as its --format does",
+                             options_.trainer);
+  }
+
   void add_schedule_options(option_adder add) {
     add.value("--schedule", "NAME",
               fmt::format("auto (the default) searches; or {}", fmt::join(named_schedules(), ", ")),
               [this](const std::string& name) { options_.schedule = name; });
-    add.choice<placement>(
-        "--placement",
-        {{"any", placement::any}, {"straight", placement::straight}, {"v", placement::v}},
-        "Rank r of p holds stage r, or in a V stages r and 2p-1-r", options_.placement);
+    add.choice<placement>("--placement",
+                          {{"any", placement::any},
+                           {"straight", placement::straight},
+                           {"v", placement::v},
+                           {"looped", placement::looped},
+                           {"zigzag", placement::zigzag}},
+                          "Stages go up the ranks once, up and down, always up, or to and fro",
+                          options_.placement);
+    add.value("--stages-per-rank", "N",
+              "By default 1 to 4 with --layers or --backward, else 1 or 2",
+              [this](const std::string& text) {
+                options_.stages_per_rank = parse_count("--stages-per-rank", text);
+              });
+    add.choice<backward_mode>(
+        "--backward", {{"split", backward_mode::split}, {"fused", backward_mode::fused}},
+        "Whether B and W may be two ops, as they may by default", options_.backward);
     add.choice<plan_objective>(
         "--minimize", {{"makespan", plan_objective::makespan}, {"span", plan_objective::span}},
         "The last end of all (the default), or the longest of any rank", options_.minimize);
@@ -141,13 +223,17 @@ class plan_command : public command {
   void refuse_conflicts(plan_format format) const {
     if (compares_ && checked_)
       throw usage_error("--compare and --check cannot go together", "Run each by itself.");
-    if (compares_ && (format == plan_format::torch || format == plan_format::trace))
+    if (compares_ && format != plan_format::table && format != plan_format::json &&
+        format != plan_format::svg)
       throw usage_error("--compare has no single plan to write",
                         "Give --format table, json or svg.");
-    if (format == plan_format::torch && !checked_ && options_.schedule == "auto" &&
-        options_.placement == placement::any)
+    if (format != plan_format::torch || checked_) return;
+    // The file's rows show the placement, but a user who has not chosen one will not look there.
+    const bool is_placed = options_.schedule != "auto" || options_.placement != placement::any ||
+                           options_.stages_per_rank == 1;
+    if (!layers_path_ && !is_placed)
       throw usage_error("a schedule for PyTorch must match how the model is cut into stages",
-                        "State --placement straight or v, or name a --schedule.");
+                        "State --placement straight or v, looped or zigzag, or name a --schedule.");
   }
 
   plan_options options_;
@@ -155,6 +241,7 @@ class plan_command : public command {
   std::string output_path_ = "-";
   std::optional<plan_format> format_;
   std::optional<std::string> checked_;
+  std::optional<std::string> layers_path_;
   bool compares_ = false;
 };
 

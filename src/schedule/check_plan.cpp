@@ -14,7 +14,6 @@ namespace twinfold {
 namespace detail {
 namespace {
 
-constexpr int most_stages = 2 * most_ranks;
 constexpr std::size_t largest_file = std::size_t{4} << 30;  // Holds the largest plan's JSON.
 
 /// It is read in growing parts, so that an endless or a binary input is refused early.
@@ -53,11 +52,17 @@ class plan_checker {
     require_stage_count(options, static_cast<int>(rank_of_stage.size()), printable(file_));
 
     pipeline model(options, rank_of_stage);
-    check_placement(model, options.placement);
+    check_placement(model, options);
+    if (model.fuses) check_whole_backwards();
+    std::optional<partition> parts;
+    if (!options.layers.empty())
+      layer_stack(options).fill(parts.emplace(partition_of(options)), model);
+    // PyTorch runs the two ops of such a cell in turn, unless it is taught otherwise.
+    if (!is_json_ && !options.overlapped) stored_.overlaps.clear();
     timed_orders timed = time(model);
     check_memory(options, timed);
-    return pipeline_plan(
-        std::make_shared<plan_body>(std::move(options), std::move(model), std::move(timed)));
+    return pipeline_plan(std::make_shared<plan_body>(
+        std::move(options), timed_plan{std::move(model), std::move(timed), std::move(parts)}));
   }
 
  private:
@@ -67,12 +72,25 @@ class plan_checker {
     const plan_options& stored = stored_.options;
     if (options.ranks == 0) options.ranks = stored.ranks;
     if (options.microbatches == 0) options.microbatches = stored.microbatches;
-    if (options.forward.empty()) options.forward = stored.forward;
-    if (options.backward_input.empty()) options.backward_input = stored.backward_input;
-    if (options.backward_weight.empty()) options.backward_weight = stored.backward_weight;
+    const auto fill = [&](auto member) {
+      if (std::empty(options.*member)) options.*member = stored.*member;
+    };
+    if (options.layers.empty()) {
+      for (const auto costs :
+           {&plan_options::forward, &plan_options::backward_input, &plan_options::backward_weight})
+        fill(costs);
+      if (!options.kept_for_weight) options.kept_for_weight = stored.kept_for_weight;
+      if (!options.max_activations) options.max_activations = stored.max_activations;
+    }
+    fill(&plan_options::layers);
+    fill(&plan_options::cut);
+    if (options.recompute == recompute_mode::automatic) fill(&plan_options::recompute_by_stage);
+    if (!options.comm) fill(&plan_options::link_comm);
     if (!options.comm) options.comm = stored.comm;
-    if (!options.kept_for_weight) options.kept_for_weight = stored.kept_for_weight;
-    if (!options.max_activations) options.max_activations = stored.max_activations;
+    if (!options.overlapped) options.overlapped = stored.overlapped;
+    if (!options.backward) options.backward = stored.backward;
+    if (!options.memory) options.memory = stored.memory;
+    if (options.trainer == plan_trainer::any) options.trainer = stored.trainer;
     if (!options.minimize) options.minimize = stored.minimize;
     options.schedule = "checked";
     return options;
@@ -131,27 +149,52 @@ class plan_checker {
       }
   }
 
-  void check_placement(const pipeline& model, placement asked) const {
-    const bool is_allowed =
-        asked == placement::any || std::ranges::any_of(all_layouts, [&](stage_layout layout) {
-          return allows(asked, layout) && model.has_layout(layout);
-        });
-    if (!is_allowed)
-      throw input_error({file_}, "its stages are not placed as --placement says",
-                        "Leave out --placement: it follows from the file.");
+  void check_placement(const pipeline& model, const plan_options& options) const {
+    const int each = options.stages_per_rank != 0 ? options.stages_per_rank
+                                                  : model.stage_count() / model.ranks();
+    const auto matches = [&](stage_layout layout) {
+      return allows(options.placement, layout) && model.has_layout(layout);
+    };
+    if (options.placement == placement::any && options.stages_per_rank == 0) return;
+    if (!matches({each, false}) && !matches({each, each > 1}))
+      throw input_error(
+          {file_},
+          fmt::format(
+              "its stages are not placed as {} says",
+              options.stages_per_rank != 0 ? "--stages-per-rank or --placement" : "--placement"),
+          "Leave that out: it follows from the file.");
+  }
+
+  void check_whole_backwards() const {
+    for (std::size_t rank = 0; rank < stored_.orders.size(); ++rank)
+      for (const plan_op& op : stored_.orders[rank])
+        if (op.kind == op_kind::backward_input)
+          throw input_error(place_of(rank), fmt::format("{} is half a backward", describe(op)),
+                            "Join it with its W as one B, or give --backward split.");
+  }
+
+  static partition partition_of(const plan_options& options) {
+    if (options.cut.empty())
+      throw usage_error("the file does not say how the layers are cut into its stages",
+                        "Give --cut the number of layers in each.");
+    partition parts{.cut = options.cut,
+                    .recompute = options.recompute_by_stage,
+                    .fuses = fuses_backwards(options)};
+    parts.recompute.resize(parts.cut.size(), options.recompute == recompute_mode::all);
+    return parts;
   }
 
   timed_orders time(const pipeline& model) {
     try {
-      return simulate(model, std::move(stored_.orders));
+      return simulate(model, {std::move(stored_.orders), std::move(stored_.overlaps)});
     } catch (const order_error& fault) {
       throw input_error(place_of(fault.rank()), fault.cause(), fault.remedy());
     }
   }
 
   void check_memory(const plan_options& options, const timed_orders& timed) const {
-    const auto fullest = std::ranges::max_element(timed.peak_activations);
-    const auto rank = fullest - timed.peak_activations.begin();
+    const auto fullest = std::ranges::max_element(timed.peaks);
+    const auto rank = fullest - timed.peaks.begin();
     try {
       require_memory(options, *fullest, fmt::format("rank {}", rank));
     } catch (const usage_error& excess) {

@@ -5,6 +5,8 @@
 #include <utility>
 
 #include "core/text.hpp"
+#include "schedule/cuts/layer_search.hpp"
+#include "schedule/cuts/named_cuts.hpp"
 #include "schedule/model/plan_body.hpp"
 #include "schedule/search/named.hpp"
 #include "schedule/search/search.hpp"
@@ -14,35 +16,37 @@ namespace twinfold {
 namespace detail {
 namespace {
 
-pipeline_plan named_plan(plan_options options) {
+timed_plan named_on_layers(const plan_options& options, const named_schedule& named,
+                           std::span<const stage_layout> layouts, const context& ctx) {
+  const layer_stack stack(options);
+  const partition_range range(stack, context_state::of(ctx));
+  std::vector<named_trial> trials;
+  for (const stage_layout layout : layouts) trials.push_back(try_usual_cuts(range, named, layout));
+  return best_named_plan(range, trials, options.effort);
+}
+
+pipeline_plan named_plan(plan_options options, const context& ctx) {
   const named_schedule* named = find_named_schedule(options.schedule);
   if (named == nullptr)
     throw usage_error(
         fmt::format("there is no schedule {}", quote_for_message(options.schedule)),
         fmt::format("Give --schedule auto, or one of {}.", fmt::join(named_schedules(), ", ")));
-  if (!allows(options.placement, named->layout))
-    throw usage_error(
-        fmt::format("{} has its own placement, {}", named->name, name_of(named->layout)),
-        "Leave out --placement.");
-  if (const auto objection = named->objection(options.ranks, options.microbatches))
-    throw usage_error(*objection);
-  const std::vector<int> rank_of_stage = stage_ranks(named->layout, options.ranks);
-  require_stage_count(options, static_cast<int>(rank_of_stage.size()), named->name);
-
-  pipeline model(options, rank_of_stage);
-  timed_orders timed = simulate(model, named->orders(model));
-  require_memory(options, timed.highest_peak(), named->name);
-  return pipeline_plan(
-      std::make_shared<plan_body>(std::move(options), std::move(model), std::move(timed)));
+  const std::vector<stage_layout> layouts = layouts_for_named(options, *named);
+  timed_plan made = options.layers.empty() ? named->timed_on(options, layouts[0])
+                                           : named_on_layers(options, *named, layouts, ctx);
+  require_memory(options, made.timed.highest_peak(), named->name);
+  return pipeline_plan(std::make_shared<plan_body>(std::move(options), std::move(made)));
 }
 
 pipeline_plan searched_plan(plan_options options, const context& ctx) {
-  const std::vector<stage_layout> layouts = layouts_to_search(options);
-  options.max_activations = options.max_activations.value_or(options.ranks);
-  require_memory(options, 1, "a plan");
-  search_result found = search(options, layouts, ctx);
-  return pipeline_plan(std::make_shared<plan_body>(std::move(options), std::move(found.model),
-                                                   std::move(found.timed), found.lower_bound));
+  const search_range range(options);
+  if (options.layers.empty()) {
+    options.max_activations = options.max_activations.value_or(options.ranks);
+    require_memory(options, 1, "a plan");
+  }
+  search_result found =
+      options.layers.empty() ? search(options, range, ctx) : search_layers(options, range, ctx);
+  return pipeline_plan(std::make_shared<plan_body>(options, std::move(found), range.describe()));
 }
 
 }  // namespace
@@ -50,7 +54,7 @@ pipeline_plan searched_plan(plan_options options, const context& ctx) {
 
 pipeline_plan plan(const plan_options& options, const context& ctx) {
   return options.schedule == "auto" ? detail::searched_plan(detail::settled(options), ctx)
-                                    : detail::named_plan(detail::settled(options));
+                                    : detail::named_plan(detail::settled(options), ctx);
 }
 
 }  // namespace twinfold

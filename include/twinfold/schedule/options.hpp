@@ -1,7 +1,10 @@
 #pragma once
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
+
+#include "twinfold/schedule/layers.hpp"
 
 namespace twinfold {
 
@@ -10,7 +13,20 @@ enum class placement {
   any,       ///< Whichever gives the better plan.
   straight,  ///< Stage r.
   v,         ///< Stages r and 2p-1-r.
+  looped,    ///< Stages r, p+r, 2p+r and so on.
+  zigzag,    ///< Stages r, 2p-1-r, 2p+r and so on: up the ranks, and back down.
 };
+
+/// Which stages drop their activations after the forward, and run it again in the backward.
+enum class recompute_mode { automatic, none, all };
+
+enum class backward_mode {
+  split,  ///< The input gradient and the weight gradient may be two ops.
+  fused,  ///< They are always one.
+};
+
+/// A training framework that runs only some plans.
+enum class plan_trainer { any, torchtitan, megatron };
 
 enum class plan_objective {
   makespan,  ///< The last end of all.
@@ -46,6 +62,30 @@ struct plan_options {
   std::optional<plan_objective> minimize = {};
   /// Scales the search's fixed amount of work. 0 takes the first good plan.
   double effort = 1;
+
+  /// In place of `comm`, the delay between each rank and the next. One more value is for the link
+  /// from the last rank to the first, which is otherwise taken to be the slowest.
+  std::vector<double> link_comm = {};
+  /// The time of a forward and a whole backward that run together, for a rank and a microbatch.
+  /// Unset runs them in turn.
+  std::optional<double> overlapped = {};
+  /// With 0, the search tries 1 to 4 where `layers` or `backward` is set, and else 1 and 2.
+  int stages_per_rank = 0;
+  /// Unset is split.
+  std::optional<backward_mode> backward = {};
+
+  /// The model, in order. It takes the place of the three costs, `kept_for_weight` and
+  /// `max_activations`. The options below need it.
+  std::vector<layer_kind> layers = {};
+  /// Of each rank, in bytes. Unset is no limit.
+  std::optional<std::uint64_t> memory = {};
+  /// The number of layers in each stage. None leaves it to the search.
+  std::vector<int> cut = {};
+  recompute_mode recompute = recompute_mode::automatic;
+  /// In place of `recompute`, whether each stage is recomputed.
+  std::vector<bool> recompute_by_stage = {};
+  /// Keeps the search to the plans that it can run.
+  plan_trainer trainer = plan_trainer::any;
 };
 
 /// The schedules that `plan_options::schedule` can name, such as "1f1b" and "zb-v".

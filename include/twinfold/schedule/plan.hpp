@@ -1,5 +1,6 @@
 // Plans for pipeline-parallel training. docs/plan.md has the model.
 #pragma once
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <span>
@@ -24,6 +25,18 @@ enum class plan_format {
   svg,
   trace,  ///< For Perfetto.
   torch,  ///< The CSV that PyTorch runs.
+  /// Settings in TOML, with that CSV inside them. See also `pipeline_plan::write_torchtitan`.
+  torchtitan,
+  megatron,  ///< Megatron-LM's flags, with the cut as a pipeline layout.
+};
+
+/// The best named schedule that fits where the stages have equal numbers of layers.
+struct even_cut_baseline {
+  std::string schedule;
+  std::vector<int> cut;
+  std::vector<bool> recompute;
+  double time = 0;  ///< Its makespan or span, whichever is minimised.
+  double gain = 0;  ///< The part of that time that the plan saves.
 };
 
 /// How `plan_format::table` draws.
@@ -37,12 +50,13 @@ class pipeline_plan {
  public:
   explicit pipeline_plan(std::shared_ptr<const detail::plan_body> body);
 
-  /// The options in force. Of the optional ones, only `max_activations` can be unset.
+  /// The options in force, with `comm`, `kept_for_weight` and `minimize` filled in.
   const plan_options& options() const;
 
   /// The rank that holds each stage. The model must be cut to match.
   std::vector<int> stage_ranks() const;
-  /// "straight", "v", "interleaved", or "custom" for a checked plan that is none of them.
+  /// "straight"; with two stages a rank, "v" or "interleaved"; with more, "zigzag" or "looped";
+  /// and "custom" for a checked plan that is none of them.
   std::string placement_name() const;
   /// In the order that `rank` runs them. Throws std::out_of_range.
   std::span<const plan_op> ops(int rank) const;
@@ -54,16 +68,31 @@ class pipeline_plan {
   /// By rank, in microbatches.
   const std::vector<double>& peak_activations() const;
 
-  /// No plan has a lower `options().minimize`, within the same placement and memory limit. For the
-  /// search those are what it was allowed; without a limit, the memory is this plan's own peak.
+  /// These three are empty for a plan without layers. The number of layers in each stage:
+  std::vector<int> cut() const;
+  /// Whether each stage is recomputed:
+  std::vector<bool> recompute() const;
+  /// By rank, in bytes, with the weights:
+  std::vector<std::uint64_t> peak_memory() const;
+  /// Set for a searched plan with layers, unless no named schedule fits on an even cut.
+  const std::optional<even_cut_baseline>& baseline() const;
+
+  /// None of the plans that `bound_range` describes has a lower `options().minimize`.
   double lower_bound() const;
-  /// How far the plan is above the bound, as a part of the bound. 0 proves it optimal.
+  /// For a person, like "straight and V plans in this memory". For the search it is what that was
+  /// allowed; without a limit, the memory of any other plan is its own peak.
+  const std::string& bound_range() const;
+  /// How far the plan is above the bound, as a part of the bound. 0 proves it the best of those.
   double gap() const;
 
-  /// Writes the plan and commits `destination`.
+  /// Writes the plan and commits `destination`. Throws usage_error where the format is that of a
+  /// trainer that cannot run it.
   void write(output destination, plan_format chosen, const text_style& style = {}) const;
   std::string to_string(plan_format chosen = plan_format::table,
                         const text_style& style = {}) const;
+  /// Writes torchtitan's settings to `path`, and the CSV that they name beside it: "plan.toml" gets
+  /// "plan.schedule.csv". Standard output or a pipe gets `plan_format::torchtitan`.
+  void write_torchtitan(const std::string& path) const;
 
  private:
   std::shared_ptr<const detail::plan_body> body_;

@@ -1,16 +1,18 @@
-// Bubble against memory as an SVG, with a dot for each schedule.
+// The time being minimised against memory as an SVG, with a dot for each schedule.
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "schedule/formats/svg.hpp"
 #include "schedule/formats/writers.hpp"
+#include "schedule/settle_options.hpp"
 
 namespace twinfold::detail {
 namespace {
 
 constexpr int picture_width = 760;
 constexpr int picture_height = 480;
-constexpr double left = 60;
+constexpr double left = 76;
 constexpr double right = picture_width - 90;
 constexpr double top = 84;
 constexpr double bottom = picture_height - 52;
@@ -23,7 +25,7 @@ struct point {
 /// Moves a label down until it is clear of those before it.
 point clear_spot(point wanted, std::vector<point>& taken) {
   const auto collides = [&](const point& other) {
-    return std::abs(other.x - wanted.x) < 60 && std::abs(other.y - wanted.y) < 12;
+    return std::abs(other.x - wanted.x) < 80 && std::abs(other.y - wanted.y) < 12;
   };
   while (std::ranges::any_of(taken, collides)) wanted.y += 2;
   return taken.emplace_back(wanted);
@@ -33,45 +35,76 @@ void draw_legend(svg_canvas& canvas) {
   double x = 22;
   for (const auto& [style, words] :
        {std::pair{"searched", "the search's plan"}, std::pair{"fits", "named, and fits"},
-        std::pair{"over", "named, outside the limit or placement"}}) {
+        std::pair{"over", "named, outside the limit or the search"}}) {
     canvas.dot(x, 46, 4.5, style);
     canvas.text(x + 10, 50, "", words);
     x += 150;
   }
 }
 
+/// Round numbers that take in `least` and `most`. From 0, the schedules would be hard to tell
+/// apart.
+std::vector<double> ticks_between(double least, double most) {
+  const double step = axis_ticks(std::max(most - least, most / 100), 6)[1];
+  const double first = std::floor(least / step);
+  std::vector<double> ticks = {first * step};
+  while (ticks.size() < 2 || ticks.back() < most)
+    ticks.push_back((first + static_cast<double>(ticks.size())) * step);
+  return ticks;
+}
+
 }  // namespace
 
 void write_svg(const plan_comparison& comparison, text_sink& out) {
+  constexpr int note_height = 16;
   const plan_options& options = comparison.searched.options();
-  std::vector<compared_plan> rows = comparison.rows;
-  std::erase_if(rows, [](const compared_plan& row) { return !row.obstacle.empty(); });
-  std::ranges::stable_sort(rows, std::greater{}, &compared_plan::bubble);
-
+  const auto time_of = [&](const compared_plan& row) {
+    return options.minimize == plan_objective::span ? row.span : row.makespan;
+  };
+  const double unit = options.layers.empty() ? 1 : 0x1p30;
+  const auto memory_of = [&](const compared_plan& row) {
+    return options.layers.empty() ? row.peak_activations
+                                  : static_cast<double>(row.peak_memory) / unit;
+  };
+  std::vector<compared_plan> rows;
+  std::vector<std::string> notes;
   double most_memory = 0;
-  for (const compared_plan& row : rows) most_memory = std::max(most_memory, row.peak_activations);
+  for (const compared_plan& row : comparison.rows) {
+    most_memory = std::max(most_memory, memory_of(row));
+    if (row.obstacle.empty())
+      rows.push_back(row);
+    else
+      notes.push_back(fmt::format("{} is left out: {}", row.schedule, row.obstacle));
+  }
+  std::ranges::stable_sort(rows, std::greater{}, time_of);
+
   const std::vector<double> memories = axis_ticks(most_memory, 8);
-  const std::vector<double> bubbles = axis_ticks(rows.empty() ? 0 : rows[0].bubble, 6);
+  const std::vector<double> times =
+      rows.empty() ? axis_ticks(0, 1) : ticks_between(time_of(rows.back()), time_of(rows[0]));
   const auto x_of = [&](double memory) { return left + (right - left) * memory / memories.back(); };
-  const auto y_of = [&](double bubble) {
-    return bottom - (bottom - top) * bubble / bubbles.back();
+  const auto y_of = [&](double time) {
+    return bottom - (bottom - top) * (time - times[0]) / (times.back() - times[0]);
   };
 
-  svg_canvas canvas(out, picture_width, picture_height,
-                    fmt::format("Bubble against memory: {} x {} (ranks x microbatches)",
+  const std::string_view objective = name_of(*options.minimize);
+  svg_canvas canvas(out, picture_width,
+                    picture_height + note_height * static_cast<int>(notes.size()),
+                    fmt::format("The {} against memory: {} x {} (ranks x microbatches)", objective,
                                 options.ranks, options.microbatches));
   draw_legend(canvas);
   for (const double memory : memories) {
     canvas.line(x_of(memory), top, x_of(memory), bottom, "grid");
     canvas.text(x_of(memory), bottom + 18, "centre", figure(memory));
   }
-  for (const double bubble : bubbles) {
-    canvas.line(left, y_of(bubble), right, y_of(bubble), "grid");
-    canvas.text(left - 8, y_of(bubble) + 4, "right", figure(bubble));
+  for (const double time : times) {
+    canvas.line(left, y_of(time), right, y_of(time), "grid");
+    canvas.text(left - 8, y_of(time) + 4, "right", figure(time));
   }
-  canvas.text((left + right) / 2, bottom + 40, "centre", "peak memory of a rank, in microbatches");
-  canvas.text(left - 4, top - 12, "right", "bubble");
-  if (const double limit = options.max_activations.value_or(never); limit <= memories.back()) {
+  canvas.text(
+      (left + right) / 2, bottom + 40, "centre",
+      fmt::format("peak memory of a rank, in {}", options.layers.empty() ? "microbatches" : "GiB"));
+  canvas.text(left - 4, top - 12, "right", objective);
+  if (const double limit = memory_limit(options) / unit; limit <= memories.back()) {
     canvas.line(x_of(limit), top - 6, x_of(limit), bottom, "limit");
     canvas.text(x_of(limit), top - 12, "centre", "limit");
   }
@@ -79,7 +112,7 @@ void write_svg(const plan_comparison& comparison, text_sink& out) {
   std::vector<point> labels;
   for (const compared_plan& row : rows) {
     const bool is_searched = row.schedule == options.schedule;
-    const point at{x_of(row.peak_activations), y_of(row.bubble)};
+    const point at{x_of(memory_of(row)), y_of(time_of(row))};
     const point label = clear_spot({at.x + 10, at.y + 4}, labels);
     canvas.dot(at.x, at.y, is_searched ? 6 : 4.5,
                is_searched ? "searched"
@@ -87,6 +120,8 @@ void write_svg(const plan_comparison& comparison, text_sink& out) {
                            : "over");
     canvas.text(label.x, label.y, is_searched ? "strong" : "", row.schedule);
   }
+  for (int y = picture_height + 8; const std::string& note : notes)
+    canvas.text(16, std::exchange(y, y + note_height), "", note);
   canvas.finish();
 }
 

@@ -13,4 +13,8 @@ std::string describe(const plan_op& op) {
                      names_of(op.kind).words, op.microbatch, op.stage);
 }
 
+std::string layer_span(int first, int count) {
+  return count == 1 ? std::to_string(first) : fmt::format("{}-{}", first, first + count - 1);
+}
+
 }  // namespace twinfold::detail

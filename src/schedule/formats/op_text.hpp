@@ -29,4 +29,7 @@ std::string torch_cell(const plan_op& op);
 /// "3I0 (the input gradient of microbatch 0 on stage 3)".
 std::string describe(const plan_op& op);
 
+/// "4-7", or "4" for a lone layer.
+std::string layer_span(int first, int count);
+
 }  // namespace twinfold::detail

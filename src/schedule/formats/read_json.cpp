@@ -72,11 +72,14 @@ class json_reader {
   void parse(std::string_view text) {
     using event = json::parse_event_t;
     bool is_in_orders = false;
+    bool is_in_layers = false;
     const auto take_ops = [&](int depth, event what, const json& value) {
       if (depth == 1 && what == event::key) is_in_orders = text_of(value) == "orders";
+      if (depth == 1 && what == event::key) is_in_layers = text_of(value) == "layers";
       if (is_in_orders && depth == 2 && what == event::array_start) stored_.orders.emplace_back();
-      if (what != event::object_end || depth < 2) return true;
-      if (is_in_orders && depth <= 3) add_op(depth == 3 ? op_of(value) : std::nullopt);
+      if (what != event::object_end || depth < 2 || is_in_layers) return true;
+      if (is_in_orders && depth <= 3)
+        add_op(depth == 3 ? op_of(value) : std::nullopt, field(value, "overlaps_next") == true);
       return false;
     };
     try {
@@ -94,11 +97,15 @@ class json_reader {
   }
 
   // The fault waits until the version is known, since a later one may well look wrong.
-  void add_op(const std::optional<plan_op>& op) {
-    if (op && !stored_.orders.empty())
-      stored_.orders.back().push_back(*op);
-    else if (!bad_rank_)
-      bad_rank_ = std::max<std::size_t>(stored_.orders.size(), 1) - 1;
+  void add_op(const std::optional<plan_op>& op, bool overlaps_next) {
+    if (!op || stored_.orders.empty()) {
+      if (!bad_rank_) bad_rank_ = std::max<std::size_t>(stored_.orders.size(), 1) - 1;
+      return;
+    }
+    stored_.orders.back().push_back(*op);
+    const bool ends_pair = awaits_partner_ && stored_.orders.back().size() > 1;
+    if (ends_pair) stored_.overlap_last_two(stored_.orders.size() - 1);
+    awaits_partner_ = overlaps_next && !ends_pair;
   }
 
   void check_version() const {
@@ -123,6 +130,50 @@ class json_reader {
     options.max_activations = number("max_activations");
     if (text_of(field(root_, "minimize")) == name_of(plan_objective::span))
       options.minimize = plan_objective::span;
+    options.link_comm = costs("link_comm");
+    options.overlapped = number("overlapped");
+    if (text_of(field(root_, "backward")) == "fused") options.backward = backward_mode::fused;
+    if (!field(root_, "layers").is_null()) read_partition(options);
+  }
+
+  void read_partition(plan_options& options) const {
+    for (const json& each : field(root_, "layers")) options.layers.push_back(layer_of(each));
+    for (const json& each : field(root_, "cut")) options.cut.push_back(count_of(each).value_or(0));
+    if (options.layers.empty() || options.cut.empty() || std::ranges::min(options.cut) == 0)
+      throw_wrong("cut", "a list of how many of the layers each stage has");
+    for (const json& each : field(root_, "recompute")) {
+      if (!each.is_boolean()) throw_wrong("recompute", "a list of true and false");
+      options.recompute_by_stage.push_back(each.get<bool>());
+    }
+    if (!field(root_, "memory").is_null()) options.memory = size_in(root_, "memory");
+    const std::string_view trainer = text_of(field(root_, "trainer"));
+    if (trainer == "torchtitan") options.trainer = plan_trainer::torchtitan;
+    if (trainer == "megatron") options.trainer = plan_trainer::megatron;
+  }
+
+  layer_kind layer_of(const json& object) const {
+    const auto time = [&](const char* name) {
+      if (!field(object, name).is_number()) throw_wrong(name, "a number in every layer");
+      return field(object, name).get<double>();
+    };
+    layer_kind kind{std::string(text_of(field(object, "name"))),
+                    count_of(field(object, "count")).value_or(0),
+                    time("forward"),
+                    time("backward_input"),
+                    time("backward_weight"),
+                    size_in(object, "activation"),
+                    size_in(object, "kept"),
+                    size_in(object, "input"),
+                    size_in(object, "weights"),
+                    size_in(object, "workspace")};
+    if (const auto fault = fault_in(kind))
+      throw input_error({file_}, "a layer's " + fault->cause(), fault->remedy());
+    return kind;
+  }
+
+  std::uint64_t size_in(const json& object, const char* name) const {
+    if (!field(object, name).is_number_unsigned()) throw_wrong(name, "a whole number of bytes");
+    return field(object, name).get<std::uint64_t>();
   }
 
   int count(const char* name) const {
@@ -154,6 +205,7 @@ class json_reader {
   const std::string& file_;
   json root_;
   stored_plan stored_;
+  bool awaits_partner_ = false;
   std::optional<std::size_t> bad_rank_;  // The first with an object that is no op.
 };
 

@@ -8,8 +8,7 @@
 
 namespace twinfold::detail {
 
-struct stored_plan {
-  rank_orders orders;
+struct stored_plan : op_orders {
   plan_options options = {};  ///< What the file has of them.
 };
 

@@ -35,4 +35,13 @@ class text_sink {
 /// A time or an amount of memory for a person: up to eight digits, without the noise of rounding.
 std::string figure(double value);
 
+/// Any bytes as a quoted string that JSON and TOML both read.
+std::string string_literal(std::string_view text);
+
+/// Bytes for a person: "79.52 GiB", "300 B".
+std::string size_figure(double bytes);
+
+/// The same as a flag takes them, and rounded up: "79.53G".
+std::string size_to_fit(double bytes);
+
 }  // namespace twinfold::detail

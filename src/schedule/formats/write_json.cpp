@@ -1,4 +1,4 @@
-// Written as text, a line for each op, since a plan can have millions. Every string is one of ours.
+// Written as text, a line for each op, since a plan can have millions.
 #include <fmt/format.h>
 
 #include <cmath>
@@ -11,8 +11,32 @@
 namespace twinfold::detail {
 namespace {
 
+void write_layers(const std::vector<layer_kind>& layers, text_sink& out) {
+  out.print("  \"layers\": [\n");
+  for (const layer_kind& kind : layers)
+    out.print(R"(    {{"name": {}, "count": {}, "forward": {}, "backward_input": {}, )"
+              R"("backward_weight": {}, "activation": {}, "kept": {}, "input": {}, "weights": {}, )"
+              R"("workspace": {}}}{})",
+              string_literal(kind.name), kind.count, kind.forward, kind.backward_input,
+              kind.backward_weight, kind.activation, kind.kept.value_or(kind.activation),
+              kind.input, kind.weights, kind.workspace, &kind == &layers.back() ? "\n" : ",\n");
+  out.print("  ],\n");
+}
+
+void write_partition(const plan_body& plan, text_sink& out) {
+  out.print("  \"cut\": [{}],\n  \"recompute\": [{}],\n  \"peak_memory\": [{:.0f}],\n",
+            fmt::join(plan.parts->cut, ", "), fmt::join(plan.parts->recompute, ", "),
+            fmt::join(plan.timed.peaks, ", "));
+  if (const auto& even = plan.baseline)
+    out.print(R"(  "baseline": {{"schedule": "{}", "cut": [{}], "recompute": [{}], "time": {}, )"
+              R"("gain": {}}},{})",
+              even->schedule, fmt::join(even->cut, ", "), fmt::join(even->recompute, ", "),
+              even->time, even->gain, '\n');
+}
+
 void write_opening(std::string_view format, const plan_options& options, text_sink& out) {
-  out.print("{{\n  \"format\": \"{}\",\n  \"version\": {},\n", format, json_version);
+  const bool is_plain = options.layers.empty() && options.link_comm.empty() && !options.overlapped;
+  out.print("{{\n  \"format\": \"{}\",\n  \"version\": {},\n", format, is_plain ? 1 : json_version);
   const auto field = [&](std::string_view name, const auto& value) {
     out.print("  \"{}\": {},\n", name, value);
   };
@@ -30,6 +54,14 @@ void write_opening(std::string_view format, const plan_options& options, text_si
         options.max_activations ? fmt::to_string(*options.max_activations) : "null");
   out.print("  \"minimize\": \"{}\",\n",
             name_of(options.minimize.value_or(plan_objective::makespan)));
+  if (!options.link_comm.empty()) field("link_comm", costs(options.link_comm));
+  if (options.overlapped) field("overlapped", *options.overlapped);
+  if (options.backward == backward_mode::fused) field("backward", "\"fused\"");
+  if (options.layers.empty()) return;
+  field("memory", options.memory ? fmt::to_string(*options.memory) : "null");
+  if (options.trainer != plan_trainer::any)
+    field("trainer", options.trainer == plan_trainer::megatron ? "\"megatron\"" : "\"torchtitan\"");
+  write_layers(options.layers, out);
 }
 
 }  // namespace
@@ -37,6 +69,7 @@ void write_opening(std::string_view format, const plan_options& options, text_si
 void write_json(const plan_body& plan, text_sink& out) {
   const timed_orders& timed = plan.timed;
   write_opening(json_plan_format, plan.options, out);
+  if (plan.parts) write_partition(plan, out);
   out.print(R"(  "schedule": "{}",
   "placement": "{}",
   "stage_ranks": [{}],
@@ -44,19 +77,23 @@ void write_json(const plan_body& plan, text_sink& out) {
   "span": {},
   "bubble": {},
   "lower_bound": {},
+  "bound_range": "{}",
   "gap": {},
   "peak_activations": [{}],
   "orders": [
 )",
             plan.options.schedule, plan.placement_name(),
             fmt::join(plan.model.rank_of_stage(), ", "), timed.makespan, timed.span, timed.bubble,
-            plan.lower_bound, plan.gap(), fmt::join(timed.peak_activations, ", "));
+            plan.lower_bound, plan.bound_range, plan.gap(), fmt::join(plan.activations, ", "));
   for (const std::vector<plan_op>& order : timed.orders) {
     out.print("    [\n");
     for (const plan_op& op : order)
       out.print(
-          R"(      {{"kind": "{}", "stage": {}, "microbatch": {}, "start": {}, "end": {}}}{})",
+          R"(      {{"kind": "{}", "stage": {}, "microbatch": {}, "start": {}, "end": {}{}}}{})",
           names_of(op.kind).json, op.stage, op.microbatch, op.start, op.end,
+          timed.overlaps_next(&order - timed.orders.data(), &op - order.data())
+              ? R"(, "overlaps_next": true)"
+              : "",
           &op == &order.back() ? "\n" : ",\n");
     out.print("    ]{}\n", &order == &timed.orders.back() ? "" : ",");
   }
@@ -65,7 +102,8 @@ void write_json(const plan_body& plan, text_sink& out) {
 
 void write_json(const plan_comparison& comparison, text_sink& out) {
   write_opening("twinfold-plan-comparison", comparison.searched.options(), out);
-  out.print("  \"lower_bound\": {},\n  \"schedules\": [\n", comparison.searched.lower_bound());
+  out.print("  \"lower_bound\": {},\n  \"bound_range\": \"{}\",\n  \"schedules\": [\n",
+            comparison.searched.lower_bound(), comparison.searched.bound_range());
   for (const compared_plan& row : comparison.rows) {
     out.print(R"(    {{"schedule": "{}", "placement": "{}", "fits": {}, )", row.schedule,
               row.placement, row.fits);
@@ -74,6 +112,9 @@ void write_json(const plan_comparison& comparison, text_sink& out) {
                 row.span, row.bubble, row.peak_activations);
     else
       out.print(R"("obstacle": "{}")", row.obstacle);
+    if (row.obstacle.empty() && !comparison.searched.options().layers.empty())
+      out.print(R"(, "peak_memory": {})", row.peak_memory);
+    if (!row.misfit.empty()) out.print(R"(, "misfit": "{}")", row.misfit);
     out.print("}}{}\n", &row == &comparison.rows.back() ? "" : ",");
   }
   out.print("  ]\n}}\n");
@@ -97,10 +138,18 @@ void write_trace(const plan_body& plan, text_sink& out) {
       const double end = nanoseconds(op.end);
       out.print(R"(,
 {{"ph": "X", "pid": {0}, "tid": {0}, "name": "{1}", "ts": {2:.3f}, "dur": {3:.3f}, )"
-                R"("args": {{"stage": {4}, "microbatch": {5}}}}},
-{{"ph": "C", "pid": {0}, "name": "memory", "ts": {6:.3f}, "args": {{"activations": {7}}}}})",
+                R"("args": {{"stage": {4}, "microbatch": {5}}}}})",
                 process, names_of(op.kind).paper, start / 1e3, (end - start) / 1e3, op.stage,
-                op.microbatch, (op.kind == op_kind::forward ? start : end) / 1e3, memory.after(op));
+                op.microbatch);
+      const auto count = [&](double time, double level) {
+        out.print(R"(,
+{{"ph": "C", "pid": {}, "name": "memory", "ts": {:.3f}, "args": {{"{}": {}}}}})",
+                  process, time / 1e3, plan.parts ? "bytes" : "activations", level);
+      };
+      const double before = memory.level();
+      const auto [during, after] = memory.step(op);
+      if (during != before) count(start, during);
+      if (op.kind != op_kind::forward) count(end, after);
     }
   }
   out.print("\n]}}\n");

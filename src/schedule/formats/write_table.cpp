@@ -1,5 +1,9 @@
-#include <algorithm>
+#include <fmt/format.h>
 
+#include <algorithm>
+#include <array>
+
+#include "core/text.hpp"
 #include "schedule/formats/op_text.hpp"
 #include "schedule/formats/writers.hpp"
 #include "schedule/model/timeline.hpp"
@@ -17,47 +21,110 @@ std::string painted(const paint* shown, std::size_t count, const text_style& sty
   return fmt::format("\x1b[38;5;16;48;5;{}m{}\x1b[0m", shown->terminal_colour, letters);
 }
 
-std::string memory_figure(double activations) { return fmt::format("{:.2f}", activations); }
-
-std::string costs_figure(const std::vector<double>& costs) {
-  const auto [least, most] = std::ranges::minmax(costs);
-  return costs.size() == 1 ? figure(least) : fmt::format("{}..{}", figure(least), figure(most));
+std::string range_figure(const std::vector<double>& values) {
+  const auto [least, most] = std::ranges::minmax(values);
+  return values.size() == 1 ? figure(least) : fmt::format("{}..{}", figure(least), figure(most));
 }
 
-std::string bound_text(double bound, double gap, plan_objective objective) {
-  const std::string distance = gap == 0     ? "the plan is optimal"
+/// A single value is for all of a rank's stages together, and a list is by stage.
+std::string op_costs_text(const plan_options& options) {
+  const std::array lists = {&options.forward, &options.backward_input, &options.backward_weight};
+  std::string text;
+  for (std::size_t i = 0; i < lists.size(); ++i) {
+    const bool is_listed = lists[i]->size() > 1;
+    text += fmt::format("{} {}", "FBW"[i], range_figure(*lists[i]));
+    if (i + 1 == lists.size() || is_listed != (lists[i + 1]->size() > 1))
+      text += is_listed ? " for a stage" : " for a rank";
+    text += ", ";
+  }
+  return text;
+}
+
+std::string costs_text(const plan_options& options) {
+  std::string text = options.layers.empty() ? op_costs_text(options) : "by layer, ";
+  if (options.overlapped)
+    text += fmt::format("overlapped {} for a rank, ", figure(*options.overlapped));
+  return text + "comm " +
+         (options.link_comm.empty() ? figure(*options.comm) : range_figure(options.link_comm));
+}
+
+std::string bound_text(double bound, double gap, plan_objective objective, std::string_view range) {
+  const std::string distance = gap == 0     ? "the plan is optimal among"
                                : gap < 1e-4 ? "gap under 0.01%"
                                             : fmt::format("gap {:.2f}%", 100 * gap);
-  return fmt::format("{} on the {}: {}", figure(bound), name_of(objective), distance);
+  return fmt::format("{} on the {}: {}\n{:13}{}{}", figure(bound), name_of(objective), distance, "",
+                     gap == 0 ? "" : "among ", range);
+}
+
+std::string limit_text(const plan_options& options) {
+  return options.memory ? size_figure(memory_limit(options)) : figure(memory_limit(options));
+}
+
+std::string peak_text(const plan_body& plan) {
+  const plan_options& options = plan.options;
+  std::string text = memory_figure(plan, plan.timed.highest_peak());
+  if (!plan.parts) text += " microbatches";
+  if (memory_limit(options) != never) text += ", of " + limit_text(options);
+  if (listed_stages(options) != 0) text += ", if all stages hold equal memory";
+  return text;
+}
+
+std::string recompute_text(const std::vector<bool>& recompute) {
+  const auto count = std::ranges::count(recompute, true);
+  if (count == 0) return "no stage";
+  return count == std::ssize(recompute) ? "every stage"
+                                        : fmt::format("{} of {} stages", count, recompute.size());
+}
+
+std::string gain_text(const plan_body& plan) {
+  if (!plan.baseline) return "no named schedule fits on an even cut";
+  const even_cut_baseline& even = *plan.baseline;
+  return fmt::format("{:.1f}% less than {}, of {} on an even cut into {}, recomputing {}",
+                     100 * even.gain, figure(even.time), even.schedule, even.cut.size(),
+                     recompute_text(even.recompute));
 }
 
 void write_figures(const plan_body& plan, text_sink& out) {
-  const plan_options& options = plan.options;
   const auto line = [&](std::string_view name, const std::string& value) {
     out.print("{:<13}{}\n", name, value);
   };
   out.print("{}\n\n", title_of(plan));
-  line("costs", fmt::format("F {}, B {}, W {}, comm {}", costs_figure(options.forward),
-                            costs_figure(options.backward_input),
-                            costs_figure(options.backward_weight), figure(plan.model.comm)));
+  line("costs", costs_text(plan.options));
+  if (plan.parts) {
+    const bool splits = std::ranges::count(kinds_in(plan), op_kind::backward_input) != 0;
+    line("cut", fmt::format("{}", fmt::join(plan.parts->cut, ",")));
+    line("recompute", recompute_text(plan.parts->recompute));
+    line("backward", splits ? "split" : "fused");
+  }
   line("bubble", fmt::format("{:.4f}", plan.timed.bubble));
   line("makespan", figure(plan.timed.makespan));
   line("span", figure(plan.timed.span));
-  line("lower bound", bound_text(plan.lower_bound, plan.gap(), plan.objective()));
-  line("peak memory",
-       fmt::format("{} microbatches{}", memory_figure(plan.timed.highest_peak()),
-                   options.max_activations ? ", of " + figure(*options.max_activations) : ""));
+  line("lower bound", bound_text(plan.lower_bound, plan.gap(), plan.objective(), plan.bound_range));
+  if (plan.parts && plan.options.schedule == "auto") line("gain", gain_text(plan));
+  line("peak memory", peak_text(plan));
+}
+
+void write_stages(const plan_body& plan, text_sink& out) {
+  const partition& parts = *plan.parts;
+  std::vector<std::vector<std::string>> held(plan.model.ranks());
+  for (int s = 0, first = 0; s < plan.model.stage_count(); first += parts.cut[s++])
+    held[plan.model.stages[s].rank].push_back(
+        fmt::format("{}{}", layer_span(first, parts.cut[s]), parts.recompute[s] ? "*" : ""));
+  out.print("\nrank {:>13}  layers of its stages{}\n", "peak bytes",
+            std::ranges::count(parts.recompute, true) != 0 ? " (* recomputed)" : "");
+  for (int rank = 0; rank < plan.model.ranks(); ++rank)
+    out.print("{:>4} {:>13.0f}  {}\n", rank, plan.timed.peaks[rank], fmt::join(held[rank], ", "));
 }
 
 void write_timeline(const plan_body& plan, const text_style& style, text_sink& out) {
-  const int memory_width =
-      std::max(6, static_cast<int>(memory_figure(plan.timed.highest_peak()).size()));
+  int memory_width = 6;
+  for (const double peak : plan.timed.peaks)
+    memory_width = std::max(memory_width, static_cast<int>(memory_figure(plan, peak).size()));
   const int count = std::clamp(style.width - 6 - memory_width, fewest_cells, most_cells);
   out.print("\nrank {:>{}} 0{:>{}}\n", "memory", memory_width, figure(plan.timed.makespan),
             count - 1);
   for (int rank = 0; rank < plan.model.ranks(); ++rank) {
-    out.print("{:>4} {:>{}} ", rank, memory_figure(plan.timed.peak_activations[rank]),
-              memory_width);
+    out.print("{:>4} {:>{}} ", rank, memory_figure(plan, plan.timed.peaks[rank]), memory_width);
     const std::vector<timeline_cell> cells = sample_timeline(plan, rank, count);
     for (auto run = cells.begin(), end = run; run != cells.end(); run = end) {
       while (end != cells.end() && end->shown == run->shown) ++end;
@@ -68,7 +135,6 @@ void write_timeline(const plan_body& plan, const text_style& style, text_sink& o
 }
 
 void write_legend(const plan_body& plan, const text_style& style, text_sink& out) {
-  const bool has_later_stages = plan.model.stage_count() > plan.model.ranks();
   int column = 0;
   const auto entry = [&](const std::string& keys, int key_width, std::string_view words) {
     const int width = key_width + 1 + static_cast<int>(words.size());
@@ -77,12 +143,15 @@ void write_legend(const plan_body& plan, const text_style& style, text_sink& out
     column = wraps ? width : column + 2 + width;
   };
   for (const op_kind kind : kinds_in(plan))
-    entry(painted(&paint_of(kind, false), 1, style), 1, names_of(kind).words);
+    entry(painted(&paint_of(kind, 0), 1, style), 1, names_of(kind).words);
   entry(".", 1, "idle");
-  if (has_later_stages) {
+  const int shades = shades_in(plan.model);
+  for (int lap = 1; lap < shades; ++lap) {
+    constexpr std::array places = {"on a rank's second stage", "on its third", "on its fourth"};
     std::string keys;
-    for (const op_kind kind : kinds_in(plan)) keys += painted(&paint_of(kind, true), 1, style);
-    entry(keys, static_cast<int>(kinds_in(plan).size()), "on the later stage");
+    for (const op_kind kind : kinds_in(plan)) keys += painted(&paint_of(kind, lap), 1, style);
+    entry(keys, static_cast<int>(kinds_in(plan).size()),
+          shades == 2 ? "on the later stage" : places[lap - 1]);
   }
   out.print("\n");
 }
@@ -91,20 +160,23 @@ void write_legend(const plan_body& plan, const text_style& style, text_sink& out
 
 void write_table(const plan_body& plan, const text_style& style, text_sink& out) {
   write_figures(plan, out);
+  if (plan.parts) write_stages(plan, out);
   write_timeline(plan, style, out);
   write_legend(plan, style, out);
 }
 
 void write_table(const plan_comparison& comparison, text_sink& out) {
+  const pipeline_plan& searched = comparison.searched;
+  const plan_options& options = searched.options();
   std::size_t time_width = 8;
   for (const compared_plan& row : comparison.rows)
     time_width = std::max({time_width, figure(row.makespan).size(), figure(row.span).size()});
   const auto line = [&](std::string_view schedule, std::string_view placement,
                         const std::string& rest) {
-    out.print("{:<11}  {:<11}  {}\n", schedule, placement, rest);
+    out.print("{:<14}  {:<11}  {}\n", schedule, placement, rest);
   };
   const auto figures = [&](const auto&... cells) {
-    return fmt::format("{1:>6}  {2:>{0}}  {3:>{0}}  {4:>7}  {5}", time_width, cells...);
+    return fmt::format("{1:>6}  {2:>{0}}  {3:>{0}}  {4:>9}  {5}", time_width, cells...);
   };
   line("schedule", "placement", figures("bubble", "makespan", "span", "memory", "fits"));
   for (const compared_plan& row : comparison.rows)
@@ -112,13 +184,14 @@ void write_table(const plan_comparison& comparison, text_sink& out) {
          !row.obstacle.empty()
              ? row.obstacle
              : figures(fmt::format("{:.4f}", row.bubble), figure(row.makespan), figure(row.span),
-                       memory_figure(row.peak_activations), row.fits ? "yes" : "no"));
+                       options.layers.empty() ? fmt::format("{:.2f}", row.peak_activations)
+                                              : size_figure(static_cast<double>(row.peak_memory)),
+                       row.fits ? "yes" : "no: " + row.misfit));
 
-  const pipeline_plan& searched = comparison.searched;
-  const plan_options& options = searched.options();
-  out.print("\nmemory limit {}\nlower bound  {}\n", figure(options.max_activations.value_or(never)),
-            bound_text(searched.lower_bound(), searched.gap(),
-                       options.minimize.value_or(plan_objective::makespan)));
+  out.print("\nmemory limit {}\nlower bound  {}\n",
+            memory_limit(options) == never ? "none" : limit_text(options),
+            bound_text(searched.lower_bound(), searched.gap(), *options.minimize,
+                       searched.bound_range()));
 }
 
 }  // namespace twinfold::detail

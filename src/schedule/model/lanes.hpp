@@ -17,6 +17,7 @@ struct lane {
   int stage;
   int rank;
   double cost;
+  double memory_needed;
   double memory_change;
   double delay_before = 0;  ///< From the lane before it on the path.
   double delay_after = 0;
@@ -30,22 +31,26 @@ struct draft {
   double value = never;
 };
 
-/// Lanes below `path_length` are a microbatch's path: forwards up the stages, and input gradients
-/// down. The weight gradients come after those.
+/// Lanes below `path_length` are a microbatch's path: forwards up the stages, and backwards down.
+/// The weight gradients come after those, unless the model fuses them.
 struct search_space {
-  search_space(pipeline model, double max_activations, plan_objective objective);
+  /// `limit` leaves every rank of `model` its least capacity.
+  search_space(pipeline model, double limit, plan_objective objective);
 
   lane_id lane_of(op_kind kind, int stage) const;
 
-  /// Splits whole backwards, which never makes a plan worse.
+  /// Splits whole backwards, unless the model fuses. That never makes a plan slower.
   lane_orders to_lanes(const rank_orders& orders) const;
   rank_orders to_ops(const lane_orders& orders) const;
+
+  /// Whether every rank keeps within its capacity.
+  bool fits(const lane_orders& orders) const;
 
   pipeline model;
   int path_length;
   std::vector<lane> lanes;
-  double period = 0;  ///< The busiest rank's work on one microbatch.
-  double capacity;    ///< Of every rank.
+  double period = 0;               ///< The busiest rank's work on one microbatch.
+  std::vector<double> capacities;  ///< By rank.
   /// The objective is the highest of each rank's last end, less its entry here.
   std::vector<double> time_origins;
   double bound;  ///< On the objective.

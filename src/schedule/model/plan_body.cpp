@@ -9,11 +9,38 @@
 namespace twinfold {
 namespace detail {
 
-plan_body::plan_body(plan_options settled_options, pipeline timed_in, timed_orders result,
-                     std::optional<double> bound)
-    : options(std::move(settled_options)), model(std::move(timed_in)), timed(std::move(result)) {
-  const double memory = options.max_activations.value_or(timed.highest_peak());
-  lower_bound = bound ? *bound : detail::lower_bound(model, memory, objective());
+std::vector<double> timed_plan::peak_activations() const {
+  std::vector<double> peaks = timed.peaks;
+  for (int rank = 0; model.counts_bytes && rank < model.ranks(); ++rank) {
+    const double unit = model.held_by_microbatch(rank);
+    peaks[rank] = unit > 0 ? (peaks[rank] - model.fixed_memory[rank]) / unit : 0;
+  }
+  return peaks;
+}
+
+plan_body::plan_body(plan_options settled_options, search_result found, std::string range)
+    : search_result(std::move(found)),
+      options(std::move(settled_options)),
+      bound_range(std::move(range)),
+      activations(peak_activations()) {
+  settle_bound();
+}
+
+plan_body::plan_body(plan_options settled_options, timed_plan given)
+    : search_result{std::move(given)},
+      options(std::move(settled_options)),
+      bound_range(fmt::format("plans of these stages{}, in this memory",
+                              model.fuses ? " with whole backwards" : "")),
+      activations(peak_activations()) {
+  const double limit = memory_limit(options);
+  lower_bound =
+      detail::lower_bound(model, limit == never ? timed.highest_peak() : limit, objective());
+  settle_bound();
+}
+
+void plan_body::settle_bound() {
+  // Slowed down by this ratio, a plan has time to run each of its overlapped pairs in turn.
+  lower_bound *= model.overlap_ratio.value_or(1);
   const double value = timed.value(objective());
   if (at_most(value, lower_bound) && at_most(lower_bound, value)) lower_bound = value;
 }
@@ -24,9 +51,8 @@ double plan_body::gap() const {
 }
 
 std::string_view plan_body::placement_name() const {
-  for (const stage_layout layout : all_layouts)
-    if (model.has_layout(layout)) return name_of(layout);
-  return "custom";
+  const std::optional<stage_layout> layout = model.layout();
+  return layout ? name_of(*layout) : "custom";
 }
 
 namespace {
@@ -39,6 +65,8 @@ void write_plan(const plan_body& plan, plan_format chosen, const text_style& sty
     case plan_format::svg: write_svg(plan, out); break;
     case plan_format::trace: write_trace(plan, out); break;
     case plan_format::torch: write_torch_csv(plan, out); break;
+    case plan_format::torchtitan: write_torchtitan_settings(plan, std::nullopt, out); break;
+    case plan_format::megatron: write_megatron_flags(plan, out); break;
   }
 }
 
@@ -58,8 +86,26 @@ double pipeline_plan::bubble() const { return body_->timed.bubble; }
 double pipeline_plan::lower_bound() const { return body_->lower_bound; }
 double pipeline_plan::gap() const { return body_->gap(); }
 
-const std::vector<double>& pipeline_plan::peak_activations() const {
-  return body_->timed.peak_activations;
+const std::vector<double>& pipeline_plan::peak_activations() const { return body_->activations; }
+
+const std::string& pipeline_plan::bound_range() const { return body_->bound_range; }
+const std::optional<even_cut_baseline>& pipeline_plan::baseline() const { return body_->baseline; }
+
+std::vector<int> pipeline_plan::cut() const {
+  return body_->parts ? body_->parts->cut : std::vector<int>();
+}
+
+std::vector<bool> pipeline_plan::recompute() const {
+  return body_->parts ? body_->parts->recompute : std::vector<bool>();
+}
+
+std::vector<std::uint64_t> pipeline_plan::peak_memory() const {
+  if (!body_->parts) return {};
+  return {body_->timed.peaks.begin(), body_->timed.peaks.end()};
+}
+
+void pipeline_plan::write_torchtitan(const std::string& path) const {
+  detail::write_torchtitan_files(*body_, path);
 }
 
 void pipeline_plan::write(output destination, plan_format chosen, const text_style& style) const {

@@ -16,11 +16,13 @@ namespace {
 
 class simulator {
  public:
-  simulator(const pipeline& model, rank_orders& orders)
+  simulator(const pipeline& model, op_orders& given)
       : model_(model),
-        orders_(orders),
+        given_(given),
+        orders_(given.orders),
         kinds_seen_(model.stages.size() * model.microbatches),
-        next_(orders.size()) {}
+        next_(orders_.size()),
+        waiting_(orders_.size()) {}
 
   void run() {
     for (int rank = 0; rank < model_.ranks(); ++rank) check_order(rank);
@@ -108,45 +110,66 @@ class simulator {
     return plan_op{op_kind::backward_input, op.stage + 1, op.microbatch};
   }
 
-  void time_ops() {
-    std::vector<double> ends(2 * kinds_seen_.size(), never);
-    const auto end_of = [&](const plan_op& op) -> double& {
-      return ends[2 * index(op) + (op.kind == op_kind::forward ? 0 : 1)];
-    };
-    std::vector<const double*> awaited(model_.ranks());
-    std::vector<int> awake(model_.ranks());
-    std::iota(awake.rbegin(), awake.rend(), 0);
+  double& end_of(const plan_op& op) {
+    return ends_[2 * index(op) + (op.kind == op_kind::forward ? 0 : 1)];
+  }
 
-    while (!awake.empty()) {
-      const int rank = awake.back();
-      awake.pop_back();
-      std::vector<plan_op>& order = orders_[rank];
-      for (std::size_t& i = next_[rank]; i < order.size(); ++i) {
-        plan_op& op = order[i];
-        op.start = i == 0 ? 0 : order[i - 1].end;
-        if (const std::optional<plan_op> needed = need(op)) {
-          const double& ready = end_of(*needed);
-          if (ready == never) {
-            awaited[rank] = &ready;
-            break;
-          }
-          const double delay = model_.stages[needed->stage].rank == rank ? 0 : model_.comm;
-          op.start = std::max(op.start, ready + delay);
-        }
-        op.end = op.start + model_.stages[op.stage].cost(op.kind);
-        if (op.kind == op_kind::backward_weight) continue;
-        end_of(op) = op.end;
-        const int onward = op.stage + (op.kind == op_kind::forward ? 1 : -1);
-        if (onward < 0 || onward == model_.stage_count()) continue;
-        if (const int other = model_.stages[onward].rank; awaited[other] == &end_of(op))
-          awake.push_back(other);
+  void time_ops() {
+    ends_.assign(2 * kinds_seen_.size(), never);
+    awaited_.resize(model_.ranks());
+    awake_.resize(model_.ranks());
+    std::iota(awake_.rbegin(), awake_.rend(), 0);
+    while (!awake_.empty()) {
+      const int rank = awake_.back();
+      awake_.pop_back();
+      while (next_[rank] < orders_[rank].size() && time_next(rank)) {
       }
     }
   }
 
+  /// Times the rank's next op, or pair of ops. False where it must wait.
+  bool time_next(int rank) {
+    std::vector<plan_op>& order = orders_[rank];
+    const std::size_t first = next_[rank];
+    const bool is_pair = model_.overlap_ratio && given_.overlaps_next(rank, first);
+    const std::size_t last = first + (is_pair ? 1 : 0);
+    double time = first == 0 ? 0 : order[first - 1].end;
+    for (std::size_t i = first; i <= last; ++i) {
+      const std::optional<plan_op> needed = need(order[i]);
+      if (!needed) continue;
+      const double& ready = end_of(*needed);
+      if (ready == never) {
+        awaited_[rank] = &ready;
+        waiting_[rank] = i;
+        return false;
+      }
+      const bool is_local = needed->stage == order[i].stage;
+      const double delay =
+          is_local ? 0 : model_.comm_after(std::min(needed->stage, order[i].stage));
+      time = std::max(time, ready + delay);
+    }
+    const double scale = is_pair ? *model_.overlap_ratio : 1;
+    for (std::size_t i = first; i <= last; ++i) {
+      order[i].start = time;
+      order[i].end = time += scale * model_.stages[order[i].stage].cost(order[i].kind);
+    }
+    for (std::size_t i = first; i <= last; ++i) send_result(order[i], time);
+    next_[rank] = last + 1;
+    return true;
+  }
+
+  void send_result(const plan_op& op, double time) {
+    if (op.kind == op_kind::backward_weight) return;
+    end_of(op) = time;
+    const int onward = op.stage + (op.kind == op_kind::forward ? 1 : -1);
+    if (onward < 0 || onward == model_.stage_count()) return;
+    if (const int other = model_.stages[onward].rank; awaited_[other] == &end_of(op))
+      awake_.push_back(other);
+  }
+
   // A stuck rank may only be waiting for others that are, so follow the waits into their circle.
   [[noreturn]] void throw_deadlock(int rank) const {
-    const auto stuck = [&](int each) { return orders_[each][next_[each]]; };
+    const auto stuck = [&](int each) { return orders_[each][waiting_[each]]; };
     const auto wanted = [&](int each) {
       plan_op op = need(stuck(each)).value_or(plan_op{});
       if (op.kind != op_kind::forward && (kinds_seen_[index(op)] & bit(op_kind::backward)) != 0)
@@ -165,23 +188,36 @@ class simulator {
   }
 
   const pipeline& model_;
+  const op_orders& given_;
   rank_orders& orders_;
   std::vector<std::uint8_t> kinds_seen_;
-  std::vector<std::size_t> next_;  // Each rank's first op without a time.
+  std::vector<std::size_t> next_;     // Each rank's first op without a time.
+  std::vector<std::size_t> waiting_;  // The op that it waits with: that one, or its partner.
+  std::vector<double> ends_;
+  std::vector<const double*> awaited_;
+  std::vector<int> awake_;
 };
 
-double peak_activations(const pipeline& model, int rank, const std::vector<plan_op>& order) {
-  memory_gauge memory(model, rank);
-  double peak = 0;
-  for (const plan_op& op : order) peak = std::max(peak, memory.after(op));
-  return peak;
+/// What the rank's ops take, where the pairs among them are shortened.
+double busy_time(const pipeline& model, int rank, const std::vector<plan_op>& order) {
+  if (!model.overlap_ratio) return model.work(rank) * model.microbatches;
+  double total = 0;
+  for (const plan_op& op : order) total += op.end - op.start;
+  return total;
 }
 
 }  // namespace
 
-double timed_orders::highest_peak() const { return std::ranges::max(peak_activations); }
+double peak_of(const pipeline& model, int rank, const std::vector<plan_op>& order) {
+  memory_gauge memory(model, rank);
+  double peak = 0;
+  for (const plan_op& op : order) peak = std::max(peak, memory.step(op).during);
+  return peak;
+}
 
-timed_orders simulate(const pipeline& model, rank_orders orders) {
+double timed_orders::highest_peak() const { return std::ranges::max(peaks); }
+
+timed_orders simulate(const pipeline& model, op_orders orders) {
   simulator(model, orders).run();
   timed_orders timed{std::move(orders)};
   double busiest = 0;
@@ -189,8 +225,8 @@ timed_orders simulate(const pipeline& model, rank_orders orders) {
     const std::vector<plan_op>& order = timed.orders[rank];
     timed.makespan = std::max(timed.makespan, order.back().end);
     timed.span = std::max(timed.span, order.back().end - order.front().start);
-    timed.peak_activations.push_back(peak_activations(model, rank, order));
-    busiest = std::max(busiest, model.work(rank) * model.microbatches);
+    timed.peaks.push_back(peak_of(model, rank, order));
+    busiest = std::max(busiest, busy_time(model, rank, order));
   }
   timed.bubble = at_most(timed.span, busiest) ? 0 : 1 - busiest / timed.span;
   return timed;

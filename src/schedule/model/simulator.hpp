@@ -18,9 +18,8 @@ class order_error : public error {
   int rank_;
 };
 
-struct timed_orders {
-  rank_orders orders;
-  std::vector<double> peak_activations = {};  ///< By rank.
+struct timed_orders : op_orders {
+  std::vector<double> peaks = {};  ///< By rank, in the model's unit of memory.
   double makespan = 0;
   double span = 0;
   double bubble = 0;
@@ -33,8 +32,14 @@ struct timed_orders {
 
 /// Starts every op as early as it can, in time linear in their number.
 ///
+/// Two ops that overlap start when both can, and their results leave when the pair ends. They are
+/// given its time in turn, by their costs, so that a rank's ops still follow each other.
+///
 /// Each op must be on its stage's rank, with a microbatch in range. Throws order_error for one that
 /// is missing, repeated, deadlocked, or out of the order that PyTorch needs.
-timed_orders simulate(const pipeline& model, rank_orders orders);
+timed_orders simulate(const pipeline& model, op_orders orders);
+
+/// The most that `rank` holds along its order, in the model's unit of memory.
+double peak_of(const pipeline& model, int rank, const std::vector<plan_op>& order);
 
 }  // namespace twinfold::detail

@@ -67,7 +67,8 @@ class annealer::pass {
       node* const back = front + state_.row_length_ + 1;
       back->reach = shift - origins[rank];
       node* const stop = Forwards ? front : back;
-      state_.cursors_[rank] = {stop + step, stop->reach, stop->reach, 0,
+      state_.cursors_[rank] = {stop + step, stop->reach, stop->reach,
+                               state_.space_.capacities[rank],
                                temperature_ * state_.random_.uniform(0, longest_lag)};
       requeue(rank);
     }
@@ -95,13 +96,21 @@ class annealer::pass {
     state_.queue_.set(rank, std::max(at.reach, behind_[at.next->links[in]]) + at.lag);
   }
 
+  static bool has_room_to_swap(const cursor& at, const lane& first, const lane& second) {
+    // In the order of time once swapped, which a backward sweep meets from the end.
+    const lane& earlier = Forwards ? second : first;
+    const lane& later = Forwards ? first : second;
+    const double room = at.room + (Forwards ? 0 : first.memory_change + second.memory_change);
+    return std::max(earlier.memory_needed, earlier.memory_change + later.memory_needed) <= room;
+  }
+
   void try_swap(const cursor& at) {
     node& first = at.next[0];
     node& second = at.next[step];
     // An op whose link is reached does not depend on `first`, so no swap makes a deadlock.
     if (behind_[second.links[in]] == never || first.lane == second.lane ||
         first.activation == second.activation ||
-        at.memory + step * lanes_[second.lane].memory_change > state_.space_.capacity)
+        !has_room_to_swap(at, lanes_[first.lane], lanes_[second.lane]))
       return;
     const double rest = at.next[2 * step].reach;
     const auto longest_through = [&](const node& a, const node& b) {
@@ -120,7 +129,7 @@ class annealer::pass {
     const double delay = Forwards ? what.delay_after : what.delay_before;
     op.reach = at.reach = join_(at.reach, behind_[op.links[in]]) + what.cost;
     at.exact_reach = std::max(at.exact_reach, exact_[op.links[in]]) + what.cost;
-    at.memory += step * what.memory_change;
+    at.room -= step * what.memory_change;
     at.next += step;
     behind_[op.links[out]] = at.reach + delay;
     exact_[op.links[out]] = at.exact_reach + delay;

@@ -42,8 +42,8 @@ class annealer {
     node* next;
     double reach;
     double exact_reach;
-    double memory;
-    double lag;  ///< Holds the rank back in the queue.
+    double room;  ///< The free memory.
+    double lag;   ///< Holds the rank back in the queue.
   };
 
   template <bool Forwards>

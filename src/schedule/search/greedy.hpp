@@ -16,7 +16,8 @@ struct greedy_rule {
   double allowance = 0;
   /// Ranks always wait for the first microbatch, which the whole pipeline is waiting for.
   bool hurries_first = true;
-  /// In a V, the forwards that a rank's first stage may hold beyond its share of the memory.
+  /// The forwards that each of a rank's stages but its last may hold beyond its share of the
+  /// memory.
   double head_start = 0;
 };
 

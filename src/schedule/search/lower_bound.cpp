@@ -10,9 +10,22 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <utility>
+
+#include "schedule/search/knapsack.hpp"
 
 namespace twinfold::detail {
 namespace {
+
+/// The same pipeline with only split backwards, in which every plan for `model` is at least as fast
+/// and as small.
+pipeline relaxed(pipeline model) {
+  for (stage& each : model.stages) {
+    each.kept = model.fuses ? 0 : std::min(each.kept, each.held);
+    if (model.fuses) each.backward_input += std::exchange(each.backward_weight, 0);
+  }
+  return model;
+}
 
 /// The ops of one kind on one rank, dearest first.
 class dearest_ops {
@@ -47,17 +60,39 @@ class dearest_ops {
 
 /// What a rank's memory allows.
 struct rank_limits {
-  rank_limits(const pipeline& model, int rank, double max_activations)
-      : work(model.work(rank)), stages(static_cast<int>(model.stages_of_rank[rank].size())) {
-    const double capacity = model.capacity(rank, max_activations);
+  rank_limits(const pipeline& model, int rank, double limit)
+      : work(model.work(rank)), capacity(model.capacity(rank, limit)) {
+    double least_surge = never;
+    for (const int s : model.stages_of_rank[rank])
+      least_surge = std::min(least_surge, model.stages[s].fused_surge);
+    // Whatever has had no backward must leave room for one.
+    const double for_forwards = capacity - least_surge;
+    microbatches_held =
+        count_within(for_forwards, model.held_by_microbatch(rank), model.microbatches);
+    limit_by_count(model, rank, for_forwards);
+    if (model.counts_bytes) limit_by_size(model, rank, for_forwards);
+  }
+
+  static int count_within(double room, double size, int most) {
+    return room >= size * most ? most : static_cast<int>(room / size);
+  }
+
+  /// Takes every stage to be as small as the smallest, and counts whole ops.
+  void limit_by_count(const pipeline& model, int rank, double for_forwards) {
+    const std::vector<int>& own = model.stages_of_rank[rank];
+    double held = never;
+    double kept = never;
+    for (const int s : own) {
+      held = std::min(held, model.stages[s].held);
+      kept = std::min(kept, model.stages[s].kept);
+    }
     const auto shrunk_beside = [&](int whole) {
-      return model.kept_for_weight == 0 ? never
-                                        : std::floor((capacity - whole) / model.kept_for_weight);
+      return kept == 0 ? never : std::floor((capacity - whole * held) / kept);
     };
     const dearest_ops inputs(model, rank, op_kind::backward_input);
     const dearest_ops weights(model, rank, op_kind::backward_weight);
-    forwards_held = static_cast<int>(capacity);
-    full_needs_weights = shrunk_beside(forwards_held) == 0;
+    const int stages = static_cast<int>(own.size());
+    const int forwards_held = count_within(for_forwards, held, stages * model.microbatches);
     most_run_ahead = dearest_ops(model, rank, op_kind::forward).with_every_stage(forwards_held);
     for (int whole = stages; whole <= forwards_held; ++whole)
       most_left_at_forward = std::max(
@@ -66,10 +101,35 @@ struct rank_limits {
     most_left_at_backward = weights.any(1 + shrunk_beside(1));
   }
 
+  /// Takes each stage's own size, and lets ops be moved in part.
+  void limit_by_size(const pipeline& model, int rank, double for_forwards) {
+    const int others = model.microbatches - 1;
+    work_knapsack forwards;
+    work_knapsack backwards;
+    work_knapsack weights;
+    stage one = {.held = 0};
+    for (const int s : model.stages_of_rank[rank]) {
+      const stage& each = model.stages[s];
+      forwards.add(others, each.forward, each.held);
+      backwards.add_backwards(others, each.backward_input, each.backward_weight, each.held,
+                              each.kept);
+      weights.add(model.microbatches, each.backward_weight, each.kept);
+      one.forward += each.forward;
+      one.backward_input += each.cost(op_kind::backward);
+      one.held += each.held;
+    }
+    const stage& first = model.stages[model.stages_of_rank[rank].front()];
+    most_run_ahead =
+        std::min(most_run_ahead, one.forward + forwards.most_time(for_forwards - one.held));
+    most_left_at_forward = std::min(most_left_at_forward,
+                                    one.backward_input + backwards.most_time(capacity - one.held));
+    most_left_at_backward = std::min(
+        most_left_at_backward, first.backward_weight + weights.most_time(capacity - first.held));
+  }
+
   double work;  ///< On one microbatch.
-  int stages;
-  int forwards_held;
-  bool full_needs_weights;  ///< Holding that many leaves no room for a waiting W.
+  double capacity;
+  int microbatches_held;  ///< On all its stages at once.
   /// Forwards that are done, of microbatches that have had no B on this rank.
   double most_run_ahead;
   double most_left_at_forward = 0;  ///< B and W work, when a forward of its last stage ends.
@@ -78,12 +138,11 @@ struct rank_limits {
 
 class earliest_times {
  public:
-  earliest_times(const pipeline& model, double max_activations)
+  earliest_times(const pipeline& model, double limit)
       : model_(model), stages_(model.stages.size()), idle_(model.ranks()) {
     for (int rank = 0; rank < model.ranks(); ++rank) {
-      limits_.emplace_back(model, rank, max_activations);
-      const std::vector<int>& own = model.stages_of_rank[rank];
-      for (std::size_t i = 1; i < own.size(); ++i) stages_[own[i]].partner = own[i - 1];
+      limits_.emplace_back(model, rank, limit);
+      list_releases(model.stages_of_rank[rank]);
     }
     for (int k = 0; k < model.microbatches; ++k) {
       double time = 0;
@@ -117,18 +176,27 @@ class earliest_times {
                                      backwards + model_.stages[first].backward_weight;
     const double head = std::max(0.0, to_first_backward - limits.most_run_ahead);
     const double tail = std::max(0.0, from_last_forward - limits.most_left_at_forward);
-    const bool holds_all = limits.forwards_held >= limits.stages * model_.microbatches;
+    const bool holds_all = limits.microbatches_held == model_.microbatches;
     return limits.work * model_.microbatches + (holds_all ? std::max(head, tail) : head + tail);
   }
 
  private:
+  /// A stage's Bs or its Ws, as they free memory.
+  struct release {
+    int stage;
+    double delay;  // After the end of the B.
+    double size;
+    std::size_t awaited = 0;
+  };
+
   struct stage_times {
     double forward_end = 0;
     std::vector<double> backward_ends;
-    int partner = -1;  // The rank's stage before this one.
-    // The backwards, of this stage and of its partner, that its forwards have waited for.
-    std::size_t own_awaited = 0;
-    std::size_t partners_awaited = 0;
+    // Its k-th forward follows k forwards of each of the rank's earlier stages. These are of all
+    // those stages and itself.
+    std::vector<release> releases;
+    double held_by_microbatch = 0;
+    double unreleased = 0;
     double last_awaited = 0;
   };
 
@@ -138,43 +206,51 @@ class earliest_times {
     double so_far = 0;
   };
 
-  /// When the rank has room for forward k of stage s, counting that stage and its partner.
-  double room_for_forward(int s, int k) {
-    stage_times& times = stages_[s];
-    const rank_limits& limits = limits_[model_.stages[s].rank];
-    const bool is_paired = times.partner >= 0;
-    const int excess = (is_paired ? 2 : 1) * (k + 1) - limits.forwards_held;
-    if (excess <= 0) return 0;
-
-    const auto end_at = [&](int stage, std::size_t i) {
-      return stage >= 0 && i < stages_[stage].backward_ends.size() ? stages_[stage].backward_ends[i]
-                                                                   : never;
-    };
-    const auto own = [&] { return end_at(s, times.own_awaited); };
-    const auto partners = [&] { return end_at(times.partner, times.partners_awaited); };
-    while (times.own_awaited + times.partners_awaited < static_cast<std::size_t>(excess)) {
-      times.last_awaited = std::max(times.last_awaited, std::min(own(), partners()));
-      ++(own() <= partners() ? times.own_awaited : times.partners_awaited);
+  void list_releases(const std::vector<int>& own) {
+    constexpr std::size_t most_counted = 8;  // More would cost time, and leaving any out is safe.
+    for (std::size_t last = 0; last < own.size(); ++last) {
+      stage_times& times = stages_[own[last]];
+      for (std::size_t i = last + 1 - std::min(last + 1, most_counted); i <= last; ++i) {
+        const stage& each = model_.stages[own[i]];
+        times.held_by_microbatch += each.held;
+        if (each.kept < each.held) times.releases.push_back({own[i], 0, each.held - each.kept});
+        if (each.kept > 0) times.releases.push_back({own[i], each.backward_weight, each.kept});
+      }
     }
-    if (!limits.full_needs_weights) return times.last_awaited;
+  }
 
-    double weight = model_.stages[s].backward_weight;
-    if (is_paired) weight = std::min(weight, model_.stages[times.partner].backward_weight);
-    // One more B might make the room sooner than the W, unless a B frees nothing.
-    const double next_backward = model_.kept_for_weight < 1 ? std::min(own(), partners()) : never;
-    return std::clamp(next_backward, times.last_awaited, times.last_awaited + weight);
+  /// When the rank has room for the next forward of stage s.
+  double room_for_forward(int s) {
+    stage_times& times = stages_[s];
+    // The slack outweighs what millions of roundings could add up to.
+    const double capacity = limits_[model_.stages[s].rank].capacity * (1 + 100 * rounding_margin);
+    for (times.unreleased += times.held_by_microbatch; times.unreleased > capacity;) {
+      release* soonest = nullptr;
+      double time = never;
+      for (release& each : times.releases) {
+        const std::vector<double>& ends = stages_[each.stage].backward_ends;
+        if (each.awaited == ends.size() || ends[each.awaited] + each.delay >= time) continue;
+        soonest = &each;
+        time = ends[each.awaited] + each.delay;
+      }
+      if (soonest == nullptr) break;
+      ++soonest->awaited;
+      times.unreleased -= soonest->size;
+      times.last_awaited = std::max(times.last_awaited, time);
+    }
+    return times.last_awaited;
   }
 
   double end_forward(int s, int k, double arrival) {
     const int rank = model_.stages[s].rank;
     const rank_limits& limits = limits_[rank];
     idle_times& idle = idle_[rank];
-    const double start = std::max({arrival, stages_[s].forward_end, room_for_forward(s, k)});
+    const double start = std::max({arrival, stages_[s].forward_end, room_for_forward(s)});
     double end = start + model_.stages[s].forward;
     if (s == model_.stages_of_rank[rank].front())
       idle.before_forward = std::max(idle.before_forward, start - k * limits.work);
     if (s == model_.stages_of_rank[rank].back()) {
-      const int backward_before = k - limits.forwards_held / limits.stages;
+      const int backward_before = k - limits.microbatches_held;
       const double waited = std::max(
           idle.before_forward, backward_before < 0 ? 0 : idle.before_backward[backward_before]);
       end = std::max(end, waited + (k + 1) * limits.work - limits.most_left_at_forward);
@@ -216,8 +292,9 @@ std::vector<double> round_trips(const pipeline& model) {
 
 }  // namespace
 
-double lower_bound(const pipeline& model, double max_activations, plan_objective objective) {
-  const earliest_times times(model, max_activations);
+double lower_bound(const pipeline& given, double limit, plan_objective objective) {
+  const pipeline model = relaxed(given);
+  const earliest_times times(model, limit);
   const std::vector<double> trips = round_trips(model);
   double bound = times.last_end(model.stages[0].rank);  // That rank starts at 0.
   for (int rank = 0; rank < model.ranks(); ++rank)
@@ -226,7 +303,8 @@ double lower_bound(const pipeline& model, double max_activations, plan_objective
   return bound;
 }
 
-std::vector<double> closing_gaps(const pipeline& model, double max_activations) {
+std::vector<double> closing_gaps(const pipeline& given, double limit) {
+  const pipeline model = relaxed(given);
   const std::vector<double> trips = round_trips(model);
   std::vector<double> gaps(model.ranks());
   double way_back = model.stages[0].backward_weight;
@@ -234,8 +312,7 @@ std::vector<double> closing_gaps(const pipeline& model, double max_activations) 
     const int rank = model.stages[s].rank;
     way_back += model.stages[s].backward_input;
     if (s == model.stages_of_rank[rank].back())
-      gaps[rank] =
-          trips[s] + way_back - rank_limits(model, rank, max_activations).most_left_at_forward;
+      gaps[rank] = trips[s] + way_back - rank_limits(model, rank, limit).most_left_at_forward;
     way_back += model.comm_after(s);
   }
   return gaps;

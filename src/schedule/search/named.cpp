@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "schedule/search/dualpipe.hpp"
 #include "schedule/search/slot_grid.hpp"
 
 namespace twinfold::detail {
@@ -51,29 +52,43 @@ rank_orders zb_h2_orders(const pipeline& model) {
   return staggered_orders(model, 2, op_kind::backward_input);
 }
 
-int interleaved_rounds(int ranks, int microbatches) { return std::max(1, microbatches / ranks); }
-
-/// A rank takes a round of microbatches through one of its stages, and then through the other.
-rank_orders interleaved_orders(const pipeline& model) {
+/// A rank takes a round of microbatches through one of its stages, and then through the next. Each
+/// rank runs `depth` more forwards ahead than the one after it.
+rank_orders looped_orders(const pipeline& model, int depth, op_kind backward) {
   const int p = model.ranks();
-  const int steps = 2 * model.microbatches;
-  const int round = model.microbatches / interleaved_rounds(p, model.microbatches);
+  const int laps = model.stage_count() / p;
+  const int steps = laps * model.microbatches;
+  const int round = interleaved_round(p, model.microbatches);
   rank_orders orders(p);
   for (int r = 0; r < p; ++r) {
     const auto add = [&](op_kind kind, int step) {
       if (step < 0 || step >= steps) return;
-      const bool is_first_stage = (step / round % 2 == 0) == (kind == op_kind::forward);
-      orders[r].push_back(
-          {kind, is_first_stage ? r : p + r, step / (2 * round) * round + step % round});
+      const int lap = step / round % laps;
+      orders[r].push_back({kind, (kind == op_kind::forward ? lap : laps - 1 - lap) * p + r,
+                           step / (laps * round) * round + step % round});
     };
-    const int ahead = std::min(steps, round + 2 * (p - 1 - r));
-    orders[r].reserve(2 * steps);
-    for (int step = -ahead; step < steps; ++step) {
+    const int ahead = std::min(steps, (laps - 1) * round + depth * (p - 1 - r));
+    orders[r].reserve((backward == op_kind::backward ? 2 : 3) * steps);
+    for (int step = -ahead; step < steps + r; ++step) {
       add(op_kind::forward, step + ahead);
-      add(op_kind::backward, step);
+      add(backward, step);
+      if (backward != op_kind::backward) add(op_kind::backward_weight, step - r);
     }
   }
   return orders;
+}
+
+rank_orders interleaved_orders(const pipeline& model) {
+  return looped_orders(model, 2, op_kind::backward);
+}
+
+rank_orders interleaved_zb_orders(const pipeline& model) {
+  return looped_orders(model, 1, op_kind::backward_input);
+}
+
+/// The memory of rank 0 of those, rounded up.
+int looped_memory(int depth, int p, int m, int laps) {
+  return ((laps - 1) * interleaved_round(p, m) + depth * (p - 1) + laps) / laps;
 }
 
 rank_orders paired_orders(const pipeline& model) {
@@ -115,24 +130,57 @@ rank_orders v_min_orders(const pipeline& model) {
   });
 }
 
+template <auto Orders>
+op_orders in_turn(const pipeline& model) {
+  return {Orders(model)};
+}
+
+constexpr backward_mode whole = backward_mode::fused;
+constexpr backward_mode in_two = backward_mode::split;
+
 constexpr named_schedule schedules[] = {
-    {"gpipe", stage_layout::straight, gpipe_orders, [](int, int m) { return m; }},
-    {"1f1b", stage_layout::straight, one_f_one_b_orders, [](int p, int) { return p; }},
-    {"interleaved", stage_layout::looped, interleaved_orders,
-     [](int p, int m) { return p + m / interleaved_rounds(p, m) / 2; }},
-    {"zb-h1", stage_layout::straight, zb_h1_orders, [](int p, int) { return p; }},
-    {"zb-h2", stage_layout::straight, zb_h2_orders, [](int p, int) { return 2 * p - 1; }},
-    {"paired", stage_layout::straight, paired_orders, [](int p, int) { return 2 * (p / 3) + 2; }},
-    {"zb-v", stage_layout::v, zb_v_orders, [](int p, int) { return p; }},
-    {"v-half", stage_layout::v, v_half_orders, [](int p, int) { return p / 2 + 1; }},
-    {"v-min", stage_layout::v, v_min_orders, [](int p, int) { return (p + 4) / 3; }},
+    {"gpipe", straight_layout, whole, in_turn<gpipe_orders>, [](int, int m, int) { return m; }},
+    {"1f1b", straight_layout, whole, in_turn<one_f_one_b_orders>,
+     [](int p, int, int) { return p; }},
+    {"interleaved", interleaved_layout, whole, in_turn<interleaved_orders>,
+     [](int p, int m, int laps) { return looped_memory(2, p, m, laps); }},
+    {"zb-h1", straight_layout, in_two, in_turn<zb_h1_orders>, [](int p, int, int) { return p; }},
+    {"zb-h2", straight_layout, in_two, in_turn<zb_h2_orders>,
+     [](int p, int, int) { return 2 * p - 1; }},
+    {"paired", straight_layout, in_two, in_turn<paired_orders>,
+     [](int p, int, int) { return 2 * (p / 3) + 2; }},
+    {"zb-v", v_layout, in_two, in_turn<zb_v_orders>, [](int p, int, int) { return p; }},
+    {"v-half", v_layout, in_two, in_turn<v_half_orders>, [](int p, int, int) { return p / 2 + 1; }},
+    {"v-min", v_layout, in_two, in_turn<v_min_orders>, [](int p, int, int) { return (p + 4) / 3; }},
+    {"interleaved-zb", interleaved_layout, in_two, in_turn<interleaved_zb_orders>,
+     [](int p, int m, int laps) { return looped_memory(1, p, m, laps); }},
+    {"dualpipev", v_layout, in_two, dualpipe_v_orders, [](int p, int, int) { return p + 1; }, 0.5},
 };
 
 }  // namespace
 
+int interleaved_round(int ranks, int microbatches) {
+  return microbatches / std::max(1, microbatches / ranks);
+}
+
+bool named_schedule::runs_on(stage_layout given) const {
+  return layout == interleaved_layout ? given.stages_per_rank > 1 && !given.zigzags
+                                      : given == layout;
+}
+
+timed_plan named_schedule::timed_on(const plan_options& options, stage_layout given) const {
+  pipeline model(options, stage_ranks(given, options.ranks));
+  timed_orders timed = simulate(model, orders(model));
+  return {std::move(model), std::move(timed)};
+}
+
 std::optional<usage_error> named_schedule::objection(int ranks, int microbatches) const {
-  const int rounds = interleaved_rounds(ranks, microbatches);
-  if (layout != stage_layout::looped || microbatches % rounds == 0) return {};
+  if (orders == dualpipe_v_orders && microbatches < 2 * ranks)
+    return usage_error(
+        fmt::format("{} needs a microbatch for each of its {} stages", name, 2 * ranks),
+        fmt::format("Give --microbatches {} or more.", 2 * ranks));
+  const int rounds = std::max(1, microbatches / ranks);
+  if (layout != interleaved_layout || microbatches % rounds == 0) return {};
   return usage_error(
       fmt::format("{} needs equal rounds, and {} microbatches on {} ranks make {} unequal ones",
                   name, microbatches, ranks, rounds),

@@ -20,6 +20,9 @@ class random_numbers {
     return least + (most - least) * static_cast<double>(next()) * 0x1p-32;
   }
 
+  /// From 0 to `count` - 1.
+  int below(int count) { return static_cast<int>(uniform(0, count)); }
+
   bool chance(double probability) { return uniform(0, 1) < probability; }
 
   /// Above x with a chance of about 2^-x. A float's bits are its logarithm, to within 0.09.

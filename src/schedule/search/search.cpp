@@ -6,40 +6,79 @@
 #include <optional>
 #include <utility>
 
+#include "schedule/search/dualpipe.hpp"
 #include "schedule/search/greedy.hpp"
 #include "schedule/search/lower_bound.hpp"
 #include "schedule/search/named.hpp"
 #include "schedule/search/starts.hpp"
-#include "schedule/search/tournament.hpp"
+#include "schedule/settle_options.hpp"
 
 namespace twinfold::detail {
 namespace {
 
-struct search_goal {
-  double limit;
-  plan_objective objective;
-};
+/// Whether the named schedule might fit equal stages and be better than `rival`.
+bool is_promising(const named_schedule& named, const pipeline& model, const plan_options& options,
+                  double rival) {
+  const double limit = memory_limit(options);
+  const int stages_per_rank = model.stage_count() / model.ranks();
+  if (named.least_activations(model.ranks(), model.microbatches, stages_per_rank) > limit)
+    return false;
+  const double most = named.most_activations(model.ranks(), model.microbatches, stages_per_rank);
+  return rival == never ||
+         is_below(model.overlap_ratio.value_or(1) *
+                      lower_bound(model, std::min(most, limit), *options.minimize),
+                  rival);
+}
 
 /// The named schedule, unless it does not fit or cannot be better than `rival`.
 std::optional<timed_orders> try_named(const named_schedule& named, const pipeline& model,
-                                      const search_goal& goal, double rival) {
+                                      const plan_options& options, double rival) {
   if (named.objection(model.ranks(), model.microbatches) ||
-      named.least_activations(model.ranks(), model.microbatches) > goal.limit)
-    return {};
-  const double most = named.most_activations(model.ranks(), model.microbatches);
-  if (rival != never &&
-      !is_below(lower_bound(model, std::min(most, goal.limit), goal.objective), rival))
+      (!model.counts_bytes && !is_promising(named, model, options, rival)))
     return {};
   timed_orders timed = simulate(model, named.orders(model));
-  if (!at_most(timed.highest_peak(), goal.limit)) return {};
+  if (!model.fits(timed.highest_peak(), memory_limit(options))) return {};
   return timed;
 }
 
-void enter_first_plans(const search_space& space, const search_goal& goal, tournament_host& host) {
+/// The annealer knows nothing of overlaps.
+bool can_start_search(const named_schedule& named) { return named.orders != dualpipe_v_orders; }
+
+/// Takes a named schedule that is in the range and better, and that the search could not start
+/// from.
+void try_other_named(const plan_options& options, const search_range& range, search_result& found) {
+  for (const named_schedule& named : all_named_schedules())
+    for (const stage_layout layout : range.layouts_of(named)) {
+      if (can_start_search(named) && std::ranges::count(range.layouts(), layout) != 0) continue;
+      const pipeline model(options, stage_ranks(layout, options.ranks));
+      const double rival = found.timed.value(*options.minimize);
+      std::optional<timed_orders> timed = try_named(named, model, options, rival);
+      if (!timed || !is_below(timed->value(*options.minimize), rival)) continue;
+      const double bound = std::min(
+          found.lower_bound, timed->value(*options.minimize) / model.overlap_ratio.value_or(1));
+      found = {{model, std::move(*timed)}, bound};
+    }
+}
+
+}  // namespace
+
+void enter_first_plans(const search_space& space, const plan_options& options,
+                       tournament_host& host) {
+  const pipeline& model = space.model;
   for (const named_schedule& named : all_named_schedules()) {
-    if (!space.model.has_layout(named.layout) || !host.is_open(space)) continue;
-    if (const auto timed = try_named(named, space.model, goal, host.best().plan.value))
-      host.enter({&space, {space.to_lanes(timed->orders), timed->value(goal.objective)}});
+    const auto is_placed = [&](stage_layout layout) {
+      return named.runs_on(layout) && model.has_layout(layout);
+    };
+    const int stages_per_rank = model.stage_count() / model.ranks();
+    if (!host.is_open(space) || !can_start_search(named) ||
+        (model.fuses && named.backward == backward_mode::split) ||
+        !(is_placed({stages_per_rank, true}) || is_placed({stages_per_rank, false})))
+      continue;
+    const auto timed = try_named(named, model, options, host.best().plan.value);
+    if (!timed) continue;
+    lane_orders orders = space.to_lanes(timed->orders);
+    if (model.splits_freely() || space.fits(orders))
+      host.enter({&space, {std::move(orders), timed->value(*options.minimize)}});
   }
   const auto is_within = [&](double gap) {
     return at_most(host.best().plan.value, space.bound * (1 + gap));
@@ -50,44 +89,27 @@ void enter_first_plans(const search_space& space, const search_goal& goal, tourn
   // The limit may lie between those of the named schedules.
   random_numbers random(0);
   if (std::optional<lane_orders> periodic = random_periodic_start(space, random)) {
-    const double value = simulate(space.model, space.to_ops(*periodic)).value(goal.objective);
+    const double value = simulate(model, {space.to_ops(*periodic)}).value(*options.minimize);
     host.enter({&space, {std::move(*periodic), value}});
   }
 }
 
-void try_looped(const plan_options& options, const search_goal& goal, search_result& found) {
-  const pipeline model(options, stage_ranks(stage_layout::looped, options.ranks));
-  for (const named_schedule& named : all_named_schedules()) {
-    if (named.layout != stage_layout::looped) continue;
-    const double rival = found.timed.value(goal.objective);
-    std::optional<timed_orders> timed = try_named(named, model, goal, rival);
-    if (!timed || !is_below(timed->value(goal.objective), rival)) continue;
-    const double bound = std::min(found.lower_bound, timed->value(goal.objective));
-    found = {model, std::move(*timed), bound};
-  }
-}
-
-}  // namespace
-
-search_result search(const plan_options& options, std::span<const stage_layout> layouts,
-                     const context& ctx) {
-  const search_goal goal{options.max_activations.value_or(never),
-                         options.minimize.value_or(plan_objective::makespan)};
+search_result search(const plan_options& options, const search_range& range, const context& ctx) {
   std::vector<search_space> spaces;
-  for (const stage_layout layout : layouts)
-    if (layout != stage_layout::looped)
-      spaces.emplace_back(pipeline(options, stage_ranks(layout, options.ranks)), goal.limit,
-                          goal.objective);
-  if (is_below(spaces.back().bound, spaces.front().bound)) std::ranges::reverse(spaces);
+  for (const stage_layout layout : range.layouts())
+    spaces.emplace_back(pipeline(options, stage_ranks(layout, options.ranks)),
+                        memory_limit(options), *options.minimize);
+  std::ranges::stable_sort(spaces, is_below, &search_space::bound);
 
   tournament_host host(spaces, context_state::of(ctx));
-  for (const search_space& space : spaces) enter_first_plans(space, goal, host);
+  for (const search_space& space : spaces) enter_first_plans(space, options, host);
   host.spend(options.effort);
 
   const search_space& winner = *host.best().space;
-  search_result found{winner.model, simulate(winner.model, winner.to_ops(host.best().plan.orders)),
-                      spaces.front().bound};
-  if (std::ranges::count(layouts, stage_layout::looped) != 0) try_looped(options, goal, found);
+  search_result found{
+      {winner.model, simulate(winner.model, {winner.to_ops(host.best().plan.orders)})},
+      spaces.front().bound};
+  try_other_named(options, range, found);
   return found;
 }
 

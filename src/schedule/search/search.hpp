@@ -1,21 +1,17 @@
 #pragma once
-#include <span>
-
-#include "schedule/model/pipeline.hpp"
-#include "schedule/model/simulator.hpp"
+#include "schedule/model/plan_body.hpp"
+#include "schedule/search/tournament.hpp"
+#include "schedule/search_range.hpp"
 #include "twinfold/core/context.hpp"
 
 namespace twinfold::detail {
 
-struct search_result {
-  pipeline model;
-  timed_orders timed;
-  double lower_bound;  ///< Over all the layouts searched.
-};
+/// The best plan found in `range`. `options` are settled, have no layers, and have a limit of at
+/// least 1.
+search_result search(const plan_options& options, const search_range& range, const context& ctx);
 
-/// The best plan found in any of `layouts`, of which at least one is straight or a V. The looped
-/// one brings only its named schedule. `options` are settled, and have a limit of at least 1.
-search_result search(const plan_options& options, std::span<const stage_layout> layouts,
-                     const context& ctx);
+/// Enters the named schedules that fit `space`, and plans that are as quick to make.
+void enter_first_plans(const search_space& space, const plan_options& options,
+                       tournament_host& host);
 
 }  // namespace twinfold::detail

@@ -4,7 +4,6 @@
 #include <cmath>
 #include <utility>
 
-#include "schedule/search/greedy.hpp"
 #include "schedule/search/slot_grid.hpp"
 
 namespace twinfold::detail {
@@ -20,12 +19,13 @@ struct strides {
 /// Lays one microbatch's path out so that its copies, a period apart, never meet.
 class pattern_builder {
  public:
-  pattern_builder(const search_space& space, int period) : space_(space), period_(period) {}
+  pattern_builder(const search_space& space, int period, int cap)
+      : space_(space), period_(period), cap_(cap) {}
 
   slot_pattern build(const strides& stride) const {
     slot_pattern pattern{.stages = decltype(pattern.stages)(space_.model.stages.size()),
                          .period = period_,
-                         .cap = static_cast<int>(space_.capacity)};
+                         .cap = cap_};
     std::vector<std::vector<int>> taken(space_.model.ranks());
     double wanted = 0;
     int slot = -1;
@@ -75,20 +75,31 @@ class pattern_builder {
 
   const search_space& space_;
   int period_;
+  int cap_;
 };
 
-lane_orders random_greedy_start(const search_space& space, random_numbers& random) {
-  const double root_of_spacing = random.uniform(0.4, 1.6);
-  return greedy_plan(space, {.spacing = root_of_spacing * root_of_spacing * root_of_spacing,
-                             .patience = std::clamp(random.uniform(-0.5, 1.5), 0.0, 1.0),
-                             .least_gap = std::min(random.uniform(0, 1.5), 1.0),
-                             .allowance = random.chance(0.7) ? random.uniform(-1, 0.5) : never,
-                             .hurries_first = random.chance(0.6),
-                             .head_start = random.uniform(-1, 2.5)})
-      .orders;
+/// The forwards of its mean stage that every rank has room for.
+int forwards_held(const search_space& space) {
+  const pipeline& model = space.model;
+  const double stages = model.stage_count() / static_cast<double>(model.ranks());
+  double most = stages * model.microbatches;
+  for (int rank = 0; rank < model.ranks(); ++rank)
+    if (const double held = model.held_by_microbatch(rank); held > 0)
+      most = std::min(most, space.capacities[rank] / (held / stages));
+  return static_cast<int>(most);
 }
 
 }  // namespace
+
+greedy_rule random_greedy_rule(random_numbers& random) {
+  const double root_of_spacing = random.uniform(0.4, 1.6);
+  return {.spacing = root_of_spacing * root_of_spacing * root_of_spacing,
+          .patience = std::clamp(random.uniform(-0.5, 1.5), 0.0, 1.0),
+          .least_gap = std::min(random.uniform(0, 1.5), 1.0),
+          .allowance = random.chance(0.7) ? random.uniform(-1, 0.5) : never,
+          .hurries_first = random.chance(0.6),
+          .head_start = random.uniform(-1, 2.5)};
+}
 
 // A rank's memory is the time that it holds a microbatch, over the period. In a straight placement
 // and in a V alike, that is at most ranks * (down + up) / period microbatches.
@@ -97,7 +108,11 @@ std::optional<lane_orders> random_periodic_start(const search_space& space,
   constexpr int most_tries = 60;
   const int ranks = space.model.ranks();
   const int stages_of_rank = space.model.stage_count() / ranks;
-  const double limit = std::floor(space.capacity) / stages_of_rank;
+  if (space.model.fuses ||
+      !(space.model.has_layout(straight_layout) || space.model.has_layout(v_layout)))
+    return {};
+  const int cap = forwards_held(space);
+  const double limit = static_cast<double>(cap) / stages_of_rank;
   // A long period makes a grid of mostly empty slots, and a plan in which ranks seldom compete.
   const int longest_period = 24 * stages_of_rank;
   double period = std::max(3.0 * stages_of_rank, std::ceil(2 * ranks / limit));
@@ -107,9 +122,12 @@ std::optional<lane_orders> random_periodic_start(const search_space& space,
         std::clamp(slots * (limit - random.uniform(0, 1.5)) / ranks - 2, 0.0, 2.0 * slots);
     const double down = 1 + spare * random.uniform(0.3, 1);
     const strides stride{down, 2 + spare - down, random.uniform(1, 5)};
-    const pattern_builder builder(space, slots);
-    if (const slot_pattern pattern = builder.build(stride); builder.fits(pattern))
-      return space.to_lanes(repeat_pattern(space.model, pattern));
+    const pattern_builder builder(space, slots, cap);
+    if (const slot_pattern pattern = builder.build(stride); builder.fits(pattern)) {
+      lane_orders orders = space.to_lanes(repeat_pattern(space.model, pattern));
+      // Stages of unequal size may still overflow.
+      return space.fits(orders) ? std::optional(std::move(orders)) : std::nullopt;
+    }
     period *= 1.01;
   }
   return {};
@@ -119,7 +137,7 @@ lane_orders random_start(const search_space& space, random_numbers& random) {
   if (random.chance(0.5))
     if (std::optional<lane_orders> periodic = random_periodic_start(space, random))
       return std::move(*periodic);
-  return random_greedy_start(space, random);
+  return greedy_plan(space, random_greedy_rule(random)).orders;
 }
 
 }  // namespace twinfold::detail

@@ -14,7 +14,6 @@
 namespace twinfold::detail {
 namespace {
 
-constexpr double visits_per_effort = 12e6;
 constexpr double most_sweeps_per_op = 1000;  // A small plan has few states, and needs less.
 constexpr double shortest_tournament = 1.0 / 16;
 constexpr double longest_tournament = 16;
@@ -63,6 +62,14 @@ void lower_to(std::atomic<std::size_t>& least, std::size_t value) {
 
 }  // namespace
 
+tournament_host::tournament_host(std::span<const search_space> spaces, context_state& context)
+    : context_(context) {
+  for (const search_space& space : spaces) {
+    spaces_.push_back(&space);
+    lowest_bound_ = std::min(lowest_bound_, space.bound);
+  }
+}
+
 void tournament_host::enter(entrant first) { note(firsts_.emplace_back(std::move(first))); }
 
 void tournament_host::note(const entrant& each) {
@@ -76,6 +83,37 @@ void tournament_host::polish() {
     return heat{.smoothing = widest_smoothing * usual_cost(*best_.space)};
   };
   anneal(best_, sweeps_to_polish, gentle, random, [] { return true; });
+}
+
+void tournament_host::qualify(double effort, std::size_t kept) {
+  constexpr double fewest_sweeps = 8;
+  std::vector<entrant> field = std::move(firsts_);
+  const auto thin_to = [&](std::size_t count) {
+    std::erase_if(field, [&](const entrant& each) { return !is_open(*each.space); });
+    std::ranges::stable_sort(field, {}, [](const entrant& each) { return each.plan.value; });
+    field.resize(std::min(field.size(), count));
+  };
+  double ops = 0;
+  for (const entrant& each : field)
+    ops = std::max(ops, static_cast<double>(each.space->model.op_count()));
+  thin_to(field.size());
+  int rounds = 0;
+  for (std::size_t count = field.size(); count > kept; count /= thinning) ++rounds;
+
+  effort_ = effort;
+  effort_of_round_ = effort / std::max(rounds, 1);
+  const double sweeps = effort_of_round_ * visits_per_effort / ops;
+  thin_to(std::max(kept, static_cast<std::size_t>(sweeps / fewest_sweeps)));
+  for (; field.size() > kept; spent_ += effort_of_round_) {
+    const double each = std::min(sweeps / static_cast<double>(field.size()), 10 * ops);
+    const std::size_t next = std::max(kept, field.size() / thinning);
+    hold_round(field, static_cast<int>(each));
+    thin_to(next);
+  }
+  firsts_ = std::move(field);
+  spaces_.clear();
+  for (const entrant& each : firsts_)
+    if (std::ranges::count(spaces_, each.space) == 0) spaces_.push_back(each.space);
 }
 
 void tournament_host::spend(double effort) {
@@ -93,8 +131,8 @@ void tournament_host::spend(double effort) {
 
 std::vector<const search_space*> tournament_host::open_spaces() const {
   std::vector<const search_space*> open;
-  for (const search_space& space : spaces_)
-    if (is_open(space)) open.push_back(&space);
+  for (const search_space* space : spaces_)
+    if (is_open(*space)) open.push_back(space);
   return open;
 }
 
@@ -159,7 +197,7 @@ void tournament_host::hold_round(std::vector<entrant>& field, int sweeps) {
       report();
       return first_optimal > i;
     });
-    if (!is_below(spaces_.front().bound, each.plan.value)) lower_to(first_optimal, i);
+    if (!is_below(lowest_bound_, each.plan.value)) lower_to(first_optimal, i);
   });
   tasks_begun_ += field.size();
   field.resize(std::min(field.size(), first_optimal + 1));

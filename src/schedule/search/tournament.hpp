@@ -8,6 +8,9 @@
 
 namespace twinfold::detail {
 
+/// The ops that a unit of effort visits.
+inline constexpr double visits_per_effort = 12e6;
+
 /// A plan, and the space that it is for.
 struct entrant {
   const search_space* space = nullptr;
@@ -20,9 +23,7 @@ struct entrant {
 /// the threads have a say in the result.
 class tournament_host {
  public:
-  /// `spaces` have the lowest bound first.
-  tournament_host(std::span<const search_space> spaces, context_state& context)
-      : spaces_(spaces), context_(context) {}
+  tournament_host(std::span<const search_space> spaces, context_state& context);
 
   const entrant& best() const { return best_; }
 
@@ -31,6 +32,9 @@ class tournament_host {
 
   /// Adds a plan that every tournament can start from.
   void enter(entrant first);
+
+  /// Successive halving over the first plans, until at most `kept` spaces go on.
+  void qualify(double effort, std::size_t kept);
 
   /// Any effort above 0 pays for a few sweeps over the best plan.
   void spend(double effort);
@@ -43,7 +47,8 @@ class tournament_host {
   void hold_tournament(double effort);
   void hold_round(std::vector<entrant>& field, int sweeps);
 
-  std::span<const search_space> spaces_;
+  std::vector<const search_space*> spaces_;
+  double lowest_bound_ = never;
   context_state& context_;
   std::vector<entrant> firsts_;
   entrant best_;

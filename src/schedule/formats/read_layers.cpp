@@ -1,0 +1,180 @@
+// The table of layers goes through the reader of all tables, so it may be saved in any of its ways.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
+
+#include "core/text.hpp"
+#include "schedule/model/layer_stack.hpp"
+#include "schedule/settle_options.hpp"
+#include "twinfold/mapreduce/run.hpp"
+
+namespace twinfold::detail {
+namespace {
+
+/// The columns of numbers. The times follow `count`, and the sizes start at `activation`.
+constexpr std::array<std::string_view, 9> figure_names = {
+    "count", "forward", "backward_input", "backward_weight", "activation",
+    "kept",  "input",   "weights",        "workspace"};
+constexpr std::size_t first_size = 4;
+constexpr bool is_needed(std::size_t figure) { return figure >= 1 && figure <= first_size; }
+
+constexpr double blank = -1;
+using layer_figures = std::array<double, figure_names.size()>;
+
+/// Nothing for a cell that is no number, or one below 0.
+std::optional<double> amount_in(const number& cell) {
+  const fixed_point& exact = fixed_point_of(cell);
+  if (exact.scale >= fixed_point::too_long || exact.units() < 0) return {};
+  const std::string text = fmt::format("{}e{}", exact.units(), exact.scale);
+  double value = 0;
+  const auto failure = std::from_chars(text.data(), text.data() + text.size(), value).ec;
+  return failure == std::errc{} ? std::optional(value) : std::nullopt;
+}
+
+std::string_view without_spaces(std::string_view text) {
+  text.remove_prefix(std::min(text.find_first_not_of(" \t"), text.size()));
+  return text.substr(0, text.find_last_not_of(" \t") + 1);
+}
+
+std::optional<double> size_with_unit(std::string_view cell) {
+  std::string text(without_spaces(cell));
+  // `parse_size` takes no 0, with or without a unit.
+  const std::string unit = text.substr(std::min(text.find_first_not_of("0."), text.size()));
+  if (text.starts_with('0') && unit.find_first_of("123456789") == std::string::npos &&
+      parse_size('1' + unit))
+    return 0;
+  // A comma before three digits might part thousands, and any other is a decimal mark.
+  const std::size_t comma = text.find(',');
+  if (comma != std::string::npos && text.find_first_not_of("0123456789", comma + 1) != comma + 4)
+    text[comma] = '.';
+  const std::optional<std::size_t> size = parse_size(text);
+  return size ? std::optional(static_cast<double>(*size)) : std::nullopt;
+}
+
+/// Its rows have the name, where the table has one, and then the figures that it has.
+struct layer_reader {
+  using output = keyed<bytes, layer_figures>;
+
+  void map(row cells, auto& emit) const {
+    const bytes name = has_name ? bytes(without_spaces(cells[0])) : bytes("layer");
+    if (fold_case(name) == "total")
+      return emit.fail(name, "this row is a total, and not a layer", "Remove it.");
+    layer_figures figures{};
+    for (std::size_t i = 0, present = 0; i < figures.size(); ++i) {
+      figures[i] = blank;
+      if (!has_figure[i]) continue;
+      const number cell = cells.number(present);
+      const bytes text = cells[(has_name ? 1 : 0) + present++];
+      if (cell.is_missing() && !is_needed(i)) continue;
+      std::optional<double> amount = amount_in(cell);
+      if (!amount && i >= first_size) amount = size_with_unit(text);
+      if (!amount || !is_in_range(i, *amount))
+        return emit.fail(
+            text, fmt::format("{} cannot be {}", figure_names[i], quote_for_message(text)).c_str(),
+            remedy_for(i));
+      figures[i] = *amount;
+    }
+    emit(name, figures);
+  }
+
+  static bool is_in_range(std::size_t figure, double amount) {
+    if (figure == 0) return amount >= 1 && amount <= most_layers && amount == std::floor(amount);
+    return amount <= (figure < first_size ? highest_cost : static_cast<double>(largest_size));
+  }
+
+  static const char* remedy_for(std::size_t figure) {
+    return figure == 0           ? "Give it a whole number from 1 to 1024."
+           : figure < first_size ? "Give it a time from 0, with no unit."
+                                 : "Give it bytes from 0 to 1T, like 4096 or 1.5G.";
+  }
+
+  bool has_name = false;
+  std::array<bool, figure_names.size()> has_figure{};
+};
+
+/// "Backward input" is "backward_input".
+std::string column_key(std::string_view header) {
+  if (header.starts_with('#')) header.remove_prefix(1);
+  std::string key = fold_case(without_spaces(header));
+  std::ranges::replace_if(
+      key, [](char letter) { return letter == ' ' || letter == '-'; }, '_');
+  return key;
+}
+
+class layer_columns {
+ public:
+  layer_columns(const table_input& table, const std::string& file) : file_(file) {
+    for (const std::string& header : table.columns()) keys_.push_back(column_key(header));
+  }
+
+  std::optional<std::size_t> find(std::string_view name, bool is_required) const {
+    if (std::ranges::count(keys_, name) > 1)
+      throw input_error({file_}, fmt::format("two columns are named \"{}\"", name),
+                        "Keep only one.");
+    if (const auto found = std::ranges::find(keys_, name); found != keys_.end())
+      return found - keys_.begin();
+    // Other columns are passed over, but a misspelt one would leave memory uncounted.
+    for (const std::string& key : keys_)
+      if (key.starts_with(name.substr(0, 4)) && std::ranges::count(figure_names, key) == 0)
+        throw input_error(
+            {file_}, fmt::format("it has a column {}, but no \"{}\"", quote_for_message(key), name),
+            fmt::format("Name it \"{}\", or something unlike that.", name));
+    if (!is_required) return {};
+    throw input_error({file_}, fmt::format("it has no column \"{}\"", name),
+                      "Give it a header with at least name, forward, backward_input, "
+                      "backward_weight and activation.");
+  }
+
+ private:
+  const std::string& file_;
+  std::vector<std::string> keys_;
+};
+
+layer_kind kind_of_row(std::string_view name, const layer_figures& figures) {
+  const auto size = [&](std::size_t i) {
+    return static_cast<std::uint64_t>(std::ceil(std::max(figures[first_size + i], 0.0)));
+  };
+  return {.name = std::string(name),
+          .count = figures[0] == blank ? 1 : static_cast<int>(figures[0]),
+          .forward = figures[1],
+          .backward_input = figures[2],
+          .backward_weight = figures[3],
+          .activation = size(0),
+          .kept = size(figures[first_size + 1] == blank ? 0 : 1),
+          .input = size(2),
+          .weights = size(3),
+          .workspace = size(4)};
+}
+
+}  // namespace
+}  // namespace twinfold::detail
+
+namespace twinfold {
+
+std::vector<layer_kind> read_layers(const source& file) {
+  const table_input table = rows(file);
+  const detail::layer_columns columns(table, file.name());
+  detail::layer_reader reader;
+  std::vector<std::size_t> figures;
+  for (std::size_t i = 0; i < detail::figure_names.size(); ++i)
+    if (const auto place = columns.find(detail::figure_names[i], detail::is_needed(i))) {
+      reader.has_figure[i] = true;
+      figures.push_back(*place);
+    }
+  std::vector<std::size_t> texts;
+  if (const auto place = columns.find("name", false)) texts.push_back(*place);
+  reader.has_name = !texts.empty();
+
+  std::vector<layer_kind> layers;
+  const context one_core({.device = device::cpu, .threads = 1});
+  for (const auto& [name, found] : run(reader, table.select(texts, figures), one_core))
+    layers.push_back(detail::kind_of_row(name, found));
+  if (layers.empty())
+    throw input_error({file.name()}, "it has no layers", "Add a row for each kind of layer.");
+  return layers;
+}
+
+}  // namespace twinfold
