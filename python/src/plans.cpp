@@ -1,36 +1,109 @@
 #include "bindings.hpp"
+#include "core/text.hpp"
+#include "schedule/formats/layer_size.hpp"
 #include "twinfold/schedule/comparison.hpp"
 
 namespace twinfold::python {
 namespace {
 
-plan_options options_in(const keywords& given) {
+/// Bytes as a number, or as text like "1.5G".
+std::optional<std::uint64_t> bytes_in(const nb::dict& given, const char* name) {
+  if (!given.contains(name) || given[name].is_none()) return {};
+  const nb::object value = given[name];
+  const auto size = detail::parse_layer_size(nb::str(value).c_str());
+  if (!size) throw_bad_option(name, value, "bytes, like 4096 or '1.5G'");
+  return size;
+}
+
+layer_kind layer_in(const nb::dict& row) {
+  const keywords given(row);
+  layer_kind kind{given.get<std::string>("name", "layer")};
+  try {
+    given.read("count", kind.count);
+    given.read("forward", kind.forward);
+    given.read("backward_input", kind.backward_input);
+    given.read("backward_weight", kind.backward_weight);
+    kind.activation = bytes_in(row, "activation").value_or(0);
+    kind.kept = bytes_in(row, "kept");
+    kind.input = bytes_in(row, "input").value_or(0);
+    kind.weights = bytes_in(row, "weights").value_or(0);
+    kind.workspace = bytes_in(row, "workspace").value_or(0);
+  } catch (const usage_error& fault) {
+    throw usage_error("layer " + detail::quote_for_message(kind.name) + ": " + fault.cause(),
+                      fault.remedy());
+  }
+  return kind;
+}
+
+/// From a path as bytes, or a list of dicts.
+std::vector<layer_kind> layers_in(nb::handle given) {
+  if (nb::isinstance<nb::bytes>(given))
+    return without_gil([origin = source_of(given)] { return read_layers(origin); });
+  std::vector<layer_kind> layers;
+  for (const nb::handle row : given) layers.push_back(layer_in(nb::cast<nb::dict>(row)));
+  return layers;
+}
+
+void read_layer_options(const nb::dict& keywords_given, plan_options& options) {
+  const keywords given(keywords_given);
+  if (keywords_given.contains("layers")) options.layers = layers_in(keywords_given["layers"]);
+  options.memory = bytes_in(keywords_given, "memory");
+  given.read("cut", options.cut);
+  given.choose<recompute_mode>("recompute",
+                               {{"auto", recompute_mode::automatic},
+                                {"none", recompute_mode::none},
+                                {"all", recompute_mode::all}},
+                               options.recompute);
+  given.read("recompute_by_stage", options.recompute_by_stage);
+  given.choose<plan_trainer>("trainer",
+                             {{"any", plan_trainer::any},
+                              {"torchtitan", plan_trainer::torchtitan},
+                              {"megatron", plan_trainer::megatron}},
+                             options.trainer);
+}
+
+plan_options options_in(const nb::dict& keywords_given) {
+  const keywords given(keywords_given);
   plan_options options;
   given.read("ranks", options.ranks);
   given.read("microbatches", options.microbatches);
   given.read("forward", options.forward);
   given.read("backward_input", options.backward_input);
   given.read("backward_weight", options.backward_weight);
-  given.read("comm", options.comm);
+  if (keywords_given.contains("comm") && nb::isinstance<nb::list>(keywords_given["comm"]))
+    given.read("comm", options.link_comm);
+  else
+    given.read("comm", options.comm);
+  given.read("overlapped", options.overlapped);
   given.read("kept_for_weight", options.kept_for_weight);
   given.read("max_activations", options.max_activations);
   given.read("schedule", options.schedule);
-  given.choose<placement>(
-      "placement",
-      {{"any", placement::any}, {"straight", placement::straight}, {"v", placement::v}},
-      options.placement);
+  given.choose<placement>("placement",
+                          {{"any", placement::any},
+                           {"straight", placement::straight},
+                           {"v", placement::v},
+                           {"looped", placement::looped},
+                           {"zigzag", placement::zigzag}},
+                          options.placement);
+  given.read("stages_per_rank", options.stages_per_rank);
+  given.choose<backward_mode>("backward",
+                              {{"split", backward_mode::split}, {"fused", backward_mode::fused}},
+                              options.backward);
   given.choose<plan_objective>(
       "minimize", {{"makespan", plan_objective::makespan}, {"span", plan_objective::span}},
       options.minimize);
   given.read("effort", options.effort);
+  read_layer_options(keywords_given, options);
   return options;
 }
 
 template <auto Search>
-auto search(nb::dict keywords_given) {
-  const keywords given(std::move(keywords_given));
-  return without_gil(
-      [options = options_in(given), ctx = given.make_context()] { return Search(options, ctx); });
+auto search(const nb::dict& given) {
+  nb::dict running;  // Without `memory`, which here is a rank's and not this process's.
+  running["threads"] = given["threads"];
+  return without_gil([options = options_in(given), ctx = keywords(running).make_context()] {
+    return Search(options, ctx);
+  });
 }
 
 plan_format format_named(const nb::str& name) {
@@ -42,7 +115,9 @@ plan_format format_named(const nb::str& name) {
                                        {"json", plan_format::json},
                                        {"svg", plan_format::svg},
                                        {"trace", plan_format::trace},
-                                       {"torch", plan_format::torch}},
+                                       {"torch", plan_format::torch},
+                                       {"torchtitan", plan_format::torchtitan},
+                                       {"megatron", plan_format::megatron}},
                                       chosen);
   return chosen;
 }
@@ -75,8 +150,14 @@ nb::list rows_of(const plan_comparison& comparison) {
   nb::list rows;
   for (const compared_plan& row : comparison.rows)
     rows.append(nb::make_tuple(row.schedule, row.placement, row.obstacle, row.makespan, row.span,
-                               row.bubble, row.peak_activations, row.fits));
+                               row.bubble, row.peak_activations, row.fits, row.peak_memory, row.misfit));
   return rows;
+}
+
+nb::object baseline_of(const pipeline_plan& made) {
+  const std::optional<even_cut_baseline>& even = made.baseline();
+  if (!even) return nb::none();
+  return nb::make_tuple(even->schedule, even->cut, even->recompute, even->time, even->gain);
 }
 
 }  // namespace
@@ -92,6 +173,15 @@ void bind_plans(nb::module_& module) {
       .def("span", &pipeline_plan::span)
       .def("bubble", &pipeline_plan::bubble)
       .def("peak_activations", &pipeline_plan::peak_activations)
+      .def("cut", &pipeline_plan::cut)
+      .def("recompute", &pipeline_plan::recompute)
+      .def("peak_memory", &pipeline_plan::peak_memory)
+      .def("baseline", baseline_of)
+      .def("write_torchtitan",
+           [](const pipeline_plan& made, const nb::bytes& path) {
+             without_gil([&, file = std::string(view_of(path))] { made.write_torchtitan(file); });
+           })
+      .def("bound_range", &pipeline_plan::bound_range)
       .def("lower_bound", &pipeline_plan::lower_bound)
       .def("gap", &pipeline_plan::gap);
   bind_writable<plan_comparison>(module, "Comparison")
@@ -100,9 +190,9 @@ void bind_plans(nb::module_& module) {
 
   module.def("plan", search<plan>);
   module.def("compare_plans", search<compare_plans>);
-  module.def("check_plan", [](nb::handle file, nb::dict given) {
+  module.def("check_plan", [](nb::handle file, const nb::dict& given) {
     return without_gil(
-        [origin = source_of(file), options = options_in(keywords(std::move(given)))] {
+        [origin = source_of(file), options = options_in(given)] {
           return check_plan(origin, options);
         });
   });

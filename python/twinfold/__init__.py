@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from ._estimators import TreeClassifier, TreeRegressor
     from ._plans import (
         ComparedPlan,
+        EvenCutBaseline,
         Op,
         Plan,
         PlanComparison,
@@ -43,6 +44,7 @@ __all__ = [
     "DeviceError",
     "Devices",
     "Error",
+    "EvenCutBaseline",
     "Gpu",
     "InputError",
     "InputWarning",

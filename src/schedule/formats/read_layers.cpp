@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "core/text.hpp"
+#include "schedule/formats/layer_size.hpp"
 #include "schedule/model/layer_stack.hpp"
 #include "schedule/settle_options.hpp"
 #include "twinfold/mapreduce/run.hpp"
@@ -39,21 +40,6 @@ std::string_view without_spaces(std::string_view text) {
   return text.substr(0, text.find_last_not_of(" \t") + 1);
 }
 
-std::optional<double> size_with_unit(std::string_view cell) {
-  std::string text(without_spaces(cell));
-  // `parse_size` takes no 0, with or without a unit.
-  const std::string unit = text.substr(std::min(text.find_first_not_of("0."), text.size()));
-  if (text.starts_with('0') && unit.find_first_of("123456789") == std::string::npos &&
-      parse_size('1' + unit))
-    return 0;
-  // A comma before three digits might part thousands, and any other is a decimal mark.
-  const std::size_t comma = text.find(',');
-  if (comma != std::string::npos && text.find_first_not_of("0123456789", comma + 1) != comma + 4)
-    text[comma] = '.';
-  const std::optional<std::size_t> size = parse_size(text);
-  return size ? std::optional(static_cast<double>(*size)) : std::nullopt;
-}
-
 /// Its rows have the name, where the table has one, and then the figures that it has.
 struct layer_reader {
   using output = keyed<bytes, layer_figures>;
@@ -70,7 +56,7 @@ struct layer_reader {
       const bytes text = cells[(has_name ? 1 : 0) + present++];
       if (cell.is_missing() && !is_needed(i)) continue;
       std::optional<double> amount = amount_in(cell);
-      if (!amount && i >= first_size) amount = size_with_unit(text);
+      if (!amount && i >= first_size) amount = parse_layer_size(without_spaces(text));
       if (!amount || !is_in_range(i, *amount))
         return emit.fail(
             text, fmt::format("{} cannot be {}", figure_names[i], quote_for_message(text)).c_str(),
