@@ -98,8 +98,9 @@ bench-jobs-%: configure  # With cpu or gpu.
 	$(BUILD)/bench/jobs/twinfold_grouping $* $(BUILD)/words.txt
 
 bench-plan: configure
-	cmake --build --preset $(PRESET) --target twinfold_plan
+	cmake --build --preset $(PRESET) --target twinfold_plan twinfold_plan_layers
 	$(BUILD)/bench/twinfold_plan
+	$(BUILD)/bench/twinfold_plan_layers
 
 # XGBoost's wheels for the two devices cannot share an environment.
 bench-trees-%: module  # With cpu or gpu.
@@ -110,7 +111,8 @@ bench-trees-%: module  # With cpu or gpu.
 # Apart from `test`, since PyTorch takes gigabytes.
 test-pytorch: module
 	scripts/python-environment build/venv-pytorch examples/pytorch/requirements.txt
-	build/venv-pytorch/bin/python examples/pytorch/train.py --twinfold $(BUILD)/twinfold
+	$(WITH_MODULE) build/venv-pytorch/bin/python examples/pytorch/train.py
+	$(WITH_MODULE) build/venv-pytorch/bin/python examples/pytorch/check_memory.py --device cpu
 	scripts/python-environment build/venv-pytorch tests/requirements.txt
 	TWINFOLD_BUILD=$(BUILD) build/venv-pytorch/bin/python -m pytest -q tests/python tests/docs -k torch
 

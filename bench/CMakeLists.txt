@@ -7,6 +7,11 @@ add_bench_tool(generate)
 add_bench_tool(plan)
 target_compile_definitions(twinfold_plan PRIVATE
   ZERO_BUBBLE_CSV="${PROJECT_SOURCE_DIR}/tests/schedule/data/zero_bubble.csv")
+add_bench_tool(plan_layers)
+target_sources(twinfold_plan_layers PRIVATE
+  ../tests/schedule/exhaustive_cuts.cpp
+  ../tests/schedule/layer_reference.cpp)
+target_include_directories(twinfold_plan_layers PRIVATE ../tests)
 if(TWINFOLD_HAS_CUDA)
   add_bench_tool(feed CUDA::cudart_static)
   # For tensors.py, beside CuPy, whose CUDA runtime must not be taken for this one's.

@@ -1,4 +1,5 @@
-"""Repeat and segmented sum with gradients. Each is the other's backward, to any order."""
+"""Repeat and segmented sum with gradients, each the other's backward to any order, and the
+profiler for pipeline plans."""
 
 from typing import Any
 
@@ -8,8 +9,9 @@ from torch import Tensor
 from . import _segments
 from ._arrays import library_of
 from ._segment_arguments import indices
+from ._torch_profile import profile
 
-__all__ = ["repeat", "segmented_sum"]
+__all__ = ["profile", "repeat", "segmented_sum"]
 
 
 class _Repeat(torch.autograd.Function):

@@ -5,6 +5,7 @@ target_sources(twinfold PRIVATE
   comparison.cpp
   cuts/cut_bound.cpp
   cuts/estimate.cpp
+  cuts/exact_search.cpp
   cuts/layer_search.cpp
   cuts/named_cuts.cpp
   cuts/partitions.cpp
@@ -27,6 +28,7 @@ target_sources(twinfold PRIVATE
   model/timeline.cpp
   plan.cpp
   search/annealer.cpp
+  search/branch_and_bound.cpp
   search/dualpipe.cpp
   search/greedy.cpp
   search/lower_bound.cpp

@@ -2,6 +2,7 @@
 //  1. Local search on an estimate proposes some for each layout. A small model proposes all it has.
 //  2. Local search on list scheduling mends what the estimate misjudged in the best of those.
 //  3. The annealer's tournaments, in which the partitions compete, find the order of the ops.
+//  4. For a small model, branch and bound tries all that is left.
 #include "schedule/cuts/layer_search.hpp"
 
 #include <algorithm>
@@ -10,8 +11,8 @@
 
 #include "schedule/cuts/cut_bound.hpp"
 #include "schedule/cuts/estimate.hpp"
+#include "schedule/cuts/exact_search.hpp"
 #include "schedule/cuts/named_cuts.hpp"
-#include "schedule/search/lower_bound.hpp"
 #include "schedule/search/starts.hpp"
 #include "schedule/settle_options.hpp"
 
@@ -47,7 +48,9 @@ class layer_searcher {
   search_result run() {
     try_named_schedules();
     search_result found{options_.trainer == plan_trainer::megatron ? best_named() : best_of_all()};
-    found.lower_bound = bound_up_to(value_of(found) / found.model.overlap_ratio.value_or(1));
+    drop_needless_recomputation(found);
+    const double enough = value_of(found) / found.model.overlap_ratio.value_or(1);
+    found.lower_bound = std::max(bound_up_to(enough), std::min(bound_of_each_partition_, enough));
     found.baseline = baseline_for(value_of(found));
     return found;
   }
@@ -102,6 +105,8 @@ class layer_searcher {
     if (!is_enumerable()) mend(proposals);
 
     timed_plan found = hold_tournaments(proposals);
+    if (is_enumerable())
+      bound_of_each_partition_ = search_all_partitions(partitions_, range_.layouts(), found);
     if (is_below(rival, value_of(found)))
       return time_named(stack_, *named->named, named->best.parts);
     return found;
@@ -114,14 +119,9 @@ class layer_searcher {
     return ops <= most_ops_to_enumerate;
   }
 
-  /// By rank, the memory that any plan needs.
-  static std::vector<double> least_peaks(const pipeline& model) {
-    std::vector<double> peaks = model.fixed_memory;
-    for (int rank = 0; rank < model.ranks(); ++rank) peaks[rank] += model.least_capacity(rank);
-    return peaks;
+  bool fits(const pipeline& model) const {
+    return std::ranges::max(least_peaks(model, model.fuses)) <= limit_;
   }
-
-  bool fits(const pipeline& model) const { return std::ranges::max(least_peaks(model)) <= limit_; }
 
   static partition fused(partition parts) {
     parts.fuses = true;
@@ -185,7 +185,7 @@ class layer_searcher {
   partition smallest_partition() const {
     costed_partition best;
     const auto offer = [&](const partition& parts) {
-      const double peak = std::ranges::max(least_peaks(stack_.model_of(fused(parts))));
+      const double peak = std::ranges::max(least_peaks(stack_.model_of(parts), true));
       if (peak < best.cost) best = {parts, peak};
     };
     for (const stage_layout layout : range_.layouts()) {
@@ -197,7 +197,7 @@ class layer_searcher {
       pipeline model = stack_.model_of(lean);
       const auto cost = [&](const partition& parts) {
         stack_.fill(parts, model);
-        return soft_maximum(least_peaks(model));
+        return soft_maximum(least_peaks(model, true));
       };
       random_numbers random(0);
       offer(lean);
@@ -289,20 +289,24 @@ class layer_searcher {
   }
 
   double bound_up_to(double enough) const {
-    double bound = enough;
-    for (const stage_layout layout : range_.layouts()) {
-      const double own = bound_over_cuts(partitions_, layout, bound);
-      if (!is_enumerable()) {
-        bound = own;
-        continue;
-      }
-      partitions_.for_each(layout, [&](const partition& parts) {
-        if (bound > own && fits(stack_.model_of(fused(parts))))
-          bound = std::clamp(lower_bound(stack_.model_of(parts), limit_, *options_.minimize), own,
-                             bound);
-      });
+    for (const stage_layout layout : range_.layouts())
+      enough = bound_over_cuts(partitions_, layout, enough);
+    return enough;
+  }
+
+  /// A rank with time to spare may have been left recomputing for nothing.
+  void drop_needless_recomputation(timed_plan& found) const {
+    if (!partitions_.recomputes_by_stage()) return;
+    partition& parts = *found.parts;
+    for (int s = found.model.stage_count() - 1; s >= 0; --s) {
+      if (!parts.recompute[s]) continue;
+      parts.recompute[s] = false;
+      stack_.fill(parts, found.model);
+      const int rank = found.model.stages[s].rank;
+      parts.recompute[s] = peak_of(found.model, rank, found.timed.orders[rank]) > limit_;
     }
-    return bound;
+    stack_.fill(parts, found.model);
+    found.timed = simulate(found.model, std::move(found.timed));
   }
 
   const plan_options& options_;
@@ -312,6 +316,7 @@ class layer_searcher {
   context_state& context_;
   double limit_;
   std::vector<named_trial> trials_;
+  double bound_of_each_partition_ = 0;  // Known only for a small model.
 };
 
 }  // namespace

@@ -64,6 +64,13 @@ void visit_cuts(partition& parts, std::size_t s, int left, const std::function<v
 
 }  // namespace
 
+std::vector<double> least_peaks(pipeline model, bool fuses) {
+  model.fuses = fuses;
+  std::vector<double> peaks = model.fixed_memory;
+  for (int rank = 0; rank < model.ranks(); ++rank) peaks[rank] += model.least_capacity(rank);
+  return peaks;
+}
+
 partition_range::partition_range(const layer_stack& stack, context_state& context)
     : stack_(stack),
       context_(context),

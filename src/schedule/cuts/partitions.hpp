@@ -17,6 +17,9 @@ struct costed_partition {
   double cost = never;
 };
 
+/// By rank, the memory that any plan needs, with whole backwards or with split ones.
+std::vector<double> least_peaks(pipeline model, bool fuses);
+
 class partition_range {
  public:
   partition_range(const layer_stack& stack, context_state& context);

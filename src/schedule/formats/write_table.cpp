@@ -92,9 +92,10 @@ void write_figures(const plan_body& plan, text_sink& out) {
   line("costs", costs_text(plan.options));
   if (plan.parts) {
     const bool splits = std::ranges::count(kinds_in(plan), op_kind::backward_input) != 0;
+    const bool fuses = std::ranges::count(kinds_in(plan), op_kind::backward) != 0;
     line("cut", fmt::format("{}", fmt::join(plan.parts->cut, ",")));
     line("recompute", recompute_text(plan.parts->recompute));
-    line("backward", splits ? "split" : "fused");
+    line("backward", splits && fuses ? "split and fused" : splits ? "split" : "fused");
   }
   line("bubble", fmt::format("{:.4f}", plan.timed.bubble));
   line("makespan", figure(plan.timed.makespan));
