@@ -2,6 +2,8 @@
 
 It plans a transformer in several ways, and runs each rank's ops in turn on one device, with
 PyTorch's own backward functions and nothing sent. It fails if a peak is off by more than 10%.
+A split backward's first stage may be lower by more: PyTorch leaves all its work to the weight
+gradient, and so never holds what the input gradient would keep.
 """
 
 import argparse
@@ -19,7 +21,7 @@ from twinfold._torch_memory import memory_use
 from twinfold._torch_microbatch import Microbatch
 
 SHAPES = {
-    "cpu": Shape(blocks=22, width=64, vocabulary=1024, tokens=128, dtype=torch.float32),
+    "cpu": Shape(blocks=14, width=64, vocabulary=1024, tokens=64, dtype=torch.float32),
     "cuda": Shape(blocks=22, width=1024, vocabulary=16384, tokens=2048, dtype=torch.bfloat16),
 }
 RANKS = 4
@@ -67,6 +69,7 @@ def main() -> None:
     parser.add_argument("--device", choices=list(SHAPES), default="cuda")
     device = parser.parse_args().device
 
+    torch.set_num_threads(1)
     layers = make_layers(SHAPES[device])
     tokens, labels = make_batch(SHAPES[device], 2, device)
     table = twinfold.torch.profile(
@@ -81,15 +84,17 @@ def main() -> None:
             tokens.device,
         ).peak
 
-    print(f"{'plan':20}{'rank':>4}{'predicted':>14}{'measured':>14}{'off by':>9}")
+    print(f"{'plan':20}{'rank':>4}{'predicted':>16}{'measured':>16}{'off by':>9}")
     errors = []
     for name, options in PLANS.items():
         plan = twinfold.plan(RANKS, MICROBATCHES, layers=table, **options)
         for rank, predicted in enumerate(plan.peak_memory):
             measured = measured_peak(plan, rank)
-            errors.append(measured / predicted - 1)
-            print(f"{name:20}{rank:4}{predicted:14,}{measured:14,}{errors[-1]:+9.1%}", flush=True)
-    if max(map(abs, errors)) > TOLERANCE:
+            error = measured / predicted - 1
+            print(f"{name:20}{rank:4}{predicted:16,}{measured:16,}{error:+9.1%}", flush=True)
+            splits_first_stage = any(op[:2] == ("backward_input", 0) for op in plan.ops(rank))
+            errors.append(error if splits_first_stage else abs(error))
+    if max(errors) > TOLERANCE:
         raise SystemExit(f"a peak is off by more than {TOLERANCE:.0%}")
 
 

@@ -150,7 +150,8 @@ nb::list rows_of(const plan_comparison& comparison) {
   nb::list rows;
   for (const compared_plan& row : comparison.rows)
     rows.append(nb::make_tuple(row.schedule, row.placement, row.obstacle, row.makespan, row.span,
-                               row.bubble, row.peak_activations, row.fits, row.peak_memory, row.misfit));
+                               row.bubble, row.peak_activations, row.fits, row.peak_memory,
+                               row.misfit));
   return rows;
 }
 
@@ -191,10 +192,9 @@ void bind_plans(nb::module_& module) {
   module.def("plan", search<plan>);
   module.def("compare_plans", search<compare_plans>);
   module.def("check_plan", [](nb::handle file, const nb::dict& given) {
-    return without_gil(
-        [origin = source_of(file), options = options_in(given)] {
-          return check_plan(origin, options);
-        });
+    return without_gil([origin = source_of(file), options = options_in(given)] {
+      return check_plan(origin, options);
+    });
   });
   module.def("named_schedules", named_schedules);
 }

@@ -1,6 +1,7 @@
 """What a piece of work takes from PyTorch's allocator."""
 
 import itertools
+import os
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ def memory_use(work: Callable[[], object], device: torch.device) -> MemoryUse:
     """On the CPU, memory that is freed counts only if it was allocated in a call of this too."""
     if device.type == "cpu":
         # Its allocator keeps no totals, and reports to the profiler alone.
+        os.environ.setdefault("KINETO_LOG_LEVEL", "6")  # Or it announces each start and stop.
         with torch.autograd.profiler.profile(profile_memory=True) as profiler:
             work()
         assert profiler.kineto_results is not None

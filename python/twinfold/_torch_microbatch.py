@@ -6,7 +6,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from ._torch_recompute import as_inputs, run_layer
+from ._torch_layers import as_inputs, without_views
+from ._torch_recompute import run_layer
 
 Loss = Callable[[Any], Tensor]
 
@@ -47,8 +48,7 @@ class Microbatch:
         self._gradients = [torch.ones_like(each) for each in self._roots]
         # With no input to differentiate, as on a first stage, all is left to the weight gradient.
         if self._leaves and self._roots:
-            # PyTorch detaches the roots in place, which it cannot do to a view.
-            self._roots = [each.clone() if each._is_view() else each for each in self._roots]
+            self._roots = without_views(self._roots)
             _, self._parameter_groups = self._halves.stage_backward_input(
                 self._roots, self._gradients, self._leaves, self._module.parameters()
             )

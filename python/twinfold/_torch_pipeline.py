@@ -13,7 +13,8 @@ from torch import Tensor, distributed, nn
 from torch.distributed.pipelining import PipelineStage, schedules
 
 from ._errors import wrong
-from ._torch_recompute import as_inputs, run_layer
+from ._torch_layers import as_inputs, without_views
+from ._torch_recompute import run_layer
 
 if TYPE_CHECKING:
     from ._plans import Plan
@@ -33,7 +34,8 @@ class StageModule(nn.Module):
         outputs: Any = inputs
         for name in self._names:
             outputs = run_layer(self.get_submodule(name), as_inputs(outputs), self.recomputes)
-        return outputs
+        sent = without_views(as_inputs(outputs))
+        return sent[0] if isinstance(outputs, Tensor) else tuple(sent)
 
 
 def _stages_of(plan: Plan, rank: int) -> list[int]:

@@ -10,9 +10,9 @@ import torch
 from torch import Tensor, nn
 
 from ._errors import wrong, wrong_type
+from ._torch_layers import as_inputs
 from ._torch_memory import memory_use
 from ._torch_microbatch import Loss, Microbatch
-from ._torch_recompute import as_inputs
 
 _SPLIT = ("forward", "backward_input", "backward_weight")
 _FUSED = ("forward", "backward")
@@ -25,7 +25,10 @@ def _bytes_of(tensors: Iterable[Tensor]) -> int:
 def _likeness(layer: nn.Module, inputs: tuple[Tensor, ...]) -> object:
     """Equal for layers that cost the same: in their classes, settings and tensors' shapes."""
     settings = [
-        (type(part), [item for item in vars(part).items() if isinstance(item[1], int | float | str)])
+        (
+            type(part),
+            [item for item in vars(part).items() if isinstance(item[1], int | float | str)],
+        )
         for part in layer.modules()
     ]
     tensors = [*inputs, *layer.parameters(), *layer.buffers()]

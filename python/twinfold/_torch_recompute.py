@@ -81,8 +81,3 @@ def run_layer(layer: nn.Module, inputs: tuple[Tensor, ...], recomputes: bool) ->
     checkpoint = _Checkpoint(layer, inputs)
     with saved_tensors_hooks(checkpoint.pack, checkpoint.unpack):
         return layer(*inputs)
-
-
-def as_inputs(outputs: Tensor | tuple[Tensor, ...] | list[Tensor]) -> tuple[Tensor, ...]:
-    """A layer that returns several tensors gives the next that many arguments."""
-    return tuple(outputs) if isinstance(outputs, tuple | list) else (outputs,)

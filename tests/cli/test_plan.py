@@ -12,6 +12,7 @@ import pytest
 
 SMALL = "plan --ranks 4 --microbatches 8 --forward 2 --backward-input 3 --comm 0.5".split()
 SCHEDULES = "gpipe 1f1b interleaved zb-h1 zb-h2 paired zb-v v-half v-min".split()
+SCHEDULES += ["interleaved-zb", "dualpipev"]
 SVG = "{http://www.w3.org/2000/svg}"
 
 
@@ -39,11 +40,13 @@ def test_the_table_has_the_figures_and_a_timeline(twinfold):
     assert twinfold(*flags, env={**os.environ, "COLUMNS": "40"}).decode().splitlines() == [
         "zb-h1: 2 ranks, 2 microbatches, straight placement",
         "",
-        "costs        F 1, B 1, W 1, comm 0",
+        "costs        F 1, B 1, W 1 for a rank, comm 0",
         "bubble       0.1429",
         "makespan     7",
         "span         7",
-        "lower bound  7 on the makespan: the plan is optimal",
+        "lower bound  7 on the makespan: the plan is optimal among",
+        "             plans of these stages, in",
+        "             this memory",
         "peak memory  2.00 microbatches",
         "",
         "rank memory 0                          7",
@@ -80,12 +83,15 @@ def test_a_plan_checks_the_same_as_json_and_as_csv(twinfold, tmp_path, schedule)
     twinfold(*flags, "-o", tmp_path / "plan.json")
     twinfold(*flags, "-o", tmp_path / "plan.csv")
     text = (tmp_path / "plan.csv").read_bytes()
-    assert (b"B" in text) == (schedule in ("gpipe", "1f1b", "interleaved"))
+    assert (b"B" in text) == (schedule in ("gpipe", "1f1b", "interleaved", "dualpipev"))
     assert len(text.split(b"\n")) == 5
 
     made = json.loads((tmp_path / "plan.json").read_text())
     from_json = planned(twinfold, "plan", "--check", tmp_path / "plan.json")
     from_csv = json.loads(twinfold(*SMALL, "--check", "-", "--format", "json", stdin=text))
+    assert from_json["orders"] == made["orders"]
+    for op in (op for order in made["orders"] + from_json["orders"] for op in order):
+        op.pop("overlaps_next", None)  # A CSV's pairs count only with --overlapped.
     for name in ("orders", "makespan", "span", "bubble", "peak_activations", "placement"):
         assert from_json[name] == from_csv[name] == made[name]
 
@@ -187,6 +193,21 @@ def test_compare_says_why_a_schedule_is_left_out(twinfold):
     assert "unequal" in rows["interleaved"]["obstacle"]
     assert "zb-v has 4 stages" in rows["zb-v"]["obstacle"]
     assert "obstacle" not in rows["paired"]
+    picture = twinfold(*flags, "--minimize", "span", "--format", "svg").decode()
+    assert "The span against memory" in picture
+    assert f"zb-v is left out: {rows['zb-v']['obstacle']}" in picture
+
+
+def test_costs_say_whether_they_are_a_ranks_or_a_stages(twinfold):
+    text = twinfold(*"plan --ranks 2 --microbatches 2 --forward 1,1,1,3 --effort 0".split())
+    assert b"F 1..3 for a stage, B 1, W 1 for a rank" in text
+    assert b"if all stages hold equal memory" in text
+
+
+@pytest.mark.parametrize(("links", "delays"), [("1,2", 1 + 2 + 2 + 1 + 2), ("1,2,9", 15)])
+def test_each_link_has_its_own_delay(twinfold, links, delays):
+    flags = "plan --ranks 3 --microbatches 1 --schedule interleaved --comm".split()
+    assert planned(twinfold, *flags, links)["makespan"] == 3 * 3 + 2 * delays
 
 
 def test_the_least_limit_that_an_error_names_is_enough(twinfold):
@@ -204,6 +225,11 @@ def test_the_least_limit_that_an_error_names_is_enough(twinfold):
         ("--forward 1,,1,1", '--forward cannot be ""'),
         ("--comm 1e300", "--comm cannot be"),
         ("--kept-for-weight 1.5", "from 0 to 1"),
+        ("--comm 1,2", "the ranks have 3 links"),
+        ("--memory 1G", "--memory needs --layers"),
+        ("--format megatron", "needs --layers"),
+        ("--stages-per-rank 33", "from 1 to 32"),
+        ("--schedule dualpipev --microbatches 7", "--microbatches 8 or more"),
         ("--effort nan", "--effort"),
         ("--forward 1,2,3", "--forward has 3 values"),
         ("--forward 1,2,3,4 --placement v", "the V has 8 stages"),

@@ -1,7 +1,9 @@
+import csv
 import json
 import pickle
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
 import twinfold
 
@@ -93,3 +95,65 @@ def test_plans_are_read_back(tmp_path):
 def test_wrong_options(wrong):
     with pytest.raises(twinfold.UsageError, match=next(iter(wrong)).replace("_", ".")):
         twinfold.plan(**{**OPTIONS, **wrong})
+
+
+LAYERS = [
+    {"name": "embedding", "forward": 0, "backward_input": 0, "backward_weight": 1, "activation": 0},
+    {"name": "block", "count": 5, "forward": 1, "backward_input": 1, "backward_weight": 0.5}
+    | {"activation": "1.5K", "kept": 1000, "input": 1e2, "weights": "2K", "workspace": 7},
+    {"name": "head", "forward": 2, "backward_input": 2, "backward_weight": 2, "activation": 3000},
+]
+MODEL = {"ranks": 3, "microbatches": 6, "memory": "10K", "comm": [0.1, 0.2], "effort": 0.01}
+
+
+def test_layers_as_dicts_and_as_a_file_are_those_of_the_command(command, tmp_path):
+    with open(tmp_path / "layers.csv", "w") as file:
+        writer = csv.DictWriter(file, list(LAYERS[1]))
+        writer.writeheader()
+        writer.writerows(LAYERS)
+    flags = [f"--{name}={str(value).strip('[]')}" for name, value in MODEL.items()]
+    expected = command("plan", "--layers", tmp_path / "layers.csv", *flags, "--format", "json")
+    for layers in [LAYERS, iter(LAYERS), tmp_path / "layers.csv"]:
+        plan = twinfold.plan(layers=layers, **MODEL)
+        assert plan.to_string("json") == expected
+    for again in [plan, pickle.loads(pickle.dumps(plan))]:
+        for name in ("cut", "recompute", "peak_memory", "bound_range", "lower_bound"):
+            assert getattr(again, name) == json.loads(expected)[name]
+        assert again.baseline._asdict() == json.loads(expected)["baseline"]
+
+
+def test_a_fixed_cut_for_a_trainer(tmp_path):
+    fixed = {"layers": LAYERS, "cut": np.array([3, 4]), "recompute": (True, True)}
+    plan = twinfold.plan(2, 4, trainer="megatron", **fixed)
+    assert '"Et*2|t*3L"' in plan.to_string("megatron")
+    plan.write(tmp_path / "run.toml", "torchtitan")
+    checked = twinfold.check_plan(tmp_path / "run.schedule.csv", trainer="megatron", **fixed)
+    assert (checked.peak_memory, checked.recompute) == (plan.peak_memory, [True, True])
+    with pytest.raises(twinfold.UsageError, match="Plan with --trainer megatron"):
+        twinfold.plan(2, 4, **fixed).to_string("megatron")
+
+
+def test_a_compared_plan_still_unpacks_into_eight():
+    rows = twinfold.compare_plans(layers=LAYERS, recompute="none", **MODEL).rows
+    name, *_, fits = gpipe = rows[1]
+    assert (len(gpipe), name, fits, gpipe.misfit) == (8, "gpipe", False, "too much memory")
+    assert gpipe.peak_memory > 10 * 1024 >= rows[0].peak_memory
+
+
+@pytest.mark.parametrize(
+    ("layers", "said"),
+    [
+        ([], "layers is empty"),
+        (7, "layers cannot be 7"),
+        (["block"], r"layers\[0\] is a str"),
+        ([LAYERS[0] | {"weight": 1}], "has the key 'weight'"),
+        ([LAYERS[0], {"forward": 1}], r"layers\[1\] has no 'backward_input'"),
+        ([LAYERS[1] | {"kept": -1}], 'layer "block": kept cannot be -1'),
+        ([LAYERS[1] | {"forward": "slow"}], "forward cannot be 'slow'"),
+        ([LAYERS[1] | {"forward": float("nan")}], "forward cannot be nan"),
+        ([LAYERS[1] | {"count": 0}], "count cannot be 0"),
+    ],
+)
+def test_wrong_layers(layers, said):
+    with pytest.raises(twinfold.UsageError, match=said):
+        twinfold.plan(1, 1, layers=layers)

@@ -63,6 +63,19 @@ TEST(CheckPlan, ReadsPyTorchsDumpWithSendsAndOverlaps) {
   EXPECT_EQ(plan.options().microbatches, 4);
 }
 
+TEST(CheckPlan, ReadsPyTorchsDumpWithWaits) {
+  EXPECT_EQ(check_plan(SCHEDULE_DATA "1f1b-with-waits.csv").to_string(plan_format::torch),
+            "0F0,0F1,0B0,0B1\n1F0,1B0,1F1,1B1\n");
+}
+
+TEST(CheckPlan, OverlapsAPairOnlyWhereItsTimeIsGiven) {
+  constexpr const char* text = "0F0,(0F1;0B0)OVERLAP_F_B,0B1";
+  EXPECT_EQ(checked(text).makespan(), 6);
+  const auto overlapped = checked(text, {.overlapped = 2.25});
+  EXPECT_EQ(overlapped.makespan(), 1 + 2.25 + 2);
+  EXPECT_EQ(checked(overlapped.to_string(plan_format::json)).makespan(), overlapped.makespan());
+}
+
 struct fault_case {
   const char* text;
   const char* message;
@@ -92,6 +105,11 @@ TEST(CheckPlan, NamesTheOpAtFault) {
       {"0F0,0B0,0F1,0B1", "is past the last microbatch", {.microbatches = 1}},
       {"0F0,0B2147483647", "is past the last microbatch"},
       {"2147483647F0", "is past the limit"},
+      {"0F0,0RECV_B0,0B0\n1RECV_F0,1F0,1B0,1SEND_B0", "plan:2:1: 1RECV_F0 has no send"},
+      {"0F0,0SEND_F0,0B0\n1F0,1B0",
+       "0SEND_F0 has no receive, and would wait for ever\n  Add 1RECV_F0"},
+      {"0F0,0SEND_F0,0SEND_F0,0B0\n1RECV_F0,1F0,1B0", "0SEND_F0 is repeated"},
+      {"0F0,0I0,0W0", "is half a backward", {.backward = twinfold::backward_mode::fused}},
       {"0F0,0B0\n\n", "plan:2: this row has no op"},
       {"0F0,0X0", "plan:1:5: \"0X0\" is not an op"},
       {"0F0,0B", "\"0B\" is not an op"},
@@ -116,7 +134,7 @@ TEST(CheckPlan, ExplainsABrokenJsonPlan) {
     return complaint(std::string(good).replace(good.find(from), from.size(), to));
   };
   EXPECT_EQ(with("\"span\"", "\"a field of a later release\""), "no complaint");
-  EXPECT_THAT(with("\"version\": 1", "\"version\": 2"), HasSubstr("Use a later release"));
+  EXPECT_THAT(with("\"version\": 1", "\"version\": 3"), HasSubstr("Use a later release"));
   EXPECT_THAT(with("twinfold-plan", "other"), HasSubstr("is not a plan"));
   EXPECT_THAT(with("\"ranks\": 1,", "\"ranks\": 1,,"),
               HasSubstr("plan:4:14: this is not valid JSON"));

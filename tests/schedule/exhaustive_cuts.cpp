@@ -26,8 +26,8 @@ double least_memory_of(const reference_cut& cut, bool may_split) {
   double peak = 0;
   for (const reference_stage& own : cut.stages) {
     levels[own.rank] += own.change[forward];
-    peak = std::max(peak, levels[own.rank] +
-                              std::min(own.rise[whole], may_split ? own.rise[input] : endless));
+    peak = std::max(
+        peak, levels[own.rank] + std::min(own.rise[whole], may_split ? own.rise[input] : endless));
   }
   return peak;
 }

@@ -27,19 +27,18 @@ TEST(NamedSchedules, StaggeredOrdersFollowTheirRule) {
   EXPECT_EQ(torch_csv("zb-h2", 3, 1), "0F0,0I0,0W0\n1F0,1I0,1W0\n2F0,2I0,2W0\n");
 }
 
-TEST(NamedSchedules, InterleavedIsPyTorchsOrder) {
-  std::ifstream file(SCHEDULE_DATA "interleaved.txt");
+TEST(NamedSchedules, ThoseOfPyTorchHaveItsOrder) {
+  std::ifstream file(SCHEDULE_DATA "torch-orders.txt");
   int cases = 0;
   for (std::string line; std::getline(file, line); ++cases) {
     std::istringstream words(line);
-    int ranks = 0;
-    int microbatches = 0;
-    words >> ranks >> microbatches;
+    twinfold::plan_options options;
+    words >> options.schedule >> options.ranks >> options.microbatches >> options.stages_per_rank;
     std::string expected;
     for (std::string row; words >> row;) expected.append(row).append("\n");
-    EXPECT_EQ(torch_csv("interleaved", ranks, microbatches), expected);
+    EXPECT_EQ(plan(options).to_string(plan_format::torch), expected) << line.substr(0, 24);
   }
-  EXPECT_EQ(cases, 9);
+  EXPECT_EQ(cases, 26);
 }
 
 struct slot_case {
@@ -98,16 +97,18 @@ TEST(NamedSchedules, PeaksLieInTheirStatedRange) {
     for (int p = 1; p <= 20; ++p)
       for (int m = 1; m <= 2 * p + 4; m += 1 + p / 6) {
         if (named.objection(p, m)) continue;
+        const int laps = named.runs_on({3, false}) ? 2 + m % 3 : named.layout.stages_per_rank;
         const auto peak_keeping = [&](double part) {
           const auto made = plan({.ranks = p,
                                   .microbatches = m,
                                   .kept_for_weight = part,
-                                  .schedule = std::string(named.name)});
+                                  .schedule = std::string(named.name),
+                                  .stages_per_rank = laps});
           return std::ranges::max(made.peak_activations());
         };
         SCOPED_TRACE(testing::Message() << named.name << " " << p << "x" << m);
-        EXPECT_GE(peak_keeping(0), named.least_activations(p, m));
-        EXPECT_LE(peak_keeping(1), named.most_activations(p, m));
+        EXPECT_GE(peak_keeping(0), named.least_activations(p, m, laps));
+        EXPECT_LE(peak_keeping(1), named.most_activations(p, m, laps));
       }
 }
 
@@ -127,6 +128,24 @@ TEST(NamedSchedules, BubblesAreTheTextbooks) {
   EXPECT_EQ(span_of("interleaved"), work + 3 * (3 + 4 + 2) / 2.0);
   EXPECT_EQ(span_of("zb-h1"), work + 3 * (3 + 4 - 2));
   EXPECT_EQ(span_of("zb-h2"), work + 3 * (3 + 4 - 2 * 2));
+}
+
+// DeepSeek gives its bubble as (stages/2 - 1) * (F&B + B - 3W), of a stage's whole backward B.
+// That is the most that a rank idles, where a forward takes as long as an input gradient.
+TEST(NamedSchedules, DualPipeVHasItsAuthorsBubble) {
+  constexpr int ranks = 4;
+  constexpr double both = 4.5;  // A stage's F of 2 and B of 3, together.
+  const auto made = plan({.ranks = ranks,
+                          .microbatches = 20,
+                          .forward = {4},
+                          .backward_input = {4},
+                          .backward_weight = {2},
+                          .schedule = "dualpipev",
+                          .overlapped = 2 * both});
+  double busy = 0;
+  for (const twinfold::plan_op& op : made.ops(ranks - 1)) busy += op.end - op.start;
+  EXPECT_NEAR(made.makespan() - busy, (ranks - 1) * (both + 3 - 3 * 1), 1e-9);
+  EXPECT_LE(made.lower_bound(), made.makespan());
 }
 
 }  // namespace

@@ -4,6 +4,8 @@
 #include <limits>
 #include <map>
 
+#include "schedule/layer_reference.hpp"
+
 namespace test {
 namespace {
 
@@ -61,7 +63,7 @@ class partial_plan {
     const int rank = stage_ranks_[op.stage];
     const std::optional<plan_op> before = dependency(op, static_cast<int>(stage_ranks_.size()));
     if (!before) return ranks[rank].end;
-    const double delay = stage_ranks_[before->stage] == rank ? 0 : options_.comm.value_or(0);
+    const double delay = delay_by_definition(options_, stage_ranks_[before->stage], rank);
     return std::max(ranks[rank].end, end_of(*before) + delay);
   }
 

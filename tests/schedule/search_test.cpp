@@ -123,6 +123,44 @@ TEST(Search, KeepsItsPromisesAtAnySize) {
   }));
 }
 
+TEST(Search, KeepsItsPromisesWithMoreStagesAndWholeBackwards) {
+  EXPECT_TRUE(rc::check([] {
+    const int ranks = any_from(3, 6);
+    plan_options options = any_options(ranks, any_from(1, 12));
+    options.stages_per_rank = 1 << any_from(0, 2);  // So that a stage's costs are exact.
+    options.backward = static_cast<twinfold::backward_mode>(any_from(0, 1));
+    options.effort = any_from(0, 1) * 0.002;
+    for (int link = any_from(0, 1); link < ranks; ++link)
+      options.link_comm.push_back(any_from(0, 4) / 4.0);
+    const auto [found, rows] = twinfold::compare_plans(options);
+
+    assert_timed_by_definition(found);
+    RC_ASSERT(std::ssize(found.stage_ranks()) == ranks * options.stages_per_rank);
+    RC_ASSERT(std::ranges::max(found.peak_activations()) <= options.max_activations.value_or(0));
+    if (options.backward == twinfold::backward_mode::fused)
+      RC_ASSERT(std::ssize(found.ops(0)) == 2 * options.stages_per_rank * options.microbatches);
+    for (const twinfold::compared_plan& row : rows)
+      if (row.fits)
+        RC_ASSERT(value_of(found) <=
+                  (options.minimize == plan_objective::span ? row.span : row.makespan));
+  }));
+}
+
+TEST(Search, SaysWhatItsOptimumIsAmong) {
+  plan_options options{.ranks = 8,
+                       .microbatches = 16,
+                       .backward_input = {2},
+                       .backward_weight = {0},
+                       .max_activations = 9.75,
+                       .effort = 0.01};
+  EXPECT_EQ(twinfold::plan(options).bound_range(),
+            "straight and V plans and the interleaved schedule, in this memory");
+  options.stages_per_rank = 4;
+  const pipeline_plan deeper = twinfold::plan(options);
+  EXPECT_LE(deeper.makespan(), 16 * 3 + 7 * 3 / 4.0);  // Megatron's, with four stages a rank.
+  EXPECT_EQ(deeper.bound_range(), "looped and zigzag plans of 4 stages a rank, in this memory");
+}
+
 // The search would hide a bad start, unless that start happened to win.
 TEST(Search, EveryStartIsValidAndFits) {
   using namespace twinfold::detail;
@@ -135,7 +173,7 @@ TEST(Search, EveryStartIsValidAndFits) {
     const search_space space({options, stage_ranks}, limit, plan_objective::makespan);
     random_numbers random(any_from(0, 1000));
     for (int i = 0; i < 4; ++i) {
-      const timed_orders timed = simulate(space.model, space.to_ops(random_start(space, random)));
+      const timed_orders timed = simulate(space.model, {space.to_ops(random_start(space, random))});
       RC_ASSERT(timed.highest_peak() <= limit);
       RC_ASSERT(timed.makespan >= space.bound - margin);
     }
@@ -147,11 +185,10 @@ TEST(Simulator, TimesNamedSchedulesByTheDefinitionAndReadsThemBack) {
     const int ranks = any_from(1, 7);
     plan_options options = any_options(ranks, any_from(1, 2 * ranks));
     options.max_activations.reset();
-    const pipeline_plan made = twinfold::plan([&] {
-      plan_options named = options;
-      named.schedule = *rc::gen::elementOf(twinfold::named_schedules());
-      return named;
-    }());
+    plan_options named = options;
+    named.schedule = *rc::gen::elementOf(twinfold::named_schedules());
+    if (named.schedule == "dualpipev") options.microbatches = named.microbatches += 2 * ranks - 1;
+    const pipeline_plan made = twinfold::plan(named);
     assert_timed_by_definition(made);
     RC_ASSERT(made.lower_bound() <= value_of(made));
 

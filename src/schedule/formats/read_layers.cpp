@@ -57,10 +57,7 @@ struct layer_reader {
       if (cell.is_missing() && !is_needed(i)) continue;
       std::optional<double> amount = amount_in(cell);
       if (!amount && i >= first_size) amount = parse_layer_size(without_spaces(text));
-      if (!amount || !is_in_range(i, *amount))
-        return emit.fail(
-            text, fmt::format("{} cannot be {}", figure_names[i], quote_for_message(text)).c_str(),
-            remedy_for(i));
+      if (!amount || !is_in_range(i, *amount)) return refuse(i, text, emit);
       figures[i] = *amount;
     }
     emit(name, figures);
@@ -71,10 +68,14 @@ struct layer_reader {
     return amount <= (figure < first_size ? highest_cost : static_cast<double>(largest_size));
   }
 
-  static const char* remedy_for(std::size_t figure) {
-    return figure == 0           ? "Give it a whole number from 1 to 1024."
-           : figure < first_size ? "Give it a time from 0, with no unit."
-                                 : "Give it bytes from 0 to 1T, like 4096 or 1.5G.";
+  static void refuse(std::size_t figure, bytes cell, auto& emit) {
+    if (figure == 0)
+      emit.fail(cell, "that is no count of layers", "Give it a whole number from 1 to 1024.");
+    else if (figure < first_size)
+      emit.fail(cell, "that is no time", "Give it a number from 0, with no unit.");
+    else
+      emit.fail(cell, "that is no size of a layer",
+                "Give it bytes from 0 to 1T, like 4096 or 1.5G.");
   }
 
   bool has_name = false;

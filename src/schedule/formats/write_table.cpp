@@ -12,6 +12,7 @@
 namespace twinfold::detail {
 namespace {
 
+constexpr int label_width = 13;
 constexpr int fewest_cells = 8;
 constexpr int most_cells = 10000;
 
@@ -48,12 +49,25 @@ std::string costs_text(const plan_options& options) {
          (options.link_comm.empty() ? figure(*options.comm) : range_figure(options.link_comm));
 }
 
-std::string bound_text(double bound, double gap, plan_objective objective, std::string_view range) {
-  const std::string distance = gap == 0     ? "the plan is optimal among"
+/// On lines of its own, in the column of the figures.
+std::string wrapped(std::string_view words, int width) {
+  std::string text;
+  std::int64_t column = width;
+  for (const std::string_view word : split(words, ' ')) {
+    const bool wraps = column + 1 + std::ssize(word) > width;
+    text += wraps ? fmt::format("\n{:{}}{}", "", label_width, word) : fmt::format(" {}", word);
+    column = (wraps ? label_width : column + 1) + std::ssize(word);
+  }
+  return text;
+}
+
+std::string bound_text(double bound, double gap, plan_objective objective, std::string_view range,
+                       int width) {
+  const std::string distance = gap == 0     ? "the plan is optimal"
                                : gap < 1e-4 ? "gap under 0.01%"
                                             : fmt::format("gap {:.2f}%", 100 * gap);
-  return fmt::format("{} on the {}: {}\n{:13}{}{}", figure(bound), name_of(objective), distance, "",
-                     gap == 0 ? "" : "among ", range);
+  return fmt::format("{} on the {}: {} among{}", figure(bound), name_of(objective), distance,
+                     wrapped(range, width));
 }
 
 std::string limit_text(const plan_options& options) {
@@ -84,9 +98,9 @@ std::string gain_text(const plan_body& plan) {
                      recompute_text(even.recompute));
 }
 
-void write_figures(const plan_body& plan, text_sink& out) {
+void write_figures(const plan_body& plan, const text_style& style, text_sink& out) {
   const auto line = [&](std::string_view name, const std::string& value) {
-    out.print("{:<13}{}\n", name, value);
+    out.print("{:<{}}{}\n", name, label_width, value);
   };
   out.print("{}\n\n", title_of(plan));
   line("costs", costs_text(plan.options));
@@ -100,7 +114,8 @@ void write_figures(const plan_body& plan, text_sink& out) {
   line("bubble", fmt::format("{:.4f}", plan.timed.bubble));
   line("makespan", figure(plan.timed.makespan));
   line("span", figure(plan.timed.span));
-  line("lower bound", bound_text(plan.lower_bound, plan.gap(), plan.objective(), plan.bound_range));
+  line("lower bound",
+       bound_text(plan.lower_bound, plan.gap(), plan.objective(), plan.bound_range, style.width));
   if (plan.parts && plan.options.schedule == "auto") line("gain", gain_text(plan));
   line("peak memory", peak_text(plan));
 }
@@ -160,7 +175,7 @@ void write_legend(const plan_body& plan, const text_style& style, text_sink& out
 }  // namespace
 
 void write_table(const plan_body& plan, const text_style& style, text_sink& out) {
-  write_figures(plan, out);
+  write_figures(plan, style, out);
   if (plan.parts) write_stages(plan, out);
   write_timeline(plan, style, out);
   write_legend(plan, style, out);
@@ -192,7 +207,7 @@ void write_table(const plan_comparison& comparison, text_sink& out) {
   out.print("\nmemory limit {}\nlower bound  {}\n",
             memory_limit(options) == never ? "none" : limit_text(options),
             bound_text(searched.lower_bound(), searched.gap(), *options.minimize,
-                       searched.bound_range()));
+                       searched.bound_range(), text_style{}.width));
 }
 
 }  // namespace twinfold::detail
