@@ -1,6 +1,6 @@
 // The planner beside the figures of "Zero Bubble Pipeline Parallelism", as Markdown tables.
-// docs/plan.md gives the method and the last results.
-//   twinfold_plan [quality] [tight] [speed] [scale]
+// docs/benchmarks.md gives the method and the last results.
+//   twinfold_plan [quality] [tight] [narrow] [speed] [scale]
 #include "twinfold/schedule/plan.hpp"
 
 #include <fmt/core.h>
@@ -136,6 +136,26 @@ void tight(const std::vector<setting>& settings) {
   }
 }
 
+/// A V with under p/2 of memory.
+void narrow(const std::vector<setting>& settings) {
+  fmt::print("| limit | least gap | median | widest | over 8% |\n|---|---:|---:|---:|---:|\n");
+  for (const auto& [name, part, less] :
+       {std::tuple{"p/4", 0.25, 0.0}, std::tuple{"3p/8", 0.375, 0.0},
+        std::tuple{"p/2 - 1", 0.5, 1.0}, std::tuple{"p/2 - 1/2", 0.5, 0.5}}) {
+    std::vector<double> gaps;
+    for (const setting& row : settings) {
+      plan_options options = options_of(row);
+      options.placement = placement::v;
+      options.max_activations = part * options.ranks - less;
+      gaps.push_back(100 * twinfold::plan(options).gap());
+    }
+    std::ranges::sort(gaps);
+    fmt::print("| {} | {:.1f}% | {:.1f}% | {:.1f}% | {} |\n", name, gaps.front(),
+               gaps[gaps.size() / 2], gaps.back(),
+               gaps.end() - std::ranges::upper_bound(gaps, 8.0));
+  }
+}
+
 void speed(const std::vector<setting>& settings) {
   fmt::print(
       "| placement | objective | effort | Twinfold | the authors' | times faster |\n"
@@ -182,8 +202,9 @@ void scale(const std::vector<setting>& /*settings*/) {
 int main(int argc, char** argv) try {
   const std::vector<std::string_view> chosen(argv + 1, argv + argc);
   const std::vector<setting> settings = read_settings();
-  for (const auto& [name, suite] : {std::pair{"scale", &scale}, std::pair{"speed", &speed},
-                                    std::pair{"quality", &quality}, std::pair{"tight", &tight}}) {
+  for (const auto& [name, suite] :
+       {std::pair{"scale", &scale}, std::pair{"speed", &speed}, std::pair{"quality", &quality},
+        std::pair{"tight", &tight}, std::pair{"narrow", &narrow}}) {
     if (!chosen.empty() && std::ranges::count(chosen, name) == 0) continue;
     suite(settings);
     fmt::print("\n");

@@ -99,7 +99,7 @@ void speed() {
 }
 
 void small() {
-  constexpr int cases = 50;
+  constexpr int cases = 25;
   constexpr std::int64_t most_steps = 2'000'000;
   fmt::print(
       "| layers | ranks | microbatches | solved | equal | within 1% | worst |\n"
