@@ -1,6 +1,7 @@
 """The files that the manual's examples name."""
 
 import random
+from pathlib import Path
 
 TRIPS = """city,vendor,driver,ts,fare,tip,distance
 Oslo,a,ada,2026-01-31T14:05,10.5,1,3.2
@@ -31,6 +32,7 @@ def write_samples(folder):
     files = {
         "trips.csv": TRIPS,
         "book.txt": "The cat saw the dog. The dog, it seems, didn't see the cat.\n",
+        "llama-70b.csv": (Path(__file__).parents[2] / "examples/llama-70b.csv").read_text(),
         "houses.csv": table("area,town,price", house),
         "new.csv": "area,town\n80,Oslo\n",
         **{f"part-{n}.csv": table("hour,late", flight) for n in range(2)},

@@ -110,7 +110,7 @@ def test_the_rest_is_cut_from_programs_that_are_run():
     programs = [*ROOT.glob("tests/**/*.cpp"), *ROOT.glob("examples/**/*.[chp][py]*")]
     run = "".join("".join(path.read_text() for path in programs if path.suffix != ".pyc").split())
     shown = [code for page in PAGES for _, code in blocks_of(page, "cpp")]
-    shown += [code for _, code in blocks_of(ROOT / "docs/plan.md", "python")]
+    shown += [code for _, code in blocks_of(ROOT / "docs/plan-layers.md", "python")]
     paragraphs = [each for code in shown for each in code.split("\n\n")]
     assert [each for each in paragraphs if "".join(each.split()) not in run] == []
 
