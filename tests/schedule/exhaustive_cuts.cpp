@@ -16,18 +16,18 @@ namespace {
 using twinfold::plan_options;
 
 constexpr double endless = std::numeric_limits<double>::infinity();
-constexpr int forward = 0;  // As in op_kind.
-constexpr int input = 1;
-constexpr int weight = 2;
-constexpr int whole = 3;
+constexpr int forward_op = 0;  // As in op_kind.
+constexpr int input_op = 1;
+constexpr int weight_op = 2;
+constexpr int whole_op = 3;
 
 double least_memory_of(const reference_cut& cut, bool may_split) {
   std::vector<double> levels = cut.fixed_memory;
   double peak = 0;
   for (const reference_stage& own : cut.stages) {
-    levels[own.rank] += own.change[forward];
-    peak = std::max(
-        peak, levels[own.rank] + std::min(own.rise[whole], may_split ? own.rise[input] : endless));
+    levels[own.rank] += own.change[forward_op];
+    peak = std::max(peak, levels[own.rank] + std::min(own.rise[whole_op],
+                                                      may_split ? own.rise[input_op] : endless));
   }
   return peak;
 }
@@ -51,14 +51,16 @@ class order_search {
     for (int s = 0; s < last_; ++s)
       delays_.push_back(delay_by_definition(options, stages_[s].rank, stages_[s + 1].rank));
     for (int r = 1; r < options.ranks && options.minimize == twinfold::plan_objective::span; ++r)
-      origins_[r] = origins_[r - 1] + stages_[r - 1].cost[forward] + delays_[r - 1];
+      origins_[r] = origins_[r - 1] + stages_[r - 1].cost[forward_op] + delays_[r - 1];
     tails_.resize(done_.size());
     for (int s = 0; s <= last_; ++s) {
-      tails_[3 * s + weight] = -origins_[stages_[s].rank];
-      tails_[3 * s + input] = s == 0 ? cost(0, weight) : delays_[s - 1] + with_tail(s - 1, input);
+      tails_[3 * s + weight_op] = -origins_[stages_[s].rank];
+      tails_[3 * s + input_op] =
+          s == 0 ? cost(0, weight_op) : delays_[s - 1] + with_tail(s - 1, input_op);
     }
     for (int s = last_; s >= 0; --s)
-      tails_[3 * s] = s == last_ ? with_tail(s, input) : delays_[s] + with_tail(s + 1, forward);
+      tails_[3 * s] =
+          s == last_ ? with_tail(s, input_op) : delays_[s] + with_tail(s + 1, forward_op);
   }
 
   void extend(double now) {
@@ -74,12 +76,12 @@ class order_search {
     std::vector<move> moves;
     double latest = endless;
     for (int s = 0; s <= last_; ++s)
-      for (const int kind : {input, whole, forward, weight}) {
+      for (const int kind : {input_op, whole_op, forward_op, weight_op}) {
         const double start = start_of(s, kind, now);
         if (start == endless) continue;
         moves.push_back({start, s, kind});
         // An op that takes no memory loses nothing by filling time in which nothing else starts.
-        if (kind != whole && stages_[s].rise[kind] <= 0)
+        if (kind != whole_op && stages_[s].rise[kind] <= 0)
           latest = std::min(latest, start + std::max(stages_[s].cost[kind], 1e-6));
       }
     std::ranges::stable_sort(moves, {}, &move::start);
@@ -96,9 +98,9 @@ class order_search {
 
   /// For bounds, a fused backward is its input gradient, and leaves a W that takes no time.
   double cost(int s, int kind) const {
-    return !fuses_ || kind == forward ? stages_[s].cost[kind]
-           : kind == input            ? stages_[s].cost[whole]
-                                      : 0;
+    return !fuses_ || kind == forward_op ? stages_[s].cost[kind]
+           : kind == input_op            ? stages_[s].cost[whole_op]
+                                         : 0;
   }
   double with_tail(int s, int kind) const { return cost(s, kind) + tails_[3 * s + kind]; }
   int done(int s, int kind) const { return done_[3 * s + kind]; }
@@ -106,22 +108,24 @@ class order_search {
 
   /// How many microbatches have reached the stage's ops of this kind.
   int arrived(int s, int kind) const {
-    if (kind == forward) return s == 0 ? microbatches_ : done(s - 1, forward);
-    return kind == weight ? done(s, input) : s == last_ ? done(s, forward) : done(s + 1, input);
+    if (kind == forward_op) return s == 0 ? microbatches_ : done(s - 1, forward_op);
+    return kind == weight_op ? done(s, input_op)
+           : s == last_      ? done(s, forward_op)
+                             : done(s + 1, input_op);
   }
 
   double arrival(int s, int kind, int k) {
-    if (kind == forward) return s == 0 ? 0 : end_of(s - 1, forward, k) + delays_[s - 1];
-    if (kind == weight) return end_of(s, input, k);
-    return s == last_ ? end_of(s, forward, k) : end_of(s + 1, input, k) + delays_[s];
+    if (kind == forward_op) return s == 0 ? 0 : end_of(s - 1, forward_op, k) + delays_[s - 1];
+    if (kind == weight_op) return end_of(s, input_op, k);
+    return s == last_ ? end_of(s, forward_op, k) : end_of(s + 1, input_op, k) + delays_[s];
   }
 
   double start_of(int s, int kind, double now) {
     const reference_stage& own = stages_[s];
-    const int lane = kind == whole ? input : kind;
+    const int lane = kind == whole_op ? input_op : kind;
     // Unless it needs less memory, a whole backward is no better than its halves in turn.
-    const bool is_useful =
-        kind == whole ? fuses_ || own.rise[whole] < own.rise[input] : !fuses_ || kind == forward;
+    const bool is_useful = kind == whole_op ? fuses_ || own.rise[whole_op] < own.rise[input_op]
+                                            : !fuses_ || kind == forward_op;
     if (!is_useful || done(s, lane) == arrived(s, lane) ||
         memory_[own.rank] + own.rise[kind] > limit_)
       return endless;
@@ -131,13 +135,13 @@ class order_search {
   void take(int s, int kind, double start) {
     const reference_stage& own = stages_[s];
     const auto count = [&](int step) {
-      for (const int lane : {forward, input, weight})
-        if (lane == kind || (kind == whole && lane != forward))
+      for (const int lane : {forward_op, input_op, weight_op})
+        if (lane == kind || (kind == whole_op && lane != forward_op))
           done_[3 * s + lane] = static_cast<char>(done(s, lane) + step);
       memory_[own.rank] += step * own.change[kind];
     };
     const double was_free_at = free_at_[own.rank];
-    const int lane = kind == whole ? input : kind;
+    const int lane = kind == whole_op ? input_op : kind;
     end_of(s, lane, done(s, lane)) = free_at_[own.rank] = start + own.cost[kind];
     count(1);
     extend(start);
@@ -176,14 +180,14 @@ class order_search {
       const int rank = stages_[s].rank;
       double head = std::max({now, free_at_[rank], arrival(s, kind, k),
                               k > done(s, kind) ? end_of(s, kind, k - 1) : 0});
-      if (kind == forward) head = std::max(head, room_for_forward(s, k));
+      if (kind == forward_op) head = std::max(head, room_for_forward(s, k));
       end_of(s, kind, k) = head + cost(s, kind);
       pending_[rank].push_back({head, cost(s, kind), tails_[3 * s + kind]});
     };
     for (int k = 0; k < microbatches_; ++k) {
-      for (int s = 0; s <= last_; ++s) add(s, forward, k);
+      for (int s = 0; s <= last_; ++s) add(s, forward_op, k);
       for (int s = last_; s >= 0; --s)
-        for (const int kind : {input, weight}) add(s, kind, k);
+        for (const int kind : {input_op, weight_op}) add(s, kind, k);
     }
     double least = 0;
     for (std::size_t r = 0; r < pending_.size(); ++r)
@@ -200,11 +204,11 @@ class order_search {
     for (int each = 0; each <= last_; ++each) {
       const reference_stage& own = stages_[each];
       if (own.rank != rank) continue;
-      const int forwards = std::max(done(each, forward), each <= s ? k + 1 : 0);
-      excess += (forwards - done(each, forward)) * own.change[forward] +
-                (done(each, input) - done(each, weight)) * own.change[weight];
-      for (int before = done(each, input); before < std::min(forwards, k); ++before)
-        freed_.emplace_back(end_of(each, input, before), own.change[forward]);
+      const int forwards = std::max(done(each, forward_op), each <= s ? k + 1 : 0);
+      excess += (forwards - done(each, forward_op)) * own.change[forward_op] +
+                (done(each, input_op) - done(each, weight_op)) * own.change[weight_op];
+      for (int before = done(each, input_op); before < std::min(forwards, k); ++before)
+        freed_.emplace_back(end_of(each, input_op, before), own.change[forward_op]);
     }
     if (excess <= 0) return 0;
     std::ranges::sort(freed_);
@@ -218,7 +222,7 @@ class order_search {
     std::vector<double> times = free_at_;
     for (const double time : free_at_) times.push_back(std::max(time, now));
     for (int s = 0; s <= last_; ++s)
-      for (const int kind : {forward, input})
+      for (const int kind : {forward_op, input_op})
         for (int k = done(s, kind); k < arrived(s, kind); ++k)
           times.push_back(std::max({now, free_at_[stages_[s].rank], arrival(s, kind, k)}));
     std::vector<std::vector<double>>& seen = seen_[done_];

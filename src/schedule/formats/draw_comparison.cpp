@@ -10,12 +10,12 @@
 namespace twinfold::detail {
 namespace {
 
-constexpr int picture_width = 760;
-constexpr int picture_height = 480;
-constexpr double left = 76;
-constexpr double right = picture_width - 90;
-constexpr double top = 84;
-constexpr double bottom = picture_height - 52;
+constexpr int chart_width = 760;
+constexpr int chart_height = 480;
+constexpr double axes_left = 76;
+constexpr double axes_right = chart_width - 90;
+constexpr double axes_top = 84;
+constexpr double axes_bottom = chart_height - 52;
 
 struct point {
   double x;
@@ -81,32 +81,33 @@ void write_svg(const plan_comparison& comparison, text_sink& out) {
   const std::vector<double> memories = axis_ticks(most_memory, 8);
   const std::vector<double> times =
       rows.empty() ? axis_ticks(0, 1) : ticks_between(time_of(rows.back()), time_of(rows[0]));
-  const auto x_of = [&](double memory) { return left + (right - left) * memory / memories.back(); };
+  const auto x_of = [&](double memory) {
+    return axes_left + (axes_right - axes_left) * memory / memories.back();
+  };
   const auto y_of = [&](double time) {
-    return bottom - (bottom - top) * (time - times[0]) / (times.back() - times[0]);
+    return axes_bottom - (axes_bottom - axes_top) * (time - times[0]) / (times.back() - times[0]);
   };
 
   const std::string_view objective = name_of(*options.minimize);
-  svg_canvas canvas(out, picture_width,
-                    picture_height + note_height * static_cast<int>(notes.size()),
+  svg_canvas canvas(out, chart_width, chart_height + note_height * static_cast<int>(notes.size()),
                     fmt::format("The {} against memory: {} x {} (ranks x microbatches)", objective,
                                 options.ranks, options.microbatches));
   draw_legend(canvas);
   for (const double memory : memories) {
-    canvas.line(x_of(memory), top, x_of(memory), bottom, "grid");
-    canvas.text(x_of(memory), bottom + 18, "centre", figure(memory));
+    canvas.line(x_of(memory), axes_top, x_of(memory), axes_bottom, "grid");
+    canvas.text(x_of(memory), axes_bottom + 18, "centre", figure(memory));
   }
   for (const double time : times) {
-    canvas.line(left, y_of(time), right, y_of(time), "grid");
-    canvas.text(left - 8, y_of(time) + 4, "right", figure(time));
+    canvas.line(axes_left, y_of(time), axes_right, y_of(time), "grid");
+    canvas.text(axes_left - 8, y_of(time) + 4, "right", figure(time));
   }
   canvas.text(
-      (left + right) / 2, bottom + 40, "centre",
+      (axes_left + axes_right) / 2, axes_bottom + 40, "centre",
       fmt::format("peak memory of a rank, in {}", options.layers.empty() ? "microbatches" : "GiB"));
-  canvas.text(left - 4, top - 12, "right", objective);
+  canvas.text(axes_left - 4, axes_top - 12, "right", objective);
   if (const double limit = memory_limit(options) / unit; limit <= memories.back()) {
-    canvas.line(x_of(limit), top - 6, x_of(limit), bottom, "limit");
-    canvas.text(x_of(limit), top - 12, "centre", "limit");
+    canvas.line(x_of(limit), axes_top - 6, x_of(limit), axes_bottom, "limit");
+    canvas.text(x_of(limit), axes_top - 12, "centre", "limit");
   }
 
   std::vector<point> labels;
@@ -120,7 +121,7 @@ void write_svg(const plan_comparison& comparison, text_sink& out) {
                            : "over");
     canvas.text(label.x, label.y, is_searched ? "strong" : "", row.schedule);
   }
-  for (int y = picture_height + 8; const std::string& note : notes)
+  for (int y = chart_height + 8; const std::string& note : notes)
     canvas.text(16, std::exchange(y, y + note_height), "", note);
   canvas.finish();
 }

@@ -13,8 +13,8 @@ namespace twinfold::detail {
 namespace {
 
 constexpr int picture_width = 1400;
-constexpr int left = 76;
-constexpr int plot_width = picture_width - left - 24;
+constexpr int plot_left = 76;
+constexpr int plot_width = picture_width - plot_left - 24;
 constexpr int heading_height = 84;
 constexpr int cut_height = 66;
 constexpr int ops_height = 20;
@@ -47,19 +47,19 @@ class plan_picture {
     for (int rank = 0; rank < plan_.model.ranks(); ++rank) {
       const int y = top_ + row_height * rank;
       const double peak = plan_.timed.peaks[rank];
-      canvas_.text(left - 8, y + 14, "right", fmt::format("rank {}", rank));
-      canvas_.text(left - 8, y + ops_height + memory_height - 1, "note",
+      canvas_.text(plot_left - 8, y + 14, "right", fmt::format("rank {}", rank));
+      canvas_.text(plot_left - 8, y + ops_height + memory_height - 1, "note",
                    plan_.parts ? size_figure(peak) : fmt::format("peak {:.4g}", peak));
       const std::string memory = draws_each_op ? draw_ops(rank, y) : draw_cells(rank, y);
       const int floor = y + ops_height + 1 + memory_height;
-      canvas_.path(fmt::format("M{} {}{}V{}Z", left, floor, memory, floor), "memory");
+      canvas_.path(fmt::format("M{} {}{}V{}Z", plot_left, floor, memory, floor), "memory");
     }
     canvas_.finish();
   }
 
  private:
   double x_of(double time) const {
-    return left + (plan_.timed.makespan > 0 ? time / plan_.timed.makespan * plot_width : 0);
+    return plot_left + (plan_.timed.makespan > 0 ? time / plan_.timed.makespan * plot_width : 0);
   }
 
   std::string memory_step(double x, int y, double memory) const {
@@ -93,12 +93,12 @@ class plan_picture {
     constexpr int y = heading_height + 4;
     const double layer_width =
         static_cast<double>(plot_width) / std::accumulate(parts.cut.begin(), parts.cut.end(), 0);
-    canvas_.text(left - 8, y + 14, "right", "layers");
-    canvas_.text(left - 8, y + ops_height + 12, "note", "on rank");
+    canvas_.text(plot_left - 8, y + 14, "right", "layers");
+    canvas_.text(plot_left - 8, y + ops_height + 12, "note", "on rank");
     if (std::ranges::count(parts.recompute, true) != 0)
-      canvas_.text(left + plot_width, y - 5, "note", "* recomputed");
+      canvas_.text(plot_left + plot_width, y - 5, "note", "* recomputed");
     for (int s = 0, first = 0; s < plan_.model.stage_count(); first += parts.cut[s++]) {
-      const double x = left + first * layer_width;
+      const double x = plot_left + first * layer_width;
       const double width = parts.cut[s] * layer_width;
       const int rank = plan_.model.stages[s].rank;
       canvas_.box(
@@ -116,7 +116,7 @@ class plan_picture {
   /// Both return the outline of the rank's memory.
   std::string draw_ops(int rank, int y) {
     memory_gauge memory(plan_.model, rank);
-    std::string outline = memory_step(left, y, memory.level());
+    std::string outline = memory_step(plot_left, y, memory.level());
     const auto digits = std::to_string(plan_.model.microbatches - 1).size();
     const double room_for_number = 5.0 * static_cast<double>(digits) + 2;
     for (const plan_op& op : plan_.timed.orders[rank]) {
@@ -138,7 +138,7 @@ class plan_picture {
     const int count = std::min(plot_width, static_cast<int>(most_shapes) / plan_.model.ranks());
     const double width = static_cast<double>(plot_width) / count;
     std::string outline;
-    double x = left;
+    double x = plot_left;
     for (const timeline_cell& cell : sample_timeline(plan_, rank, count)) {
       if (cell.shown != nullptr) canvas_.box(x, y, width, ops_height, cell.shown->colour);
       outline += memory_step(x, y, cell.memory);

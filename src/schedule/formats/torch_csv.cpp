@@ -21,7 +21,7 @@ constexpr std::array<std::string_view, 4> transfer_actions = {"SEND_F", "RECV_F"
                                                               "RECV_B"};
 constexpr std::string_view wait_opening = "WAIT_";
 constexpr std::string_view overlap_ending = ")OVERLAP_F_B";
-constexpr std::string_view digits = "0123456789";
+constexpr std::string_view decimal_digits = "0123456789";
 
 std::string_view trimmed(std::string_view cell) {
   constexpr std::string_view padding = " \t\r\"";
@@ -116,9 +116,9 @@ class torch_csv_reader {
 
   /// False where `cell` is no action.
   bool add_action(std::string_view cell) {
-    const std::size_t name_start = cell.find_first_not_of(digits);
+    const std::size_t name_start = cell.find_first_not_of(decimal_digits);
     if (name_start == std::string_view::npos) return false;
-    const std::size_t name_end = cell.find_last_not_of(digits) + 1;
+    const std::size_t name_end = cell.find_last_not_of(decimal_digits) + 1;
     std::string_view name = cell.substr(name_start, name_end - name_start);
     const std::optional<int> stage = whole_number(cell.substr(0, name_start));
     const std::optional<int> microbatch = whole_number(cell.substr(name_end));

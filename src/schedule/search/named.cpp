@@ -135,26 +135,31 @@ op_orders in_turn(const pipeline& model) {
   return {Orders(model)};
 }
 
-constexpr backward_mode whole = backward_mode::fused;
-constexpr backward_mode in_two = backward_mode::split;
+constexpr backward_mode whole_backward = backward_mode::fused;
+constexpr backward_mode split_backward = backward_mode::split;
 
 constexpr named_schedule schedules[] = {
-    {"gpipe", straight_layout, whole, in_turn<gpipe_orders>, [](int, int m, int) { return m; }},
-    {"1f1b", straight_layout, whole, in_turn<one_f_one_b_orders>,
+    {"gpipe", straight_layout, whole_backward, in_turn<gpipe_orders>,
+     [](int, int m, int) { return m; }},
+    {"1f1b", straight_layout, whole_backward, in_turn<one_f_one_b_orders>,
      [](int p, int, int) { return p; }},
-    {"interleaved", interleaved_layout, whole, in_turn<interleaved_orders>,
+    {"interleaved", interleaved_layout, whole_backward, in_turn<interleaved_orders>,
      [](int p, int m, int laps) { return looped_memory(2, p, m, laps); }},
-    {"zb-h1", straight_layout, in_two, in_turn<zb_h1_orders>, [](int p, int, int) { return p; }},
-    {"zb-h2", straight_layout, in_two, in_turn<zb_h2_orders>,
+    {"zb-h1", straight_layout, split_backward, in_turn<zb_h1_orders>,
+     [](int p, int, int) { return p; }},
+    {"zb-h2", straight_layout, split_backward, in_turn<zb_h2_orders>,
      [](int p, int, int) { return 2 * p - 1; }},
-    {"paired", straight_layout, in_two, in_turn<paired_orders>,
+    {"paired", straight_layout, split_backward, in_turn<paired_orders>,
      [](int p, int, int) { return 2 * (p / 3) + 2; }},
-    {"zb-v", v_layout, in_two, in_turn<zb_v_orders>, [](int p, int, int) { return p; }},
-    {"v-half", v_layout, in_two, in_turn<v_half_orders>, [](int p, int, int) { return p / 2 + 1; }},
-    {"v-min", v_layout, in_two, in_turn<v_min_orders>, [](int p, int, int) { return (p + 4) / 3; }},
-    {"interleaved-zb", interleaved_layout, in_two, in_turn<interleaved_zb_orders>,
+    {"zb-v", v_layout, split_backward, in_turn<zb_v_orders>, [](int p, int, int) { return p; }},
+    {"v-half", v_layout, split_backward, in_turn<v_half_orders>,
+     [](int p, int, int) { return p / 2 + 1; }},
+    {"v-min", v_layout, split_backward, in_turn<v_min_orders>,
+     [](int p, int, int) { return (p + 4) / 3; }},
+    {"interleaved-zb", interleaved_layout, split_backward, in_turn<interleaved_zb_orders>,
      [](int p, int m, int laps) { return looped_memory(1, p, m, laps); }},
-    {"dualpipev", v_layout, in_two, dualpipe_v_orders, [](int p, int, int) { return p + 1; }, 0.5},
+    {"dualpipev", v_layout, split_backward, dualpipe_v_orders,
+     [](int p, int, int) { return p + 1; }, 0.5},
 };
 
 }  // namespace
