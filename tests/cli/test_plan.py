@@ -198,6 +198,15 @@ def test_compare_says_why_a_schedule_is_left_out(twinfold):
     assert f"zb-v is left out: {rows['zb-v']['obstacle']}" in picture
 
 
+def test_the_search_takes_dualpipev_where_overlapping_pays(twinfold):
+    flags = [*SMALL, "--microbatches", 32, "--max-activations", 5, "--effort", 0, "--overlapped"]
+    for overlapped, pays in ((3, True), (6, False)):
+        plan = planned(twinfold, *flags, overlapped)
+        assert any("overlaps_next" in op for op in plan["orders"][0]) == pays
+        assert (plan["makespan"] < 32 * 6) == pays
+        assert 0 < plan["lower_bound"] <= plan["makespan"]
+
+
 def test_costs_say_whether_they_are_a_ranks_or_a_stages(twinfold):
     text = twinfold(*"plan --ranks 2 --microbatches 2 --forward 1,1,1,3 --effort 0".split())
     assert b"F 1..3 for a stage, B 1, W 1 for a rank" in text
@@ -226,6 +235,7 @@ def test_the_least_limit_that_an_error_names_is_enough(twinfold):
         ("--comm 1e300", "--comm cannot be"),
         ("--kept-for-weight 1.5", "from 0 to 1"),
         ("--comm 1,2", "the ranks have 3 links"),
+        ("--overlapped 2.99", "at best halves the 6"),
         ("--memory 1G", "--memory needs --layers"),
         ("--format megatron", "needs --layers"),
         ("--stages-per-rank 33", "from 1 to 32"),

@@ -1,7 +1,11 @@
 #include "schedule/model/pipeline.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <span>
+
+#include "twinfold/core/error.hpp"
 
 namespace twinfold::detail {
 namespace {
@@ -59,6 +63,11 @@ pipeline::pipeline(const plan_options& options, const std::vector<int>& holders)
   }
   if (options.overlapped) {
     const double in_turn = mean_work(options, *this);
+    if (is_below(*options.overlapped, in_turn / 2))
+      throw usage_error(fmt::format("--overlapped cannot be {}: overlapping at best halves the "
+                                    "{:.8g} of a forward and a backward",
+                                    *options.overlapped, in_turn),
+                        "Give the time for all of a rank's stages, as for the costs.");
     overlap_ratio = *options.overlapped < in_turn ? *options.overlapped / in_turn : 1;
   }
 }
