@@ -48,20 +48,25 @@ template <class Stored>
 struct stored_column {
   using stored = Stored;
   const Stored* values;
-  double power;  // 0 for integers.
-  word largest;
+  word largest;      // Less than 2^63, and for doubles than 2^51.
+  double power = 0;  // 0 for integers.
+  double reciprocal = 0;
 
   __device__ stored load(std::size_t row) const { return __ldcs(values + row); }
   __device__ bool is_absent(stored /*value*/) const { return false; }
   __device__ std::int64_t units_of(stored value, bool& fits) const {
-    std::int64_t units = value;
+    auto units = static_cast<word>(value);
     if (sizeof(Stored) == sizeof(double) && power != 0) {
-      const double whole = rint(__longlong_as_double(units) * power);
-      fits &= whole / power == __longlong_as_double(units);
-      units = __double2ll_rn(whole);
+      // Adding this rounds to a whole number, which is then the low bits of the sum.
+      constexpr double rounder = 0x1.8p52;
+      const auto number = same_bits<double>(units);
+      const double rounded = fma(number, power, rounder);
+      // Markstein's last step of a division leaves only the right quotient as it is.
+      fits &= fma(fma(-number, power, rounded - rounder), reciprocal, number) == number;
+      units = same_bits<word>(rounded) - same_bits<word>(rounder);
     }
-    fits &= magnitude_of(units) <= largest;
-    return units;
+    fits &= units + largest <= 2 * largest;
+    return static_cast<std::int64_t>(units);
   }
 };
 
@@ -80,36 +85,98 @@ struct additions {
   bool is_cache = false;
 };
 
-template <class Fold, class Key, class Values>
-__global__ __launch_bounds__(adding_threads,
-                             adding_blocks_per_processor) void add_rows(id_column<Key> ids,
-                                                                        Values values,
-                                                                        additions to) {
-  // By slot: the count, the two halves of each limb, and for a cache one more than the id.
-  extern __shared__ std::uint32_t table[];
-  std::uint32_t* const owners = table + (1 + 2 * to.width) * to.slots;
-  for (unsigned i = threadIdx.x; i < (1 + 2 * to.width + (to.is_cache ? 1 : 0)) * to.slots;
-       i += adding_threads)
-    table[i] = 0;
-  __syncthreads();
+/// By slot, it has the count, the two halves of each limb, and for a cache one more than the id.
+struct shared_table {
+  std::uint32_t* const counts;
+  const additions& to;
 
-  bool fits = true;
-  const auto add = [&](Key key, typename Values::stored value) {
-    if (key - ids.least >= to.id_count) {
-      fits &= ids.marks_dropped;
-      return;
+  __device__ std::uint32_t* low_halves(unsigned limb) const {
+    return counts + (1 + 2 * limb) * to.slots;
+  }
+  __device__ std::uint32_t* owners() const { return low_halves(to.width); }
+  __device__ std::uint32_t own_slot(std::uint32_t id) const {
+    return id << to.copy_bits | (threadIdx.x & ((1U << to.copy_bits) - 1));
+  }
+
+  __device__ void clear() const {
+    const unsigned size = (1 + 2 * to.width + (to.is_cache ? 1 : 0)) * to.slots;
+    for (unsigned i = threadIdx.x; i < size; i += adding_threads) counts[i] = 0;
+    __syncthreads();
+  }
+
+  __device__ void add(std::uint32_t slot, unsigned limb, word addend) const {
+    std::uint32_t* const low = low_halves(limb) + slot;
+    const word before = atomicAdd(low, static_cast<std::uint32_t>(addend));
+    if (const auto carry = static_cast<std::uint32_t>((before + addend) >> 32))
+      atomicAdd(low + to.slots, carry);
+  }
+
+  __device__ void add_to_groups() const {
+    __syncthreads();
+    const unsigned copies = 1U << to.copy_bits;
+    for (unsigned index = threadIdx.x; index < to.slots >> to.copy_bits; index += adding_threads) {
+      const std::size_t id = to.is_cache ? owners()[index] - 1 : index;
+      for (unsigned part = to.row_counts != nullptr ? 0 : 1; part <= to.width; ++part) {
+        const std::uint32_t* const low = (part == 0 ? counts : low_halves(part - 1)) + index * copies;
+        word total = 0;
+        for (unsigned i = 0; i < copies; ++i) {
+          const unsigned copy = (i + index) & (copies - 1);  // Each lane starts in another bank.
+          total += low[copy] + (part == 0 ? 0 : word{low[to.slots + copy]} << 32);
+        }
+        word* const sum = part == 0 ? to.row_counts + id : to.limbs + id * to.width + part - 1;
+        if (total != 0) atomicAdd(for_atomics(sum), total);
+      }
     }
-    const auto id = static_cast<std::uint32_t>(key - ids.least);
-    std::uint32_t slot = id << to.copy_bits | (threadIdx.x & ((1U << to.copy_bits) - 1));
+  }
+};
+
+/// Calls add(table, id, value, fits) for each of the block's rows that is not dropped.
+template <class Key, class Values>
+__device__ void add_block(id_column<Key> ids, Values values, const additions& to, auto add) {
+  extern __shared__ std::uint32_t shared_words[];
+  const shared_table table{shared_words, to};
+  table.clear();
+  bool fits = true;
+  const auto add_row = [&](Key key, typename Values::stored value) {
+    if (key - ids.least < to.id_count)
+      add(table, static_cast<std::uint32_t>(key - ids.least), value, fits);
+    else
+      fits &= ids.marks_dropped;
+  };
+
+  constexpr std::size_t tile = adding_threads * rows_per_step;
+  std::size_t first = blockIdx.x * tile;
+  for (; first + tile <= to.rows; first += gridDim.x * tile) {
+    Key keys[rows_per_step];
+    typename Values::stored loaded[rows_per_step];
+#pragma unroll
+    for (unsigned i = 0; i < rows_per_step; ++i) {
+      keys[i] = __ldcs(ids.keys + first + i * adding_threads + threadIdx.x);
+      loaded[i] = values.load(first + i * adding_threads + threadIdx.x);
+    }
+#pragma unroll
+    for (unsigned i = 0; i < rows_per_step; ++i) add_row(keys[i], loaded[i]);
+  }
+  for (std::size_t row = first + threadIdx.x; row < to.rows; row += adding_threads)
+    add_row(ids.keys[row], values.load(row));
+  if (!fits) set_bits(to.flags, batch_findings::breaks_guess);
+  table.add_to_groups();
+}
+
+template <class Fold, class Key, class Values>
+__global__ __launch_bounds__(adding_threads, adding_blocks_per_processor) void add_rows(
+    id_column<Key> ids, Values values, const __grid_constant__ additions to) {
+  add_block(ids, values, to, [&](shared_table table, std::uint32_t id, auto value, bool& fits) {
+    std::uint32_t slot = table.own_slot(id);
     bool is_shared = true;
     if (to.is_cache) {
       slot = id * 0x9E3779B1U >> __clz(to.slots - 1);
-      std::uint32_t owner = static_cast<volatile std::uint32_t*>(owners)[slot];
-      if (owner == 0) owner = atomicCAS(owners + slot, 0, id + 1);
+      std::uint32_t owner = static_cast<volatile std::uint32_t*>(table.owners())[slot];
+      if (owner == 0) owner = atomicCAS(table.owners() + slot, 0, id + 1);
       is_shared = owner == 0 || owner == id + 1;
     }
     if (to.row_counts != nullptr)
-      is_shared ? void(atomicAdd(table + slot, 1))
+      is_shared ? void(atomicAdd(table.counts + slot, 1))
                 : void(atomicAdd(for_atomics(to.row_counts + id), 1));
     if (values.is_absent(value)) {
       // One atomic for all of a warp's rows that have the same id.
@@ -127,51 +194,23 @@ __global__ __launch_bounds__(adding_threads,
       const auto piece = static_cast<std::uint32_t>(folded.words[limb / 2] >> limb % 2 * 32);
       if (piece == 0 || limb >= to.width) continue;
       const word addend = is_negative ? 0 - word{piece} : piece;
-      if (!is_shared) {
+      if (is_shared)
+        table.add(slot, limb, addend);
+      else
         atomicAdd(for_atomics(to.limbs + std::size_t{id} * to.width + limb), addend);
-        continue;
-      }
-      std::uint32_t* const low = table + (1 + 2 * limb) * to.slots + slot;
-      const word before = atomicAdd(low, static_cast<std::uint32_t>(addend));
-      if (const auto carry = static_cast<std::uint32_t>((before + addend) >> 32))
-        atomicAdd(low + to.slots, carry);
     }
-  };
+  });
+}
 
-  constexpr std::size_t tile = adding_threads * rows_per_step;
-  std::size_t first = blockIdx.x * tile;
-  for (; first + tile <= to.rows; first += gridDim.x * tile) {
-    Key keys[rows_per_step];
-    typename Values::stored loaded[rows_per_step];
-#pragma unroll
-    for (unsigned i = 0; i < rows_per_step; ++i) {
-      keys[i] = __ldcs(ids.keys + first + i * adding_threads + threadIdx.x);
-      loaded[i] = values.load(first + i * adding_threads + threadIdx.x);
-    }
-#pragma unroll
-    for (unsigned i = 0; i < rows_per_step; ++i) add(keys[i], loaded[i]);
-  }
-  for (std::size_t row = first + threadIdx.x; row < to.rows; row += adding_threads)
-    add(ids.keys[row], values.load(row));
-  if (!fits) set_bits(to.flags, batch_findings::breaks_guess);
-  __syncthreads();
-
-  const unsigned copies = 1U << to.copy_bits;
-  for (unsigned index = threadIdx.x; index < to.slots >> to.copy_bits; index += adding_threads) {
-    const std::size_t id = to.is_cache ? owners[index] - 1 : index;
-    for (unsigned part = 0; part <= to.width; ++part) {
-      const std::uint32_t* const low =
-          table + (part == 0 ? 0 : 2 * part - 1) * to.slots + index * copies;
-      word total = 0;
-      for (unsigned i = 0; i < copies; ++i) {
-        const unsigned copy = (i + index) & (copies - 1);  // Each lane starts in another bank.
-        total += low[copy] + (part == 0 ? 0 : word{low[to.slots + copy]} << 32);
-      }
-      if (total != 0)
-        atomicAdd(for_atomics(part == 0 ? to.row_counts + id : to.limbs + id * to.width + part - 1),
-                  total);
-    }
-  }
+/// For sums of one limb and few groups. Only this few instructions keep up with the memory.
+template <class Key, class Stored>
+__global__ __launch_bounds__(adding_threads, adding_blocks_per_processor) void add_short_rows(
+    id_column<Key> ids, stored_column<Stored> values, const __grid_constant__ additions to) {
+  add_block(ids, values, to, [&](shared_table table, std::uint32_t id, Stored value, bool& fits) {
+    const std::uint32_t slot = table.own_slot(id);
+    atomicAdd(table.counts + slot, 1);
+    table.add(slot, 0, static_cast<word>(values.units_of(value, fits)));
+  });
 }
 
 template <class Fold, class Key, class Values>
@@ -190,8 +229,11 @@ void launch_additions(id_column<Key> ids, Values values, additions to, cudaStrea
   const std::size_t blocks =
       std::min<std::size_t>(divide_up(to.rows, 8 * adding_threads * rows_per_step),
                             adding_blocks_per_processor * multiprocessors());
-  add_rows<Fold><<<static_cast<unsigned>(blocks), adding_threads,
-                   to.slots*(to.is_cache ? cached_slot_bytes : slot_bytes), on>>>(ids, values, to);
+  auto* kernel = add_rows<Fold, Key, Values>;
+  if constexpr (Fold::degree == 1 && requires { values.largest; })
+    if (to.width == 1 && !to.is_cache) kernel = add_short_rows<Key, typename Values::stored>;
+  const std::size_t table_bytes = to.slots * (to.is_cache ? cached_slot_bytes : slot_bytes);
+  kernel<<<static_cast<unsigned>(blocks), adding_threads, table_bytes, on>>>(ids, values, to);
   check(cudaGetLastError(), "group rows");
 }
 
@@ -229,16 +271,17 @@ void add_numbers(id_column<Key> ids, const number_source& numbers, const additio
   const bool is_float = column.stored == storage::floats;
   const word largest = numbers.form.limbs() == 1 ? 0xFFFF'FFFF
                        : is_float                ? word{1} << 50
-                                                 : ~word{0};
+                                                 : ~word{0} >> 1;
   if (column.width == sizeof(std::int32_t))
     return launch_additions<Fold>(
         ids,
-        stored_column<std::int32_t>{reinterpret_cast<const std::int32_t*>(column.values), 0,
-                                    largest},
+        stored_column<std::int32_t>{reinterpret_cast<const std::int32_t*>(column.values), largest},
         to, on);
-  const stored_column<std::int64_t> values{
-      reinterpret_cast<const std::int64_t*>(column.values),
-      is_float ? static_cast<double>(power_of_ten(-numbers.form.scale)) : 0, largest};
+  stored_column<std::int64_t> values{reinterpret_cast<const std::int64_t*>(column.values), largest};
+  if (is_float) {
+    values.power = static_cast<double>(power_of_ten(-numbers.form.scale));
+    values.reciprocal = 1 / values.power;
+  }
   if constexpr (sizeof(Key) == sizeof(std::uint32_t))
     if (add_partitioned<Fold>(ids, values, to, on)) return;
   launch_additions<Fold>(ids, values, to, on);
