@@ -19,7 +19,7 @@ target_sources(twinfold PRIVATE
   bytes/decompress.cpp
   column_source.cpp
   csv/chunk_queue.cpp
-  csv/cpu/marks.cpp
+  csv/cpu/structurals.cpp
   csv/cpu/scanner.cpp
   csv/faults.cpp
   csv/line_ends.cpp

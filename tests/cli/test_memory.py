@@ -13,7 +13,7 @@ import pytest
 import wide_queries
 from conftest import rows_of, table_of
 from reference_report import flags_of, report
-from wide_queries import QUERIES, TALLIES, TOTALS
+from wide_queries import QUERIES, HOLISTIC, TOTALS
 
 MIB = 1 << 20
 
@@ -33,7 +33,7 @@ def test_tiny_limits_give_the_plain_run(twinfold, on_device, table, query):
         assert ("spill", "cpu") in phases or limit != "64K"
 
 
-@pytest.mark.parametrize(("query", "asked"), [("totals", TOTALS), ("tallies", TALLIES)])
+@pytest.mark.parametrize(("query", "asked"), [("totals", TOTALS), ("holistic", HOLISTIC)])
 def test_a_key_larger_than_memory_gets_exact_answers(on_device, table, query, asked):
     found = on_device(*QUERIES[query], "--memory", "64K", stdin=table.read_bytes())
     assert rows_of(found) == report(wide_queries.rows(), lambda row: row["k"], asked)
@@ -135,7 +135,7 @@ def test_the_longest_keys_stay_within_the_limit(
     assert peak_memory(line) < (48 * 1.2 + 32) * MIB
 
 
-@pytest.mark.parametrize("asked", [TOTALS, TALLIES])
+@pytest.mark.parametrize("asked", [TOTALS, HOLISTIC])
 @pytest.mark.parametrize("order", ["k:desc", "count"])
 def test_long_keys_get_exact_answers(on_device, asked, order):
     rows = wide_queries.rows_with_long_keys()

@@ -51,7 +51,7 @@ def test_ranks_give_the_plain_run(twinfold, mpirun, table, query, ranks, memory)
     assert output_of(mpirun((ranks, *flags, "--memory", memory))) == twinfold(*flags).decode()
 
 
-@pytest.mark.parametrize("query", ["tallies", "texts", "sorted", "numeric keys", "lines"])
+@pytest.mark.parametrize("query", ["holistic", "texts", "sorted", "numeric keys", "lines"])
 def test_ranks_give_the_plain_run_for_long_keys(twinfold, mpirun, tmp_path, query):
     (tmp_path / "long.csv").write_bytes(table_of(wide_queries.rows_with_long_keys()))
     flags = [*QUERIES[query], tmp_path / "long.csv", "--device", "cpu"]
@@ -60,7 +60,7 @@ def test_ranks_give_the_plain_run_for_long_keys(twinfold, mpirun, tmp_path, quer
 
 @pytest.mark.parametrize(("ranks", "settings"), [(1, {}), (3, {}), (3, OVER_TCP)])
 def test_ranks_write_one_file(twinfold, mpirun, on_device, table, tmp_path, ranks, settings):
-    flags = [*QUERIES["tallies"], table, table]
+    flags = [*QUERIES["holistic"], table, table]
     shared = [*flags, *on_device.flags, "--stats", "-o", tmp_path / "out.csv"]
     done = mpirun((ranks, *shared), settings=settings)
     assert output_of(done) == ""

@@ -7,12 +7,12 @@ from conftest import table_of
 from reference_report import OF_NUMBERS, flags_of
 
 TOTALS = [("--count",), *((flag, "v") for flag in OF_NUMBERS)]
-TALLIES = [("--median", "v"), ("--quantile", "w:0.9"), ("--count-distinct", "t"), ("--sum", "w")]
+HOLISTIC = [("--median", "v"), ("--quantile", "w:0.9"), ("--count-distinct", "t"), ("--sum", "w")]
 
 QUERIES = {
     "totals": ["group", "--by", "k", *flags_of(TOTALS)],
-    "tallies": ["group", "--by", "k", *flags_of(TALLIES)],
-    "one group": ["group", *flags_of(TALLIES + TOTALS), "--max", "t"],
+    "holistic": ["group", "--by", "k", *flags_of(HOLISTIC)],
+    "one group": ["group", *flags_of(HOLISTIC + TOTALS), "--max", "t"],
     "texts": "group --by k --min t --max t --first t --last t --format json".split(),
     "numeric keys": "group --by w,k --sum v --format table".split(),
     "sorted": "group --by k --mean v --median w --sort mean_v:desc".split(),

@@ -11,8 +11,8 @@ namespace {
 
 using twinfold::source;
 
-test::tally tally_of(const twinfold::result<test::whole_rows>& found) {
-  test::tally rows;
+test::value_counts counts_of(const twinfold::result<test::whole_rows>& found) {
+  test::value_counts rows;
   for (const auto [key, count] : found) rows.emplace(key, count);
   return rows;
 }
@@ -99,7 +99,7 @@ TEST_P(Rows, InsideAQuoteThatSpansManyChunksAreOneCell) {
     const auto found =
         twinfold::run(test::whole_rows{}, twinfold::rows(source::memory(text)).select({0}),
                       make_context(chunk_size));
-    EXPECT_EQ(tally_of(found), (test::tally{{"1\x1f", 2}, {lookalike + "\x1f", 1}}));
+    EXPECT_EQ(counts_of(found), (test::value_counts{{"1\x1f", 2}, {lookalike + "\x1f", 1}}));
   }
 }
 
@@ -162,8 +162,8 @@ TEST(Delimiter, IsNotGuessedBetweenEquals) {
 TEST(Delimiter, OfTheFirstFileHoldsWhereItFits) {
   const auto table =
       twinfold::rows({source::memory("a,1\n"), source::memory("x;y;z,3\n")}, {.header = false});
-  EXPECT_EQ(tally_of(twinfold::run(test::whole_rows{}, table.select({0}))),
-            (test::tally{{"a\x1f", 1}, {"x;y;z\x1f", 1}}));
+  EXPECT_EQ(counts_of(twinfold::run(test::whole_rows{}, table.select({0}))),
+            (test::value_counts{{"a\x1f", 1}, {"x;y;z\x1f", 1}}));
 }
 
 TEST(Columns, AreFoundByWholeNameThenByList) {

@@ -10,7 +10,8 @@ namespace {
 using twinfold::source;
 
 std::string expected_csv(const std::string& text, const twinfold::count_options& options) {
-  const test::tally counts = options.words ? test::count_words(text) : test::count_lines(text);
+  const test::value_counts counts =
+      options.words ? test::count_words(text) : test::count_lines(text);
   std::vector<std::pair<std::string, std::uint64_t>> rows(counts.begin(), counts.end());
   std::ranges::stable_sort(rows, std::greater(), [](const auto& row) { return row.second; });
   rows.resize(std::min(rows.size(), options.top.value_or(rows.size())));

@@ -110,7 +110,7 @@ const query_case answers[] = {
      "t:year,median_n\n2026,1\n"},
     {"nor does it settle a column's style", "k,n\nus,\"$1,200.50\"\nde,\"1.200,50 €\"\n",
      where({"k = de"}), "sum_n\n1200.5\n"},
-    {"bad rows leave no tally",
+    {"bad rows leave no value",
      "a,b\n1,1\n9,x\n",
      {.aggregates = {{median, "a,b"}, {count}}, .table = {.skip_bad_rows = true}},
      "median_a,median_b,count\n1,1,1\n"},

@@ -12,7 +12,7 @@ namespace test {
 namespace {
 
 struct outcome {
-  tally rows;
+  value_counts rows;
   std::uint64_t bare_rows = 0;
   std::uint64_t bad_rows = 0;
   std::uint64_t failing_line = 0;

@@ -80,14 +80,14 @@ std::vector<reference_row> read_rows(const std::string& text, const reference_ru
   return rows;
 }
 
-tally count_lines(const std::string& text) {
-  tally counts;
+value_counts count_lines(const std::string& text) {
+  value_counts counts;
   for (const reference_row& row : read_rows(text, {'\n', false})) ++counts[row.cells[0]];
   return counts;
 }
 
-tally count_words(const std::string& text) {
-  tally counts;
+value_counts count_words(const std::string& text) {
+  value_counts counts;
   std::istringstream input(text);
   for (std::string word; input >> word;) ++counts[word];
   return counts;

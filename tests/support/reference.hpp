@@ -24,10 +24,10 @@ struct reference_row {
 /// All rows but comments, empty ones too.
 std::vector<reference_row> read_rows(const std::string& text, const reference_rules& rules);
 
-using tally = std::map<std::string, std::uint64_t>;
+using value_counts = std::map<std::string, std::uint64_t>;
 
-tally count_lines(const std::string& text);
-tally count_words(const std::string& text);
+value_counts count_lines(const std::string& text);
+value_counts count_words(const std::string& text);
 
 /// A cell as RFC 4180 writes it, in quotes only where it needs them or is empty.
 std::string csv_cell(const std::string& cell);

@@ -181,7 +181,8 @@ const char* text_coder::read_short_keys(const column_view& column, std::size_t r
       const auto& [begin, end] = *reinterpret_cast<const field_span*>(values + row * width);
       put(row, all_text + begin, end - begin);
     }
-  } else if (is_plain && column.stored == storage::offset_text && column.text_end - all_text - offset_at(rows) >= 16) {
+  } else if (is_plain && column.stored == storage::offset_text &&
+             column.text_end - all_text - offset_at(rows) >= 16) {
     for (std::size_t row = 0; row < rows; ++row) {
       const char* text = all_text + offset_at(row);
       __builtin_prefetch(text + 4096, 0, 2);
@@ -198,7 +199,8 @@ const char* text_coder::read_short_keys(const column_view& column, std::size_t r
     });
   }
   std::uint32_t* const nulls = long_rows_.data();
-  for (const std::uint32_t row : std::span(nulls, list_nulls(column, rows, nulls))) wanted[row] = key::null();
+  for (const std::uint32_t row : std::span(nulls, list_nulls(column, rows, nulls)))
+    wanted[row] = key::null();
   return reinterpret_cast<const char*>(wanted);
 }
 
@@ -213,9 +215,11 @@ TWINFOLD_DETAIL_INLINE bool text_coder::holds(std::uint32_t code, twinfold::byte
   return difference == 0;
 }
 
-TWINFOLD_DETAIL_INLINE std::uint32_t text_coder::find_or_add(key wanted, twinfold::bytes long_text, std::uint32_t row, const coding& out) {
+TWINFOLD_DETAIL_INLINE std::uint32_t text_coder::find_or_add(key wanted, twinfold::bytes long_text,
+                                                             std::uint32_t row, const coding& out) {
   if (out.added != nullptr) table_.reserve(1);
-  std::uint32_t& code = table_.probe(wanted, [&](std::uint32_t found) { return long_text.empty() || holds(found, long_text); });
+  std::uint32_t& code = table_.probe(
+      wanted, [&](std::uint32_t found) { return long_text.empty() || holds(found, long_text); });
   if (code != 0 || out.added == nullptr) return code;
   code = static_cast<std::uint32_t>(table_.keys.size());
   table_.keys.push_back(wanted);
@@ -229,7 +233,8 @@ TWINFOLD_DETAIL_INLINE std::uint32_t text_coder::find_or_add(key wanted, twinfol
   return code;
 }
 
-void text_coder::code_long_texts(const column_view& column, std::span<const std::uint32_t> rows, const coding& out) {
+void text_coder::code_long_texts(const column_view& column, std::span<const std::uint32_t> rows,
+                                 const coding& out) {
   const std::size_t count = rows.size();
   wanted_.resize(count);
   cells_.resize(count);
@@ -265,7 +270,8 @@ void text_coder::code(const column_view& column, const coding& out) {
   std::size_t long_count = 0;
   for_each_uncoded(out.codes, out.rows, [&](std::uint32_t row) {
     const auto wanted = copy_object<key>(keys + row * sizeof(key));
-    if (has_views ? static_cast<std::int32_t>(wanted.low) > int{column_view::longest_in_view} : wanted.low == ~word{0} && wanted.high == ~word{0})
+    if (has_views ? static_cast<std::int32_t>(wanted.low) > int{column_view::longest_in_view}
+                  : wanted.low == ~word{0} && wanted.high == ~word{0})
       long_rows[long_count++] = row;
     else
       out.codes[row] = find_or_add(wanted, {}, row, out);

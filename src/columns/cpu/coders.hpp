@@ -110,8 +110,10 @@ class text_coder {
   };
 
   const char* read_short_keys(const column_view& column, std::size_t rows);
-  void code_long_texts(const column_view& column, std::span<const std::uint32_t> rows, const coding& out);
-  std::uint32_t find_or_add(key wanted, twinfold::bytes long_text, std::uint32_t row, const coding& out);
+  void code_long_texts(const column_view& column, std::span<const std::uint32_t> rows,
+                       const coding& out);
+  std::uint32_t find_or_add(key wanted, twinfold::bytes long_text, std::uint32_t row,
+                            const coding& out);
   bool holds(std::uint32_t code, twinfold::bytes text) const;
 
   code_table<key> table_;

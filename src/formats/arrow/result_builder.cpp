@@ -114,7 +114,8 @@ void result_builder::add(batch_builder&& part) {
   for (std::size_t i = 0; i < made_.fields.size(); ++i) {
     batch_builder::column_builder& column = part.builders_[i];
     const std::string& name = made_.fields[i].name;
-    if (column.values.has_rounded_integers() && part.columns_[i].has_exact_input && std::ranges::count(rounded_, name) == 0)
+    if (column.values.has_rounded_integers() && part.columns_[i].has_exact_input &&
+        std::ranges::count(rounded_, name) == 0)
       rounded_.push_back(name);
     added.columns.emplace_back(std::move(column.values).finish()).dictionary = dictionaries_[i];
     // Keys that were grouped apart must not come out alike.

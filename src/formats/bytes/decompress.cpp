@@ -19,8 +19,8 @@ namespace {
 /// The loop around a library's decoder.
 class decompressor : public byte_filter {
  public:
-  decompressor(std::shared_ptr<byte_source> packed, const char* tool)
-      : byte_filter(std::move(packed)), tool_(tool) {}
+  decompressor(std::shared_ptr<byte_source> compressed, const char* tool)
+      : byte_filter(std::move(compressed)), tool_(tool) {}
 
   bool has_checksum() const override { return true; }
 
@@ -46,7 +46,7 @@ class decompressor : public byte_filter {
     const char* damage;
   };
 
-  virtual step decode(std::string_view packed, std::span<char> into) = 0;
+  virtual step decode(std::string_view compressed, std::span<char> into) = 0;
   bool is_between_members() const { return is_between_members_; }
 
  private:
@@ -63,27 +63,27 @@ class decompressor : public byte_filter {
 
 class gzip_decompressor final : public decompressor {
  public:
-  explicit gzip_decompressor(std::shared_ptr<byte_source> packed)
-      : decompressor(std::move(packed), "gzip") {
+  explicit gzip_decompressor(std::shared_ptr<byte_source> compressed)
+      : decompressor(std::move(compressed), "gzip") {
     constexpr int with_gzip_header = 16;
     if (inflateInit2(&stream_, MAX_WBITS + with_gzip_header) != Z_OK) throw std::bad_alloc();
   }
   ~gzip_decompressor() override { inflateEnd(&stream_); }
 
  private:
-  step decode(std::string_view packed, std::span<char> into) override {
+  step decode(std::string_view compressed, std::span<char> into) override {
     // Tapes and some file systems pad an archive with zeros, which gzip itself allows.
-    if (is_between_members() && packed.starts_with('\0'))
-      return {std::min(packed.find_first_not_of('\0'), packed.size()), 0, true, nullptr};
+    if (is_between_members() && compressed.starts_with('\0'))
+      return {std::min(compressed.find_first_not_of('\0'), compressed.size()), 0, true, nullptr};
 
     const auto room = static_cast<uInt>(std::min(into.size(), std::size_t{1} << 30));
-    stream_.next_in = reinterpret_cast<const Bytef*>(packed.data());
-    stream_.avail_in = static_cast<uInt>(packed.size());
+    stream_.next_in = reinterpret_cast<const Bytef*>(compressed.data());
+    stream_.avail_in = static_cast<uInt>(compressed.size());
     stream_.next_out = reinterpret_cast<Bytef*>(into.data());
     stream_.avail_out = room;
     const int status = inflate(&stream_, Z_NO_FLUSH);
     if (status == Z_MEM_ERROR) throw std::bad_alloc();
-    const step done{packed.size() - stream_.avail_in, room - stream_.avail_out,
+    const step done{compressed.size() - stream_.avail_in, room - stream_.avail_out,
                     status == Z_STREAM_END, status == Z_DATA_ERROR ? stream_.msg : nullptr};
     if (done.ends_member) inflateReset(&stream_);
     return done;
@@ -94,16 +94,16 @@ class gzip_decompressor final : public decompressor {
 
 class zstd_decompressor final : public decompressor {
  public:
-  explicit zstd_decompressor(std::shared_ptr<byte_source> packed)
-      : decompressor(std::move(packed), "zstd") {
+  explicit zstd_decompressor(std::shared_ptr<byte_source> compressed)
+      : decompressor(std::move(compressed), "zstd") {
     if (!context_) throw std::bad_alloc();
     constexpr int longest_window_bits = 31;  // What `zstd --long=31` writes.
     ZSTD_DCtx_setParameter(context_.get(), ZSTD_d_windowLogMax, longest_window_bits);
   }
 
  private:
-  step decode(std::string_view packed, std::span<char> into) override {
-    ZSTD_inBuffer from{packed.data(), packed.size(), 0};
+  step decode(std::string_view compressed, std::span<char> into) override {
+    ZSTD_inBuffer from{compressed.data(), compressed.size(), 0};
     ZSTD_outBuffer to{into.data(), into.size(), 0};
     const std::size_t status = ZSTD_decompressStream(context_.get(), &to, &from);
     if (ZSTD_getErrorCode(status) == ZSTD_error_memory_allocation) throw std::bad_alloc();
@@ -123,10 +123,11 @@ std::string_view compression_of(byte_source& bytes) {
   return start == "\x28\xB5\x2F\xFD" || is_skippable_frame ? "zstd" : "";
 }
 
-std::shared_ptr<byte_source> decompressed(std::shared_ptr<byte_source> packed) {
-  if (compression_of(*packed) == "gzip")
-    return std::make_shared<byte_source>(std::make_unique<gzip_decompressor>(std::move(packed)));
-  return std::make_shared<byte_source>(std::make_unique<zstd_decompressor>(std::move(packed)));
+std::shared_ptr<byte_source> decompressed(std::shared_ptr<byte_source> compressed) {
+  if (compression_of(*compressed) == "gzip")
+    return std::make_shared<byte_source>(
+        std::make_unique<gzip_decompressor>(std::move(compressed)));
+  return std::make_shared<byte_source>(std::make_unique<zstd_decompressor>(std::move(compressed)));
 }
 
 }  // namespace twinfold::detail

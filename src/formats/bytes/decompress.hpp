@@ -10,6 +10,6 @@ namespace twinfold::detail {
 std::string_view compression_of(byte_source& bytes);
 
 /// What a source holds that has a `compression_of`: all its members or frames, end to end.
-std::shared_ptr<byte_source> decompressed(std::shared_ptr<byte_source> packed);
+std::shared_ptr<byte_source> decompressed(std::shared_ptr<byte_source> compressed);
 
 }  // namespace twinfold::detail

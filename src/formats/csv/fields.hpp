@@ -1,7 +1,8 @@
-// From marks to fields, on either device.
+// From structurals to fields, on either device.
 //
-// A mark is the position of a delimiter or line feed outside quotes. A row's marks start with the
-// line feed before it, which for the first row of a text is -1, and end with its own.
+// A structural index, as in simdjson, is the position of a delimiter or line feed outside quotes. A
+// row's structurals start with the line feed before it, which for the first row of a text is -1,
+// and end with its own.
 #pragma once
 #include <cstdint>
 
@@ -12,20 +13,21 @@ namespace twinfold::detail {
 
 enum class row_class : std::uint8_t { data, empty, bare_delimiters, wrong_width };
 
-/// The field between two marks, without the CR of a CRLF.
-TWINFOLD_HOST_DEVICE inline field_span raw_field(const char* text, const std::uint32_t* marks,
+/// The field between two structurals, without the CR of a CRLF.
+TWINFOLD_HOST_DEVICE inline field_span raw_field(const char* text, const std::uint32_t* structurals,
                                                  bool ends_row) {
-  field_span field{marks[0] + 1, marks[1]};
+  field_span field{structurals[0] + 1, structurals[1]};
   if (ends_row && field.end != field.begin && text[field.end - 1] == '\r') --field.end;
   return field;
 }
 
-TWINFOLD_HOST_DEVICE inline row_class classify_row(const char* text, const std::uint32_t* marks,
+TWINFOLD_HOST_DEVICE inline row_class classify_row(const char* text,
+                                                   const std::uint32_t* structurals,
                                                    std::uint32_t fields, row_widths widths) {
-  const field_span last = raw_field(text, marks + fields - 1, true);
+  const field_span last = raw_field(text, structurals + fields - 1, true);
   const bool is_kept = widths.keeps_empty && fields >= widths.least && fields <= widths.most &&
                        (fields > 1 || widths.usual == 1);
-  if (last.end - marks[0] == fields && !is_kept)
+  if (last.end - structurals[0] == fields && !is_kept)
     return fields == 1 ? row_class::empty : row_class::bare_delimiters;
   if (fields == 1 && widths.usual > 1) {
     std::uint32_t at = last.begin;
@@ -65,7 +67,7 @@ TWINFOLD_HOST_DEVICE inline field_span unquote(char* text, field_span raw) {
 }
 
 /// Writes the spans of one row's `width` selected columns.
-TWINFOLD_HOST_DEVICE inline void select_fields(char* text, const std::uint32_t* marks,
+TWINFOLD_HOST_DEVICE inline void select_fields(char* text, const std::uint32_t* structurals,
                                                std::uint32_t fields, bool has_quotes,
                                                const selected_column* selected, std::uint32_t width,
                                                field_span* spans) {
@@ -75,7 +77,7 @@ TWINFOLD_HOST_DEVICE inline void select_fields(char* text, const std::uint32_t* 
       spans[i] = spans[column.first_use];
       continue;
     }
-    const field_span raw = raw_field(text, marks + column.field, column.field + 1 == fields);
+    const field_span raw = raw_field(text, structurals + column.field, column.field + 1 == fields);
     spans[i] = has_quotes && text[raw.begin] == '"' ? unquote(text, raw) : raw;
   }
 }

@@ -10,7 +10,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "formats/csv/cpu/marks.hpp"
+#include "formats/csv/cpu/structurals.hpp"
 #include "formats/csv/layout.hpp"
 #include "formats/csv/quotes.hpp"
 

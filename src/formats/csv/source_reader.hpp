@@ -14,7 +14,7 @@
 #include <vector>
 
 #include "formats/csv/chunk.hpp"
-#include "formats/csv/cpu/marks.hpp"
+#include "formats/csv/cpu/structurals.hpp"
 #include "formats/csv/line_ends.hpp"
 #include "formats/csv/quotes.hpp"
 #include "formats/input_plan.hpp"

@@ -142,10 +142,13 @@ void group_ids::find(const column_batch& batch, bool may_add, std::uint32_t* ids
     columns_[i].code(batch.columns[encoder_->keys[i].column], into(codes));
     // Pairs with a small code lie close together, so that they can index an array.
     constexpr int small_bits = 8;
-    for (std::size_t row = 0; row < rows; ++row) packed[row] = static_cast<std::int64_t>(word{ids[row]} << small_bits | codes[row]);
+    for (std::size_t row = 0; row < rows; ++row)
+      packed[row] = static_cast<std::int64_t>(word{ids[row]} << small_bits | codes[row]);
     if (std::reduce(codes, codes + rows, 0U, std::bit_or()) >> small_bits != 0)
       for (std::size_t row = 0; row < rows; ++row)
-        if (codes[row] >> small_bits != 0) packed[row] = static_cast<std::int64_t>(word{1} << 63 | word{ids[row]} << 32 | codes[row]);
+        if (codes[row] >> small_bits != 0)
+          packed[row] =
+              static_cast<std::int64_t>(word{1} << 63 | word{ids[row]} << 32 | codes[row]);
     uncoded_.clear();
     for_each_uncoded(ids, rows, [&](std::uint32_t row) { codes[row] = 0; });
     for_each_uncoded(codes, rows, [&](std::uint32_t row) { uncoded_.push_back(row); });

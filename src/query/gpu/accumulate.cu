@@ -117,7 +117,8 @@ struct shared_table {
     for (unsigned index = threadIdx.x; index < to.slots >> to.copy_bits; index += adding_threads) {
       const std::size_t id = to.is_cache ? owners()[index] - 1 : index;
       for (unsigned part = to.row_counts != nullptr ? 0 : 1; part <= to.width; ++part) {
-        const std::uint32_t* const low = (part == 0 ? counts : low_halves(part - 1)) + index * copies;
+        const std::uint32_t* const low =
+            (part == 0 ? counts : low_halves(part - 1)) + index * copies;
         word total = 0;
         for (unsigned i = 0; i < copies; ++i) {
           const unsigned copy = (i + index) & (copies - 1);  // Each lane starts in another bank.

@@ -157,7 +157,7 @@ bool preaggregation_table::is_crowded() const {
 }
 
 void preaggregation_table::review() {
-  const tally seen = std::exchange(seen_, {});
+  const hit_counts seen = std::exchange(seen_, {});
   const std::size_t size = cells_.words.size();
   if (seen.too_long * pairs_per_rare_miss > seen.pairs) {
     const std::size_t stride = divide_up(seen.too_long_words, seen.too_long);

@@ -35,7 +35,7 @@ class preaggregation_table {
   };
 
   /// What has become of the pairs since the last review.
-  struct tally {
+  struct hit_counts {
     std::size_t pairs = 0;
     std::size_t hits = 0;
     std::size_t too_long = 0;
@@ -61,7 +61,7 @@ class preaggregation_table {
   cell_array cells_;
   std::size_t used_ = 0;
   std::size_t probes_ = 1;
-  tally seen_;
+  hit_counts seen_;
   std::size_t misses_ = 0;  // Since it was rebuilt, as is the next.
   double best_hit_rate_ = 0;
   std::size_t pairs_to_pass_on_ = 0;  // Unseen, while next to none would hit.

@@ -24,16 +24,16 @@ T* at_least(std::vector<T>& buffer, std::size_t size) {
   return buffer.data();
 }
 
-/// Whether `rows` rows, which end at the last mark, each have the usual width and hold data.
-bool rows_are_regular(const char* text, const std::uint32_t* marks, std::size_t rows,
+/// Whether `rows` rows, which end at the last structural, each have the usual width and hold data.
+bool rows_are_regular(const char* text, const std::uint32_t* structurals, std::size_t rows,
                       row_widths widths) {
   const std::uint32_t fields = widths.usual;
   // Any longer row holds more than delimiters.
   const std::uint32_t longest_doubtful = widths.widest_ends_empty ? ~std::uint32_t{0} : fields + 1;
-  for (; rows > 0; --rows, marks += fields) {
-    if (text[marks[fields]] != '\n') return false;
-    if (marks[fields] - marks[0] <= longest_doubtful &&
-        classify_row(text, marks, fields, widths) != row_class::data)
+  for (; rows > 0; --rows, structurals += fields) {
+    if (text[structurals[fields]] != '\n') return false;
+    if (structurals[fields] - structurals[0] <= longest_doubtful &&
+        classify_row(text, structurals, fields, widths) != row_class::data)
       return false;
   }
   return true;
@@ -56,10 +56,10 @@ void consume_good_records(record_batch batch, const scanner::consumer& consume,
 }
 
 template <bool EndsRow, bool HasQuotes>
-void select_column(const char* text, const std::uint32_t* marks, std::size_t rows,
+void select_column(const char* text, const std::uint32_t* structurals, std::size_t rows,
                    std::size_t fields, field_span* spans, std::size_t width) {
-  for (; rows > 0; --rows, marks += fields, spans += width) {
-    field_span field = raw_field(text, marks, EndsRow);
+  for (; rows > 0; --rows, structurals += fields, spans += width) {
+    field_span field = raw_field(text, structurals, EndsRow);
     if constexpr (HasQuotes) {
       const std::uint32_t quoted = text[field.begin] == '"' ? 1 : 0;
       field = {field.begin + quoted, field.end - quoted};
@@ -178,9 +178,9 @@ record_batch scanner::records_of(const window& view) {
   return batch;
 }
 
-// Left unset, since a long record touches few of the marks that it could need.
-std::uint32_t* scanner::room_for_marks(std::size_t count) {
-  return reinterpret_cast<std::uint32_t*>(marks_.room_for(count * sizeof(std::uint32_t)));
+// Left unset, since a long record touches few of the structurals that it could need.
+std::uint32_t* scanner::room_for_structurals(std::size_t count) {
+  return reinterpret_cast<std::uint32_t*>(structurals_.room_for(count * sizeof(std::uint32_t)));
 }
 
 void scanner::find_words(window& view) {
@@ -191,49 +191,51 @@ void scanner::find_words(window& view) {
     *at_least(spans_, 1) = {0, static_cast<std::uint32_t>(view.consumed)};
     return;
   }
-  std::uint32_t* marks = room_for_marks(view.size + mark_slack);
-  const std::size_t count = mark_words({view.text, view.size}, marks);
+  std::uint32_t* structurals = room_for_structurals(view.size + structural_slack);
+  const std::size_t count = index_words({view.text, view.size}, structurals);
   view.records = count / 2;
-  view.consumed = count % 2 == 0 ? view.size : marks[count - 1];
-  std::memcpy(at_least(spans_, view.records + 1), marks, view.records * sizeof(field_span));
+  view.consumed = count % 2 == 0 ? view.size : structurals[count - 1];
+  std::memcpy(at_least(spans_, view.records + 1), structurals, view.records * sizeof(field_span));
 }
 
-/// Marks the first row alone. One with too many fields gets a mark too many.
-row_marks scanner::mark_long_row(window& view) {
+/// Indexes the first row alone. One with too many fields gets a structural too many.
+row_structurals scanner::index_long_row(window& view) {
   const std::string_view text(view.text, view.size);
   const dialect rules{view.layout.dialect.delimiter, view.may_have_quotes};
   const row_shape shape = measure_row(text, {rules});
   if (shape.end_size == 0) return {};
   std::vector<std::size_t> found = find_delimiters(text, rules);
   found.push_back(shape.size - 1);
-  std::ranges::transform(found, room_for_marks(1 + found.size()) + 1,
+  std::ranges::transform(found, room_for_structurals(1 + found.size()) + 1,
                          [](std::size_t at) { return static_cast<std::uint32_t>(at); });
   return {found.size(), 1, true};
 }
 
 void scanner::find_rows(window& view) {
   const dialect rules{view.layout.dialect.delimiter, view.may_have_quotes};
-  row_marks found = view.size > largest_window
-                        ? mark_long_row(view)
-                        : mark_rows({view.text, view.size}, rules,
-                                    room_for_marks(1 + view.size + mark_slack) + 1);
+  row_structurals found =
+      view.size > largest_window
+          ? index_long_row(view)
+          : index_rows({view.text, view.size}, rules,
+                       room_for_structurals(1 + view.size + structural_slack) + 1);
   if (found.rows == 0) return;
-  std::uint32_t* marks = room_for_marks(0);
-  marks[0] = ~std::uint32_t{0};
-  while (view.text[marks[found.marks]] != '\n') --found.marks;
-  view.consumed = marks[found.marks] + std::size_t{1};
+  std::uint32_t* structurals = room_for_structurals(0);
+  structurals[0] = ~std::uint32_t{0};
+  while (view.text[structurals[found.structurals]] != '\n') --found.structurals;
+  view.consumed = structurals[found.structurals] + std::size_t{1};
 
   const row_widths widths = view.layout.widths;
-  at_least(spans_, std::min(found.rows, found.marks / widths.least) * view.layout.selected.size());
+  at_least(spans_,
+           std::min(found.rows, found.structurals / widths.least) * view.layout.selected.size());
   if (view.layout.kind == record_kind::lines ||
-      (found.marks == found.rows * widths.usual && !found.has_escapes &&
-       rows_are_regular(view.text, marks, found.rows, widths)))
+      (found.structurals == found.rows * widths.usual && !found.has_escapes &&
+       rows_are_regular(view.text, structurals, found.rows, widths)))
     select_regular_rows(view, found);
   else
     select_rows_one_by_one(view, found);
 }
 
-void scanner::select_regular_rows(window& view, const row_marks& found) {
+void scanner::select_regular_rows(window& view, const row_structurals& found) {
   const std::uint32_t fields = view.layout.widths.usual;
   const std::size_t width = view.layout.selected.size();
   for (std::size_t i = 0; i < width; ++i) {
@@ -242,35 +244,36 @@ void scanner::select_regular_rows(window& view, const row_marks& found) {
     const auto select = view.may_have_quotes
                             ? (ends_row ? select_column<true, true> : select_column<false, true>)
                             : (ends_row ? select_column<true, false> : select_column<false, false>);
-    select(view.text, room_for_marks(0) + field, found.rows, fields, spans_.data() + i, width);
+    select(view.text, room_for_structurals(0) + field, found.rows, fields, spans_.data() + i,
+           width);
   }
   view.records = found.rows;
-  view.origins.before_rows = room_for_marks(0);
+  view.origins.before_rows = room_for_structurals(0);
   view.origins.row_step = fields;
 }
 
-void scanner::select_rows_one_by_one(window& view, const row_marks& found) {
+void scanner::select_rows_one_by_one(window& view, const row_structurals& found) {
   const record_layout& layout = view.layout;
   const auto width = static_cast<std::uint32_t>(layout.selected.size());
-  const std::uint32_t* marks = room_for_marks(0);
+  const std::uint32_t* structurals = room_for_structurals(0);
   view.origins.before_rows = at_least(before_rows_, found.rows);
   view.origins.row_step = 1;
   for (std::size_t row = 0; row < found.rows; ++row) {
     std::uint32_t fields = 1;
-    while (view.text[marks[fields]] != '\n') ++fields;
-    switch (classify_row(view.text, marks, fields, layout.widths)) {
+    while (view.text[structurals[fields]] != '\n') ++fields;
+    switch (classify_row(view.text, structurals, fields, layout.widths)) {
       case row_class::data:
-        before_rows_[view.records] = marks[0];
-        select_fields(view.text, marks, fields, view.may_have_quotes, layout.selected.data(), width,
-                      spans_.data() + width * view.records++);
+        before_rows_[view.records] = structurals[0];
+        select_fields(view.text, structurals, fields, view.may_have_quotes, layout.selected.data(),
+                      width, spans_.data() + width * view.records++);
         break;
       case row_class::empty: break;
       case row_class::bare_delimiters: ++bare_rows_; break;
       case row_class::wrong_width:
-        misshapen_.push_back({static_cast<std::uint32_t>(marks[0] + 1), fields});
+        misshapen_.push_back({static_cast<std::uint32_t>(structurals[0] + 1), fields});
         if (view.stops_at_bad_row) return;
     }
-    marks += fields;
+    structurals += fields;
   }
 }
 

@@ -6,7 +6,7 @@
 
 #include "core/byte_buffer.hpp"
 #include "formats/csv/chunk.hpp"
-#include "formats/csv/cpu/marks.hpp"
+#include "formats/csv/cpu/structurals.hpp"
 #include "twinfold/io/detail/record_batch.hpp"
 
 namespace twinfold::cpu {
@@ -38,16 +38,16 @@ class scanner {
   };
 
   void for_each_window(window all, auto&& visit);
-  std::uint32_t* room_for_marks(std::size_t count);
+  std::uint32_t* room_for_structurals(std::size_t count);
   void find_words(window& view);
   void find_rows(window& view);
-  detail::row_marks mark_long_row(window& view);
+  detail::row_structurals index_long_row(window& view);
   detail::record_batch records_of(const window& view);
-  void select_regular_rows(window& view, const detail::row_marks& found);
-  void select_rows_one_by_one(window& view, const detail::row_marks& found);
+  void select_regular_rows(window& view, const detail::row_structurals& found);
+  void select_rows_one_by_one(window& view, const detail::row_structurals& found);
 
-  detail::byte_buffer marks_;
-  std::vector<std::uint32_t> before_rows_;  // Where rows differ in their number of marks.
+  detail::byte_buffer structurals_;
+  std::vector<std::uint32_t> before_rows_;  // Where rows differ in their number of structurals.
   std::vector<detail::field_span> spans_;
   std::vector<detail::fixed_point> numbers_;
   std::vector<misshapen_row> misshapen_;  // Of the last window.

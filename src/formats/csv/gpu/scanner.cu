@@ -1,7 +1,7 @@
 // Finds records as the CPU does, from bit masks of 64-byte blocks, with a thread for each block.
 // What a block does to each of the three quote states is a function, and functions compose, so one
 // scan gives every block its starting state. A second scan gives each block its place among the
-// marks. A thread for each row then checks it, selects its fields and reads its numbers.
+// structurals. A thread for each row then checks it, selects its fields and reads its numbers.
 #include <cub/block/block_scan.cuh>
 #include <cub/device/device_scan.cuh>
 
@@ -87,8 +87,8 @@ __global__ void find_transitions(const char* text, std::size_t size, char delimi
 }
 
 struct block_masks {
-  word* marks;
-  word* rows;    // The marks that end a row.
+  word* structurals;
+  word* rows;    // The structurals that end a row.
   word* counts;  // Marks in the low half and rows in the high, so that one scan sums both.
 };
 
@@ -98,57 +98,59 @@ __global__ void find_masks(const char* text, std::size_t size, record_kind kind,
   const std::size_t index = thread_index();
   if (64 * index >= size) return;
   const text_block block(text, size, index);
-  word marks = 0;
+  word structurals = 0;
   word rows = 0;
   if (kind == record_kind::words) {
     const word space = block.find_white_space();
     const word space_before = index == 0 || is_white_space(text[64 * index - 1]) ? 1 : 0;
-    marks = (space ^ (space << 1 | space_before)) & block.valid();
+    structurals = (space ^ (space << 1 | space_before)) & block.valid();
   } else {
     rows = block.find('\n');
-    marks = rows | block.find(delimiter);
+    structurals = rows | block.find(delimiter);
     if (transitions != nullptr) {
       constexpr auto at_row_start = static_cast<unsigned>(quote_state::may_open);
       quote_tracker tracker(
           static_cast<quote_state>(state_after(transitions[index], at_row_start)));
-      marks &= ~tracker.advance(block.find('"'), marks).inside;
-      rows &= marks;
+      structurals &= ~tracker.advance(block.find('"'), structurals).inside;
+      rows &= structurals;
     }
   }
-  out.marks[index] = marks;
+  out.structurals[index] = structurals;
   out.rows[index] = rows;
-  out.counts[index] = word(__popcll(rows)) << 32 | word(__popcll(marks));
+  out.counts[index] = word(__popcll(rows)) << 32 | word(__popcll(structurals));
 }
 
-/// `masks.counts` has been summed up to and including each block. `marks` and `row_ends` each have
-/// a place before their first, for the start of the text. A warp takes its threads' blocks in turn,
-/// with a lane for every two bytes, so that the stores coalesce.
-__global__ void write_marks(block_masks masks, std::size_t blocks, std::uint32_t* marks,
-                            std::uint32_t* row_ends) {
+/// `masks.counts` has been summed up to and including each block. `structurals` and `row_ends` each
+/// have a place before their first, for the start of the text. A warp takes its threads' blocks in
+/// turn, with a lane for every two bytes, so that the stores coalesce.
+__global__ void write_structurals(block_masks masks, std::size_t blocks, std::uint32_t* structurals,
+                                  std::uint32_t* row_ends) {
   const std::size_t own = thread_index();
-  if (own == 0) marks[-1] = row_ends[-1] = ~std::uint32_t{0};
-  const word own_marks = own < blocks ? masks.marks[own] : 0;
+  if (own == 0) structurals[-1] = row_ends[-1] = ~std::uint32_t{0};
+  const word own_structurals = own < blocks ? masks.structurals[own] : 0;
   const word own_rows = own < blocks ? masks.rows[own] : 0;
   const word own_start = own < blocks && own != 0 ? masks.counts[own - 1] : 0;
 
   const unsigned lane = own % warp_size;
   for (unsigned turn = 0; turn < warp_size; ++turn) {
-    const word mark_bits = __shfl_sync(~0U, own_marks, turn);
+    const word structural_bits = __shfl_sync(~0U, own_structurals, turn);
     const word row_bits = __shfl_sync(~0U, own_rows, turn);
     const word start = __shfl_sync(~0U, own_start, turn);
     for (unsigned bit = lane; bit < 64; bit += warp_size) {
-      if ((mark_bits >> bit & 1) == 0) continue;
+      if ((structural_bits >> bit & 1) == 0) continue;
       const word below = (word{1} << bit) - 1;
-      const std::uint32_t mark = static_cast<std::uint32_t>(start) + __popcll(mark_bits & below);
-      marks[mark] = static_cast<std::uint32_t>(64 * (own - lane + turn) + bit);
-      if ((row_bits >> bit & 1) != 0) row_ends[(start >> 32) + __popcll(row_bits & below)] = mark;
+      const std::uint32_t structural =
+          static_cast<std::uint32_t>(start) + __popcll(structural_bits & below);
+      structurals[structural] = static_cast<std::uint32_t>(64 * (own - lane + turn) + bit);
+      if ((row_bits >> bit & 1) != 0)
+        row_ends[(start >> 32) + __popcll(row_bits & below)] = structural;
     }
   }
 }
 
 struct row_selection {
   char* text;
-  const std::uint32_t* marks;
+  const std::uint32_t* structurals;
   const std::uint32_t* row_ends;
   std::uint32_t rows;
   bool is_table;
@@ -163,7 +165,7 @@ struct row_selection {
 };
 
 struct row_extent {
-  const std::uint32_t* marks = nullptr;
+  const std::uint32_t* structurals = nullptr;
   std::uint32_t fields = 0;
   row_class found = row_class::empty;
 };
@@ -172,9 +174,9 @@ __device__ row_extent own_row(const row_selection& in) {
   const auto row = static_cast<std::ptrdiff_t>(thread_index());
   if (row >= in.rows) return {};
   const std::uint32_t fields = in.row_ends[row] - in.row_ends[row - 1];
-  const std::uint32_t* marks = in.marks + in.row_ends[row] - fields;
-  return {marks, fields,
-          in.is_table ? classify_row(in.text, marks, fields, in.widths) : row_class::data};
+  const std::uint32_t* structurals = in.structurals + in.row_ends[row] - fields;
+  return {structurals, fields,
+          in.is_table ? classify_row(in.text, structurals, fields, in.widths) : row_class::data};
 }
 
 __global__ void count_records(row_selection in, std::uint32_t* in_blocks) {
@@ -200,15 +202,15 @@ __device__ std::uint64_t place_among_wanting(std::uint64_t* counter, bool wants,
 __global__ void select_rows(row_selection in, const std::uint32_t* before_blocks,
                             std::uint32_t* before_rows, field_span* spans, fixed_point* numbers,
                             scanner::row_totals* totals) {
-  const auto [marks, fields, found] = own_row(in);
+  const auto [structurals, fields, found] = own_row(in);
   if (found == row_class::bare_delimiters) atomicAdd(&totals->bare_rows, 1);
   if (found == row_class::wrong_width) totals->has_bad_row = 1;
   const std::uint64_t record =
       place_among_wanting(&totals->records, found == row_class::data, before_blocks);
   if (found != row_class::data) return;
-  before_rows[record] = marks[0];
+  before_rows[record] = structurals[0];
   spans += record * in.width;
-  select_fields(in.text, marks, fields, in.has_quotes, in.selected, in.width, spans);
+  select_fields(in.text, structurals, fields, in.has_quotes, in.selected, in.width, spans);
   if (in.trims)
     for (std::uint32_t i = 0; i < in.width; ++i) spans[i] = trimmed(in.text, spans[i]);
   const twinfold::row cells(in.text, spans, in.width);
@@ -220,8 +222,8 @@ __global__ void select_rows(row_selection in, const std::uint32_t* before_blocks
   }
 }
 
-// Two, which keeps the marks of words aligned as the spans that they are.
-constexpr std::size_t places_before_marks = 2;
+// Two, which keeps the structurals of words aligned as the spans that they are.
+constexpr std::size_t places_before_structurals = 2;
 
 }  // namespace
 
@@ -245,11 +247,12 @@ void scanner::trace_quotes(const char* text, std::size_t size, char delimiter) {
   });
 }
 
-scanner::mark_counts scanner::find_marks(const char* text, std::size_t size,
-                                         const record_layout& layout, bool may_have_quotes) {
+scanner::structural_counts scanner::find_structurals(const char* text, std::size_t size,
+                                                     const record_layout& layout,
+                                                     bool may_have_quotes) {
   if (may_have_quotes) trace_quotes(text, size, layout.dialect.delimiter);
   const std::size_t blocks = divide_up(size, 64);
-  const block_masks masks{mark_masks_.reserve(blocks), row_masks_.reserve(blocks),
+  const block_masks masks{structural_masks_.reserve(blocks), row_masks_.reserve(blocks),
                           counts_.reserve(blocks)};
   check(launch(find_masks, blocks, stream_, text, size, layout.kind, layout.dialect.delimiter,
                may_have_quotes ? transitions_.data() : nullptr, masks),
@@ -260,10 +263,11 @@ scanner::mark_counts scanner::find_marks(const char* text, std::size_t size,
   });
 
   const word totals = download(masks.counts + blocks - 1, stream_);
-  const mark_counts found{static_cast<std::uint32_t>(totals),
-                          static_cast<std::uint32_t>(totals >> 32)};
-  check(launch(write_marks, blocks, stream_, masks, blocks,
-               marks_.reserve(places_before_marks + found.marks) + places_before_marks,
+  const structural_counts found{static_cast<std::uint32_t>(totals),
+                                static_cast<std::uint32_t>(totals >> 32)};
+  check(launch(write_structurals, blocks, stream_, masks, blocks,
+               structurals_.reserve(places_before_structurals + found.structurals) +
+                   places_before_structurals,
                row_ends_.reserve(std::size_t{1} + found.rows) + 1),
         "scan text");
   return found;
@@ -274,10 +278,11 @@ std::optional<scanner::findings> scanner::scan(char* text, std::size_t size,
   if (layout.kind == record_kind::items)
     return findings{{text, size, nullptr, 0, static_cast<std::uint32_t>(size / layout.item_size)}};
 
-  const mark_counts found = find_marks(text, size, layout, may_have_quotes);
-  const std::uint32_t* marks = marks_.data() + places_before_marks;
+  const structural_counts found = find_structurals(text, size, layout, may_have_quotes);
+  const std::uint32_t* structurals = structurals_.data() + places_before_structurals;
   if (layout.kind == record_kind::words)
-    return findings{{text, size, reinterpret_cast<const field_span*>(marks), 1, found.marks / 2}};
+    return findings{
+        {text, size, reinterpret_cast<const field_span*>(structurals), 1, found.structurals / 2}};
 
   if (may_have_quotes) {
     char* copy = unquoted_.reserve(size + text_padding);
@@ -287,13 +292,13 @@ std::optional<scanner::findings> scanner::scan(char* text, std::size_t size,
   const auto width = static_cast<std::uint32_t>(layout.selected.size());
   const auto number_count = static_cast<std::uint32_t>(layout.numbers_to_read());
   upload(layout);
-  const std::size_t most_records = std::min(found.rows, found.marks / layout.widths.least);
+  const std::size_t most_records = std::min(found.rows, found.structurals / layout.widths.least);
   field_span* spans = spans_.reserve(most_records * width);
   fixed_point* numbers = numbers_.reserve(most_records * number_count);
   row_totals* totals = totals_.zeroed(1, stream_);
   const row_selection selection{
       .text = text,
-      .marks = marks,
+      .structurals = structurals,
       .row_ends = row_ends_.data() + 1,
       .rows = found.rows,
       .is_table = layout.kind == record_kind::rows,

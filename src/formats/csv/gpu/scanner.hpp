@@ -32,24 +32,24 @@ class scanner {
                                bool may_have_quotes);
 
  private:
-  struct mark_counts {
-    std::uint32_t marks;
+  struct structural_counts {
+    std::uint32_t structurals;
     std::uint32_t rows;
   };
 
   void upload(const detail::record_layout& layout);
   void trace_quotes(const char* text, std::size_t size, char delimiter);
-  mark_counts find_marks(const char* text, std::size_t size, const detail::record_layout& layout,
-                         bool may_have_quotes);
+  structural_counts find_structurals(const char* text, std::size_t size,
+                                     const detail::record_layout& layout, bool may_have_quotes);
 
   cudaStream_t stream_;
   bool keeps_order_;
   device_array<std::uint8_t> transitions_{stream_};
-  device_array<detail::word> mark_masks_{stream_};
+  device_array<detail::word> structural_masks_{stream_};
   device_array<detail::word> row_masks_{stream_};
   device_array<detail::word> counts_{stream_};
   device_array<char> scan_space_{stream_};
-  device_array<std::uint32_t> marks_{stream_};
+  device_array<std::uint32_t> structurals_{stream_};
   device_array<std::uint32_t> row_ends_{stream_};
   device_array<std::uint32_t> rows_before_blocks_{stream_};
   device_array<std::uint32_t> before_rows_{stream_};

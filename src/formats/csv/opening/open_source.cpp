@@ -142,7 +142,7 @@ std::string_view sample_of(const open_source& source) {
 open_source open_text(const source& origin, record_kind kind, const std::string& encoding) {
   auto bytes = std::make_shared<byte_source>(origin);
   std::string storage;
-  // A download that was packed for the journey may well have been packed before.
+  // A download that was compressed for the journey may well have been compressed before.
   for (int layer = 0; layer < 2 && !compression_of(*bytes).empty(); ++layer) {
     storage.append(compression_of(*bytes)) += ", ";
     bytes = decompressed(std::move(bytes));

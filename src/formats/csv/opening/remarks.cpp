@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "core/text.hpp"
-#include "formats/csv/cpu/marks.hpp"
+#include "formats/csv/cpu/structurals.hpp"
 #include "formats/csv/faults.hpp"
 #include "formats/csv/line_ends.hpp"
 #include "formats/csv/opening/column_index.hpp"

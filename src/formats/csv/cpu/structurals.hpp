@@ -24,22 +24,23 @@ struct text_counts {
 /// `text` is followed by `line_end_lookahead` bytes of its source.
 text_counts count_text(std::string_view text);
 
-/// The passes below read up to this many bytes past the text, and write as many marks too many.
-inline constexpr std::size_t mark_slack = 64;
+/// The passes below read up to this many bytes past the text, and write as many structurals too
+/// many.
+inline constexpr std::size_t structural_slack = 64;
 
-struct row_marks {
-  std::size_t marks = 0;
-  std::size_t rows = 0;      ///< The marks that are line feeds.
+struct row_structurals {
+  std::size_t structurals = 0;
+  std::size_t rows = 0;      ///< The structurals that are line feeds.
   bool has_escapes = false;  ///< Some field may have more after its first closing quote.
 };
 
 /// Writes the position of each delimiter and line feed outside quotes. `text` starts a row.
-row_marks mark_rows(std::string_view text, dialect rules, std::uint32_t* marks);
+row_structurals index_rows(std::string_view text, dialect rules, std::uint32_t* structurals);
 
 /// `text` starts a row.
 bool has_quoted_line_feed(std::string_view text, char delimiter);
 
-/// Writes where each word begins and ends, in turn, and returns the number of marks.
-std::size_t mark_words(std::string_view text, std::uint32_t* marks);
+/// Writes where each word begins and ends, in turn, and returns the number of structurals.
+std::size_t index_words(std::string_view text, std::uint32_t* structurals);
 
 }  // namespace twinfold::detail

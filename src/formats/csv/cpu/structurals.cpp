@@ -1,6 +1,6 @@
 // Compares 64 bytes at a time into bit masks, and turns masks into positions through a table
 // for each byte of the mask. No branch depends on the text, so short fields cost no mispredictions.
-#include "formats/csv/cpu/marks.hpp"
+#include "formats/csv/cpu/structurals.hpp"
 
 #include <algorithm>
 #include <array>
@@ -10,7 +10,7 @@
 #include "formats/csv/quotes.hpp"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "formats/csv/cpu/marks.cpp"
+#define HWY_TARGET_INCLUDE "formats/csv/cpu/structurals.cpp"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
@@ -21,7 +21,7 @@ namespace {
 namespace hn = hwy::HWY_NAMESPACE;
 
 using byte_tag = hn::CappedTag<std::uint8_t, 64>;
-using mark_tag = hn::CappedTag<std::uint32_t, 8>;
+using structural_tag = hn::CappedTag<std::uint32_t, 8>;
 
 HWY_INLINE hn::Vec<byte_tag> load(const char* text) {
   return hn::LoadU(byte_tag(), reinterpret_cast<const std::uint8_t*>(text));
@@ -68,8 +68,8 @@ constexpr auto set_bits_of = [] {
 }();
 
 HWY_INLINE std::uint32_t* write_positions(word bits, std::size_t base, std::uint32_t* out) {
-  const mark_tag tag;
-  const hn::Rebind<std::uint8_t, mark_tag> narrow;
+  const structural_tag tag;
+  const hn::Rebind<std::uint8_t, structural_tag> narrow;
   auto start = hn::Set(tag, static_cast<std::uint32_t>(base));
   HWY_UNROLL(8)
   for (int shift = 0; shift < 64; shift += 8) {
@@ -84,8 +84,8 @@ HWY_INLINE std::uint32_t* write_positions(word bits, std::size_t base, std::uint
 }
 
 template <bool Quoting>
-row_marks mark_rows_with(std::string_view text, char delimiter, std::uint32_t* marks) {
-  std::uint32_t* out = marks;
+row_structurals index_rows_with(std::string_view text, char delimiter, std::uint32_t* structurals) {
+  std::uint32_t* out = structurals;
   std::size_t rows = 0;
   quote_tracker quotes(quote_state::may_open);
   word escapes = 0;
@@ -110,7 +110,7 @@ row_marks mark_rows_with(std::string_view text, char delimiter, std::uint32_t* m
     rows += hwy::PopCount(separators & line_feeds);
     out = write_positions(separators, at, out);
   }
-  return {static_cast<std::size_t>(out - marks), rows, escapes != 0};
+  return {static_cast<std::size_t>(out - structurals), rows, escapes != 0};
 }
 
 }  // namespace
@@ -154,20 +154,20 @@ bool has_quoted_line_feed(std::string_view text, char delimiter) {
   return false;
 }
 
-row_marks mark_rows(std::string_view text, dialect rules, std::uint32_t* marks) {
-  return rules.quoting ? mark_rows_with<true>(text, rules.delimiter, marks)
-                       : mark_rows_with<false>(text, rules.delimiter, marks);
+row_structurals index_rows(std::string_view text, dialect rules, std::uint32_t* structurals) {
+  return rules.quoting ? index_rows_with<true>(text, rules.delimiter, structurals)
+                       : index_rows_with<false>(text, rules.delimiter, structurals);
 }
 
-std::size_t mark_words(std::string_view text, std::uint32_t* marks) {
-  std::uint32_t* out = marks;
+std::size_t index_words(std::string_view text, std::uint32_t* structurals) {
+  std::uint32_t* out = structurals;
   word last_space = 1;
   for (std::size_t at = 0; at < text.size(); at += 64) {
     const word space = find_white_space(text.data() + at);
     out = write_positions((space ^ (space << 1 | last_space)) & within(text.size() - at), at, out);
     last_space = space >> 63;
   }
-  return static_cast<std::size_t>(out - marks);
+  return static_cast<std::size_t>(out - structurals);
 }
 
 }  // namespace twinfold::detail::HWY_NAMESPACE
@@ -178,8 +178,8 @@ namespace twinfold::detail {
 
 HWY_EXPORT(count_text);
 HWY_EXPORT(has_quoted_line_feed);
-HWY_EXPORT(mark_rows);
-HWY_EXPORT(mark_words);
+HWY_EXPORT(index_rows);
+HWY_EXPORT(index_words);
 
 text_counts count_text(std::string_view text) { return HWY_DYNAMIC_DISPATCH(count_text)(text); }
 
@@ -187,12 +187,12 @@ bool has_quoted_line_feed(std::string_view text, char delimiter) {
   return HWY_DYNAMIC_DISPATCH(has_quoted_line_feed)(text, delimiter);
 }
 
-row_marks mark_rows(std::string_view text, dialect rules, std::uint32_t* marks) {
-  return HWY_DYNAMIC_DISPATCH(mark_rows)(text, rules, marks);
+row_structurals index_rows(std::string_view text, dialect rules, std::uint32_t* structurals) {
+  return HWY_DYNAMIC_DISPATCH(index_rows)(text, rules, structurals);
 }
 
-std::size_t mark_words(std::string_view text, std::uint32_t* marks) {
-  return HWY_DYNAMIC_DISPATCH(mark_words)(text, marks);
+std::size_t index_words(std::string_view text, std::uint32_t* structurals) {
+  return HWY_DYNAMIC_DISPATCH(index_words)(text, structurals);
 }
 
 }  // namespace twinfold::detail
