@@ -31,7 +31,7 @@ struct layer_kind {
 };
 
 /// Reads a table whose columns are the members of `layer_kind`, with sizes like "1.5G". It needs
-/// `name`, the three times and `activation`. Throws input_error.
+/// the three times and `activation`. Throws input_error.
 std::vector<layer_kind> read_layers(const source& file);
 
 }  // namespace twinfold

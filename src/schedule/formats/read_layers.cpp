@@ -48,6 +48,8 @@ struct layer_reader {
     const bytes name = has_name ? bytes(without_spaces(cells[0])) : bytes("layer");
     if (fold_case(name) == "total")
       return emit.fail(name, "this row is a total, and not a layer", "Remove it.");
+    if (std::string_view(name).starts_with('#'))
+      return emit.fail(name, "this row may be commented out", "Remove the row, or the #.");
     layer_figures figures{};
     for (std::size_t i = 0, present = 0; i < figures.size(); ++i) {
       figures[i] = blank;
@@ -91,6 +93,14 @@ std::string column_key(std::string_view header) {
   return key;
 }
 
+/// Whether a column named `key` may have been meant as the column `name`.
+bool resembles(std::string_view key, std::string_view name) {
+  if (key.starts_with(name.substr(0, 4))) return true;
+  if (name == "weights") return key.starts_with("param");
+  return name == "count" && (key == "n" || key.ends_with("layers") || key.starts_with("num") ||
+                             key.starts_with("repeat"));
+}
+
 class layer_columns {
  public:
   layer_columns(const table_input& table, const std::string& file) : file_(file) {
@@ -105,13 +115,13 @@ class layer_columns {
       return found - keys_.begin();
     // Other columns are passed over, but a misspelt one would leave memory uncounted.
     for (const std::string& key : keys_)
-      if (key.starts_with(name.substr(0, 4)) && std::ranges::count(figure_names, key) == 0)
+      if (resembles(key, name) && std::ranges::count(figure_names, key) == 0)
         throw input_error(
             {file_}, fmt::format("it has a column {}, but no \"{}\"", quote_for_message(key), name),
             fmt::format("Name it \"{}\", or something unlike that.", name));
     if (!is_required) return {};
     throw input_error({file_}, fmt::format("it has no column \"{}\"", name),
-                      "Give it a header with at least name, forward, backward_input, "
+                      "Give it a header with at least forward, backward_input, "
                       "backward_weight and activation.");
   }
 
@@ -136,18 +146,13 @@ layer_kind kind_of_row(std::string_view name, const layer_figures& figures) {
           .workspace = size(4)};
 }
 
-}  // namespace
-}  // namespace twinfold::detail
-
-namespace twinfold {
-
-std::vector<layer_kind> read_layers(const source& file) {
+std::vector<layer_kind> read_layer_table(const source& file) {
   const table_input table = rows(file);
-  const detail::layer_columns columns(table, file.name());
-  detail::layer_reader reader;
+  const layer_columns columns(table, file.name());
+  layer_reader reader;
   std::vector<std::size_t> figures;
-  for (std::size_t i = 0; i < detail::figure_names.size(); ++i)
-    if (const auto place = columns.find(detail::figure_names[i], detail::is_needed(i))) {
+  for (std::size_t i = 0; i < figure_names.size(); ++i)
+    if (const auto place = columns.find(figure_names[i], is_needed(i))) {
       reader.has_figure[i] = true;
       figures.push_back(*place);
     }
@@ -158,10 +163,25 @@ std::vector<layer_kind> read_layers(const source& file) {
   std::vector<layer_kind> layers;
   const context one_core({.device = device::cpu, .threads = 1});
   for (const auto& [name, found] : run(reader, table.select(texts, figures), one_core))
-    layers.push_back(detail::kind_of_row(name, found));
+    layers.push_back(kind_of_row(name, found));
   if (layers.empty())
     throw input_error({file.name()}, "it has no layers", "Add a row for each kind of layer.");
   return layers;
+}
+
+}  // namespace
+}  // namespace twinfold::detail
+
+namespace twinfold {
+
+std::vector<layer_kind> read_layers(const source& file) try {
+  return detail::read_layer_table(file);
+} catch (const input_error& fault) {
+  // The reader's own remedies name its flags, which the planner does not take.
+  if (fault.remedy().find("--") == std::string::npos) throw;
+  throw input_error(fault.where(), fault.cause(),
+                    "Save it as UTF-8 with commas between cells: a header, and then only a whole "
+                    "row for each kind of layer, with figures like 9.45 and 1.5G.");
 }
 
 }  // namespace twinfold
