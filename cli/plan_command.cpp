@@ -183,10 +183,10 @@ class plan_command : public command {
               });
     add.choice<plan_trainer>("--trainer",
                              {{"any", plan_trainer::any},
+                              {"pytorch", plan_trainer::pytorch},
                               {"torchtitan", plan_trainer::torchtitan},
                               {"megatron", plan_trainer::megatron}},
-                             "Keep to plans that it can run, as its --format does",
-                             options_.trainer);
+                             "Plan as it runs plans; its --format does so too", options_.trainer);
   }
 
   void add_schedule_options(option_adder add) {

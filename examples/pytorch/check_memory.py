@@ -2,8 +2,6 @@
 
 It plans a transformer in several ways, and runs each rank's ops in turn on one device, with
 PyTorch's own backward functions and nothing sent. It fails if a peak is off by more than 10%.
-A split backward's first stage may be lower by more: PyTorch leaves all its work to the weight
-gradient, and so never holds what the input gradient would keep.
 """
 
 import argparse
@@ -87,13 +85,12 @@ def main() -> None:
     print(f"{'plan':20}{'rank':>4}{'predicted':>16}{'measured':>16}{'off by':>9}")
     errors = []
     for name, options in PLANS.items():
-        plan = twinfold.plan(RANKS, MICROBATCHES, layers=table, **options)
+        plan = twinfold.plan(RANKS, MICROBATCHES, layers=table, trainer="pytorch", **options)
         for rank, predicted in enumerate(plan.peak_memory):
             measured = measured_peak(plan, rank)
             error = measured / predicted - 1
             print(f"{name:20}{rank:4}{predicted:16,}{measured:16,}{error:+9.1%}", flush=True)
-            splits_first_stage = any(op[:2] == ("backward_input", 0) for op in plan.ops(rank))
-            errors.append(error if splits_first_stage else abs(error))
+            errors.append(abs(error))
     if max(errors) > TOLERANCE:
         raise SystemExit(f"a peak is off by more than {TOLERANCE:.0%}")
 

@@ -28,7 +28,12 @@ def make_plan(ranks: int, microbatches: int, stages_per_rank: int, memory: str) 
 
     table = twinfold.torch.profile(layers, tokens, loss_fn=loss_fn, target=labels)
     plan = twinfold.plan(
-        ranks, microbatches, layers=table, memory=memory, stages_per_rank=stages_per_rank
+        ranks,
+        microbatches,
+        layers=table,
+        memory=memory,
+        stages_per_rank=stages_per_rank,
+        trainer="pytorch",
     )
 
     print(plan, flush=True)

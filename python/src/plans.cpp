@@ -57,6 +57,7 @@ void read_layer_options(const nb::dict& keywords_given, plan_options& options) {
   given.read("recompute_by_stage", options.recompute_by_stage);
   given.choose<plan_trainer>("trainer",
                              {{"any", plan_trainer::any},
+                              {"pytorch", plan_trainer::pytorch},
                               {"torchtitan", plan_trainer::torchtitan},
                               {"megatron", plan_trainer::megatron}},
                              options.trainer);

@@ -20,7 +20,7 @@ PlanFormat = Literal["table", "json", "svg", "trace", "torch", "torchtitan", "me
 Placement = Literal["any", "straight", "v", "looped", "zigzag"]
 Recompute = Literal["auto", "none", "all"] | Sequence[bool]
 Backward = Literal["split", "fused"]
-Trainer = Literal["any", "torchtitan", "megatron"]
+Trainer = Literal["any", "pytorch", "torchtitan", "megatron"]
 Objective = Literal["makespan", "span"]
 Costs = float | Sequence[float] | None
 
@@ -277,7 +277,8 @@ def plan(
         The number of layers in each stage, and whether each is recomputed. By default the search
         chooses both.
     trainer
-        Keeps the search to the plans that it can run.
+        Keeps the search to the plans that it can run, and counts their ops as it runs them. Give
+        "pytorch" for a plan that goes to `torch_schedule`.
     backward
         "fused" is for a model that cannot run its two gradients apart.
     schedule

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/text.hpp"
+#include "schedule/model/layer_stack.hpp"
 #include "schedule/settle_options.hpp"
 
 namespace twinfold::detail {
@@ -71,7 +72,7 @@ std::vector<stage_layout> layouts_where(const plan_options& options, const auto&
 }  // namespace
 
 bool trainer_places(plan_trainer trainer, stage_layout layout) {
-  return trainer == plan_trainer::any || !layout.zigzags ||
+  return !builds_model(trainer) || !layout.zigzags ||
          (trainer == plan_trainer::torchtitan && layout == v_layout);
 }
 
@@ -107,10 +108,9 @@ void search_range::choose_among_two_stages() {
 }
 
 void search_range::choose_among_many_stages() {
-  const bool has_trainer = options_.trainer != plan_trainer::any;
   layouts_ = layouts_where(
       options_, [](stage_layout) { return true; },
-      has_trainer
+      builds_model(options_.trainer)
           ? usage_error(fmt::format("{} cannot place the stages so", name_of(options_.trainer)),
                         "Give --placement looped, or leave it out.")
           : usage_error("--placement is at odds with the number of stages a rank",
@@ -147,10 +147,10 @@ std::string search_range::describe() const {
   else
     text =
         fmt::format("{} plans of {} stages a rank",
-                    zigzags == 0                            ? "looped"
-                    : !loops                                ? "zigzag"
-                    : options_.trainer == plan_trainer::any ? "looped and zigzag"
-                                                            : "looped and V",
+                    zigzags == 0                      ? "looped"
+                    : !loops                          ? "zigzag"
+                    : !builds_model(options_.trainer) ? "looped and zigzag"
+                                                      : "looped and V",
                     fewest == most ? fmt::to_string(most) : fmt::format("{} to {}", fewest, most));
   if (adds_interleaved_) text += " and the interleaved schedule";
   if (fuses_backwards(options_)) text += " with whole backwards";
@@ -160,6 +160,8 @@ std::string search_range::describe() const {
     text += fmt::format(", {} cut, {} recomputation", options_.cut.empty() ? "any" : "this",
                         is_chosen ? "any" : "this");
   }
+  if (options_.trainer != plan_trainer::any)
+    text += fmt::format(", as {} runs them", name_of(options_.trainer));
   return text + (memory_limit(options_) == never ? ", in any memory" : ", in this memory");
 }
 

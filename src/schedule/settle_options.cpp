@@ -216,9 +216,13 @@ std::string_view name_of(stage_layout layout) {
 }
 
 std::string_view name_of(plan_trainer trainer) {
-  return trainer == plan_trainer::torchtitan ? "torchtitan"
-         : trainer == plan_trainer::megatron ? "Megatron"
-                                             : "any trainer";
+  switch (trainer) {
+    case plan_trainer::pytorch: return "PyTorch";
+    case plan_trainer::torchtitan: return "torchtitan";
+    case plan_trainer::megatron: return "Megatron";
+    case plan_trainer::any: break;
+  }
+  return "any trainer";
 }
 
 bool allows(placement asked, stage_layout layout) {

@@ -200,6 +200,44 @@ TEST(Layers, CountsAFixedCutInBytes) {
   EXPECT_EQ(rebuilt.makespan(), 3 * 21 + 6 - 3);
 }
 
+TEST(Layers, CountsTheFirstStagesBackwardWherePyTorchRunsIt) {
+  const auto checked = [](twinfold::plan_trainer trainer, bool recomputes) {
+    return twinfold::check_plan(
+        twinfold::source::memory("0F0,0I0,0F1,0W0,0I1,0W1\n1F0,1I0,1W0,1F1,1I1,1W1\n"),
+        {.layers = {{"block", 3, 1, 2, 3, 100, 20, 10}},
+         .cut = {2, 1},
+         .recompute_by_stage = {recomputes, false},
+         .trainer = trainer});
+  };
+  EXPECT_THAT(checked(twinfold::plan_trainer::any, false).peak_memory(),
+              ElementsAre(40 + 200, 100));
+  const pipeline_plan kept = checked(twinfold::plan_trainer::pytorch, false);
+  EXPECT_THAT(kept.peak_memory(), ElementsAre(2 * 200, 100));
+  const std::vector<twinfold::plan_op> ops(kept.ops(0).begin(), kept.ops(0).end());
+  EXPECT_EQ(ops[1].end - ops[1].start, 0);
+  EXPECT_EQ(ops[3].end - ops[3].start, 2 * (2 + 3));
+  // Two microbatches' inputs, and one layer rebuilt in place of its input.
+  EXPECT_EQ(checked(twinfold::plan_trainer::pytorch, true).peak_memory()[0], 2 * 20 + 100 - 10);
+}
+
+// A plan for PyTorch is one of all plans, with a whole backward in the place of each first W.
+TEST(Layers, APlanForPyTorchFitsAndNeverBeatsTheOptimum) {
+  EXPECT_TRUE(rc::check([] {
+    const int ranks = any_from(2, 3);
+    plan_options options = any_small_model(any_from(ranks, 5), ranks, any_from(1, 3));
+    options.effort = 0.01;
+    options.trainer = twinfold::plan_trainer::pytorch;
+    const pipeline_plan found = twinfold::plan(options);
+    RC_ASSERT(std::ranges::max(found.peak_memory()) <= options.memory.value_or(0));
+    RC_ASSERT(found.lower_bound() <= minimised(found));
+    RC_ASSERT(test::best_over_cuts(options, minimised(found) + 1, enough_steps).value_or(1e9) <=
+              minimised(found));
+    const std::string json = found.to_string(twinfold::plan_format::json);
+    RC_ASSERT(twinfold::check_plan(twinfold::source::memory(json)).peak_memory() ==
+              found.peak_memory());
+  }));
+}
+
 TEST(Layers, ReadsATableHoweverItIsSpelled) {
   const std::vector<twinfold::layer_kind> expected = {
       {"embedding", 1, 0.5, 0, 1e-3, 0, 0, 0, 3ULL << 29},
@@ -226,6 +264,13 @@ TEST(Layers, NamesTheFaultInATable) {
       {header + "a,1,1,1,1,1025G\n", "\"1025G\": that is no size"},
       {header + "a,1,1,1,1,0X\n", "\"0X\": that is no size"},
       {header + "a,1,1,1,1,1\nTotal,1,1,1,1,1\n", "this row is a total"},
+      {header + "a,1,1,1,1,1\n#b,1,1,1,1,1\n",
+       "t.csv:3:1: column \"name\" holds \"#b\": this row may"},
+      {header + "a,1,1,1,1,1\nb,1,1,1\n", "is missing\n  Save it as UTF-8 with commas"},
+      {"forward;backward_input;backward_weight;activation\n1.250;1;1;1\n", "mark\n  Save it as"},
+      {"params," + header + "9,a,1,1,1,1,1\n", "a column \"params\", but no \"weights\""},
+      {"params,weights," + header + "9,9,a,1,1,1,1,1\n", "no complaint"},
+      {"n,forward,backward_input,backward_weight,activation\n9,1,1,1,1\n", "but no \"count\""},
       {header, "it has no layers"},
       {"name,forward,backward_input,backward_weight\na,1,1,1\n", "no column \"activation\""},
       {"weight," + header + "9,a,1,1,1,1,1\n", "a column \"weight\", but no \"weights\""},

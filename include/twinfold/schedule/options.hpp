@@ -25,8 +25,9 @@ enum class backward_mode {
   fused,  ///< They are always one.
 };
 
-/// A training framework that runs only some plans.
-enum class plan_trainer { any, torchtitan, megatron };
+/// A training framework, which may run only some plans. PyTorch, and torchtitan with it, leaves all
+/// the work of the first stage's split backward to the weight gradient.
+enum class plan_trainer { any, torchtitan, megatron, pytorch };
 
 enum class plan_objective {
   makespan,  ///< The last end of all.
@@ -84,7 +85,7 @@ struct plan_options {
   recompute_mode recompute = recompute_mode::automatic;
   /// In place of `recompute`, whether each stage is recomputed.
   std::vector<bool> recompute_by_stage = {};
-  /// Keeps the search to the plans that it can run.
+  /// Keeps the search to the plans that it can run, and counts their ops as it runs them.
   plan_trainer trainer = plan_trainer::any;
 };
 

@@ -30,9 +30,8 @@ class partition_range {
 
   bool is_cut_free() const { return options().cut.empty(); }
   bool is_recompute_free() const { return is_recompute_free_; }
-  /// Trainers have one setting for all stages.
   bool recomputes_by_stage() const {
-    return is_recompute_free_ && options().trainer == plan_trainer::any;
+    return is_recompute_free_ && !builds_model(options().trainer);
   }
 
   /// With `cut` unless the options fix one, and recomputing only what they ask for.

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 #include <optional>
 
+#include "core/text.hpp"
 #include "schedule/formats/json_format.hpp"
 #include "schedule/formats/op_text.hpp"
 #include "schedule/formats/stored_plan.hpp"
@@ -147,8 +148,9 @@ class json_reader {
     }
     if (!field(root_, "memory").is_null()) options.memory = size_in(root_, "memory");
     const std::string_view trainer = text_of(field(root_, "trainer"));
-    if (trainer == "torchtitan") options.trainer = plan_trainer::torchtitan;
-    if (trainer == "megatron") options.trainer = plan_trainer::megatron;
+    for (const auto known :
+         {plan_trainer::pytorch, plan_trainer::torchtitan, plan_trainer::megatron})
+      if (trainer == fold_case(name_of(known))) options.trainer = known;
   }
 
   layer_kind layer_of(const json& object) const {

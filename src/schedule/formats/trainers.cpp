@@ -90,13 +90,14 @@ class trainer_plan {
     }
   }
 
-  /// The plan may have counted on recomputing the embedding or the head.
+  /// The plan may have counted on recomputing the embedding or the head, or on what the first
+  /// stage's B frees.
   void check_memory(const layer_stack& stack) const {
     pipeline model = plan_.model;
     stack.fill(*plan_.parts, model);
     for (int rank = 0; rank < model.ranks(); ++rank)
       if (peak_of(model, rank, plan_.timed.orders[rank]) > memory_limit(options_))
-        refuse(fmt::format("rank {} overflows unless more than the blocks is recomputed", rank));
+        refuse(fmt::format("rank {} would overflow, as that trainer runs its ops", rank));
   }
 
   const plan_body& plan_;

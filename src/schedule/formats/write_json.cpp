@@ -3,6 +3,7 @@
 
 #include <cmath>
 
+#include "core/text.hpp"
 #include "schedule/formats/json_format.hpp"
 #include "schedule/formats/op_text.hpp"
 #include "schedule/formats/writers.hpp"
@@ -60,7 +61,7 @@ void write_opening(std::string_view format, const plan_options& options, text_si
   if (options.layers.empty()) return;
   field("memory", options.memory ? fmt::to_string(*options.memory) : "null");
   if (options.trainer != plan_trainer::any)
-    field("trainer", options.trainer == plan_trainer::megatron ? "\"megatron\"" : "\"torchtitan\"");
+    field("trainer", string_literal(fold_case(name_of(options.trainer))));
   write_layers(options.layers, out);
 }
 

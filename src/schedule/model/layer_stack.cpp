@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "core/text.hpp"
 
@@ -25,6 +26,14 @@ void keep_roles_of_ends(std::vector<layer>& layers) {
   while (first != last && first->role == layer_role::embedding) ++first;
   while (first != last && last[-1].role > layer_role::block) --last;
   for (; first != last; ++first) first->role = layer_role::block;
+}
+
+/// PyTorch sends no gradient from the first stage, so there its B does nothing, and its W is a
+/// whole backward. The room that W needs is set aside from B on.
+void leave_backward_to_weight(stage& first) {
+  first.backward_weight += std::exchange(first.backward_input, 0);
+  first.kept = first.held + first.fused_surge;
+  first.split_surge = first.fused_surge;
 }
 
 }  // namespace
@@ -64,7 +73,7 @@ layer_stack::layer_stack(const plan_options& options) : options_(options) {
                     bytes(kind.kept.value_or(kind.activation)), bytes(kind.input),
                     bytes(kind.weights), bytes(kind.workspace), role_by_name(kind.name), true});
   keep_roles_of_ends(layers_);
-  if (options.trainer != plan_trainer::any)
+  if (builds_model(options.trainer))
     for (layer& each : layers_) each.is_recomputable = each.role == layer_role::block;
 }
 
@@ -88,6 +97,8 @@ void layer_stack::fill(const partition& chosen, pipeline& model) const {
     model.fixed_memory[rank] += sum.weights() + std::max(0.0, sum.workspace() - workspaces[rank]);
     workspaces[rank] = std::max(workspaces[rank], sum.workspace());
   }
+  if (options_.trainer == plan_trainer::pytorch || options_.trainer == plan_trainer::torchtitan)
+    leave_backward_to_weight(model.stages[0]);
 }
 
 }  // namespace twinfold::detail

@@ -19,6 +19,12 @@ struct partition {
   friend bool operator==(const partition&, const partition&) = default;
 };
 
+/// Whether it makes its own model of an embedding, blocks and a head, and recomputes every block or
+/// none.
+inline bool builds_model(plan_trainer trainer) {
+  return trainer == plan_trainer::torchtitan || trainer == plan_trainer::megatron;
+}
+
 /// What a layer of a language model is, going by its name and place.
 enum class layer_role { embedding, block, final_norm, head };
 
