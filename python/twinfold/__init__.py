@@ -4,7 +4,7 @@ import importlib
 from typing import TYPE_CHECKING
 
 from . import _core
-from ._devices import Devices, Gpu, devices
+from ._devices import Devices, Gpu, devices, release_memory
 from ._errors import DeviceError, Error, InputError, InputWarning, OutputError, UsageError
 
 if TYPE_CHECKING:
@@ -67,6 +67,7 @@ __all__ = [
     "named_schedules",
     "offsets_from_sizes",
     "plan",
+    "release_memory",
     "repeat",
     "run_counts",
     "run_length_encode",

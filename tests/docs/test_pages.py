@@ -99,9 +99,11 @@ def test_python_with_torch():
     import twinfold
 
     pytest.importorskip("torch")
-    (code,) = [code for _, code in blocks_of(ROOT / "docs/python.md", "python") if "torch" in code]
     names = {"twinfold": twinfold}
-    exec(code, names)
+    for _, code in blocks_of(ROOT / "docs/python.md", "python"):
+        if "torch" in code:
+            exec(code, names)
+    assert names["totals"].tolist() == [2, 1.75]
     assert names["edges"].grad[:, 0].tolist() == [2, 2, 3, 3, 3]
 
 

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 import twinfold
-from twinfold._devices import release_memory
+from twinfold import release_memory
 
 
 def test_import_starts_nothing(fresh_python):
@@ -107,7 +107,7 @@ def test_gpu_memory_is_kept_until_it_is_released(gpu, fresh_python):
     assert (
         fresh_python("""
         import cupy, twinfold
-        from twinfold._devices import release_memory
+        from twinfold import release_memory
         open("x.csv", "w").write("x\\n" + "1\\n" * 50_000_000)
         twinfold.group("x.csv", sum="x", device="gpu")
         free = cupy.cuda.runtime.memGetInfo()[0]

@@ -115,6 +115,17 @@ TEST(FrameResults, AreArraysOfTheirOwnTypes) {
   EXPECT_THROW(bought.frame().add("short", bought.users.data(), 1), twinfold::usage_error);
 }
 
+TEST(FrameResults, AreAsTheManualShows) {
+  const std::vector users = {7, 3, 7};
+  const std::vector spend = {1.5, 2.0, 0.25};
+  const auto columns = twinfold::frame().add("user", users).add("spend", spend);
+  const twinfold::group_options options{.by = {"user"},
+                                        .aggregates = {{twinfold::aggregate_kind::sum, "spend"}}};
+  twinfold::report found = twinfold::group({columns}, options);
+  const auto totals = found.array<double>("sum_spend");
+  EXPECT_THAT(std::span(totals.data(), totals.size()), testing::ElementsAre(2, 1.75));
+}
+
 class FramesOnTheGpu : public Frames {
  protected:
   template <class T>
