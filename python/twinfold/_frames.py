@@ -56,7 +56,8 @@ def _is_a(data: Any, module: str, name: str) -> bool:
     return isinstance(data, getattr(sys.modules.get(module), name, ()))
 
 
-def export_arrow(data: Any) -> Exported | None:
+def export_arrow(data: Any) -> Exported:
+    """None where `data` has none of Arrow's interfaces."""
     if hasattr(data, "__arrow_c_stream__") and getattr(data, "is_cpu", True):
         return data.__arrow_c_stream__()
     for method in ("__arrow_c_device_stream__", "__arrow_c_device_array__"):

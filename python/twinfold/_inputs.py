@@ -67,7 +67,7 @@ def sources_of(data: Any) -> list[Source] | Frame:
         else:
             raise wrong_type(
                 f"an input cannot be of type {type(item).__name__}",
-                "Give paths, open files, a dict of arrays, or one table that has __arrow_c_stream__.",
+                "Give paths, open files, a dict of arrays, or one table with __arrow_c_stream__.",
             )
     if not found:
         raise wrong("no input was given", "Give at least one path.")

@@ -65,9 +65,8 @@ def group(
 
     data
         A path, a glob, an open file or a list of those; a data frame; a dict of NumPy, PyTorch or
-        CuPy arrays; or anything that has the Arrow C stream interface. Columns that are on a GPU are
-        grouped there.
-        Paths that end in .parquet are read through pyarrow.
+        CuPy arrays; or anything that has the Arrow C stream interface. Columns that are on a GPU
+        are grouped there. Paths that end in .parquet are read through pyarrow.
     by
         The key columns: a name, a number from 1, or a list. A key may be a part of its cell, like
         "ts:month" or "code:1-3". Without any, the result is one row of totals.

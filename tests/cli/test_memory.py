@@ -13,7 +13,7 @@ import pytest
 import wide_queries
 from conftest import rows_of, table_of
 from reference_report import flags_of, report
-from wide_queries import QUERIES, HOLISTIC, TOTALS
+from wide_queries import HOLISTIC, QUERIES, TOTALS
 
 MIB = 1 << 20
 
