@@ -73,20 +73,23 @@ std::optional<std::uint64_t> cgroup_memory_limit(const fs::path& root) {
   return tightest(root, "memory", memory_in);
 }
 
+// The cgroup's files are read once, here and below: they take longer than a small call from Python.
 // A launcher that has bound its ranks has already given each its share, or less.
 unsigned usable_cores(std::size_t processes) {
-  const unsigned present = std::thread::hardware_concurrency();
+  static const unsigned present = std::thread::hardware_concurrency();
+  static const std::optional<unsigned> quota = cgroup_core_quota("/");
   cpu_set_t mask;
   const unsigned allowed = sched_getaffinity(0, sizeof mask, &mask) == 0
                                ? static_cast<unsigned>(CPU_COUNT(&mask))
                                : present;
-  const unsigned shared = std::min(present, cgroup_core_quota("/").value_or(present));
+  const unsigned shared = std::min(present, quota.value_or(present));
   return std::max(1U, std::min(allowed, shared / static_cast<unsigned>(processes)));
 }
 
 std::uint64_t usable_memory(std::size_t processes) {
   const auto present = static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
-  std::uint64_t usable = std::min(present, cgroup_memory_limit("/").value_or(present)) / processes;
+  static const std::optional<std::uint64_t> limit_of_group = cgroup_memory_limit("/");
+  std::uint64_t usable = std::min(present, limit_of_group.value_or(present)) / processes;
   // These count what is reserved and never touched, which is about as much again.
   for (const auto resource : {RLIMIT_AS, RLIMIT_DATA})
     if (rlimit limit{}; getrlimit(resource, &limit) == 0)

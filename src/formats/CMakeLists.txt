@@ -43,3 +43,7 @@ target_link_libraries(twinfold PRIVATE ZLIB::ZLIB PkgConfig::zstd)
 if(TWINFOLD_HAS_CUDA)
   target_sources(twinfold PRIVATE csv/gpu/scanner.cu)
 endif()
+
+# Highway leaves out the AVX-512 of Ice Lake and Zen 4 unless it is asked for.
+set_source_files_properties(csv/cpu/structurals.cpp TARGET_DIRECTORY twinfold
+  PROPERTIES COMPILE_DEFINITIONS HWY_WANT_AVX3_DL)

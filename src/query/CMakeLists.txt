@@ -18,7 +18,11 @@ target_sources(twinfold PRIVATE
   cpu/first_fault.cpp
   cpu/group_ids.cpp
   cpu/key_batch.cpp
+  cpu/partial_groups.cpp
   cpu/partial_states.cpp
+  cpu/row_buffer.cpp
+  cpu/row_router.cpp
+  cpu/row_shuffle.cpp
   cpu/value_log.cpp
   expr/character_table.cpp
   finish/finisher.cpp

@@ -36,15 +36,31 @@ statistics query_run::map(split_source& records) {
   for_gpu_.clear();
   cores_.clear();
   groups_.emplace(merging_, scope_);
+  if (cpu::row_shuffle::suits(*query_, scope_))
+    shuffle_.emplace(*query_, scope_, cpu::aggregating_sink::limits_for(scope_.budget(), true));
   statistics stats = map_all(true, records, *this, "map", scope_.state());
-  for (phase_statistics& each : stats.phases)
-    if (each.device == device::cpu) each.groups = groups_->shared().size();
+  const stopwatch finishing;
+  finish_shuffle();
+  for (phase_statistics& each : stats.phases) {
+    if (each.device != device::cpu) continue;
+    each.seconds += finishing.seconds();
+    each.groups = groups_->shared().size();
+  }
   return stats;
+}
+
+void query_run::finish_shuffle() {
+  if (!shuffle_) return;
+  scope_.threads().for_each(cores_.size(), [&](std::size_t worker_index) {
+    for (std::size_t index = worker_index; index < shuffle_->size(); index += cores_.size())
+      cores_[worker_index].finish_partition(index);
+  });
 }
 
 cpu::sink& query_run::add_core() {
   partitioned_groups::entrance& way_in = groups_.value().add_entrance();
-  return cores_.emplace_back(*query_, way_in.inlet, way_in.overflow, scope_.budget());
+  return cores_.emplace_back(*query_, way_in.inlet, way_in.overflow, scope_.budget(),
+                             shuffle_ ? &*shuffle_ : nullptr, cores_.size());
 }
 
 gpu::sink& query_run::add_gpu() {
@@ -107,6 +123,7 @@ std::unique_ptr<const result_parts> query_run::finish_on_host() {
   const std::size_t longest = partitioned.longest_entry();
   for_gpu_.clear();
   cores_.clear();
+  shuffle_.reset();
   groups_.reset();
   scope_.make_room_for_entry(longest);
   const std::size_t entries = groups.size;

@@ -27,6 +27,7 @@ class query_run final : private sink_maker {
   cpu::sink& add_core() override;
   gpu::sink& add_gpu() override;
   statistics map(split_source& records);
+  void finish_shuffle();
   void take_from_gpu(std::deque<cpu::aggregating_sink>& takers, std::size_t count);
   std::unique_ptr<const result_parts> finish_on_host();
 
@@ -34,6 +35,7 @@ class query_run final : private sink_maker {
   const run_scope& scope_;
   erased_job merging_;
   std::optional<partitioned_groups> groups_;
+  std::optional<cpu::row_shuffle> shuffle_;
   std::deque<cpu::aggregating_sink> cores_;
   std::deque<cpu::aggregating_sink> for_gpu_;  // One, which takes the groups of a GPU that is full.
   std::unique_ptr<gpu::aggregator> on_gpu_;

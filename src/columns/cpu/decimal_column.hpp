@@ -51,8 +51,12 @@ struct decimal_column {
       return all;
     }();
     const int own = own_places != nullptr ? own_places[row] : static_cast<int>(places);
-    return static_cast<int128>(static_cast<uint128>(int128{units[row]}) *
-                               factors[own + most_own_places]);
+    // One unsigned multiplication, and a correction for the sign.
+    const word factor = factors[own + most_own_places];
+    const uint128 product = uint128{static_cast<word>(units[row])} * factor;
+    const word high =
+        static_cast<word>(product >> 64) - (static_cast<word>(units[row] >> 63) & factor);
+    return static_cast<int128>(uint128{high} << 64 | static_cast<word>(product));
   }
 };
 

@@ -123,6 +123,7 @@ void long_doubles(const char* values, std::size_t rows, digit_columns& out) {
   std::int64_t* const digits = out.digits.data();
   alignas(64) std::array<std::int32_t, column_batch::most_rows + digit_columns::slack> places_found;
   for_each_vector(tag, values, rows, [&](std::size_t row, auto value) HWY_ATTR {
+    __builtin_prefetch(values + (rows + row) * sizeof(double), 0, 2);
     const auto bits = hn::BitCast(whole_tag, hn::Abs(value));
     const auto floor =
         hn::BitCast(tag, hn::And(bits, hn::Set(whole_tag, std::int64_t{0x7FF} << 52)));

@@ -19,8 +19,17 @@ constexpr std::size_t samples_per_range = 8;
 constexpr std::size_t fewest_samples_for_share = 16;
 constexpr std::size_t longest_samples_in_scratch = 32;
 
-/// Copies of one entry in `step`, end to end, but for long ones that there is no room for.
-std::string sample_entries(const group_set& groups, std::size_t step, const run_scope& scope) {
+/// Appends an entry that has only a key.
+void append_bare_entry(std::string_view key, std::string& entries) {
+  const word header = entry_format::header(key.size(), 0);
+  const std::size_t end = entries.size() + entry_format{}.words_for(key.size()) * sizeof(word);
+  entries.append(reinterpret_cast<const char*>(&header), sizeof header).append(key).resize(end);
+}
+
+/// The sort key of one entry in `step`, but for long ones that there is no room for, each as a bare
+/// entry.
+std::string sample_keys(const group_set& groups, const sort_key_writer& write_key, std::size_t step,
+                        const run_scope& scope) {
   // The hash spreads keys over the blocks in memory, so some of those make a fair sample.
   constexpr std::size_t few_blocks = 7;
   const bool skips_blocks =
@@ -36,14 +45,16 @@ std::string sample_entries(const group_set& groups, std::size_t step, const run_
   };
   std::vector<std::string> found(shares.size());
   scope.share(shares.size(), [&](std::size_t /*worker_index*/) {
-    return [&, buffer = word_buffer()](std::size_t index) mutable {
+    return [&, buffer = word_buffer(), key = byte_buffer()](std::size_t index) mutable {
       std::size_t until_next = index * entry_step / shares.size();
       for (std::size_t i = index % block_step; i < shares[index].size(); i += block_step) {
         for_each_entry(shares[index][i].load(buffer), groups.format, [&](const word* entry) {
           if (until_next-- != 0) return;
-          const std::size_t bytes = groups.format.words(entry) * sizeof(word);
-          if (!is_too_long(bytes)) found[index].append(reinterpret_cast<const char*>(entry), bytes);
           until_next = entry_step - 1;
+          if (is_too_long(groups.format.words(entry) * sizeof(word))) return;
+          key.clear();
+          write_key(entry, key);
+          append_bare_entry(key.view(), found[index]);
         });
       }
     };
@@ -123,7 +134,7 @@ range_cuts choose_cuts(const group_set& groups, const entry_order& order, set_si
       least_of(scope.ranks(), std::max(total.entries / wanted, std::size_t{1}));
 
   std::vector<std::string> samples =
-      gather_texts(scope.ranks(), sample_entries(groups, step, scope));
+      gather_texts(scope.ranks(), sample_keys(groups, order.write_key, step, scope));
   std::vector<word> copies;
   for (const std::string& some : std::exchange(samples, {})) {
     const std::span words(reinterpret_cast<const word*>(some.data()), some.size() / sizeof(word));
@@ -132,10 +143,14 @@ range_cuts choose_cuts(const group_set& groups, const entry_order& order, set_si
   const std::size_t used = copies.size();
   copies.resize(used + copy_slack + 1);
   std::vector<const word*> sample;
-  for_each_entry({copies.data(), used}, groups.format,
-                 [&](const word* entry) { sample.push_back(entry); });
+  for_each_entry({copies.data(), used}, {}, [&](const word* entry) { sample.push_back(entry); });
+  entry_order of_samples = order;
+  of_samples.write_key = [](const word* entry, byte_buffer& key) {
+    const bytes sampled = entry_format{}.key(entry);
+    std::ranges::copy(sampled, key.extend(sampled.size()));
+  };
   range_sorter sorter;
-  return cut_evenly(sorter.sort(sample, groups, order), order, ranges);
+  return cut_evenly(sorter.sort(sample, {}, of_samples), of_samples, ranges);
 }
 
 range_cuts find_any_cut(const group_set& groups, const entry_order& order) {

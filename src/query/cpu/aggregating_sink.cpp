@@ -1,7 +1,6 @@
 #include "query/cpu/aggregating_sink.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 
 #include "query/cpu/first_fault.hpp"
 
@@ -12,8 +11,6 @@ using namespace detail;
 namespace {
 
 constexpr std::size_t largest_table = 32 << 20;
-constexpr std::size_t rows_per_review = 16 << 10;
-constexpr std::size_t longest_bypass = 16 << 20;  // In rows.
 
 /// Fewer where states are so large that a batch of entries would not fit the scratch.
 std::size_t rows_at_once(const state_layout& layout, const memory_budget& budget) {
@@ -24,22 +21,29 @@ std::size_t rows_at_once(const state_layout& layout, const memory_budget& budget
 
 }  // namespace
 
+partial_groups::limits aggregating_sink::limits_for(const memory_budget& budget, bool shuffles) {
+  const std::size_t scratch = budget.scratch_per_thread();
+  return {std::min(scratch / (shuffles ? 5 : 4), largest_table), scratch / (shuffles ? 5 : 3)};
+}
+
 aggregating_sink::aggregating_sink(const group_query& query, partitions::inlet& inlet,
-                                   entry_writer& unmerged, const memory_budget& budget)
+                                   entry_writer& unmerged, const memory_budget& budget,
+                                   row_shuffle* shuffle, std::size_t worker_index)
     : column_sink(rows_at_once(query.layout(), budget), query.needs_positions()),
       query_(query),
       layout_(query.layout()),
       encoder_(query.encoder()),
-      most_table_bytes_(std::min(
-          budget.scratch_per_thread() / 4,
-          getenv("TF_TABLE") ? std::size_t(atol(getenv("TF_TABLE"))) << 20 : largest_table)),
       filter_(query),
       out_(query, inlet, unmerged, budget),
+      own_(query, limits_for(budget, shuffle != nullptr)),
       samples_(query.sampled_columns().size()),
       discarded_(layout_.empty_state().begin(), layout_.empty_state().end()) {
-  for (const collected_input& input : layout_.collected())
-    logs_.emplace_back(input, logs_.size(), encoder_.rules.is_text_source, out_.attachments(),
-                       budget.scratch_per_thread() / 3 / layout_.collected().size());
+  if (shuffle == nullptr) return;
+  shuffle_.emplace(*shuffle, worker_index, [this](const column_batch& batch, partial_groups& into) {
+    aggregate(batch, into);
+  });
+  shuffled_table_bytes_ = shuffle->table_bytes();
+  own_.rely_on_others(shuffled_table_bytes_);
 }
 
 void aggregating_sink::check_columns(const column_batch& batch) {
@@ -57,74 +61,78 @@ void aggregating_sink::check_columns(const column_batch& batch) {
 
 void aggregating_sink::add_columns(const column_batch& batch) {
   try {
-    if (const column_batch passing = filter_.apply(batch); passing.rows != 0) aggregate(passing);
+    if (const column_batch passing = filter_.apply(batch); passing.rows != 0) {
+      rows_taken_ += passing.rows;
+      sample(passing);
+      aggregate(passing, own_);
+    }
   } catch (const batch_has_fault&) {
     check_rows(query_, batch);
     throw std::logic_error("a batch has a bad value that none of its rows has");
   }
+  if (shuffle_) shuffle_->receive();
 }
 
-void aggregating_sink::aggregate(const column_batch& batch) {
-  rows_taken_ += batch.rows;
+void aggregating_sink::sample(const column_batch& batch) {
   for (std::size_t i = 0; i < samples_.size(); ++i) {
     const column_view& column = batch.columns[query_.sampled_columns()[i]];
     for (std::size_t row = 0; row < batch.rows; ++row)
       if (const bytes cell = column.cell(row); !encoder_.rules.is_marker(cell))
         samples_[i].offer(cell);
   }
-  find_groups(batch);
+}
+
+void aggregating_sink::aggregate(const column_batch& batch, partial_groups& into) {
+  table_ = &into;
+  into.find(batch, ids_.data(), misses_);
+  const std::size_t missed = misses_.size();
+  if (missed != 0 && &into == &own_ && shuffle_) shuffle_misses(batch);
+  if (into.is_bypassed() && misses_.empty()) return into.review(batch.rows, missed, out_);
+
   if (!misses_.empty()) out_.add_rows(batch, misses_, states_.data());
   for (const folded_input& input : layout_.numbers()) add_numbers(batch, input);
   if (!layout_.picks().empty()) point_at_whole_states(batch.rows);
   for (const pick_aggregate& pick : layout_.picks()) add_picks(batch, pick);
-  for (value_log& log : logs_)
-    log.add({batch, std::span(ids_).first(batch.rows), table_->groups,
-             [&](std::size_t row) { return key_of(row); }},
+  for (value_log& log : into.logs())
+    log.add({batch, std::span(ids_).first(batch.rows), into.groups(), !misses_.empty(),
+             [&](std::size_t row) { return key_of(row); }, out_.attachments()},
             numbers_);
   out_.send_rows();
-  review(batch.rows);
+  into.review(batch.rows, missed, out_);
 }
 
-void aggregating_sink::find_groups(const column_batch& batch) {
-  if (!table_) table_.emplace(group_ids(encoder_, most_table_bytes_), partial_states(layout_));
-  const std::span ids = std::span(ids_).first(batch.rows);
-  if (rows_to_bypass_ != 0) {
-    std::ranges::fill(ids, 0);
-    misses_.resize(batch.rows);
-    std::ranges::copy(first_rows(batch.rows), misses_.begin());
-    return;
-  }
-  const bool has_room = table_->groups.bytes() + table_->states.bytes() < most_table_bytes_;
-  table_->groups.find(batch, has_room, ids.data());
-  table_->states.add_rows(ids, table_->groups.size());
-  misses_.clear();
-  for_each_uncoded(ids.data(), ids.size(), [&](std::uint32_t row) { misses_.push_back(row); });
+void aggregating_sink::shuffle_misses(const column_batch& batch) {
+  if (own_.is_bypassed() && !own_.others_would_pay()) return;
+  const bool are_sent = shuffle_->send(batch, misses_);
+  if (are_sent) misses_.clear();
+  own_.rely_on_others(are_sent ? shuffled_table_bytes_ : 0);
 }
 
 void aggregating_sink::point_at_whole_states(std::size_t rows) {
-  if (rows_to_bypass_ != 0) return;
-  word* const first = table_->states.whole_state(0);
+  if (table_->is_bypassed()) return;
+  word* const first = table_->states().whole_state(0);
   for (std::size_t row = 0, words = layout_.empty_state().size(); row < rows; ++row)
     if (ids_[row] != 0) states_[row] = first + ids_[row] * words;
 }
 
 bytes aggregating_sink::key_of(std::size_t row) const {
-  if (ids_[row] != 0) return table_->groups.key_of(ids_[row]);
+  if (ids_[row] != 0) return table_->groups().key_of(ids_[row]);
   const word* entry = states_[row] - 1;
   return layout_.format().key(entry);
 }
 
 void aggregating_sink::add_numbers(const column_batch& batch, const folded_input& input) {
   const column_view& column = batch.columns[input.column];
-  partial_states& partials = table_->states;
+  partial_states& partials = table_->states();
   const decimal_column numbers = numbers_.read(column, batch.rows, partials.places_of(input));
   for (const std::uint32_t row : numbers.others) {
+    if (ids_[row] == 0 && misses_.empty()) continue;  // It has been shuffled.
     const fixed_point number = column.number(row);
     if (number.scale > fixed_point::too_long) throw batch_has_fault{};
     out_.add_number(key_of(row), input, number, column.text_of_number(row));
   }
 
-  if (rows_to_bypass_ == 0)
+  if (!table_->is_bypassed())
     numbers.own_places == nullptr ? partials.add_numbers(input, numbers)
                                   : partials.add_wide_numbers(input, numbers);
   if (misses_.empty()) return;
@@ -174,52 +182,17 @@ void aggregating_sink::add_picks(const column_batch& batch, const pick_aggregate
   }
 }
 
-// With keys in no order, the share of rows that find their group is the share of all groups that
-// the table has. A table is given up where that says that it could not hold a third of them.
-// Another is tried at once if this one paid, as it does on sorted keys, and otherwise after a
-// longer pause.
-void aggregating_sink::review(std::size_t rows) {
-  if (rows_to_bypass_ != 0) {
-    rows_to_bypass_ -= std::min(rows, rows_to_bypass_);
-    return;
-  }
-  table_->rows += rows - misses_.size();
-  rows_missed_ += misses_.size();
-  if ((rows_seen_ += rows) < rows_per_review) return;
-  const std::size_t groups = table_->groups.size();
-  const std::size_t seen = std::exchange(rows_seen_, 0);
-  const std::size_t hits =
-      seen - std::exchange(rows_missed_, 0) - (groups - std::exchange(groups_before_, groups));
-  const std::size_t held = table_->groups.bytes() + table_->states.bytes();
-  if (3 * hits * most_table_bytes_ >=
-      seen * std::min(held, most_table_bytes_) / (held < most_table_bytes_ ? 2 : 1))
-    return;
-
-  const bool has_paid = groups != 0 && table_->rows >= 2 * groups;
-  flush_table();
-  next_bypass_ = has_paid ? 0 : std::clamp(4 * next_bypass_, 16 * rows_per_review, longest_bypass);
-  rows_to_bypass_ = next_bypass_;
-}
-
-void aggregating_sink::flush_table() {
-  if (!table_) return;
-  for (value_log& log : logs_) log.flush(table_->groups);
-  for (std::size_t id = 1; id <= table_->groups.size(); ++id) {
-    const bytes key = table_->groups.key_of(id);
-    table_->states.write_state(id, out_.add_state(key));
-    table_->states.for_each_far_state(id, [&](int scale, std::span<const word> state) {
-      std::ranges::copy(state, out_.add_state(key, entry_tag::of_scale(scale)));
-    });
-  }
-  table_.reset();
-  groups_before_ = 0;
-}
-
 std::uint64_t aggregating_sink::finish() {
-  flush_table();
-  logs_.clear();
+  if (shuffle_) shuffle_->send_rest();
+  own_.flush(out_);
+  own_.logs().clear();
   out_.flush();
   return rows_taken_;
+}
+
+void aggregating_sink::finish_partition(std::size_t partition) {
+  shuffle_.value().finish(partition, out_);
+  out_.flush();
 }
 
 }  // namespace twinfold::cpu

@@ -33,8 +33,8 @@ std::int64_t packed_text(bytes text) {
 }
 
 value_log::value_log(const collected_input& input, std::uint32_t index, bool skips_empty,
-                     attachment_writer& out, std::size_t most_bytes)
-    : input_(input), index_(index), skips_empty_(skips_empty), out_(out), most_bytes_(most_bytes) {}
+                     std::size_t most_bytes)
+    : input_(input), index_(index), skips_empty_(skips_empty), most_bytes_(most_bytes) {}
 
 void value_log::add(const grouped_batch& rows, decimal_reader& reader) {
   const column_view& column = rows.batch.columns[input_.values.column];
@@ -60,7 +60,7 @@ void value_log::add(const grouped_batch& rows, decimal_reader& reader) {
   const std::size_t held =
       integer_ids_.bytes() + 2 * integers_.bytes() + 5 * text_ids_.bytes() + texts_.size();
   if (held > most_bytes_ || size > std::max(shortest_log, wanted_run * rows.groups.size()))
-    flush(rows.groups);
+    flush(rows.groups, rows.out);
 }
 
 void value_log::add_numbers(const grouped_batch& rows, decimal_reader& reader) {
@@ -97,22 +97,24 @@ void value_log::add_cells(const grouped_batch& rows) {
 
 void value_log::add_integers(const grouped_batch& rows, const std::int64_t* values,
                              unsigned places) {
-  if (places != places_) flush(rows.groups);
+  if (places != places_) flush(rows.groups, rows.out);
   places_ = places;
   const std::size_t count = rows.batch.rows;
   std::uint32_t* const ids = integer_ids_.extend(count);
   std::ranges::copy(rows.ids, ids);
   std::copy_n(values, count, integers_.extend(count));
   for (const std::uint32_t row : left_out_) ids[row] = ~std::uint32_t{0};
-  for_each_uncoded(ids, count, [&](std::uint32_t row) {
-    out_.add_run(rows.key_of(row), index_, {values + row, 1}, places);
-  });
+  if (rows.has_misses)
+    for_each_uncoded(ids, count, [&](std::uint32_t row) {
+      rows.out.add_run(rows.key_of(row), index_, {values + row, 1}, places);
+    });
   for (const std::uint32_t row : left_out_) ids[row] = 0;
 }
 
 void value_log::add_text(const grouped_batch& rows, std::size_t row, bytes text) {
+  if (rows.ids[row] == 0 && !rows.has_misses) return;
   if (rows.ids[row] == 0 || text.size() > most_bytes_ / 16)
-    return out_.add_run(rows.key_of(row), index_, {&text, 1});
+    return rows.out.add_run(rows.key_of(row), index_, {&text, 1});
   text_ids_.push_back(rows.ids[row]);
   text_run::append(text, texts_);
 }
@@ -128,8 +130,9 @@ void value_log::add_sortable(const grouped_batch& rows, std::size_t row,
 }
 
 template <class Value>
-void value_log::write_runs(const group_ids& groups, std::span<const std::uint32_t> ids,
-                           auto&& next_value, scratch_array<Value>& sorted, auto&&... places) {
+void value_log::write_runs(const group_ids& groups, attachment_writer& out,
+                           std::span<const std::uint32_t> ids, auto&& next_value,
+                           scratch_array<Value>& sorted, auto&&... places) {
   if (ids.empty()) return;
   ends_.assign(groups.size() + 1, 0);
   std::uint32_t* const ends = ends_.data();
@@ -154,16 +157,16 @@ void value_log::write_runs(const group_ids& groups, std::span<const std::uint32_
       run = run.first(duplicates_.remove(run));
       kept += run.size();
     }
-    out_.add_run(groups.key_of(id), index_, std::span<const Value>(run), places...);
+    out.add_run(groups.key_of(id), index_, std::span<const Value>(run), places...);
   }
 }
 
-void value_log::flush(const group_ids& groups) {
+void value_log::flush(const group_ids& groups, attachment_writer& out) {
   write_runs(
-      groups, {integer_ids_.data(), integer_ids_.size()},
+      groups, out, {integer_ids_.data(), integer_ids_.size()},
       [next = integers_.data()]() mutable { return *next++; }, sorted_integers_, places_);
   write_runs(
-      groups, {text_ids_.data(), text_ids_.size()},
+      groups, out, {text_ids_.data(), text_ids_.size()},
       [reader = key_reader{texts_.data()}]() mutable { return reader.take_text(); }, sorted_texts_);
   integer_ids_.clear();
   integers_.clear();

@@ -17,8 +17,11 @@ struct grouped_batch {
   const detail::column_batch& batch;
   std::span<const std::uint32_t> ids;
   const group_ids& groups;
-  /// The group key of any row, which lasts until the next call.
+  /// Whether the rows with the id 0 count. If not, another table has them.
+  bool has_misses;
+  /// The group key of a row that counts, which lasts until the next call.
   std::function<bytes(std::size_t row)> key_of;
+  detail::attachment_writer& out;
 };
 
 /// A short text as an integer. It may be no longer than this.
@@ -28,11 +31,11 @@ std::int64_t packed_text(bytes text);
 class value_log {
  public:
   value_log(const detail::collected_input& input, std::uint32_t index, bool skips_empty,
-            detail::attachment_writer& out, std::size_t most_bytes);
+            std::size_t most_bytes);
 
   /// Throws batch_has_fault.
   void add(const grouped_batch& rows, detail::decimal_reader& reader);
-  void flush(const group_ids& groups);
+  void flush(const group_ids& groups, detail::attachment_writer& out);
 
  private:
   void add_numbers(const grouped_batch& rows, detail::decimal_reader& reader);
@@ -41,13 +44,13 @@ class value_log {
   void add_text(const grouped_batch& rows, std::size_t row, bytes text);
   void add_sortable(const grouped_batch& rows, std::size_t row, const detail::fixed_point& number);
   template <class Value>
-  void write_runs(const group_ids& groups, std::span<const std::uint32_t> ids, auto&& next_value,
+  void write_runs(const group_ids& groups, detail::attachment_writer& out,
+                  std::span<const std::uint32_t> ids, auto&& next_value,
                   detail::scratch_array<Value>& sorted, auto&&... places);
 
   detail::collected_input input_;
   std::uint32_t index_;
   bool skips_empty_;
-  detail::attachment_writer& out_;
   std::size_t most_bytes_;
 
   unsigned places_ = 0;

@@ -18,6 +18,7 @@ constexpr unsigned adding_threads = 512;
 constexpr unsigned adding_blocks_per_processor = 3;
 constexpr unsigned rows_per_step = 4;
 constexpr std::size_t shared_table_bytes = 48 << 10;
+constexpr std::size_t slots_for_one_step = 128;
 
 /// Ids, or keys that a range makes ids of.
 template <class Key>
@@ -78,6 +79,7 @@ struct additions {
   word* limbs;
   std::uint32_t width;
   std::uint32_t* flags;
+  bool is_partitioned = false;
 
   // The table in shared memory.
   std::uint32_t slots = 0;
@@ -222,14 +224,17 @@ void launch_additions(id_column<Key> ids, Values values, additions to, cudaStrea
   to.is_cache = copies == 0;
   to.copy_bits = to.is_cache ? 0 : static_cast<std::uint32_t>(std::bit_width(copies) - 1);
   const std::size_t cached_slot_bytes = slot_bytes + sizeof(std::uint32_t);
-  to.slots =
-      to.is_cache
-          ? static_cast<std::uint32_t>(std::bit_floor(shared_table_bytes / cached_slot_bytes))
-          : to.id_count << to.copy_bits;
-  // A block should have many more rows than it has slots to clear and to add up.
+  // A block should have many more rows than it has slots to clear and to add up. But blocks that
+  // run for long drift apart, and their partitions then no longer fit the L2 cache together.
+  const std::size_t cached_slots = to.is_partitioned
+                                       ? slots_for_one_step
+                                       : std::bit_floor(shared_table_bytes / cached_slot_bytes);
+  to.slots = to.is_cache ? static_cast<std::uint32_t>(cached_slots) : to.id_count << to.copy_bits;
   const std::size_t blocks =
-      std::min<std::size_t>(divide_up(to.rows, 8 * adding_threads * rows_per_step),
-                            adding_blocks_per_processor * multiprocessors());
+      to.is_partitioned
+          ? divide_up(to.rows, adding_threads * rows_per_step)
+          : std::min<std::size_t>(divide_up(to.rows, 8 * adding_threads * rows_per_step),
+                                  adding_blocks_per_processor * multiprocessors());
   auto* kernel = add_rows<Fold, Key, Values>;
   if constexpr (Fold::degree == 1 && requires { values.largest; })
     if (to.width == 1 && !to.is_cache) kernel = add_short_rows<Key, typename Values::stored>;
@@ -240,8 +245,8 @@ void launch_additions(id_column<Key> ids, Values values, additions to, cudaStrea
 
 /// Returns false where that would not pay, or finds no room.
 template <class Fold>
-bool add_partitioned(id_column<std::uint32_t> ids, stored_column<std::int64_t> values,
-                     const additions& to, cudaStream_t on) {
+bool add_partitioned(id_column<std::uint32_t> ids, stored_column<std::int64_t> values, additions to,
+                     cudaStream_t on) {
   constexpr std::size_t cached_bytes = 64 << 20;
   constexpr int radix_bits = 8;
   if (std::size_t{to.id_count} * (1 + to.width) * sizeof(word) <= cached_bytes ||
@@ -257,6 +262,7 @@ bool add_partitioned(id_column<std::uint32_t> ids, stored_column<std::int64_t> v
   } catch (const out_of_memory&) {
     return false;
   }
+  to.is_partitioned = true;
   ids.keys = sorted_ids.data();
   values.values = reinterpret_cast<const std::int64_t*>(sorted_values.data());
   launch_additions<Fold>(ids, values, to, on);

@@ -100,9 +100,13 @@ __device__ void set_validity(std::uint32_t* validity, std::size_t count, bool is
   if (flags != 0 || !is_valid) set_bits(all_flags, flags | (is_valid ? 0 : cell_target::has_nulls));
 }
 
+// With few registers, since only rare cells need many, and the others wait on chains of loads.
 template <class Aggregate>
-__global__ void finish_cells(Aggregate aggregate, const __grid_constant__ cell_source source,
-                             const std::uint32_t* ids, std::size_t count, cell_target to) {
+__global__ __launch_bounds__(block_size,
+                             4) void finish_cells(Aggregate aggregate,
+                                                  const __grid_constant__ cell_source source,
+                                                  const std::uint32_t* ids, std::size_t count,
+                                                  cell_target to) {
   fixed_point cell;
   std::uint32_t flags = 0;
   if (const std::size_t i = thread_index(); i < count) {

@@ -1,5 +1,6 @@
-// Compares 64 bytes at a time into bit masks, and turns masks into positions through a table
-// for each byte of the mask. No branch depends on the text, so short fields cost no mispredictions.
+// Compares 64 bytes at a time into bit masks, and turns masks into positions: by AVX-512's compress
+// of bytes, or else through a table for each byte of the mask. Next to no branch depends on the
+// text, so short fields cost no mispredictions.
 #include "formats/csv/cpu/structurals.hpp"
 
 #include <algorithm>
@@ -58,6 +59,29 @@ HWY_INLINE word within(std::size_t remaining) {
   return remaining >= 64 ? ~word{0} : (word{1} << remaining) - 1;
 }
 
+#if HWY_TARGET == HWY_AVX3_DL
+HWY_INLINE std::uint32_t* write_positions(word bits, std::size_t base, std::uint32_t* out) {
+  const hn::Full512<std::uint32_t> tag;
+  const hn::Full256<std::uint8_t> half;
+  const auto start = hn::Set(tag, static_cast<std::uint32_t>(base));
+  const auto mask = hn::LoadMaskBits(byte_tag(), reinterpret_cast<const std::uint8_t*>(&bits));
+  const auto offsets = hn::Compress(hn::Iota(byte_tag(), 0), mask);
+  const auto write = [&](auto sixteen, std::size_t at) HWY_ATTR {
+    hn::StoreU(hn::Add(start, hn::PromoteTo(tag, sixteen)), tag, out + at);
+  };
+  const std::size_t count = hwy::PopCount(bits);
+  const hn::Full128<std::uint8_t> quarter;
+  const auto lower = hn::LowerHalf(half, offsets);
+  write(hn::LowerHalf(quarter, lower), 0);
+  write(hn::UpperHalf(quarter, lower), 16);
+  if (count > 32) {
+    const auto upper = hn::UpperHalf(half, offsets);
+    write(hn::LowerHalf(quarter, upper), 32);
+    write(hn::UpperHalf(quarter, upper), 48);
+  }
+  return out + count;
+}
+#else
 // Not Highway's Compress, whose table GCC 12 copies to the stack at each call.
 constexpr auto set_bits_of = [] {
   std::array<std::array<std::uint8_t, 8>, 256> table{};
@@ -82,6 +106,7 @@ HWY_INLINE std::uint32_t* write_positions(word bits, std::size_t base, std::uint
   }
   return out;
 }
+#endif
 
 template <bool Quoting>
 row_structurals index_rows_with(std::string_view text, char delimiter, std::uint32_t* structurals) {
