@@ -122,6 +122,13 @@ TWINFOLD_HOST_DEVICE __attribute__((noinline)) inline double nearest_quotient(bi
   return same_bits<double>(bits);
 }
 
+/// Apart from its caller, so that a GPU sets up the large operands only where it needs them.
+TWINFOLD_HOST_DEVICE __attribute__((noinline)) inline double nearest_quotient(uint128 dividend,
+                                                                              int scale,
+                                                                              word divisor) {
+  return nearest_quotient(big_natural(dividend), scale, big_natural(uint128{divisor}), false);
+}
+
 /// The double nearest to units * 10^scale / count, for a scale within `widest_scale`.
 TWINFOLD_HOST_DEVICE inline double nearest_double(int128 units, int scale, word count = 1) {
   // Where both sides are exact as doubles, one division rounds rightly. A usual number at the home
@@ -139,7 +146,7 @@ TWINFOLD_HOST_DEVICE inline double nearest_double(int128 units, int scale, word 
   };
   double quotient = 0;
   if (!(scale == home_scale ? divide(13, quotient) || divide(19, quotient) : divide(0, quotient)))
-    quotient = nearest_quotient(big_natural(size), scale, big_natural(uint128{count}), false);
+    quotient = nearest_quotient(size, scale, count);
   return units < 0 ? -quotient : quotient;
 }
 

@@ -14,6 +14,7 @@ constexpr std::size_t cached_bytes = 256 << 10;  // A table past this is worth p
 constexpr std::size_t longest_short_text = 15;
 
 using word_pair = word __attribute__((vector_size(16)));
+using four_slots = std::uint32_t __attribute__((vector_size(16)));
 
 struct short_text_form {
   word_pair kept;
@@ -33,40 +34,78 @@ constexpr auto short_text_forms = [] {
   return forms;
 }();
 
+constexpr std::size_t longest_in_steps = 128;
+
+/// Visits the offsets of pieces of 16 bytes that cover a text of 16 up to that many. The pieces
+/// overlap, since a loop whose length follows the text's would end in a misprediction.
+TWINFOLD_DETAIL_INLINE void for_each_step(std::size_t size, auto&& visit) {
+#pragma GCC unroll 8
+  for (std::size_t at = 0; at < longest_in_steps; at += 16) visit(std::min(at, size - 16));
+}
+
+TWINFOLD_DETAIL_INLINE word hash_long_text(bytes text, word seed) {
+  if (text.size() <= 32 || text.size() > longest_in_steps) return hash_text(text, seed);
+  word sum = 0;
+  for_each_step(text.size(), [&](std::size_t at) {
+    sum = std::rotl(sum, 23) +
+          hash_pair(load_word(text.data() + at), load_word(text.data() + at + 8), seed);
+  });
+  return sum;
+}
+
 }  // namespace
 
-// A small table is kept sparse, since nearly every key is then in its first slot.
 template <class Key>
-void code_table<Key>::reserve(std::size_t count) {
-  count += keys.size();
-  const std::size_t wanted = std::max({std::min(32 * count, std::size_t{16} << 10),
-                                       std::min(8 * count, std::size_t{512} << 10), 2 * count});
-  if (wanted <= slots_.size()) return;
-  slots_.assign(std::bit_ceil(wanted) * (wanted > 1024 && wanted < (1 << 20) ? 2 : 1), 0);
-  for (std::uint32_t code = 1; code < keys.size(); ++code)
-    probe(keys[code], [](std::uint32_t /*code*/) { return false; }) = code;
+TWINFOLD_DETAIL_INLINE std::uint32_t& code_table<Key>::probe(word hash, auto&& is_wanted) {
+  for (std::size_t at = hash >> 32 & first_slot_mask_;; at = (at + 1) & (slots_.size() - 1))
+    if (std::uint32_t& slot = slots_[at];
+        slot == 0 ||
+        ((slot ^ static_cast<std::uint32_t>(hash)) <= code_mask && is_wanted(slot & code_mask)))
+      return slot;
 }
 
 template <class Key>
-TWINFOLD_DETAIL_INLINE std::uint32_t& code_table<Key>::probe(const Key& wanted, auto&& is_same) {
-  for (std::size_t at = wanted.hash(seed_) >> 32 & (slots_.size() - 1);;
-       at = (at + 1) & (slots_.size() - 1))
-    if (std::uint32_t& code = slots_[at];
-        code == 0 || (keys[code].difference(wanted) == 0 && is_same(code)))
-      return code;
+void code_table<Key>::grow() {
+  const bool is_sparse = keys.size() < most_sparse_keys;
+  const std::size_t slots = std::bit_ceil((is_sparse ? 64 : 4) * keys.size());
+  capacity_ = is_sparse ? std::min(slots / 32, most_sparse_keys) : slots * 3 / 8;
+  slots_.assign(slots, 0);
+  first_slot_mask_ = static_cast<std::uint32_t>(slots - (is_sparse ? 1 : 4));
+  for (std::uint32_t code = 1; code < keys.size(); ++code) {
+    __builtin_prefetch(
+        &slots_[keys[std::min<std::size_t>(code + 16, keys.size() - 1)].hash(seed_) >> 32 &
+                first_slot_mask_]);
+    const word hash = keys[code].hash(seed_);
+    probe(hash, [](std::uint32_t /*code*/) { return false; }) =
+        (static_cast<std::uint32_t>(hash) & ~code_mask) | code;
+  }
+}
+
+template <class Key>
+TWINFOLD_DETAIL_INLINE std::uint32_t code_table<Key>::find(const Key& wanted, bool may_add,
+                                                           auto&& is_same) {
+  if (keys.size() >= capacity_) [[unlikely]]
+    grow();
+  const word hash = wanted.hash(seed_);
+  std::uint32_t& slot = probe(hash, [&](std::uint32_t code) {
+    return keys[code].difference(wanted) == 0 && is_same(code);
+  });
+  if (slot == 0 && may_add) {
+    slot =
+        (static_cast<std::uint32_t>(hash) & ~code_mask) | static_cast<std::uint32_t>(keys.size());
+    keys.push_back(wanted);
+  }
+  return slot & code_mask;
 }
 
 template <class Key>
 void code_table<Key>::try_first_slots(const char* wanted, std::size_t rows, std::uint32_t* codes) {
-  reserve(1);
+  if (capacity_ == 0) grow();
   const std::uint32_t* const slots = slots_.data();
   const Key* const held = keys.data();
   const word seed = seed_;
-  const auto mask = static_cast<std::uint32_t>(slots_.size() - 1);
+  const std::uint32_t mask = first_slot_mask_;
   const auto key_at = [=](std::size_t row) { return copy_object<Key>(wanted + row * sizeof(Key)); };
-  const auto slot_of = [=](const Key& key) {
-    return static_cast<std::uint32_t>(key.hash(seed) >> 32) & mask;
-  };
   const auto for_each_line = [=](auto&& visit) {
     constexpr std::size_t step = 64 / sizeof(Key);
     std::size_t row = 0;
@@ -80,18 +119,28 @@ void code_table<Key>::try_first_slots(const char* wanted, std::size_t rows, std:
   const auto if_same = [=](std::uint32_t code, const Key& key) {
     return code & (0 - static_cast<std::uint32_t>(held[code].difference(key) == 0));
   };
-  if (bytes() <= cached_bytes) {
+  if (capacity_ <= most_sparse_keys) {
     return for_each_line([=](std::size_t row) {
       const Key key = key_at(row);
-      codes[row] = if_same(slots[slot_of(key)], key);
+      codes[row] = if_same(slots[key.hash(seed) >> 32 & mask] & code_mask, key);
     });
   }
-  for_each_line([=](std::size_t row) {
-    __builtin_prefetch(slots + (codes[row] = slot_of(key_at(row))), 0, 2);
+
+  word hashes[column_batch::most_rows];
+  for_each_line([=, &hashes](std::size_t row) {
+    __builtin_prefetch(slots + ((hashes[row] = key_at(row).hash(seed)) >> 32 & mask), 0, 2);
   });
+  const auto last = static_cast<std::uint32_t>(keys.size() - 1);
 #pragma GCC unroll 4
-  for (std::size_t row = 0; row < rows; ++row)
-    __builtin_prefetch(held + (codes[row] = slots[codes[row]]), 0, 2);
+  for (std::size_t row = 0; row < rows; ++row) {
+    const auto four = copy_object<four_slots>(slots + (hashes[row] >> 32 & mask));
+    const auto matches = same_bits<word_pair>(
+        four & (((four ^ static_cast<std::uint32_t>(hashes[row])) & ~code_mask) == 0));
+    // Two matches make a wrong code, which the key then shows.
+    const word joined = matches[0] | matches[1];
+    codes[row] = std::min(static_cast<std::uint32_t>(joined | joined >> 32) & code_mask, last);
+    __builtin_prefetch(held + codes[row], 0, 2);
+  }
 #pragma GCC unroll 4
   for (std::size_t row = 0; row < rows; ++row) codes[row] = if_same(codes[row], key_at(row));
 }
@@ -124,14 +173,16 @@ std::uint32_t integer_coder::add(word value, std::uint32_t row, const coding& ou
     if (out.added == nullptr) return 0;
     cover(value);
   }
-  if (!is_direct_) table_.reserve(1);
-  std::uint32_t& code =
+  const auto next = static_cast<std::uint32_t>(table_.keys.size());
+  if (is_direct_ && direct_[value - base_] == 0 && out.added != nullptr) {
+    direct_[value - base_] = next;
+    table_.keys.push_back({value});
+  }
+  const std::uint32_t code =
       is_direct_ ? direct_[value - base_]
-                 : table_.probe({value}, [&](std::uint32_t found) { return found != null_code_; });
-  if (code != 0 || out.added == nullptr) return code;
-  code = static_cast<std::uint32_t>(table_.keys.size());
-  table_.keys.push_back({value});
-  out.added->push_back(row);
+                 : table_.find({value}, out.added != nullptr,
+                               [&](std::uint32_t found) { return found != null_code_; });
+  if (code == next) out.added->push_back(row);
   return code;
 }
 
@@ -207,7 +258,14 @@ const char* text_coder::read_short_keys(const column_view& column, std::size_t r
 TWINFOLD_DETAIL_INLINE bool text_coder::holds(std::uint32_t code, twinfold::bytes text) const {
   const char* held = long_texts_.data() + starts_[code];
   const std::size_t size = text.size();
-  if (size > 32) return std::memcmp(held, text.data(), size) == 0;
+  if (size > longest_in_steps) return std::memcmp(held, text.data(), size) == 0;
+  if (size > 32) {
+    word_pair differences = {};
+    for_each_step(size, [&](std::size_t at) {
+      differences |= copy_object<word_pair>(held + at) ^ copy_object<word_pair>(text.data() + at);
+    });
+    return (differences[0] | differences[1]) == 0;
+  }
   word difference = 0;
   const std::size_t step = size >= 16 ? 8 : 0;
   for (const std::size_t at : {std::size_t{0}, step, size - 8 - step, size - 8})
@@ -217,12 +275,11 @@ TWINFOLD_DETAIL_INLINE bool text_coder::holds(std::uint32_t code, twinfold::byte
 
 TWINFOLD_DETAIL_INLINE std::uint32_t text_coder::find_or_add(key wanted, twinfold::bytes long_text,
                                                              std::uint32_t row, const coding& out) {
-  if (out.added != nullptr) table_.reserve(1);
-  std::uint32_t& code = table_.probe(
-      wanted, [&](std::uint32_t found) { return long_text.empty() || holds(found, long_text); });
-  if (code != 0 || out.added == nullptr) return code;
-  code = static_cast<std::uint32_t>(table_.keys.size());
-  table_.keys.push_back(wanted);
+  const std::size_t next = table_.keys.size();
+  const std::uint32_t code = table_.find(wanted, out.added != nullptr, [&](std::uint32_t found) {
+    return long_text.empty() || holds(found, long_text);
+  });
+  if (code != next) return code;
   out.added->push_back(row);
   if (!long_text.empty()) {
     if (starts_.size() == 0) starts_.push_back(0);
@@ -246,12 +303,19 @@ void text_coder::code_long_texts(const column_view& column, std::span<const std:
     for (std::size_t i = 0; i < count; ++i) {
       const twinfold::bytes cell = cells[i] = cell_at(rows[i]);
       __builtin_prefetch(cell.data() + 4096, 0, 2);
-      wanted[i] = key::of_long(cell.size(), cell.size() <= longest_ ? hash_text(cell, seed_) : 0);
+      wanted[i] =
+          key::of_long(cell.size(), cell.size() <= longest_ ? hash_long_text(cell, seed_) : 0);
     }
   });
   table_.try_first_slots(reinterpret_cast<const char*>(wanted), count, found);
-  if (long_texts_.bytes() > cached_bytes)
-    for (std::size_t i = 0; i < count; ++i) __builtin_prefetch(&long_texts_[starts_[found[i]]]);
+  if (long_texts_.bytes() > cached_bytes) {
+    for (std::size_t i = 0; i < count; ++i) __builtin_prefetch(&starts_[found[i]]);
+    for (std::size_t i = 0; i < count; ++i) {
+      const char* const held = &long_texts_[starts_[found[i]]];
+      for (const std::size_t at : {std::size_t{0}, cells[i].size() / 2, cells[i].size() - 1})
+        __builtin_prefetch(held + at, 0, 2);
+    }
+  }
   for (std::size_t i = 0; i < count; ++i) {
     if (found[i] != 0 && holds(found[i], cells[i])) [[likely]]
       out.codes[rows[i]] = found[i];

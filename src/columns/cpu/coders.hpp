@@ -31,7 +31,9 @@ void for_each_uncoded(const std::uint32_t* codes, std::size_t rows, auto&& visit
   }
 }
 
-/// Open addressing with linear probing. A slot holds a code, which indexes the keys.
+/// Open addressing with linear probing. A slot holds a code, which indexes the keys, and a few bits
+/// of its hash. A small table is so sparse that nearly every key is in its first slot. In a larger
+/// one that would cost too much cache, so four slots are tried at once.
 template <class Key>
 class code_table {
  public:
@@ -40,15 +42,22 @@ class code_table {
   std::size_t bytes() const { return keys.bytes() + slots_.bytes(); }
   /// `wanted` has a key for each row, and is read ahead in.
   void try_first_slots(const char* wanted, std::size_t rows, std::uint32_t* codes);
-  /// `is_same(code)` decides among equal keys. Returns the slot with its code, or an empty one.
-  std::uint32_t& probe(const Key& wanted, auto&& is_same);
-  /// Makes room for `count` more keys.
-  void reserve(std::size_t count);
+  /// `is_same(code)` decides among equal keys. A new key is appended to `keys` if it `may_add`, and
+  /// otherwise gets 0.
+  std::uint32_t find(const Key& wanted, bool may_add, auto&& is_same);
 
   scratch_array<Key> keys;
 
  private:
+  static constexpr std::uint32_t code_mask = (1U << 23) - 1;
+  static constexpr std::size_t most_sparse_keys = 1024;
+
+  std::uint32_t& probe(word hash, auto&& is_wanted);
+  void grow();
+
   scratch_array<std::uint32_t> slots_;
+  std::size_t capacity_ = 0;
+  std::uint32_t first_slot_mask_ = 0;
   word seed_ = random_seed();
 };
 

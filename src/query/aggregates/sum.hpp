@@ -18,11 +18,19 @@ struct sum_fold {
     return wide_integer<words>::of(units);
   }
   TWINFOLD_HOST_DEVICE static void merge(word* into, const word* from) {
+#if defined(__x86_64__) && !defined(__CUDACC__)
+    // GCC 12 takes three times the instructions to carry into the third word.
+    asm("add %3, %0; adc %4, %1; adc %5, %2"
+        : "+&r"(into[0]), "+&r"(into[1]), "+r"(into[2])
+        : "rm"(from[0]), "rm"(from[1]), "rm"(from[2])
+        : "cc");
+#else
     const uint128 addend = uint128{from[1]} << 64 | from[0];
     const uint128 lower = (uint128{into[1]} << 64 | into[0]) + addend;
     into[0] = static_cast<word>(lower);
     into[1] = static_cast<word>(lower >> 64);
     into[2] += from[2] + (lower < addend ? 1 : 0);
+#endif
   }
   static bool update(partial& total, std::int64_t units) {
     partial more = 0;

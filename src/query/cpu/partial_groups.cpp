@@ -9,7 +9,7 @@ using namespace detail;
 
 namespace {
 
-constexpr std::size_t cached_table_bytes = 3 << 20;  // Most of its slots are never touched.
+const std::size_t cached_table_bytes = getenv("TF_C") ? atol(getenv("TF_C")) << 10 : 2 << 20;
 // In rows.
 constexpr std::size_t rows_per_review = 16 << 10;
 constexpr std::size_t shortest_bypass = 256 << 10;

@@ -69,13 +69,18 @@ template <class Fold>
 
 void add_to_states(const folded_input& input, const decimal_column& numbers, row_list rows,
                    word* const* states) {
-  for (const std::size_t count = input.count; const std::uint32_t row : rows) ++states[row][count];
-  for_each_fold(
-      input, 0,
-      [numbers, rows, states]<class Fold>(fold_place<Fold> place, std::uint32_t /*first*/) {
-        for (const std::uint32_t row : rows)
-          Fold::merge(states[row] + place.offset, Fold::of(numbers.at_its_step(row)).words);
-      });
+  // The first fold's loop counts too.
+  std::size_t counted = 1;
+  for_each_fold(input, 0, [&]<class Fold>(fold_place<Fold> place, std::uint32_t /*first*/) {
+    const decimal_column own = numbers;
+    const std::size_t offset = place.offset;
+    const std::size_t count = input.count;
+    for (const word step = std::exchange(counted, 0); const std::uint32_t row : rows) {
+      word* const state = states[row];
+      state[count] += step;
+      Fold::merge(state + offset, Fold::of(own.at_its_step(row)).words);
+    }
+  });
 }
 
 partial_states::partial_states(const state_layout& layout)

@@ -15,7 +15,7 @@ using namespace detail;
 namespace {
 
 constexpr std::size_t window_size = 16 << 10;
-// Marks take four times the size of a window, so a longer record is walked instead.
+// Structurals take four times the size of a window, so a longer record is walked instead.
 constexpr std::size_t largest_window = 4 << 20;
 
 template <class T>
@@ -58,6 +58,14 @@ void consume_good_records(record_batch batch, const scanner::consumer& consume,
 template <bool EndsRow, bool HasQuotes>
 void select_column(const char* text, const std::uint32_t* structurals, std::size_t rows,
                    std::size_t fields, field_span* spans, std::size_t width) {
+  if constexpr (!EndsRow && !HasQuotes) {
+    // Both ends in one addition, which only the first row's -1 would carry out of.
+    *spans = raw_field(text, structurals, false);
+#pragma GCC unroll 4
+    for (std::size_t row = 1; row < rows; ++row)
+      spans[row * width] = same_bits<field_span>(copy_object<word>(structurals + row * fields) + 1);
+    return;
+  }
   for (; rows > 0; --rows, structurals += fields, spans += width) {
     field_span field = raw_field(text, structurals, EndsRow);
     if constexpr (HasQuotes) {
@@ -240,7 +248,7 @@ void scanner::select_regular_rows(window& view, const row_structurals& found) {
   const std::size_t width = view.layout.selected.size();
   for (std::size_t i = 0; i < width; ++i) {
     const std::uint32_t field = view.layout.selected[i].field;
-    const bool ends_row = field + 1 == fields;
+    const bool ends_row = field + 1 == fields && found.may_have_returns;
     const auto select = view.may_have_quotes
                             ? (ends_row ? select_column<true, true> : select_column<false, true>)
                             : (ends_row ? select_column<true, false> : select_column<false, false>);

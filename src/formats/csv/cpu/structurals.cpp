@@ -114,6 +114,7 @@ row_structurals index_rows_with(std::string_view text, char delimiter, std::uint
   std::size_t rows = 0;
   quote_tracker quotes(quote_state::may_open);
   word escapes = 0;
+  word all_returns = 0;
   word last_closing = 0;  // Of the block before, as is the next.
   word last_returns = 0;
   for (std::size_t at = 0; at < text.size(); at += 64) {
@@ -121,6 +122,7 @@ row_structurals index_rows_with(std::string_view text, char delimiter, std::uint
     const word line_feeds = find_byte(block, '\n');
     const word all_separators = line_feeds | find_byte(block, delimiter);
     word separators = all_separators & within(text.size() - at);
+    all_returns |= find_byte(block, '\r');
     if constexpr (Quoting) {
       const auto [inside, closing] = quotes.advance(find_byte(block, '"'), all_separators);
       separators &= ~inside;
@@ -135,7 +137,7 @@ row_structurals index_rows_with(std::string_view text, char delimiter, std::uint
     rows += hwy::PopCount(separators & line_feeds);
     out = write_positions(separators, at, out);
   }
-  return {static_cast<std::size_t>(out - structurals), rows, escapes != 0};
+  return {static_cast<std::size_t>(out - structurals), rows, escapes != 0, all_returns != 0};
 }
 
 }  // namespace

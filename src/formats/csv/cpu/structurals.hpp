@@ -32,6 +32,7 @@ struct row_structurals {
   std::size_t structurals = 0;
   std::size_t rows = 0;      ///< The structurals that are line feeds.
   bool has_escapes = false;  ///< Some field may have more after its first closing quote.
+  bool may_have_returns = true;
 };
 
 /// Writes the position of each delimiter and line feed outside quotes. `text` starts a row.
