@@ -212,8 +212,10 @@ class order_search {
     }
     if (excess <= 0) return 0;
     std::ranges::sort(freed_);
-    for (const auto& [time, size] : freed_)
-      if ((excess -= size) <= 0) return time;
+    for (const auto& [time, size] : freed_) {
+      excess -= size;
+      if (excess <= 0) return time;
+    }
     return endless;
   }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <ranges>
 #include <span>
 
 namespace test {
@@ -24,10 +25,10 @@ double kept_of(const layer_kind& layer) {
 double rise_of_rebuilding(std::span<const layer_kind> layers, bool keeps_for_weights) {
   double level = 0;
   double highest = 0;
-  for (auto layer = layers.rbegin(); layer != layers.rend(); ++layer) {
-    level -= static_cast<double>(layer->input);
-    highest = std::max(highest, level + static_cast<double>(layer->activation));
-    if (keeps_for_weights) level += kept_of(*layer);
+  for (const auto& layer : std::views::reverse(layers)) {
+    level -= static_cast<double>(layer.input);
+    highest = std::max(highest, level + static_cast<double>(layer.activation));
+    if (keeps_for_weights) level += kept_of(layer);
   }
   return highest;
 }

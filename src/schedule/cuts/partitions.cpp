@@ -78,9 +78,9 @@ partition_range::partition_range(const layer_stack& stack, context_state& contex
       is_recompute_free_(options().recompute == recompute_mode::automatic &&
                          options().recompute_by_stage.empty() && options().memory) {}
 
-partition partition_range::with_cut(stage_layout layout, std::vector<int> cut) const {
-  partition parts{layout, is_cut_free() ? std::move(cut) : options().cut,
-                  options().recompute_by_stage, fuses_backwards(options())};
+partition partition_range::with_cut(stage_layout layout, const std::vector<int>& cut) const {
+  partition parts{layout, is_cut_free() ? cut : options().cut, options().recompute_by_stage,
+                  fuses_backwards(options())};
   parts.recompute.resize(stages_of(layout), options().recompute == recompute_mode::all);
   return parts;
 }
@@ -92,8 +92,7 @@ std::vector<partition> partition_range::even_partitions(stage_layout layout) con
   std::vector<int> cut = equal_shares(stack_.size() - 2, stages);
   ++cut.front();
   ++cut.back();
-  if (partition other = with_cut(layout, std::move(cut)); other != even[0])
-    even.push_back(std::move(other));
+  if (partition other = with_cut(layout, cut); other != even[0]) even.push_back(std::move(other));
   return even;
 }
 

@@ -35,7 +35,7 @@ class partition_range {
   }
 
   /// With `cut` unless the options fix one, and recomputing only what they ask for.
-  partition with_cut(stage_layout layout, std::vector<int> cut) const;
+  partition with_cut(stage_layout layout, const std::vector<int>& cut) const;
 
   /// Stages with equal numbers of layers: counting all, and leaving out the first and the last.
   std::vector<partition> even_partitions(stage_layout layout) const;

@@ -186,8 +186,10 @@ class order_brancher {
     }
     if (excess <= 0) return 0;
     std::ranges::sort(releases_);
-    for (const auto& [time, size] : releases_)
-      if ((excess -= size) <= 0) return time;
+    for (const auto& [time, size] : releases_) {
+      excess -= size;
+      if (excess <= 0) return time;
+    }
     return never;
   }
 
