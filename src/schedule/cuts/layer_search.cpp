@@ -25,7 +25,7 @@ constexpr double effort_on_list_scheduling = 0.35;
 constexpr double effort_on_qualifying = 0.15;
 
 constexpr double most_ops_to_enumerate = 1e6;  // Over all the partitions.
-constexpr std::array queueing_guesses = {0.05, 0.2, 0.45};
+constexpr std::array queueing_guesses = {0.1, 0.4, 0.8};
 constexpr std::size_t partitions_mended = 4;
 constexpr std::size_t partitions_entered = 8;
 
