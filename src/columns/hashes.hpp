@@ -7,6 +7,7 @@
 
 namespace twinfold::detail {
 
+/// A `random_device` for each would take longer than a small query, in a virtual machine.
 inline word random_seed() {
   thread_local std::mt19937_64 generator(std::random_device{}());
   return generator();

@@ -1,14 +1,12 @@
 #pragma once
-#include <random>
-
+#include "columns/hashes.hpp"
 #include "twinfold/mapreduce/detail/entry.hpp"
 
 namespace twinfold::detail {
 
 inline key_hasher random_hasher() {
-  std::random_device random;
   key_hasher hasher;
-  for (word& secret : hasher.secret) secret = word{random()} << 32 | random();
+  for (word& secret : hasher.secret) secret = random_seed();
   return hasher;
 }
 

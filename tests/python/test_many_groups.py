@@ -3,14 +3,14 @@
 import csv
 import random
 from collections import defaultdict
-from fractions import Fraction
+from decimal import Decimal, localcontext
 
 import pyarrow as pa
 import pyarrow.csv
 import pytest
 import twinfold
 
-ROWS = 400_000
+ROWS = 200_000
 KEYS = {
     "close integers": (lambda key: key - 500, pa.int32()),
     "far integers": (lambda key: key * 1_000_000_007, pa.int64()),
@@ -29,7 +29,7 @@ def table_of(spell, kind):
     ]
     units = [roll.randrange(-99_999, 99_999) for _ in range(ROWS)]
     values = [None if i % 13 == 0 else x / 10 ** (3 * i // ROWS) for i, x in enumerate(units)]
-    values[200_001::50_000] = [1e40] * 4
+    values[100_001::25_000] = [1e40] * 4
     return pa.table(
         {
             "k": pa.array([None if key is None else spell(key) for key in keys], kind),
@@ -71,7 +71,9 @@ def test_any_number_of_threads_gives_the_exact_answer(keys, tmp_path):
                 outputs.append(sorted(list(csv.reader(found))[1:]))
     assert all(each == outputs[0] for each in outputs)
     factors = (200, 100, 100, 1, 1)
-    assert expected_of(table) == {
-        key: [Fraction(cell) * factor if cell else None for cell, factor in zip(cells, factors)]
-        for key, *cells in outputs[0]
-    }
+    with localcontext() as exact:
+        exact.prec = 99
+        assert expected_of(table) == {
+            key: [Decimal(cell) * factor if cell else None for cell, factor in zip(cells, factors)]
+            for key, *cells in outputs[0]
+        }

@@ -324,11 +324,15 @@ void text_coder::code_long_texts(const column_view& column, std::span<const std:
   }
 }
 
-// All rows are first looked up as if they were short. A long one shows itself by finding no code.
+// All rows are first looked up as if they were short, unless few of the last batch were. A long one
+// shows itself by finding no code.
 void text_coder::code(const column_view& column, const coding& out) {
   long_rows_.resize(out.rows);
   const char* const keys = read_short_keys(column, out.rows);
-  table_.try_first_slots(keys, out.rows, out.codes);
+  if (are_most_long_)
+    std::fill_n(out.codes, out.rows, 0);
+  else
+    table_.try_first_slots(keys, out.rows, out.codes);
   const bool has_views = column.stored == storage::viewed_text && !column.is_dictionary();
   std::uint32_t* const long_rows = long_rows_.data();
   std::size_t long_count = 0;
@@ -340,6 +344,7 @@ void text_coder::code(const column_view& column, const coding& out) {
     else
       out.codes[row] = find_or_add(wanted, {}, row, out);
   });
+  are_most_long_ = long_count > out.rows - out.rows / 8;
   if (long_count != 0) code_long_texts(column, {long_rows, long_count}, out);
 }
 

@@ -127,6 +127,7 @@ class text_coder {
 
   code_table<key> table_;
   std::size_t longest_;
+  bool are_most_long_ = false;
   word seed_ = random_seed();
   scratch_array<std::uint32_t> starts_;  // Of the long texts, by code.
   scratch_array<char> long_texts_;

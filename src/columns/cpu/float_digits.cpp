@@ -114,36 +114,50 @@ struct split_powers {
   }
 };
 
+// In three loops, since one would be a longer chain than a core can overlap with the next.
 void long_doubles(const char* values, std::size_t rows, digit_columns& out) {
   const double_tag tag;
   const integer_tag whole_tag;
   static const split_powers powers;
   const hn::Rebind<std::int32_t, double_tag> narrow_tag;
   const auto all = [&](double value) HWY_ATTR { return hn::Set(tag, value); };
+  const auto floor_of = [&](auto value) HWY_ATTR {
+    return hn::And(value, hn::BitCast(tag, hn::Set(whole_tag, std::int64_t{0x7FF} << 52)));
+  };
   std::int64_t* const digits = out.digits.data();
-  alignas(64) std::array<std::int32_t, column_batch::most_rows + digit_columns::slack> places_found;
+  constexpr std::size_t room = column_batch::most_rows + digit_columns::slack;
+  alignas(64) std::array<double, room> places_wanted;
+  alignas(64) std::array<double, room> rests;
+  alignas(64) std::array<double, room> reaches;
+  alignas(64) std::array<std::int32_t, room> places_found;
+
   for_each_vector(tag, values, rows, [&](std::size_t row, auto value) HWY_ATTR {
-    __builtin_prefetch(values + (rows + row) * sizeof(double), 0, 2);
-    const auto bits = hn::BitCast(whole_tag, hn::Abs(value));
-    const auto floor =
-        hn::BitCast(tag, hn::And(bits, hn::Set(whole_tag, std::int64_t{0x7FF} << 52)));
-    const auto twos = hn::Sub(
-        hn::BitCast(
-            tag, hn::Or(hn::ShiftRight<52>(hn::BitCast(hn::RebindToUnsigned<double_tag>(), bits)),
-                        hn::BitCast(hn::RebindToUnsigned<double_tag>(), all(0x1p52)))),
-        all(0x1p52 + 1023));
+    const hn::RebindToUnsigned<double_tag> bits_tag;
+    const auto biased = hn::ShiftRight<52>(hn::BitCast(bits_tag, floor_of(value)));
+    const auto twos = hn::Sub(hn::Or(hn::BitCast(tag, biased), all(0x1p52)), all(0x1p52 + 1023));
     // With these the product lies between 10^16 and twice 10^17.
     const auto wanted = hn::Sub(all(16), hn::Floor(hn::Mul(twos, all(0.30102999566398120))));
     const auto places = hn::Min(hn::Max(wanted, all(-most_own_places)), all(most_own_places));
-    const auto index = to_integers(hn::Add(places, all(most_own_places)));
+    hn::Store(to_integers(hn::Add(places, all(most_own_places))), whole_tag, digits + row);
+    hn::Store(hn::IfThenElse(hn::Eq(places, wanted), places, all(digit_columns::unread)), tag,
+              &places_wanted[row]);
+  });
+  for_each_vector(tag, values, rows, [&](std::size_t row, auto value) HWY_ATTR {
+    __builtin_prefetch(values + (rows + row) * sizeof(double), 0, 2);
+    const auto index = hn::Load(whole_tag, digits + row);
     const auto power = hn::GatherIndex(tag, powers.high.data(), index);
     const auto excess = hn::Mul(value, hn::GatherIndex(tag, powers.low.data(), index));
     const auto product = hn::Mul(value, power);
     const auto hundreds = hn::Round(hn::Mul(product, all(0.01)));
-    const auto rest = hn::Add(hn::NegMulAdd(hundreds, all(100), product),
-                              hn::Add(hn::MulSub(value, power, product), excess));
-    const auto reach = hn::Mul(hn::Mul(floor, all(0x1p-53)), power);
-
+    hn::Store(to_integers(hundreds), whole_tag, digits + row);
+    hn::Store(hn::Add(hn::NegMulAdd(hundreds, all(100), product),
+                      hn::Add(hn::MulSub(value, power, product), excess)),
+              tag, &rests[row]);
+    hn::Store(hn::Mul(hn::Mul(floor_of(value), all(0x1p-53)), power), tag, &reaches[row]);
+  });
+  for_each_vector(tag, values, rows, [&](std::size_t row, auto value) HWY_ATTR {
+    const auto rest = hn::Load(tag, &rests[row]);
+    const auto reach = hn::Load(tag, &reaches[row]);
     auto nearest = hn::Round(rest);
     auto doubt = hn::Abs(hn::Sub(hn::Abs(hn::Sub(nearest, rest)), all(0.5)));
     for (const double step : {10.0, 100.0}) {
@@ -154,15 +168,15 @@ void long_doubles(const char* values, std::size_t rows, digit_columns& out) {
       doubt = hn::Min(hn::IfThenElse(is_within, hn::Abs(hn::Sub(distance, all(step / 2))), doubt),
                       hn::Abs(hn::Sub(distance, reach)));
     }
-    const auto first = to_integers(hundreds);
+    const auto first = hn::Load(whole_tag, digits + row);
     const auto times_25 = hn::Add(hn::Add(hn::ShiftLeft<4>(first), hn::ShiftLeft<3>(first)), first);
     hn::Store(hn::Add(hn::ShiftLeft<2>(times_25), to_integers(nearest)), whole_tag, digits + row);
 
     // Below a power of two the gap is narrower, which matters unless that is short and exact.
-    const auto is_even = hn::Or(hn::Gt(hn::Abs(value), floor), hn::Eq(nearest, rest));
-    const auto is_sure =
-        hn::And(hn::And(hn::Eq(places, wanted), hn::Gt(doubt, all(1e-9))), is_even);
-    const auto found = hn::IfThenElse(is_sure, places, all(digit_columns::unread));
+    const auto is_even = hn::Or(hn::Gt(hn::Abs(value), floor_of(value)), hn::Eq(nearest, rest));
+    const auto found =
+        hn::IfThenElse(hn::And(hn::Gt(doubt, all(1e-9)), is_even),
+                       hn::Load(tag, &places_wanted[row]), all(digit_columns::unread));
     hn::Store(hn::DemoteTo(narrow_tag, hn::IfThenZeroElse(hn::Eq(value, all(0)), found)),
               narrow_tag, places_found.data() + row);
   });

@@ -102,7 +102,8 @@ bool partitions::inlet::make_room(std::size_t index, std::size_t words) {
 }
 
 void partitions::inlet::flush() {
-  for (std::size_t index = 0; index < count; ++index) hand_over(index);
+  for (std::size_t index = 0; index < count; ++index)
+    if (filling_[index].size != 0) hand_over(index);
 }
 
 void partitions::inlet::hand_over(std::size_t index) {

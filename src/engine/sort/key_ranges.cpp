@@ -40,7 +40,9 @@ std::uint32_t key_ranges::add_node(std::size_t first, std::size_t end) {
   return index;
 }
 
-std::size_t key_ranges::find_by_comparing(bytes key, std::size_t first, std::size_t end) const {
+std::size_t key_ranges::find_by_comparing(bytes key) const {
+  std::size_t first = 0;
+  std::size_t end = cuts_.size();
   while (first < end) {
     const std::size_t middle = (first + end) / 2;
     const int side = order_.compare(key, cuts_[middle]);
@@ -64,8 +66,10 @@ TWINFOLD_DETAIL_INLINE std::size_t key_ranges::settle(const node& at, bytes key,
       std::size_t{at.heads[index] == head} & std::size_t{index + 1 != at.heads.size()};
   if ((is_equal & std::size_t{key_head::goes_on(order_.plain, head)}) == 0)
     return 2 * at.firsts[index] + is_equal;
-  return at.below[index] != 0 ? find_in(nodes_[at.below[index]], key)
-                              : find_by_comparing(key, at.firsts[index], at.firsts[index + 1]);
+  if (at.below[index] != 0) return find_in(nodes_[at.below[index]], key);
+  const std::size_t cut = at.firsts[index];
+  const int side = compare_keys(order_.plain, key, cuts_[cut], at.depth + key_head::step);
+  return 2 * cut + (side >= 0 ? 1 : 0) + (side > 0 ? 1 : 0);
 }
 
 std::size_t key_ranges::find_in(const node& at, bytes key) const {
@@ -85,7 +89,7 @@ template <class Range>
 void key_ranges::find(const sized_column& keys, std::size_t count, Range* ranges) const {
   if (nodes_.empty())
     return for_each_of(keys, count, [&](std::size_t i, bytes key) {
-      ranges[i] = static_cast<Range>(find_by_comparing(key, 0, cuts_.size()));
+      ranges[i] = static_cast<Range>(find_by_comparing(key));
     });
 
   constexpr std::size_t batch = 8;

@@ -37,7 +37,7 @@ class key_ranges {
   bool has_prefix_of(const node& at, bytes key) const;
   std::size_t find_in(const node& at, bytes key) const;
   std::size_t settle(const node& at, bytes key, detail::word head, std::size_t index) const;
-  std::size_t find_by_comparing(bytes key, std::size_t first, std::size_t end) const;
+  std::size_t find_by_comparing(bytes key) const;
 
   detail::key_order order_;
   std::string text_;

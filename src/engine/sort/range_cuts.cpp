@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <array>
 #include <optional>
-#include <random>
 #include <utility>
 
 #include "cluster/collectives.hpp"
+#include "columns/hashes.hpp"
 #include "engine/sort/range_sorter.hpp"
 
 namespace twinfold::detail {
@@ -101,7 +101,7 @@ std::optional<std::array<byte_buffer, 2>> find_different_keys(const group_set& g
   std::array<byte_buffer, 2> keys;
   std::size_t found = 0;
   word_buffer buffer;
-  const std::size_t start = std::random_device()();
+  const std::size_t start = random_seed() >> 1;
   for (std::size_t i = 0; i < groups.blocks.size() && found < 2; ++i) {
     const stored_block& block = groups.blocks[(start + i) % groups.blocks.size()];
     for_each_entry(block.load(buffer), groups.format, [&](const word* entry) {

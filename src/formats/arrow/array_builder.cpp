@@ -88,10 +88,9 @@ void array_builder::append_texts(const column_view& column, std::size_t rows) {
   for (const bytes cell : cells) {
     auto offset = static_cast<word>(write.out - text.data());
     if (has_views && cell.size() <= column_view::longest_in_view) {
-      char view[2 * sizeof(uint128)] = {static_cast<char>(cell.size())};
-      vector_writer{view + 4}(cell);
-      std::memcpy(out, view, sizeof(uint128));
-      high_bits |= load_word(view) | load_word(view + 8);
+      const word view[] = {cell.size(), 0};
+      std::memcpy(out, view, sizeof view);
+      vector_writer{out + 4}(cell);
     } else if (has_views) {
       const word view[] = {word{load_as<std::uint32_t>(cell.data())} << 32 | cell.size(),
                            offset << 32};
@@ -106,6 +105,9 @@ void array_builder::append_texts(const column_view& column, std::size_t rows) {
   }
   text.keep_to(write.out);
   std::memset(write.out, 0, sizeof(word));
+  for (const char* view = value_at(0); has_views && view != out; view += width)
+    if (load_as<std::uint32_t>(view) <= column_view::longest_in_view)
+      high_bits |= load_word(view) | load_word(view + 8);
   for (std::size_t at = 0; at < size; at += sizeof(word)) high_bits |= load_word(added + at);
   if (type_.is_utf8 && (high_bits & in_every_byte(0x80)) != 0) check_utf8(column, rows);
 }

@@ -9,7 +9,8 @@ using namespace detail;
 
 namespace {
 
-const std::size_t cached_table_bytes = getenv("TF_C") ? atol(getenv("TF_C")) << 10 : 2 << 20;
+constexpr std::size_t cached_table_bytes = 2 << 20;
+constexpr std::size_t cached_bytes_per_group = 128;
 // In rows.
 constexpr std::size_t rows_per_review = 16 << 10;
 constexpr std::size_t shortest_bypass = 256 << 10;
@@ -28,6 +29,14 @@ std::size_t partial_groups::most_bytes() const {
   return bytes_of_others_ != 0 ? std::min(most_bytes_, cached_table_bytes) : most_bytes_;
 }
 
+// A sparse array of keys takes memory, but little of a cache.
+std::size_t partial_groups::held_bytes() const {
+  const std::size_t bytes = table_->bytes();
+  if (bytes >= most_bytes_) return most_bytes();
+  if (bytes_of_others_ == 0) return bytes;
+  return std::min({bytes, table_->groups.size() * cached_bytes_per_group, most_bytes()});
+}
+
 void partial_groups::find(const column_batch& batch, std::uint32_t* ids,
                           std::vector<std::uint32_t>& misses) {
   if (!table_) table_.emplace(group_ids(encoder_, most_bytes_), partial_states(layout_));
@@ -36,7 +45,7 @@ void partial_groups::find(const column_batch& batch, std::uint32_t* ids,
     const row_list all = first_rows(batch.rows);
     return misses.assign(all.begin(), all.end());
   }
-  table_->groups.find(batch, table_->bytes() < most_bytes(), ids);
+  table_->groups.find(batch, held_bytes() < most_bytes(), ids);
   table_->states.add_rows({ids, batch.rows}, table_->groups.size());
   misses.clear();
   for_each_uncoded(ids, batch.rows, [&](std::uint32_t row) { misses.push_back(row); });
@@ -59,7 +68,7 @@ void partial_groups::review(std::size_t rows, std::size_t misses, entry_output& 
   const std::size_t hits =
       seen - std::exchange(rows_missed_, 0) - (groups - std::exchange(groups_before_, groups));
   const std::size_t most = most_bytes();
-  const std::size_t held = std::min(table_->bytes(), most);
+  const std::size_t held = held_bytes();
   // A table that is still growing was half as large for those rows, on average.
   const std::size_t bytes_tried = seen * held / (held < most ? 2 : 1);
   others_would_pay_ = hits * bytes_of_others_ >= bytes_tried;

@@ -50,6 +50,8 @@ class partial_groups {
   };
 
   std::size_t most_bytes() const;
+  /// Up to `most_bytes`.
+  std::size_t held_bytes() const;
 
   const detail::state_layout& layout_;
   const detail::key_encoder encoder_;

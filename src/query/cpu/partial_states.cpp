@@ -65,22 +65,30 @@ template <class Fold>
   return row;
 }
 
-}  // namespace
-
-void add_to_states(const folded_input& input, const decimal_column& numbers, row_list rows,
-                   word* const* states) {
+TWINFOLD_DETAIL_INLINE void add_to_whole_states(const folded_input& input,
+                                                const decimal_column& numbers, row_list rows,
+                                                auto state_of) {
   // The first fold's loop counts too.
-  std::size_t counted = 1;
+  word counted = 1;
   for_each_fold(input, 0, [&]<class Fold>(fold_place<Fold> place, std::uint32_t /*first*/) {
+    // Copies, which no store in the loop can change.
     const decimal_column own = numbers;
+    const auto own_state_of = state_of;
     const std::size_t offset = place.offset;
     const std::size_t count = input.count;
     for (const word step = std::exchange(counted, 0); const std::uint32_t row : rows) {
-      word* const state = states[row];
+      word* const state = own_state_of(row);
       state[count] += step;
       Fold::merge(state + offset, Fold::of(own.at_its_step(row)).words);
     }
   });
+}
+
+}  // namespace
+
+void add_to_states(const folded_input& input, const decimal_column& numbers, row_list rows,
+                   word* const* states) {
+  add_to_whole_states(input, numbers, rows, [states](std::uint32_t row) { return states[row]; });
 }
 
 partial_states::partial_states(const state_layout& layout)
@@ -147,16 +155,13 @@ void partial_states::add_wide_numbers(const folded_input& input, const decimal_c
   for (int places = -most_own_places; places <= most_own_places; ++places)
     by_places[places + most_own_places] = by_step[scale_step::of(places)];
 
-  const std::size_t rows = ids_.size();
-  targets_.resize(std::max(targets_.size(), rows));
-  word** const targets = targets_.data();
-  const std::uint32_t* const ids = ids_.data();
-  const std::int8_t* const places = numbers.own_places;
-  for (std::size_t row = 0, words = layout_->empty_state().size(); row < rows; ++row)
-    targets[row] = by_places[places[row] + most_own_places] + ids[row] * words;
+  present_ids_.assign(ids_.begin(), ids_.end());
   for (const row_list absent : {numbers.missing, numbers.others})
-    for (const std::uint32_t row : absent) targets[row] = by_step[scale_step::home];
-  add_to_states(input, numbers, first_rows(rows), targets);
+    for (const std::uint32_t row : absent) present_ids_[row] = 0;
+  add_to_whole_states(input, numbers, first_rows(ids_.size()),
+                      [at_places = &by_places[most_own_places], places = numbers.own_places,
+                       ids = present_ids_.data(), words = layout_->empty_state().size()](
+                          std::uint32_t row) { return at_places[places[row]] + ids[row] * words; });
 }
 
 void partial_states::add_numbers(const folded_input& input, const decimal_column& numbers) {

@@ -69,8 +69,8 @@ class partial_states {
   std::size_t ids_in_use_ = 0;
 
   std::span<const std::uint32_t> ids_;
-  std::vector<std::uint32_t> starts_;  // Of each id's row.
-  std::vector<detail::word*> targets_;
+  std::vector<std::uint32_t> starts_;       // Of each id's row.
+  std::vector<std::uint32_t> present_ids_;  // With 0 for a row that has no number.
 };
 
 }  // namespace twinfold::cpu

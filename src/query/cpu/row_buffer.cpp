@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "engine/entries.hpp"
+
 namespace twinfold::cpu {
 
 using namespace detail;
@@ -33,6 +35,9 @@ void row_buffer::append(const flat_column& from, row_list rows, column& to) {
   char* const added = to.values.extend(rows.size() * to.width);
   gather_values(values, rows, added);
   bytes_ += rows.size() * to.width;
+  // For the next rows, since these lines may last have been in another core's cache.
+  for (std::size_t at = 0; at < rows.size() * to.width; at += 64)
+    prefetch_line(reinterpret_cast<const word*>(to.values.end() + 64 + at));
 
   if (values.may_have_nulls() || !to.validity.empty()) {
     to.validity.resize(divide_up(rows_ + rows.size(), 64), ~word{0});
@@ -78,9 +83,6 @@ void row_buffer::view(std::vector<column_view>& columns) {
                        .values = each.values.data(),
                        .validity = {reinterpret_cast<const char*>(validity)},
                        .buffers = &each.first_buffer});
-    // They were written by another core.
-    for (std::size_t at = 0; at < each.values.size(); at += 64)
-      __builtin_prefetch(&each.values[at], 0, 2);
   }
 }
 

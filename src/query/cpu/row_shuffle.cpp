@@ -14,8 +14,10 @@ constexpr std::size_t most_partitions = 32;
 constexpr std::size_t least_scratch = 64 << 20;
 constexpr std::size_t most_columns = 32;
 // A buffer is full at either of these.
-constexpr std::size_t buffer_rows = 768;
-constexpr std::size_t buffer_bytes = 64 << 10;
+constexpr std::size_t buffer_rows = 4 << 10;
+constexpr std::size_t buffer_bytes = 128 << 10;
+// The loops over a batch prefetch the next, which for the last of a buffer is in vain.
+constexpr std::size_t rows_per_batch = 512;
 
 }  // namespace
 
@@ -48,7 +50,6 @@ bool row_shuffle::port::send(const column_batch& batch, row_list rows) {
     const row_list routed = router_->rows_of(index);
     if (routed.empty()) continue;
     std::unique_ptr<row_buffer>& buffer = filling_[index];
-    if (buffer && buffer->rows() + routed.size() > column_batch::most_rows) enqueue(index);
     if (!buffer && !spare_.empty()) {
       buffer = std::move(spare_.back());
       spare_.pop_back();
@@ -82,7 +83,7 @@ void row_shuffle::port::receive() {
   if (own_ >= shared_.size()) return;
   // Several buffers at a time, since sending has meanwhile pushed some of the table out of the
   // cache.
-  if (partition& own = shared_.partitions_[own_]; own.queued_bytes >= 4 * buffer_bytes)
+  if (partition& own = shared_.partitions_[own_]; own.queued_bytes >= 2 * buffer_bytes)
     if (const std::unique_lock lock(own.groups_mutex, std::try_to_lock); lock) empty_queue(own);
 }
 
@@ -94,8 +95,13 @@ void row_shuffle::port::empty_queue(partition& from) {
   }
   for (std::unique_ptr<row_buffer>& buffer : taken_) {
     buffer->view(views_);
-    aggregate_({buffer->rows(), views_.data(), views_.size()}, from.groups);
-    if (spare_.size() >= 4 * most_partitions || buffer->bytes() > 2 * buffer_bytes) continue;
+    for (std::size_t left = buffer->rows(); left != 0;) {
+      const std::size_t rows = std::min(left, rows_per_batch);
+      aggregate_({rows, views_.data(), views_.size()}, from.groups);
+      for (column_view& view : views_) view = view.from(rows);
+      left -= rows;
+    }
+    if (spare_.size() >= shared_.size() || buffer->bytes() > 2 * buffer_bytes) continue;
     buffer->clear();
     spare_.push_back(std::move(buffer));
   }
