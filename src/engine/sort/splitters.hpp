@@ -26,8 +26,12 @@ class splitters {
       for (std::size_t i = 0; i < waiting.size; ++i) visit(waiting.entries[i], waiting.ranges[i]);
       waiting.size = 0;
     };
-    for (const auto block : blocks) {
-      for_each_entry(block, format, [&](const word* entry) {
+    for (std::size_t i = 0; i < blocks.size(); ++i) {
+      // Blocks are short and lie apart, so the walk's own prefetches miss the start of each.
+      for (std::size_t at = 0; i + 1 < blocks.size() && at < read_ahead; at += 8)
+        __builtin_prefetch(blocks[i + 1].data() + at, 0, 2);
+      for_each_entry(blocks[i], format, [&](const word* entry) {
+        __builtin_prefetch(entry + read_ahead + 8);
         waiting.entries[waiting.size++] = entry;
         if (waiting.size == batch::capacity) visit_waiting();
       });

@@ -89,7 +89,11 @@ struct order_encoder {
   TWINFOLD_HOST_DEVICE TWINFOLD_DETAIL_INLINE void write_key(key_reader& reader,
                                                              key_ordering ordering,
                                                              auto& out) const {
-    if (ordering == key_ordering::typed) return out(reader.take_integer());
+    if (ordering == key_ordering::typed) {
+      const bytes marked = reader.take_integer();
+      if (marked.size() > sizeof(word)) return out(marked);
+      return out(load_word(marked.data()), static_cast<unsigned>(marked.size()));
+    }
     const bool is_null = reader.is_null(true);
     const bytes cell = reader.take_text();
     if (ordering == key_ordering::by_numbers) write_numeric_text(cell, markers(), out);
