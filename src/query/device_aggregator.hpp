@@ -15,6 +15,9 @@ class aggregator : public sink {
   /// One for each of the query's sampled columns.
   virtual std::vector<detail::content_sample> samples() const = 0;
 
+  /// Whether it has kept all its groups, and has `bytes` more of memory.
+  virtual bool has_room_for(std::size_t bytes) const = 0;
+
   /// Readies all that it holds for the host, and returns the number of slices that this comes in.
   virtual std::size_t prepare_slices() = 0;
   /// Any thread may call it, once for each slice.

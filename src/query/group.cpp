@@ -23,10 +23,7 @@ void check_options_agree(const group_options& options, communicator& ranks) {
 }
 
 void check_can_read_again(const input_plan& plan, const std::string& column, communicator& ranks) {
-  const auto is_pipe = [](const source& origin) {
-    return is_standard_input(origin) || !probe_size(origin);
-  };
-  if (is_true_of_any(ranks, std::ranges::any_of(plan.sources, is_pipe)))
+  if (is_true_of_any(ranks, !can_read_again(plan)))
     throw input_error({},
                       "the input of " + quote_for_message(column) +
                           " holds another kind of value than its first rows do",

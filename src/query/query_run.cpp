@@ -1,5 +1,6 @@
 #include "query/query_run.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "cluster/collectives.hpp"
@@ -25,10 +26,44 @@ erased_job merging_job(const state_layout& layout) {
 
 }  // namespace
 
+bool can_read_again(const input_plan& plan) {
+  return std::ranges::none_of(plan.sources, [](const source& origin) {
+    return is_standard_input(origin) || !probe_size(origin);
+  });
+}
+
 query_run::query_run(std::shared_ptr<const group_query> query, const run_scope& scope)
     : query_(std::move(query)), scope_(scope), merging_(merging_job(query_->layout())) {
-  map_input({.plan = &query_->input()}, scope,
-            [this](split_source& records) { return map(records); });
+  const auto map_all_rows = [&] {
+    map_input({.plan = &query_->input()}, scope,
+              [this](split_source& records) { return map(records); });
+  };
+  map_all_rows();
+  if (!would_finish_sooner_on_gpu()) return;
+  prefers_gpu_ = true;
+  scope.stats() = {};
+  map_all_rows();
+}
+
+// The host must order all groups if it has any. Where they are very many, it is quicker to read the
+// input again, for the GPU alone.
+bool query_run::would_finish_sooner_on_gpu() const {
+  // Measured on an H200 with 16 cores: what a group costs a core more than it costs the GPU.
+  constexpr double seconds_per_group = 400e-9;
+  constexpr std::size_t device_bytes_per_input_byte = 8;
+  const context_options& options = scope_.ctx().options();
+  const input_plan& plan = query_->input();
+  if (!on_gpu_ || options.device != device::automatic || options.sort_on_cpu ||
+      !scope_.is_alone() || groups_.value().size() == 0 || plan.typed() != nullptr ||
+      !scope_.stats().gpu_problem.empty())
+    return false;
+  const phase_statistics on_cpu = scope_.stats().of("map", device::cpu);
+  const phase_statistics on_gpu = scope_.stats().of("map", device::gpu);
+  const auto groups = static_cast<double>(std::max(on_cpu.groups, on_gpu.groups));
+  if (groups * seconds_per_group < on_cpu.seconds * options.threads || !can_read_again(plan))
+    return false;
+  scope_.state().gpu();
+  return on_gpu_->has_room_for(device_bytes_per_input_byte * (on_cpu.bytes + on_gpu.bytes));
 }
 
 statistics query_run::map(split_source& records) {

@@ -10,6 +10,9 @@
 
 namespace twinfold::detail {
 
+/// False where a source is a pipe.
+bool can_read_again(const input_plan& plan);
+
 /// One pass of a bound query over its input, on all devices and ranks.
 class query_run final : private sink_maker {
  public:
@@ -26,7 +29,9 @@ class query_run final : private sink_maker {
  private:
   cpu::sink& add_core() override;
   gpu::sink& add_gpu() override;
+  bool prefers_gpu() const override { return prefers_gpu_; }
   statistics map(split_source& records);
+  bool would_finish_sooner_on_gpu() const;
   void finish_shuffle();
   void take_from_gpu(std::deque<cpu::aggregating_sink>& takers, std::size_t count);
   std::unique_ptr<const result_parts> finish_on_host();
@@ -34,6 +39,7 @@ class query_run final : private sink_maker {
   std::shared_ptr<const group_query> query_;
   const run_scope& scope_;
   erased_job merging_;
+  bool prefers_gpu_ = false;
   std::optional<partitioned_groups> groups_;
   std::optional<cpu::row_shuffle> shuffle_;
   std::deque<cpu::aggregating_sink> cores_;

@@ -27,7 +27,10 @@ class map_phase {
   }
 
   statistics run(const char* name) {
-    if (is_split_fixed()) start_gpu();
+    if (sinks_.prefers_gpu())
+      use_gpu([this] { start_gpu(); });
+    else if (is_split_fixed())
+      start_gpu();
     for_each_worker([this](worker& self) { work(self); });
     phase_statistics on_cpu{name, device::cpu,
                             clock_.seconds() - (is_split_fixed() ? gpu_ready_at_ : 0)};
@@ -54,7 +57,8 @@ class map_phase {
 
  private:
   bool is_split_fixed() const {
-    return options_.device == device::gpu || options_.gpu_share || home_gpu_;
+    return options_.device == device::gpu || options_.gpu_share || home_gpu_ ||
+           sinks_.prefers_gpu();
   }
 
   void for_each_worker(auto&& task) {

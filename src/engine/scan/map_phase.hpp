@@ -10,6 +10,8 @@ class sink_maker {
   virtual cpu::sink& add_core() = 0;
   /// Called at most once, by any worker.
   virtual gpu::sink& add_gpu() = 0;
+  /// Whether `device::automatic` is to give the GPU all that it can take.
+  virtual bool prefers_gpu() const { return false; }
 
  protected:
   ~sink_maker() = default;

@@ -93,6 +93,8 @@ void row_shuffle::port::empty_queue(partition& from) {
     std::swap(taken_, from.queue);
     from.queued_bytes = 0;
   }
+  // Enough for a long queue, since freeing buffers and faulting new ones in stalls all threads.
+  const std::size_t most_spares = shared_.size() + shared_.longest_queue_ / buffer_bytes * 2;
   for (std::unique_ptr<row_buffer>& buffer : taken_) {
     buffer->view(views_);
     for (std::size_t left = buffer->rows(); left != 0;) {
@@ -101,7 +103,7 @@ void row_shuffle::port::empty_queue(partition& from) {
       for (column_view& view : views_) view = view.from(rows);
       left -= rows;
     }
-    if (spare_.size() >= shared_.size() || buffer->bytes() > 2 * buffer_bytes) continue;
+    if (spare_.size() >= most_spares || buffer->bytes() > 2 * buffer_bytes) continue;
     buffer->clear();
     spare_.push_back(std::move(buffer));
   }

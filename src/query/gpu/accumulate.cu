@@ -15,7 +15,11 @@ using namespace detail;
 namespace {
 
 constexpr unsigned adding_threads = 512;
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 800
+constexpr unsigned adding_blocks_per_processor = 2;  // It has room for only 1,024 threads.
+#else
 constexpr unsigned adding_blocks_per_processor = 3;
+#endif
 constexpr unsigned rows_per_step = 4;
 constexpr std::size_t shared_table_bytes = 48 << 10;
 constexpr std::size_t slots_for_one_step = 128;

@@ -67,6 +67,10 @@ class cuda_aggregator final : public aggregator {
 
   std::vector<content_sample> samples() const override { return update_.samples(); }
 
+  bool has_room_for(std::size_t bytes) const override {
+    return groups_handed_over_ == 0 && !has_declined_ && bytes <= free_memory();
+  }
+
   std::size_t prepare_slices() override {
     update_.free_buffers();
     groups_->sort_logs();

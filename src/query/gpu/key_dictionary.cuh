@@ -81,8 +81,13 @@ __global__ void look_up_keys(Keys keys, slot_table table, std::size_t first, std
   const std::size_t row = first + thread_index();
   if (thread_index() >= rows || !keys.wants(row)) return;
   word hash = 0;
-  const std::uint32_t size =
-      for_each_key_word(keys, row, [&](word next) { hash = table.mix(hash, next); });
+  word last = 0;  // Of the key's words. A key of up to two need not be encoded again.
+  word last_but_one = 0;
+  const std::uint32_t size = for_each_key_word(keys, row, [&](word next) {
+    hash = table.mix(hash, next);
+    last_but_one = last;
+    last = next;
+  });
   for (word at = hash & table.mask, held; (held = table.slots[at]) != 0;
        at = (at + 1) & table.mask) {
     if ((held & ~slot_table::place_mask) != slot_table::mark_of(hash)) continue;
@@ -90,7 +95,12 @@ __global__ void look_up_keys(Keys keys, slot_table table, std::size_t first, std
     if (record.key().size() != size) continue;
     word difference = 0;
     const word* stored = record.start;
-    for_each_key_word(keys, row, [&](word next) { difference |= next ^ *++stored; });
+    if (size > 2 * sizeof(word))
+      for_each_key_word(keys, row, [&](word next) { difference |= next ^ *++stored; });
+    else if (size > sizeof(word))
+      difference = (last_but_one ^ stored[1]) | (last ^ stored[2]);
+    else if (size != 0)
+      difference = last ^ stored[1];
     if (difference == 0) return keys.found(row, record.id(), false);
   }
   const word taken = take_from(counter, slot_table::one_record + key_record::words_for(size));
