@@ -59,8 +59,9 @@ class KeyPatterns : public test::on_each_backend {
         make_context(40'000, 2));
     EXPECT_TRUE(found.to_string() == expected) << pattern.name;
     EXPECT_TRUE(found.to_string() == expected) << pattern.name << ", written again";
-    return found.stats().of("merge", device::cpu).groups -
-           found.stats().of("write", device::cpu).records;
+    const twinfold::statistics& stats = found.stats();
+    return stats.of("order", device::cpu).groups + stats.of("order", device::gpu).groups -
+           stats.of("write", device::cpu).records;
   }
 };
 TEST_ON_EACH_BACKEND(KeyPatterns);

@@ -53,7 +53,8 @@ class column_finder {
   /// `form` is for a timestamp with a zone. What has no date is read as text.
   column_input request_dates(std::size_t position, column_form form);
 
-  /// The input with the columns that have been requested.
+  std::size_t request_count() const { return requests_.size(); }
+  /// The input with the columns that have been requested, unless it is empty.
   input_plan narrowed() const;
 
  private:

@@ -25,6 +25,8 @@ class group_query {
 
   /// With the columns that its batches are to have.
   const input_plan& input() const { return narrowed_; }
+  /// Of its batches. An empty input has none, but is bound as if it had.
+  std::size_t column_count() const { return finder_.request_count(); }
   row_filter filter() const { return filter_.with(rules_); }
   key_encoder encoder() const { return {keys_, rules_, characters_}; }
   const cell_rules& rules() const { return rules_; }

@@ -30,7 +30,7 @@ bool row_router::suits(const group_query& query) {
 }
 
 row_router::row_router(const group_query& query, std::size_t partitions, word seed)
-    : flat_(query.input().requests.size()),
+    : flat_(query.column_count()),
       scales_(flat_.size()),
       has_one_key_(query.keys().size() == 1),
       seed_(seed),

@@ -24,7 +24,7 @@ constexpr std::size_t rows_per_batch = 512;
 bool row_shuffle::suits(const group_query& query, const run_scope& scope) {
   return scope.threads().size() >= fewest_threads &&
          scope.budget().scratch_per_thread() >= least_scratch &&
-         query.input().requests.size() <= most_columns && row_router::suits(query);
+         query.column_count() <= most_columns && row_router::suits(query);
 }
 
 row_shuffle::row_shuffle(const group_query& query, const run_scope& scope,

@@ -61,7 +61,7 @@ struct batch_update::survey {
 };
 
 batch_update::batch_update(const group_query& query, cudaStream_t on)
-    : query_(query), stream_(on), is_only_added_(query.input().requests.size(), true) {
+    : query_(query), stream_(on), is_only_added_(query.column_count(), true) {
   const state_layout& layout = query.layout();
   for (const folded_input& input : layout.numbers()) {
     number_columns_.push_back(input.column);

@@ -62,7 +62,7 @@ device_groups::device_groups(const group_query& query, std::shared_ptr<CUstream_
       query_(query),
       row_counts_(stream()),
       parts_(query.layout().empty_state().size()),
-      forms_(query.input().requests.size()) {
+      forms_(query.column_count()) {
   const state_layout& layout = query.layout();
   while (arrays_.size() < parts_.size()) arrays_.emplace_back(stream());
   if (query.keys().empty()) range.emplace();
