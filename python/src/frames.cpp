@@ -40,8 +40,7 @@ arrow::table_access access_to_columns(nb::handle frame, const std::string& name)
                             nb::cast<std::uint64_t>(frame.attr("rows")), load, name);
   if (const auto place =
           nb::cast<std::optional<std::pair<int, std::uintptr_t>>>(frame.attr("place")))
-    access.place = {place->first, reinterpret_cast<CUstream_st*>(
-                                      place->second)};  // NOLINT(performance-no-int-to-ptr)
+    access.place = {place->first, detail::same_bits<CUstream_st*>(place->second)};
   return access;
 }
 

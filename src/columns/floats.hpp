@@ -84,8 +84,8 @@ TWINFOLD_HOST_DEVICE fixed_point shortest_decimal(Float value) {
 /// The same for any float: NaN is missing.
 template <class Float>
 TWINFOLD_HOST_DEVICE fixed_point decimal_of(Float value) {
-  if (value != value) return missing_number();
-  if (value - value != 0) return infinity(value < 0);  // NOLINT(misc-redundant-expression)
+  if (std::isnan(value)) return missing_number();
+  if (std::isinf(value)) return infinity(value < 0);
   return shortest_decimal(value);
 }
 

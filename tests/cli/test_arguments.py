@@ -53,7 +53,7 @@ def test_stats_cover_each_phase_and_device(on_device, tmp_path):
     assert all(row["groups"] == "4" for row in maps.values())
     for count, total in (("bytes", 19000), ("records", 6000), ("pairs", 6000)):
         assert sum(int(row[count]) for row in maps.values()) == total
-    assert phases["merge", "cpu"]["groups"] == phases["order", "cpu"]["groups"] == "4"
+    assert phases["order", "gpu" if on_device.device == "gpu" else "cpu"]["groups"] == "4"
     assert phases["write", "cpu"]["bytes"] == str(len(output))
 
 

@@ -1,3 +1,5 @@
+import subprocess
+
 import pytest
 
 MIB = 1 << 20
@@ -40,6 +42,16 @@ def test_both_devices_take_from_one_queue(twinfold, over_4_gib):
     assert output == b"count\n16800\n"
     assert int(phases["map", "cpu"]["records"]) > 0
     assert int(phases["map", "gpu"]["records"]) > 0
+
+
+@pytest.mark.usefixtures("gpu")
+def test_auto_orders_very_many_groups_on_the_gpu(twinfold, build, tmp_path):
+    table = tmp_path / "table.csv"
+    subprocess.check_call([build / "bench/twinfold_generate", "table", "8e8", table])
+    query = ["group", table, "--by", "id1,id2,id3,id6", "--sum", "v3", "--top", 1000]
+    output, phases = twinfold.phases(*query, "--threads", 2)
+    assert ("order", "gpu") in phases
+    assert output == twinfold(*query, "--device", "cpu")
 
 
 def test_memory_does_not_grow_with_the_file(twinfold, over_4_gib, peak_memory):

@@ -30,7 +30,8 @@ def test_tiny_limits_give_the_plain_run(twinfold, on_device, table, query):
     for limit in ("64K", "700K"):
         found, phases = on_device.phases(*QUERIES[query], table, "--memory", limit)
         assert found == plain
-        assert ("spill", "cpu") in phases or limit != "64K"
+        # Groups that a GPU finishes take none of the host's memory.
+        assert ("spill", "cpu") in phases or ("order", "gpu") in phases or limit != "64K"
 
 
 @pytest.mark.parametrize(("query", "asked"), [("totals", TOTALS), ("holistic", HOLISTIC)])
@@ -43,13 +44,15 @@ def test_a_key_larger_than_memory_gets_exact_answers(on_device, table, query, as
 @pytest.mark.parametrize("query", QUERIES)
 def test_a_full_gpu_hands_over_to_the_host(twinfold, table, query):
     plain = twinfold(*QUERIES[query], table, "--device", "cpu")
-    held = []
+    is_ordered_there = []
     for limits in (["64K"], ["4M"], ["4M", "--memory", "200K"], ["4G"]):
         flags = ["--device", "gpu", "--chunk-size", "16K", "--gpu-memory", *limits]
         found, phases = twinfold.phases(*QUERIES[query], table, *flags)
         assert found == plain
-        held.append(int(phases["map", "gpu"]["groups"].replace("-", "0")))
-    assert held[0] < held[-1]
+        is_ordered_there.append(("order", "gpu") in phases)
+    assert not is_ordered_there[0]
+    # The other queries meet numbers or texts that only the host can keep.
+    assert is_ordered_there[-1] or query not in ("top", "limit", "words", "lines")
 
 
 @pytest.fixture(scope="module")

@@ -18,7 +18,7 @@ TEST(ThreadPool, LeavesNothingBehindWhileAllWorkersAreBusy) {
   const unsigned size = std::thread::hardware_concurrency() + 1;
   std::latch all_are_busy(size + 1);
   std::latch may_end(1);
-  const auto holding = std::async(std::launch::async, [&] {
+  [[maybe_unused]] const auto holding = std::async(std::launch::async, [&] {
     thread_pool(size).for_each(size, [&](std::size_t /*task*/) {
       all_are_busy.count_down();
       may_end.wait();

@@ -40,7 +40,13 @@ struct c_stream {
   void* owner;
 };
 
-enum class c_device : std::int32_t { cpu = 1, cuda = 2, cuda_host = 3, cuda_managed = 13 };
+enum class c_device : std::int32_t {
+  unset = 0,
+  cpu = 1,
+  cuda = 2,
+  cuda_host = 3,
+  cuda_managed = 13
+};
 
 struct c_device_array : c_array {
   std::int64_t device_id;

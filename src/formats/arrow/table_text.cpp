@@ -12,6 +12,7 @@ using namespace detail;
 void write_text(const table& rows, format chosen, std::size_t most_rows, const zone_rules& zones,
                 const table_writer::sink& output) {
   std::vector<output_column> columns;
+  columns.reserve(rows.fields.size());
   for (const field& each : rows.fields)
     columns.push_back({.name = each.name, .is_number = each.values.is_number(), .source = each});
   const batch_writer formatter(columns, zones);

@@ -62,7 +62,8 @@ void partial_groups::review(std::size_t rows, std::size_t misses, entry_output& 
   }
   table_->rows += rows - misses;
   rows_missed_ += misses;
-  if ((rows_seen_ += rows) < rows_per_review) return;
+  rows_seen_ += rows;
+  if (rows_seen_ < rows_per_review) return;
   const std::size_t groups = table_->groups.size();
   const std::size_t seen = std::exchange(rows_seen_, 0);
   const std::size_t hits =

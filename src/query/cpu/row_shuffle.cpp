@@ -64,8 +64,8 @@ bool row_shuffle::port::send(const column_batch& batch, row_list rows) {
 void row_shuffle::port::enqueue(std::size_t index) {
   partition& to = shared_.partitions_[index];
   const std::lock_guard lock(to.queue_mutex);
-  if ((to.queued_bytes += filling_[index]->bytes()) > shared_.longest_queue_)
-    backed_up_.push_back(index);
+  to.queued_bytes += filling_[index]->bytes();
+  if (to.queued_bytes > shared_.longest_queue_) backed_up_.push_back(index);
   to.queue.push_back(std::move(filling_[index]));
 }
 
