@@ -51,4 +51,5 @@ set_target_properties(twinfold_mpi_plugin PROPERTIES
 target_sources(twinfold_cli PRIVATE mpi/loader.cpp ${src}/cluster/launched_tasks.cpp)
 target_include_directories(twinfold_cli PRIVATE "${src}")
 target_link_libraries(twinfold_cli PRIVATE ${CMAKE_DL_LIBS})
-add_dependencies(twinfold_cli twinfold_mpi_plugin)
+# The static library too, so that an install after building only the command finds all its files.
+add_dependencies(twinfold_cli twinfold_mpi_plugin twinfold_mpi)

@@ -14,7 +14,7 @@ template <class To, class From>
 TWINFOLD_HOST_DEVICE To same_bits(From from) {
   static_assert(sizeof(To) == sizeof(From));
   To to;
-  std::memcpy(static_cast<void*>(&to), &from, sizeof to);
+  std::memcpy(static_cast<void*>(&to), &from, sizeof(To));
   return to;
 }
 
