@@ -1,6 +1,7 @@
 """Measures the table of layers that the planner takes."""
 
 import copy
+import gc
 import statistics
 import time
 from collections.abc import Callable, Iterable
@@ -87,6 +88,7 @@ class _LayerProfiler:
 
     def _levels(self, kinds: Iterable[str], recomputes: bool) -> list[tuple[int, int]]:
         """The memory of a microbatch at its highest during each op, and after it."""
+        gc.collect()  # Or earlier microbatches may be freed meanwhile, and lower the levels.
         microbatch = Microbatch(self._layer, self._inputs, self._loss, recomputes)
         levels = [(0, 0)]
         for kind in kinds:
@@ -140,7 +142,12 @@ def profile(
     rows: list[dict[str, Any]] = []
     likeness: object = None
     devices = [] if device.type == "cpu" else [device]
-    with torch.enable_grad(), torch.random.fork_rng(devices, device_type=device.type):
+    with (
+        torch.enable_grad(),
+        torch.random.fork_rng(devices, device_type=device.type),
+        # A GPU's autograd thread frees tensors after a backward returns, inside the next measure.
+        torch.autograd.set_multithreading_enabled(False),
+    ):
         for place, original in enumerate(layers):
             layer = copy.deepcopy(original).to(device)
             outputs = _outputs_of(layer, place, inputs)

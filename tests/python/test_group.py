@@ -280,7 +280,8 @@ def test_past_memory(running, tmp_path):
     for data in [rows, io.StringIO(text)]:
         table = twinfold.group(data, by="k", median="x", memory="64K", temp_dir=tmp_path, **running)
         assert table["median_x"].tolist() == list(range(15_000, 25_000))
-        assert "spill" in [each.phase for each in table.stats.phases]
+        spilled = "spill" in [each.phase for each in table.stats.phases]
+        assert spilled == (running["device"] != "gpu")  # The limit is on the host's memory.
     with pytest.raises(twinfold.Error, match="absent"):
         twinfold.group(rows, temp_dir=tmp_path / "absent")
 

@@ -114,6 +114,7 @@ def test_a_recomputed_stage_draws_the_same_random_numbers(device, autocasts):
     assert draws[0] == draws[1]
 
 
+@pytest.mark.skipif(torch.__version__ < "2.12", reason="a rank sends to itself, which gloo refuses")
 @pytest.mark.parametrize("backward", ["split", "fused"])
 def test_a_step_recomputes_each_layer_once(one_rank, backward):
     layers = [Counted().double().eval() for _ in range(3)]
