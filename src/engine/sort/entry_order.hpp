@@ -15,6 +15,9 @@ using sort_key_writer = std::function<void(const word* entry, byte_buffer& key)>
 
 struct entry_order {
   sort_key_writer write_key;
+  /// Where set, appends only the first parts of a sort key, up to the one that passes `enough`
+  /// bytes. The first of many columns mostly settle an order.
+  std::function<void(const word* entry, std::size_t enough, byte_buffer& key)> write_start = {};
   /// Where set, compares sort keys in place of their bytes. Only equal ones may tie.
   std::function<bool(std::string_view, std::string_view)> is_before = {};
   /// The size of a sort key's first part, which must not be the start of a different one. Keys with
@@ -23,6 +26,10 @@ struct entry_order {
   /// Where set, gets the entries of one sort key if they are too many for a thread's scratch, and
   /// returns entries that are to stand for them. It runs on one rank, and may use its threads.
   std::function<std::vector<word>(const group_set& entries, const run_scope& alone)> condense = {};
+
+  void write_at_least(const word* entry, std::size_t enough, byte_buffer& key) const {
+    write_start ? write_start(entry, enough, key) : write_key(entry, key);
+  }
 };
 
 }  // namespace twinfold::detail

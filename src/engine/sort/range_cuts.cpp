@@ -64,6 +64,13 @@ std::string sample_keys(const group_set& groups, const sort_key_writer& write_ke
   return all;
 }
 
+/// The shortest cut that has `lesser` at or below it and `greater` above it, unless they are equal.
+std::string shortest_between(const std::string& lesser, std::string_view greater) {
+  const auto shared = std::ranges::mismatch(lesser, greater).in2 - greater.begin();
+  const std::string_view start = greater.substr(0, static_cast<std::size_t>(shared) + 1);
+  return start.size() < greater.size() ? std::string(start) : lesser;
+}
+
 range_cuts cut_evenly(std::span<const word* const> sorted, const entry_order& order,
                       std::size_t ranges) {
   byte_buffer buffer;
@@ -85,6 +92,7 @@ range_cuts cut_evenly(std::span<const word* const> sorted, const entry_order& or
     const std::size_t next = std::min(divide_up(range * sorted.size(), ranges), lesser);
     if (std::exchange(below, next) == next) continue;
     std::string key(key_of(sorted[next - 1]));
+    if (!order.is_before && !order.prefix_of) key = shortest_between(key, key_of(sorted[next]));
     // The first cut that falls among the keys with one prefix moves to their start.
     const std::string prefix = order.prefix_of ? key.substr(0, order.prefix_of(key)) : key;
     cuts.is_inside_prefix.push_back(order.prefix_of && last.starts_with(prefix));
@@ -145,6 +153,7 @@ range_cuts choose_cuts(const group_set& groups, const entry_order& order, set_si
   std::vector<const word*> sample;
   for_each_entry({copies.data(), used}, {}, [&](const word* entry) { sample.push_back(entry); });
   entry_order of_samples = order;
+  of_samples.write_start = {};
   of_samples.write_key = [](const word* entry, byte_buffer& key) {
     const bytes sampled = entry_format{}.key(entry);
     std::ranges::copy(sampled, key.extend(sampled.size()));

@@ -31,7 +31,8 @@ std::size_t count_below(word item, const few_words& all) {
 
 std::span<const word* const> range_sorter::sort(std::span<const word* const> entries,
                                                 const group_set& groups, const entry_order& order) {
-  copy_in(entries, groups, order.write_key);
+  const std::size_t enough = bytes_likely_to_decide(entries, order);
+  copy_in(entries, groups, order, enough);
   bytes_per_pass_ = (64 - static_cast<std::size_t>(std::bit_width(entries.size() | 1))) / 8;
   index_mask_ = ~word{0} >> (8 * bytes_per_pass_);
   equal_keys_.clear();
@@ -42,11 +43,9 @@ std::span<const word* const> range_sorter::sort(std::span<const word* const> ent
                              [&](word item) { return key_after(item, 0); });
     find_equal_keys(all);
   }
-  while (!ties_.empty()) {
-    const tie next = ties_.back();
-    ties_.pop_back();
-    next.end - next.begin <= few_entries ? sort_few(next) : sort_by_next_bytes(next);
-  }
+  break_ties();
+  complete_equal_keys(enough, order);
+  break_ties();
   if (groups.combine_repeat)
     for (const tie equal : equal_keys_) combine_repeats(equal, groups);
 
@@ -56,8 +55,48 @@ std::span<const word* const> range_sorter::sort(std::span<const word* const> ent
   return sorted_;
 }
 
+void range_sorter::break_ties() {
+  while (!ties_.empty()) {
+    const tie next = ties_.back();
+    ties_.pop_back();
+    next.end - next.begin <= few_entries ? sort_few(next) : sort_by_next_bytes(next);
+  }
+}
+
+/// Where only the starts of keys were found equal, writes them whole and makes them ties again.
+void range_sorter::complete_equal_keys(std::size_t enough, const entry_order& order) {
+  std::erase_if(equal_keys_, [&](const tie equal) {
+    const keyed_entry first = keyed_[order_[equal.begin] & index_mask_];
+    if (first.key_size <= enough) return false;
+    for (std::size_t i = equal.begin; i < equal.end; ++i)
+      add_key(copy_of(order_[i]), SIZE_MAX, order, keyed_[order_[i] & index_mask_]);
+    ties_.push_back({equal.begin, equal.end, first.key_size});
+    return true;
+  });
+}
+
+/// A few more than two of the keys share, since the entries of a range come in no order.
+std::size_t range_sorter::bytes_likely_to_decide(std::span<const word* const> entries,
+                                                 const entry_order& order) {
+  if (!order.write_start || entries.size() <= few_entries) return SIZE_MAX;
+  keys_.clear();
+  order.write_key(entries.front(), keys_);
+  const std::size_t size = keys_.size();
+  order.write_key(entries.back(), keys_);
+  return common_prefix(keys_.data(), keys_.data() + size, std::min(size, keys_.size() - size)) +
+         sizeof(word);
+}
+
+TWINFOLD_DETAIL_INLINE void range_sorter::add_key(const word* entry, std::size_t enough,
+                                                  const entry_order& order, keyed_entry& keyed) {
+  const std::size_t offset = keys_.size();
+  order.write_at_least(entry, enough, keys_);
+  keyed = {keyed.copy_offset, offset, keys_.size() - offset};
+  std::memset(keys_.extend(sizeof(word)), 0, sizeof(word));
+}
+
 void range_sorter::copy_in(std::span<const word* const> entries, const group_set& groups,
-                           const sort_key_writer& write_key) {
+                           const entry_order& order, std::size_t enough) {
   const entry_format format = groups.format;
   copies_.clear();
   keys_.clear();
@@ -69,15 +108,13 @@ void range_sorter::copy_in(std::span<const word* const> entries, const group_set
     if (i % prefetch_burst == 0)
       for (std::size_t j = i + prefetch_burst; j < std::min(i + 2 * prefetch_burst, entries.size());
            ++j)
-        prefetch_entry(entries[j], words);
+        prefetch_entry(entries[j], words + 2);  // Keys are read a vector at a time.
     auto* copy = reinterpret_cast<word*>(copies_.room_for((words + copy_slack) * sizeof(word)));
     copy_entry(copy, entries[i], words);
     copies_.keep_to(reinterpret_cast<char*>(copy + words));
 
-    const std::size_t offset = keys_.size();
-    write_key(entries[i], keys_);
-    keyed_[i] = {copies_.size() - words * sizeof(word), offset, keys_.size() - offset};
-    std::memset(keys_.extend(sizeof(word)), 0, sizeof(word));
+    keyed_[i].copy_offset = copies_.size() - words * sizeof(word);
+    add_key(entries[i], enough, order, keyed_[i]);
     order_[i] = i;
   }
 }

@@ -34,7 +34,12 @@ class range_sorter {
   };
 
   void copy_in(std::span<const word* const> entries, const group_set& groups,
-               const sort_key_writer& write_key);
+               const entry_order& order, std::size_t enough);
+  std::size_t bytes_likely_to_decide(std::span<const word* const> entries,
+                                     const entry_order& order);
+  void add_key(const word* entry, std::size_t enough, const entry_order& order, keyed_entry& keyed);
+  void break_ties();
+  void complete_equal_keys(std::size_t enough, const entry_order& order);
   word* copy_of(word item) const;
   std::string_view key_after(word item, std::size_t depth) const;
   void find_equal_keys(tie sorted);

@@ -1,5 +1,7 @@
 #include "engine/sort/splitters.hpp"
 
+#include <algorithm>
+
 namespace twinfold::detail {
 namespace {
 
@@ -25,6 +27,7 @@ splitters::splitters(const std::vector<std::string>& sorted_keys, const entry_or
   for (std::uint32_t i = 0; i <= sorted_keys.size(); ++i)
     if (i == 0 || i == sorted_keys.size() || sorted_keys[i] != sorted_keys[i - 1])
       counts_below_.push_back(i);
+  for (const std::string& key : sorted_keys) longest_ = std::max(longest_, key.size());
 }
 
 void splitters::find_ranges(batch& asked) const {
@@ -33,7 +36,7 @@ void splitters::find_ranges(batch& asked) const {
   asked.keys.clear();
   for (std::size_t i = 0; i < asked.size; ++i) {
     const std::size_t start = asked.keys.size();
-    order_.write_key(asked.entries[i], asked.keys);
+    order_.write_at_least(asked.entries[i], longest_, asked.keys);
     sizes[i] = static_cast<std::uint32_t>(asked.keys.size() - start);
   }
   asked.keys.room_for(0);  // The search reads past the last key.

@@ -54,6 +54,7 @@ class splitters {
   const entry_order& order_;
   cpu::key_ranges search_;                   // Among the distinct keys.
   std::vector<std::uint32_t> counts_below_;  // Of all keys, for each of those, and then the total.
+  std::size_t longest_ = 0;
 };
 
 }  // namespace twinfold::detail

@@ -68,10 +68,13 @@ struct order_encoder {
                  : write_key(reader, keys[column], out);
     }
   }
-  /// The same for no terms.
-  TWINFOLD_HOST_DEVICE TWINFOLD_DETAIL_INLINE void write_keys(bytes group_key, auto& out) const {
+  /// The same on the host for no terms, up to the key that passes `enough` bytes.
+  TWINFOLD_DETAIL_INLINE void write_keys(bytes group_key, std::size_t enough, auto& out) const {
     key_reader reader{group_key.data()};
-    for (const key_ordering ordering : keys) write_key(reader, ordering, out);
+    for (const char* const start = out.out; const key_ordering ordering : keys) {
+      write_key(reader, ordering, out);
+      if (static_cast<std::size_t>(out.out - start) > enough) return;
+    }
   }
 
   TWINFOLD_HOST_DEVICE std::size_t longest_for(std::size_t size) const {

@@ -101,12 +101,15 @@ class ordered_groups final : public result_parts {
 
  private:
   entry_order by_keys() const {
-    const auto write_key = [encoder = order_.by_keys(), format = format_](const word* entry,
-                                                                          byte_buffer& key) {
+    const auto write_start = [encoder = order_.by_keys(), format = format_](
+                                 const word* entry, std::size_t enough, byte_buffer& key) {
       const bytes group_key = group_key_of(entry, format);
       vector_writer write{key.room_for(encoder.longest_for(group_key.size()))};
-      encoder.write_keys(group_key, write);
+      encoder.write_keys(group_key, enough, write);
       key.keep_to(write.out);
+    };
+    const auto write_key = [=](const word* entry, byte_buffer& key) {
+      write_start(entry, SIZE_MAX, key);
     };
     const auto finish_large = [this](const group_set& entries, const run_scope& alone) {
       finisher large(query_, format_);
@@ -115,7 +118,9 @@ class ordered_groups final : public result_parts {
           large.finish_large(entries, alone).write_row(0, format_, row);
       return std::vector(entry.begin(), entry.end());
     };
-    return {.write_key = write_key, .condense = finish_large};
+    entry_order made{.write_key = write_key, .condense = finish_large};
+    if (query_.keys().size() > 1) made.write_start = write_start;
+    return made;
   }
 
   sort_key_writer as_asked() const {
