@@ -36,7 +36,16 @@ inline void for_each_entry(std::span<const word> block, entry_format format, aut
   const word* end = block.data() + block.size();
   for (const word* entry = block.data(); entry != end; entry += format.words(entry)) {
     __builtin_prefetch(entry + read_ahead);
+    __builtin_prefetch(entry + read_ahead + 8);
     visit(entry);
+  }
+}
+
+/// Blocks are short and lie apart, so a walk's own prefetches miss the start of the next.
+inline void prefetch_block(const word* start) {
+  for (std::size_t at = 0; at < read_ahead; at += 8) {
+    __builtin_prefetch(start + at, 0, 2);
+    asm volatile("");  // Or GCC drops the loop.
   }
 }
 

@@ -58,10 +58,13 @@ void visit_entries(const group_set& groups, const run_scope& scope, auto&& make_
   scope.share(shares.size(), [&](std::size_t worker_index) {
     return [&, visit = make_visitor(worker_index), buffer = word_buffer(),
             wants_more = true](std::size_t share) mutable {
-      for (const stored_block& block : shares[share])
-        if (wants_more)
-          for_each_entry(block.load(buffer), groups.format,
-                         [&](const word* entry) { wants_more = visit(entry); });
+      const block_share blocks = shares[share];
+      for (std::size_t i = 0; i < blocks.size() && wants_more; ++i) {
+        if (i + 1 < blocks.size() && blocks[i + 1].data != nullptr)
+          prefetch_block(blocks[i + 1].data);
+        for_each_entry(blocks[i].load(buffer), groups.format,
+                       [&](const word* entry) { wants_more = visit(entry); });
+      }
     };
   });
 }

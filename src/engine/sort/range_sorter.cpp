@@ -32,9 +32,9 @@ std::size_t count_below(word item, const few_words& all) {
 std::span<const word* const> range_sorter::sort(std::span<const word* const> entries,
                                                 const group_set& groups, const entry_order& order) {
   const std::size_t enough = bytes_likely_to_decide(entries, order);
-  copy_in(entries, groups, order, enough);
   bytes_per_pass_ = (64 - static_cast<std::size_t>(std::bit_width(entries.size() | 1))) / 8;
   index_mask_ = ~word{0} >> (8 * bytes_per_pass_);
+  copy_in(entries, groups, order, enough);
   equal_keys_.clear();
   const tie all{0, entries.size(), 0};
   ties_.assign(order.is_before ? 0 : 1, all);
@@ -108,14 +108,17 @@ void range_sorter::copy_in(std::span<const word* const> entries, const group_set
     if (i % prefetch_burst == 0)
       for (std::size_t j = i + prefetch_burst; j < std::min(i + 2 * prefetch_burst, entries.size());
            ++j)
-        prefetch_entry(entries[j], words + 2);  // Keys are read a vector at a time.
+        prefetch_entry(entries[j], words + copy_slack);
     auto* copy = reinterpret_cast<word*>(copies_.room_for((words + copy_slack) * sizeof(word)));
     copy_entry(copy, entries[i], words);
     copies_.keep_to(reinterpret_cast<char*>(copy + words));
 
     keyed_[i].copy_offset = copies_.size() - words * sizeof(word);
-    add_key(entries[i], enough, order, keyed_[i]);
+  }
+  // In a loop of its own, since the shorter the one above, the more of its cache misses overlap.
+  for (std::size_t i = 0; i < entries.size(); ++i) {
     order_[i] = i;
+    add_key(copy_of(i), enough, order, keyed_[i]);
   }
 }
 

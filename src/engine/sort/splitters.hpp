@@ -27,11 +27,8 @@ class splitters {
       waiting.size = 0;
     };
     for (std::size_t i = 0; i < blocks.size(); ++i) {
-      // Blocks are short and lie apart, so the walk's own prefetches miss the start of each.
-      for (std::size_t at = 0; i + 1 < blocks.size() && at < read_ahead; at += 8)
-        __builtin_prefetch(blocks[i + 1].data() + at, 0, 2);
+      if (i + 1 < blocks.size()) prefetch_block(blocks[i + 1].data());
       for_each_entry(blocks[i], format, [&](const word* entry) {
-        __builtin_prefetch(entry + read_ahead + 8);
         waiting.entries[waiting.size++] = entry;
         if (waiting.size == batch::capacity) visit_waiting();
       });
