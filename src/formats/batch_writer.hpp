@@ -13,7 +13,8 @@ class batch_writer {
  public:
   batch_writer(std::span<const output_column> columns, const zone_rules& zones);
 
-  /// A vector must be readable after each pointed text that is not in a dictionary.
+  /// A vector must be readable after each pointed text that is not in a dictionary, and a
+  /// null one must be empty.
   void add_rows(const column_batch& batch, row_buffer& out) const;
 
  private:
@@ -22,8 +23,8 @@ class batch_writer {
     bool is_number;
   };
 
-  void add_other(std::size_t index, const column_view& column, std::size_t row, byte_buffer& text,
-                 row_buffer& out) const;
+  void add_any(std::size_t index, const column_view& column, std::size_t row, byte_buffer& text,
+               row_buffer& out) const;
 
   std::vector<printed_column> columns_;
 };

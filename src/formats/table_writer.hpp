@@ -19,14 +19,12 @@ class alignas(64) row_buffer {
  public:
   explicit row_buffer(const table_writer& writer);
 
+  class cursor;
+
   /// A vector must be readable after `cell`, as one is after any entry.
-  TWINFOLD_DETAIL_INLINE void add_text(std::string_view cell) {
-    const auto special = [this](byte_vector part) {
-      return (part == delimiters_) | (part == '"') | (part == '\n') | (part == '\r') |
-             (part >= 0x80);
-    };
+  void add_text(std::string_view cell) {
     char* out = out_.room_for(cell.size() + 1);
-    if (is_delimited() && !cell.empty() && copy_unless(cell, out, special)) [[likely]]
+    if (is_delimited() && !cell.empty() && copy_plain(cell, out, delimiters_)) [[likely]]
       end_cell(out + cell.size());
     else
       add_unusual(cell);
@@ -55,11 +53,7 @@ class alignas(64) row_buffer {
     return true;
   }
 
-  void end_row() {
-    out_.data()[out_.size() - 1] = format_ == format::json ? '}' : '\n';
-    column_ = 0;
-    ++rows_;
-  }
+  void end_row() { end_row_at(out_.data() + out_.size()); }
 
   std::string_view formatted() const { return out_.view(); }
   std::size_t size() const { return rows_; }
@@ -73,6 +67,15 @@ class alignas(64) row_buffer {
  private:
   friend class table_writer;
 
+  /// Returns false for a cell that needs quotes, or a check of its UTF-8.
+  TWINFOLD_DETAIL_INLINE static bool copy_plain(std::string_view cell, char* out,
+                                                byte_vector delimiters) {
+    return copy_unless(cell, out, [=](byte_vector part) {
+      return (part == delimiters) | (part == '"') | (part == '\n') | (part == '\r') |
+             (part >= 0x80);
+    });
+  }
+
   void put(std::string_view text) { out_.append(text); }
   bool is_delimited() const { return format_ == format::csv || format_ == format::tsv; }
   void begin_cell();
@@ -80,6 +83,11 @@ class alignas(64) row_buffer {
   void end_cell(char* end) {
     out_.keep_to(end + 1);
     *end = static_cast<char>(delimiters_[0]);
+  }
+  void end_row_at(char* end) {
+    end[-1] = format_ == format::json ? '}' : '\n';
+    column_ = 0;
+    ++rows_;
   }
   void add_unusual(std::string_view cell);
   void put_bare(std::string_view prefix, std::string_view cell);
@@ -92,6 +100,50 @@ class alignas(64) row_buffer {
   std::size_t rows_ = 0;
   bool is_utf8_ = true;
   byte_buffer out_;
+};
+
+/// Adds the usual cells of a delimited format with its place in a register, and leaves all others
+/// to the buffer. Nothing else may use the buffer until `finish`.
+class row_buffer::cursor {
+ public:
+  explicit cursor(row_buffer& rows) : rows_(rows), delimiters_(rows.delimiters_) { find_room(); }
+
+  TWINFOLD_DETAIL_INLINE bool try_text(std::string_view cell) {
+    if (cell.empty() || static_cast<std::ptrdiff_t>(cell.size()) >= end_ - next_ ||
+        !copy_plain(cell, next_, delimiters_))
+      return false;
+    end_cell(next_ + cell.size());
+    return true;
+  }
+  /// `print` is as for `print_number`, and writes some digits or returns null.
+  TWINFOLD_DETAIL_INLINE bool try_number(auto&& print) {
+    char* const end = end_ - next_ > std::ptrdiff_t{longest_printed} ? print(next_) : nullptr;
+    if (end != nullptr) end_cell(end);
+    return end != nullptr;
+  }
+  TWINFOLD_DETAIL_INLINE void use_buffer(auto&& use) {
+    rows_.out_.keep_to(next_);
+    use(rows_);
+    find_room();
+  }
+  TWINFOLD_DETAIL_INLINE void end_row() { rows_.end_row_at(next_); }
+  void finish() { rows_.out_.keep_to(next_); }
+
+ private:
+  TWINFOLD_DETAIL_INLINE void find_room() {
+    constexpr std::size_t step = 4 << 10;
+    next_ = rows_.out_.room_for(step);
+    end_ = next_ + (rows_.is_delimited() ? step : 0);
+  }
+  TWINFOLD_DETAIL_INLINE void end_cell(char* end) {
+    *end = static_cast<char>(delimiters_[0]);
+    next_ = end + 1;
+  }
+
+  row_buffer& rows_;
+  byte_vector delimiters_;
+  char* next_ = nullptr;
+  char* end_ = nullptr;
 };
 
 class table_writer {

@@ -23,14 +23,15 @@ std::vector<std::int64_t> find_words_in_keys(const group_set& groups, const grou
     has_words[i] = !keys[i].is_text || query.sorts_by_bytes();
   if (std::count(has_words.begin(), has_words.end(), false) != 0)
     visit_entries(groups, scope, [&](std::size_t /*worker_index*/) {
-      return [&, markers = query.rules().markers()](const word* entry) {
-        key_reader reader{groups.format.key(entry).data()};
+      return [keys = std::span(keys), has_words = has_words.data(),
+              markers = query.rules().markers(), format = groups.format](const word* entry) {
+        key_reader reader{format.key(entry).data()};
         bool is_undecided = false;
-        for (std::size_t i = 0; i < keys.size(); ++i) {
-          if (const bytes cell = reader.take(keys[i].is_text);
-              !has_words[i] && !sorts_as_number(cell, markers))
-            has_words[i] = true;
-          is_undecided = is_undecided || !has_words[i];
+        for (std::atomic<bool>* found = has_words; const key_column& key : keys) {
+          const bytes cell = reader.take(key.is_text);
+          if (!found->load(std::memory_order_relaxed))
+            sorts_as_number(cell, markers) ? is_undecided = true : * found = true;
+          ++found;
         }
         return is_undecided;
       };
