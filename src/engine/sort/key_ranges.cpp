@@ -9,6 +9,8 @@ namespace twinfold::cpu {
 
 using namespace detail;
 
+constexpr std::size_t keys_in_step = 8;
+
 key_ranges::key_ranges(std::span<const bytes> cuts, const key_order& order) : order_(order) {
   for (const bytes cut : cuts) text_ += cut;
   text_.append(text_padding, '\0');
@@ -58,29 +60,64 @@ TWINFOLD_DETAIL_INLINE bool key_ranges::has_prefix_of(const node& at, bytes key)
           common_prefix(key.data(), cuts_[at.firsts[0]].data(), at.depth) == at.depth);
 }
 
-/// `index` is the number of heads below `head`.
-TWINFOLD_DETAIL_INLINE std::size_t key_ranges::settle(const node& at, bytes key, word head,
-                                                      std::size_t index) const {
+struct key_ranges::search {
+  const node* at;
+  bytes key;
+  word head;
+  std::size_t place;  // Among the keys that were asked for.
+  std::size_t range = 0;
+};
+
+/// `index` is the number of heads below the key's. Returns false where it moves on to a lower node.
+TWINFOLD_DETAIL_INLINE bool key_ranges::settle(search& asked, std::size_t index) const {
+  const node& at = *asked.at;
+  if (!has_prefix_of(at, asked.key)) {
+    const bool is_below = compare_keys(order_.plain, asked.key, cuts_[at.firsts[0]]) < 0;
+    asked.range = 2 * (is_below ? at.firsts.front() : at.firsts.back());
+    return true;
+  }
   // With no branch, since about half of all words in a text are cuts.
   const std::size_t is_equal =
-      std::size_t{at.heads[index] == head} & std::size_t{index + 1 != at.heads.size()};
-  if ((is_equal & std::size_t{key_head::goes_on(order_.plain, head)}) == 0)
-    return 2 * at.firsts[index] + is_equal;
-  if (at.below[index] != 0) return find_in(nodes_[at.below[index]], key);
+      std::size_t{at.heads[index] == asked.head} & std::size_t{index + 1 != at.heads.size()};
   const std::size_t cut = at.firsts[index];
-  const int side = compare_keys(order_.plain, key, cuts_[cut], at.depth + key_head::step);
-  return 2 * cut + (side >= 0 ? 1 : 0) + (side > 0 ? 1 : 0);
+  asked.range = 2 * cut + is_equal;
+  if ((is_equal & std::size_t{key_head::goes_on(order_.plain, asked.head)}) == 0) return true;
+  if (at.below[index] != 0) {
+    asked.at = &nodes_[at.below[index]];
+    return false;
+  }
+  const int side = compare_keys(order_.plain, asked.key, cuts_[cut], at.depth + key_head::step);
+  asked.range = 2 * cut + (side >= 0 ? 1 : 0) + (side > 0 ? 1 : 0);
+  return true;
 }
 
-std::size_t key_ranges::find_in(const node& at, bytes key) const {
-  if (!has_prefix_of(at, key))
-    return 2 * (compare_keys(order_.plain, key, cuts_[at.firsts[0]]) < 0 ? at.firsts.front()
-                                                                         : at.firsts.back());
-  const word head = key_head::of(order_.plain, key, at.depth);
-  std::size_t index = 0;
-  for (std::size_t left = at.heads.size(); left > 1; left -= left / 2)
-    index += left / 2 & (0 - std::size_t{at.heads[index + left / 2 - 1] < head});
-  return settle(at, key, head, index);
+/// Returns how many are still open, which it moves to the front.
+std::size_t key_ranges::search_one_level(std::span<search> open, auto* ranges) const {
+  std::array<const word*, keys_in_step> found;
+  std::array<std::size_t, keys_in_step> left;
+  std::size_t most_left = 0;
+  for (std::size_t i = 0; i < open.size(); ++i) {
+    const node& at = *open[i].at;
+    if (open[i].key.size() >= at.depth)
+      open[i].head = key_head::of(order_.plain, open[i].key, at.depth);
+    found[i] = at.heads.data();
+    most_left = std::max(most_left, left[i] = at.heads.size());
+  }
+  for (; most_left > 1; most_left -= most_left / 2) {
+    for (std::size_t i = 0; i < open.size(); ++i) {
+      const std::size_t half = left[i] / 2;
+      found[i] += half & (0 - std::size_t{found[i][half - (half != 0 ? 1 : 0)] < open[i].head});
+      left[i] -= half;
+    }
+  }
+  std::size_t kept = 0;
+  for (std::size_t i = 0; i < open.size(); ++i) {
+    if (settle(open[i], static_cast<std::size_t>(found[i] - open[i].at->heads.data())))
+      ranges[open[i].place] = static_cast<std::remove_pointer_t<decltype(ranges)>>(open[i].range);
+    else
+      open[kept++] = open[i];
+  }
+  return kept;
 }
 
 // The searches of a batch have no branches and go in step, so each waits for its load while the
@@ -92,28 +129,32 @@ void key_ranges::find(const sized_column& keys, std::size_t count, Range* ranges
       ranges[i] = static_cast<Range>(find_by_comparing(key));
     });
 
-  constexpr std::size_t batch = 8;
   const node& root = nodes_[0];
-  std::array<bytes, batch> waiting;
-  std::array<word, batch> heads{};
+  std::array<bytes, keys_in_step> waiting;
+  std::array<word, keys_in_step> heads{};
+  std::array<search, keys_in_step> below;
   for_each_of(keys, count, [&](std::size_t i, bytes key) {
-    waiting[i % batch] = key;
-    if (key.size() >= root.depth) heads[i % batch] = key_head::of(order_.plain, key, root.depth);
-    if (i % batch != batch - 1 && i + 1 != count) return;
+    waiting[i % keys_in_step] = key;
+    if (key.size() >= root.depth)
+      heads[i % keys_in_step] = key_head::of(order_.plain, key, root.depth);
+    if (i % keys_in_step != keys_in_step - 1 && i + 1 != count) return;
 
-    std::array<const word*, batch> found;
+    std::array<const word*, keys_in_step> found;
     found.fill(root.heads.data());
     for (std::size_t left = root.heads.size(); left > 1; left -= left / 2) {
 #pragma GCC unroll 8
-      for (std::size_t j = 0; j < batch; ++j)
+      for (std::size_t j = 0; j < keys_in_step; ++j)
         found[j] += left / 2 & (0 - std::size_t{found[j][left / 2 - 1] < heads[j]});
     }
-    for (std::size_t j = 0; j <= i % batch; ++j)
-      *ranges++ =
-          static_cast<Range>(has_prefix_of(root, waiting[j])
-                                 ? settle(root, waiting[j], heads[j],
-                                          static_cast<std::size_t>(found[j] - root.heads.data()))
-                                 : find_in(root, waiting[j]));
+    std::size_t open = 0;
+    for (std::size_t j = 0, first = i - i % keys_in_step; first + j <= i; ++j) {
+      search asked{&root, waiting[j], heads[j], first + j};
+      if (settle(asked, static_cast<std::size_t>(found[j] - root.heads.data())))
+        ranges[asked.place] = static_cast<Range>(asked.range);
+      else
+        below[open++] = asked;
+    }
+    while (open != 0) open = search_one_level(std::span(below).first(open), ranges);
   });
 }
 

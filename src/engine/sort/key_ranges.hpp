@@ -33,10 +33,13 @@ class key_ranges {
     std::vector<std::uint32_t> below;   // The node for the cuts of each head, or 0.
   };
 
+  /// A key on its way down the trie.
+  struct search;
+
   std::uint32_t add_node(std::size_t first, std::size_t end);
   bool has_prefix_of(const node& at, bytes key) const;
-  std::size_t find_in(const node& at, bytes key) const;
-  std::size_t settle(const node& at, bytes key, detail::word head, std::size_t index) const;
+  bool settle(search& asked, std::size_t index) const;
+  std::size_t search_one_level(std::span<search> open, auto* ranges) const;
   std::size_t find_by_comparing(bytes key) const;
 
   detail::key_order order_;

@@ -134,6 +134,9 @@ class ordered_groups final : public result_parts {
       const auto cell_of = [&](std::size_t aggregate) -> cell_with_text {
         if (entry_format::tag(entry) != 0)
           return {finished_row::cells_after(group_key)[aggregate], group_key.data()};
+        // The order of `count`, which is worth sparing a call.
+        if (const auto* count = std::get_if<count_aggregate>(&query.aggregates()[aggregate]))
+          return {count->finish(state_view{entry_format::value(entry)}, home_scale), nullptr};
         const fixed_point cell = finish_state(query, aggregate, entry, texts);
         return {cell, texts.text()};
       };
