@@ -32,7 +32,6 @@ def devices() -> Devices:
 
 
 @public
-@public
 def release_memory() -> None:
     """Gives back the pinned buffers and GPU memory that are kept from call to call, as for another
     library to use. What a running call or a living result holds goes back when that ends."""

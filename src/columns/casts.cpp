@@ -18,11 +18,18 @@ T* room_for_items(byte_buffer& buffer, std::size_t count) {
   return reinterpret_cast<T*>(buffer.room_for(count * sizeof(T)));
 }
 
-const char* gather_items(const char* from, std::size_t step, std::size_t size,
-                         std::span<const std::uint32_t> rows, byte_buffer& into) {
-  char* const start = room_for_items<char>(into, rows.size() * size);
-  const auto copy = [&](auto known_size) {
-    for (char* out = start; const std::size_t row : rows)
+const char* gathered(const char* from, std::size_t step, std::size_t size,
+                     std::span<const std::uint32_t> rows, byte_buffer& into) {
+  gather_items(from, step, size, rows, room_for_items<char>(into, rows.size() * size));
+  return into.data();
+}
+
+}  // namespace
+
+void gather_items(const char* from, std::size_t step, std::size_t size,
+                  std::span<const std::uint32_t> rows, char* into) {
+  const auto copy = [=](auto known_size) {
+    for (char* out = into; const std::size_t row : rows)
       std::memcpy(std::exchange(out, out + known_size), from + row * step, known_size);
   };
   if (size == 8)
@@ -33,10 +40,7 @@ const char* gather_items(const char* from, std::size_t step, std::size_t size,
     copy(std::integral_constant<std::size_t, 16>());
   else if (size != 0)
     copy(size);
-  return start;
 }
-
-}  // namespace
 
 bitmap column_caster::make_bits(byte_buffer& into, std::size_t count, auto&& is_set) {
   word* const bits = room_for_items<word>(into, count / 64 + 1);
@@ -57,7 +61,7 @@ column_view column_caster::take(const column_view& column, std::span<const std::
   };
   column_view taken = column;
   if (column.is_dictionary()) {
-    taken.codes = gather_items(column.codes, column.code_width, column.code_width, rows, values_);
+    taken.codes = gathered(column.codes, column.code_width, column.code_width, rows, values_);
     taken.code_validity = take_bits(column.code_validity, validity_);
     return taken;
   }
@@ -73,7 +77,7 @@ column_view column_caster::take(const column_view& column, std::span<const std::
     taken.values = values_.data();
   } else {
     if (column.stored == storage::spanned_text) taken.width = sizeof(field_span);
-    taken.values = gather_items(column.values, column.width, taken.width, rows, values_);
+    taken.values = gathered(column.values, column.width, taken.width, rows, values_);
   }
   return taken;
 }

@@ -8,6 +8,10 @@
 
 namespace twinfold::detail {
 
+/// Copies the first `size` bytes of the listed items, which lie `step` apart, end to end.
+void gather_items(const char* from, std::size_t step, std::size_t size,
+                  std::span<const std::uint32_t> rows, char* into);
+
 /// Holds the column that it made last.
 class column_caster {
  public:

@@ -20,7 +20,7 @@ target_sources(twinfold PRIVATE
   cpu/key_batch.cpp
   cpu/partial_groups.cpp
   cpu/partial_states.cpp
-  cpu/row_buffer.cpp
+  cpu/routed_rows.cpp
   cpu/row_router.cpp
   cpu/row_shuffle.cpp
   cpu/value_log.cpp

@@ -5,7 +5,7 @@
 #include "columns/casts.hpp"
 #include "columns/cpu/decimal_column.hpp"
 #include "query/bind/group_query.hpp"
-#include "query/cpu/row_buffer.hpp"
+#include "query/cpu/routed_rows.hpp"
 
 namespace twinfold::cpu {
 

@@ -49,12 +49,12 @@ bool row_shuffle::port::send(const column_batch& batch, row_list rows) {
   for (std::size_t index = 0; index < filling_.size(); ++index) {
     const row_list routed = router_->rows_of(index);
     if (routed.empty()) continue;
-    std::unique_ptr<row_buffer>& buffer = filling_[index];
+    std::unique_ptr<routed_rows>& buffer = filling_[index];
     if (!buffer && !spare_.empty()) {
       buffer = std::move(spare_.back());
       spare_.pop_back();
     }
-    if (!buffer) buffer = std::make_unique<row_buffer>();
+    if (!buffer) buffer = std::make_unique<routed_rows>();
     buffer->append(router_->columns(), routed);
     if (buffer->rows() >= buffer_rows || buffer->bytes() >= buffer_bytes) enqueue(index);
   }
@@ -95,7 +95,7 @@ void row_shuffle::port::empty_queue(partition& from) {
   }
   // Enough for a long queue, since freeing buffers and faulting new ones in stalls all threads.
   const std::size_t most_spares = shared_.size() + shared_.longest_queue_ / buffer_bytes * 2;
-  for (std::unique_ptr<row_buffer>& buffer : taken_) {
+  for (std::unique_ptr<routed_rows>& buffer : taken_) {
     buffer->view(views_);
     for (std::size_t left = buffer->rows(); left != 0;) {
       const std::size_t rows = std::min(left, rows_per_batch);

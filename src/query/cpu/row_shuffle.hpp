@@ -28,7 +28,7 @@ class row_shuffle {
   std::size_t table_bytes() const { return table_bytes_; }
 
  private:
-  using buffers = std::vector<std::unique_ptr<row_buffer>>;
+  using buffers = std::vector<std::unique_ptr<routed_rows>>;
 
   struct alignas(64) partition {
     partition(const detail::group_query& query, partial_groups::limits most)

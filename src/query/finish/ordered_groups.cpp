@@ -29,9 +29,12 @@ std::vector<std::int64_t> find_words_in_keys(const group_set& groups, const grou
         bool is_undecided = false;
         for (std::atomic<bool>* found = has_words; const key_column& key : keys) {
           const bytes cell = reader.take(key.is_text);
-          if (!found->load(std::memory_order_relaxed))
-            sorts_as_number(cell, markers) ? is_undecided = true : * found = true;
-          ++found;
+          std::atomic<bool>& has_word = *found++;
+          if (has_word.load(std::memory_order_relaxed)) continue;
+          if (sorts_as_number(cell, markers))
+            is_undecided = true;
+          else
+            has_word = true;
         }
         return is_undecided;
       };

@@ -16,7 +16,7 @@ struct flat_column {
   const detail::column_view* long_texts = nullptr;
 };
 
-class row_buffer {
+class routed_rows {
  public:
   std::size_t rows() const { return rows_; }
   std::size_t bytes() const { return bytes_; }

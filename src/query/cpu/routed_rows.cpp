@@ -1,39 +1,22 @@
-#include "query/cpu/row_buffer.hpp"
+#include "query/cpu/routed_rows.hpp"
 
 #include <algorithm>
 #include <cstring>
 
+#include "columns/casts.hpp"
 #include "engine/entries.hpp"
 
 namespace twinfold::cpu {
 
 using namespace detail;
 
-namespace {
-
-template <std::size_t Width>
-void gather_values(const char* values, row_list rows, char* out) {
-  for (std::size_t i = 0; i < rows.size(); ++i)
-    std::memcpy(out + i * Width, values + rows[i] * Width, Width);
-}
-
-void gather_values(const column_view& from, row_list rows, char* out) {
-  if (from.width == 16) return gather_values<16>(from.values, rows, out);
-  if (from.width == 8) return gather_values<8>(from.values, rows, out);
-  if (from.width == 4) return gather_values<4>(from.values, rows, out);
-  for (std::size_t i = 0; i < rows.size(); ++i)
-    std::memcpy(out + i * from.width, from.values + rows[i] * from.width, from.width);
-}
-
-}  // namespace
-
-void row_buffer::append(const flat_column& from, row_list rows, column& to) {
+void routed_rows::append(const flat_column& from, row_list rows, column& to) {
   const column_view& values = from.values;
   to.stored = values.stored;
   to.scale = values.scale;
   to.width = values.width;
   char* const added = to.values.extend(rows.size() * to.width);
-  gather_values(values, rows, added);
+  gather_items(values.values, to.width, to.width, rows, added);
   bytes_ += rows.size() * to.width;
   // For the next rows, since these lines may last have been in another core's cache.
   for (std::size_t at = 0; at < rows.size() * to.width; at += 64)
@@ -56,14 +39,14 @@ void row_buffer::append(const flat_column& from, row_list rows, column& to) {
   }
 }
 
-void row_buffer::append(std::span<const flat_column> columns, row_list rows) {
+void routed_rows::append(std::span<const flat_column> columns, row_list rows) {
   columns_.resize(columns.size());
   for (std::size_t i = 0; i < columns.size(); ++i)
     if (columns[i].values.stored != storage::nulls) append(columns[i], rows, columns_[i]);
   rows_ += rows.size();
 }
 
-void row_buffer::clear() {
+void routed_rows::clear() {
   for (column& each : columns_) {
     each.values.clear();
     each.validity.clear();
@@ -72,7 +55,7 @@ void row_buffer::clear() {
   rows_ = bytes_ = 0;
 }
 
-void row_buffer::view(std::vector<column_view>& columns) {
+void routed_rows::view(std::vector<column_view>& columns) {
   columns.clear();
   for (column& each : columns_) {
     each.first_buffer = each.long_texts.data();
