@@ -10,6 +10,11 @@
 
 namespace twinfold::gpu {
 
+/// A text that may be read past its end, and so a word at a time.
+struct padded_text {
+  bytes text;
+};
+
 /// A writer that hands `take` whole words.
 template <class Take>
 struct word_packer {
@@ -28,6 +33,10 @@ struct word_packer {
     held = piece >> 8 >> (56 - 8 * used);
   }
   __device__ void operator()(char byte) { (*this)(static_cast<word>(byte), 1); }
+  __device__ void operator()(padded_text padded) {
+    for (bytes rest = padded.text; !rest.empty(); rest = rest.substr(sizeof(word)))
+      (*this)(load_word(rest.data()), static_cast<unsigned>(min(rest.size(), sizeof(word))));
+  }
   __device__ void operator()(bytes text) {
     for (std::size_t first = 0; first < text.size(); first += sizeof(word)) {
       const auto count = static_cast<unsigned>(min(text.size() - first, sizeof(word)));
