@@ -5,6 +5,7 @@
 
 #include "columns/casts.hpp"
 #include "formats/input_plan.hpp"
+#include "twinfold/io/detail/record_batch.hpp"
 
 namespace twinfold::detail {
 
