@@ -116,9 +116,12 @@ TWINFOLD_HOST_DEVICE inline number_text scan_with_point(bytes cell, char point, 
   if (marks_missing(strip_spaces(cell))) return {.status = number_status::missing};
   bool has_sign = false;
   bool negative = false;
+  bool has_minus = false;
+  bool has_currency = false;
   for (;;) {
     cell = strip_spaces(cell);
     if (take_front(cell, symbol) || take_back(cell, symbol)) {
+      has_currency = symbol != "%";
       symbol = {};
       continue;
     }
@@ -127,9 +130,12 @@ TWINFOLD_HOST_DEVICE inline number_text scan_with_point(bytes cell, char point, 
     if (take_char(cell, '+')) continue;
     const bool is_in_brackets = cell.size() >= 2 && cell[0] == '(' && cell[cell.size() - 1] == ')';
     if (is_in_brackets) cell = cell.substr(1, cell.size() - 2);
-    negative = is_in_brackets || take_minus<take_front>(cell) || take_minus<take_back>(cell);
+    has_minus = !is_in_brackets && (take_minus<take_front>(cell) || take_minus<take_back>(cell));
+    negative = is_in_brackets || has_minus;
     if (!negative) break;
   }
+  // Excel's accounting format shows zero as `$ -`.
+  if (cell.empty() && has_currency && has_minus) return {.status = number_status::valid};
   const char* start = cell.data();
   const std::size_t whole_digits = take_whole_part(cell, point);
   return finish_number(negative, start, whole_digits, point, cell);

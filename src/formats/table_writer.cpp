@@ -15,13 +15,16 @@ unsigned char delimiter_of(format chosen) {
   return chosen == format::tsv || chosen == format::table ? '\t' : ',';
 }
 
-/// Spreadsheets skip white space first, and some take the wide forms of these signs too.
+/// Spreadsheets skip spaces and control characters first, and some take the signs' wide forms too.
 bool could_start_formula(std::string_view cell) {
   const std::size_t start = std::min(cell.find_first_not_of(' '), cell.size());
   const auto leads = [&](std::string_view sign) { return cell.substr(start).starts_with(sign); };
-  return std::ranges::any_of(std::initializer_list<std::string_view>{"=", "+", "-", "@", "\t", "\r",
-                                                                     "\n", "＝", "＋", "－", "＠"},
-                             leads);
+  const bool leads_with_control =
+      start < cell.size() && (static_cast<unsigned char>(cell[start]) < ' ' || leads("\x7F"));
+  return leads_with_control ||
+         std::ranges::any_of(
+             std::initializer_list<std::string_view>{"=", "+", "-", "@", "＝", "＋", "－", "＠"},
+             leads);
 }
 
 void append_json_string(byte_buffer& out, std::string_view text) {
