@@ -17,6 +17,8 @@ namespace {
 
 constexpr int pipe_capacity = 1 << 20;  // The most that Linux grants an ordinary user.
 constexpr std::size_t fetch_size = 128 << 10;
+constexpr std::size_t least_forgotten = 2 << 20;
+constexpr std::size_t most_regrown = 8 << 20;  // Growing a buffer holds it twice.
 constexpr std::size_t most_checked = 256 << 20;
 
 [[noreturn]] void throw_unreadable(const std::string& name, int code) {
@@ -29,6 +31,15 @@ constexpr std::size_t most_checked = 256 << 20;
 
 [[noreturn]] void throw_read_twice(const std::string& name) {
   throw input_error({name}, "a pipe can be read only once", "Save its data to a file first.");
+}
+
+/// A FIFO waits here for its writer, and a signal may end the wait.
+int open_to_read(const std::string& path) {
+  for (;;) {
+    const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+    if (file >= 0 || errno != EINTR) return file;
+    interruption_scope::poll_now();
+  }
 }
 
 }  // namespace
@@ -58,7 +69,7 @@ byte_source::byte_source(const source& origin)
     : name_(display_name(origin)), memory_(origin.data()), size_(probe_size(origin)) {
   if (memory_) return;
   file_ = descriptor(is_standard_input(origin) ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-                                               : open(name_.c_str(), O_RDONLY | O_CLOEXEC));
+                                               : open_to_read(name_));
   if (!file_) throw_unreadable(name_, errno);
   if (size_)
     start_ = static_cast<std::uint64_t>(std::max(off_t{0}, lseek(file_.get(), 0, SEEK_CUR)));
@@ -71,26 +82,45 @@ byte_source::byte_source(std::unique_ptr<byte_filter> filter)
 
 byte_source::~byte_source() = default;
 
-std::string_view byte_source::head(std::size_t count) {
-  count = std::min(count, size_.value_or(count));
-  if (memory_) return memory_->substr(0, count);
-  if (kept_offset_ != 0) throw_read_twice(name_);
-  // In steps, since the stream may be far shorter than what is asked for.
-  while (kept_.size() < count && !has_ended_) {
-    const std::size_t held = kept_.size();
-    kept_.resize(size_ ? count : std::min(count, 2 * held + kept_size));
-    const std::span<char> rest = std::span(kept_).subspan(held);
-    kept_.resize(held + (size_ ? read_file(held, rest) : read_stream(rest)));
+std::string_view byte_source::peek(std::uint64_t offset, std::size_t count) {
+  if (size_) {
+    offset = std::min(offset, *size_);
+    count = std::min(count, *size_ - offset);
   }
-  if (kept_.size() < count) throw_if_cut_short();
-  return std::string_view(kept_).substr(0, count);
+  if (memory_) return memory_->substr(offset, count);
+  if (size_ && (offset < kept_offset_ || offset > kept_offset_ + kept_.size())) {
+    kept_.clear();
+    kept_offset_ = offset;
+  }
+  if (offset < kept_offset_) throw_read_twice(name_);
+  const std::size_t start = offset - kept_offset_;
+  const std::size_t end = start + count;
+  if (end > kept_.capacity() && end > most_regrown) kept_.reserve(end);
+  // In steps, since the stream may be far shorter than what is asked for.
+  while (kept_.size() < end && !has_ended_) {
+    const std::size_t held = kept_.size();
+    kept_.resize(size_ ? end : std::min(end, 2 * held + kept_size));
+    const std::span<char> rest = std::span(kept_).subspan(held);
+    kept_.resize(held + (size_ ? read_file(kept_offset_ + held, rest) : read_stream(rest)));
+  }
+  if (kept_.size() < end) throw_if_cut_short();
+  return std::string_view(kept_).substr(std::min(start, kept_.size()), count);
+}
+
+void byte_source::forget_before(std::uint64_t offset) {
+  // Seldom, since the rest must move. `tail` may need the last of it.
+  if (memory_ || offset < kept_offset_ + least_forgotten) return;
+  const std::size_t count = std::min(offset - kept_offset_, kept_.size());
+  const std::size_t forgotten = count - std::min(count, kept_size);
+  kept_.erase(0, forgotten);
+  kept_offset_ += forgotten;
 }
 
 std::size_t byte_source::read(std::uint64_t offset, std::span<char> into) {
   if (size_) into = into.first(std::min(into.size(), *size_ - std::min(offset, *size_)));
-  if (offset < kept_offset_) throw_read_twice(name_);
+  if (offset < kept_offset_ && !size_) throw_read_twice(name_);
   const std::string_view held = memory_.value_or(kept_);
-  const std::uint64_t start = offset - kept_offset_;
+  const std::uint64_t start = offset < kept_offset_ ? held.size() : offset - kept_offset_;
   const std::size_t copied = start < held.size() ? held.copy(into.data(), into.size(), start) : 0;
   into = into.subspan(copied);
   if (into.empty()) return copied;

@@ -39,8 +39,12 @@ class byte_source {
   /// For a source with a size: leaves out all after `size`.
   void shorten(std::uint64_t size) { size_ = size; }
 
-  /// The first `count` bytes, or all where there are fewer. A stream's are kept for `read`.
-  std::string_view head(std::size_t count);
+  /// The `count` bytes from `offset` on, or all where there are fewer. They last until the next
+  /// call. A stream's are kept for `read`, as are all before them that have not been forgotten.
+  std::string_view peek(std::uint64_t offset, std::size_t count);
+  std::string_view head(std::size_t count) { return peek(0, count); }
+  /// Frees what `peek` has kept before `offset`. A stream cannot give that again.
+  void forget_before(std::uint64_t offset);
 
   /// Fills `into`, and returns less than its size only at the end. A stream that fails ends there,
   /// so that the rows before the fault still count; then call `throw_if_cut_short`.
@@ -70,7 +74,7 @@ class byte_source {
   std::optional<std::uint64_t> size_;
   std::uint64_t start_ = 0;  // Standard input may be a file that something has begun to read.
 
-  std::string kept_;  // The head, and once a stream has been read past that, its latest bytes.
+  std::string kept_;  // What was peeked at, and once a stream is read past that, its latest bytes.
   std::uint64_t kept_offset_ = 0;
   bool has_ended_ = false;
   std::exception_ptr failure_;
