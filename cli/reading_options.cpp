@@ -1,19 +1,9 @@
 #include "reading_options.hpp"
 
+#include "formats/csv/delimiter_name.hpp"
+
 namespace twinfold::cli {
 namespace {
-
-void set_delimiter(const std::string& text, table_options& options) {
-  options.split_at_blanks = text == "space";
-  if (options.split_at_blanks)
-    options.delimiter.reset();
-  else if (text == "tab" || text == "\\t")
-    options.delimiter = '\t';
-  else if (text.size() == 1)
-    options.delimiter = text[0];
-  else
-    throw_bad_value("--delimiter", text, "one ASCII character, tab or space");
-}
 
 std::uint64_t parse_lines(std::string_view flag, const std::string& text) {
   return parse_number<std::uint64_t>(flag, text, 0, "a number of lines");
@@ -28,12 +18,25 @@ void add_encoding_option(option_adder& add, std::string& encoding) {
 
 void add_table_options(CLI::App& parser, table_options& options) {
   option_adder add(parser, "Reading (--stats shows what was detected)");
-  add.value("--delimiter", "CHAR", "One character, tab, or space for runs of blanks",
-            [&](const std::string& text) { set_delimiter(text, options); });
+  add.value("--delimiter", "CHAR", R"(One character, tab, \001, or space for runs of blanks)",
+            [&](const std::string& text) {
+              if (!detail::set_delimiter(text, options))
+                throw_bad_value("--delimiter", text, detail::delimiter_names);
+            });
   add.choice<bool>("--quote", {{"double", true}, {"none", false}},
                    "none makes \" an ordinary character", options.quoting);
+  add.choice<escape_style>("--escape",
+                           {{"backslash", escape_style::backslash}, {"none", escape_style::none}},
+                           R"(backslash reads \" as a quote, as MySQL writes it)", options.escape);
+  add.flag("--header", "The first row names the columns, though it looks like data", [&] {
+    options.header = true;
+    options.detect_header = false;
+  });
   add.flag("--no-header", "The first row is data; give columns by number",
            [&] { options.header = false; });
+  add.choice<unnamed_column>(
+      "--unnamed", {{"first", unnamed_column::first}, {"last", unnamed_column::last}},
+      "The column that a header one field short leaves out", options.unnamed);
   add_encoding_option(add, options.encoding);
   add.value("--skip", "N", "The lines above the header",
             [&](const std::string& text) { options.skip = parse_lines("--skip", text); });

@@ -3,6 +3,7 @@
 
 #include "arrays.hpp"
 #include "formats/arrow/frame_source.hpp"
+#include "formats/csv/delimiter_name.hpp"
 #include "frames.hpp"
 #include "tables.hpp"
 #include "twinfold/jobs/count.hpp"
@@ -13,24 +14,21 @@ namespace {
 
 using text_pairs = std::vector<std::pair<std::string, std::string>>;
 
-void read_delimiter(const keywords& given, table_options& options) {
-  const auto text = given.get<std::optional<std::string>>("delimiter");
-  if (!text) return;
-  if (*text == "space")
-    options.split_at_blanks = true;
-  else if (*text == "tab" || *text == "\\t")
-    options.delimiter = '\t';
-  else if (text->size() == 1)
-    options.delimiter = text->front();
-  else
-    throw_bad_option("delimiter", to_str(*text), "one ASCII character, tab or space");
-}
-
 table_options table_options_in(const keywords& given) {
   table_options options;
-  read_delimiter(given, options);
+  const auto delimiter = given.get<std::optional<std::string>>("delimiter");
+  if (delimiter && !detail::set_delimiter(*delimiter, options))
+    throw_bad_option("delimiter", to_str(*delimiter), detail::delimiter_names);
   given.choose<bool>("quote", {{"double", true}, {"none", false}}, options.quoting);
-  options.header = !given.get("no_header", false);
+  given.choose<escape_style>("escape",
+                             {{"backslash", escape_style::backslash}, {"none", escape_style::none}},
+                             options.escape);
+  const auto header = given.get<std::optional<bool>>("header");
+  options.header = header.value_or(true) && !given.get("no_header", false);
+  options.detect_header = !header;
+  given.choose<unnamed_column>("unnamed",
+                               {{"first", unnamed_column::first}, {"last", unnamed_column::last}},
+                               options.unnamed);
   given.read("encoding", options.encoding);
   given.read("skip", options.skip);
   given.read("skip_footer", options.skip_footer);

@@ -55,7 +55,10 @@ class Aggregates(TypedDict, total=False):
 class ReadingOptions(TypedDict, total=False):
     delimiter: str | None
     quote: Literal["double", "none"]
+    escape: Literal["backslash", "none"] | None
+    header: bool | None
     no_header: bool
+    unnamed: Literal["first", "last"] | None
     skip: int | None
     skip_footer: int
     comment: str | None

@@ -84,8 +84,8 @@ def group(
         Types for keys that are text, like {"year": int}.
     output, format
         Writes a file and returns None. The format is csv, tsv, json, table or excel.
-    delimiter, quote, no_header, encoding, skip, skip_footer, comment, ragged, trim, skip_bad_rows,
-    decimal, symbol, missing
+    delimiter, quote, escape, header, no_header, unnamed, encoding, skip, skip_footer, comment,
+    ragged, trim, skip_bad_rows, decimal, symbol, missing
         How text is read, where it is not to be detected.
     device, threads, memory, gpu_memory, temp_dir, gpu_share, chunk_size, stats
         How it runs, which never changes the result. `device` is auto, cpu, gpu (or cuda) or both.

@@ -1,4 +1,4 @@
-target_sources(twinfold PRIVATE collectives.cpp watch.cpp)
+target_sources(twinfold PRIVATE collectives.cpp lockstep.cpp watch.cpp)
 
 # A target of its own, so that a program which uses only the library does not load MPI.
 add_library(twinfold_mpi STATIC launched_tasks.cpp)

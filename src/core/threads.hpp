@@ -4,12 +4,16 @@
 #include <atomic>
 #include <cstddef>
 #include <functional>
+#include <future>
 #include <memory>
 #include <mutex>
 
 #include "core/interruption.hpp"
 
 namespace twinfold::detail {
+
+/// For std::async: on a thread of its own or, where none can start, once its result is asked for.
+inline constexpr std::launch beside_or_in_turn = std::launch::async | std::launch::deferred;
 
 /// Threads start with the first call that has work for more than one. An exception from a task
 /// stops those not yet begun and comes out of the call. In a child that was forked after any had

@@ -79,10 +79,11 @@ void merge_phases(unpacker in, std::vector<phase_statistics>& all) {
 }  // namespace
 
 struct run_scope::shared {
-  explicit shared(const context& of) : ctx(of), ranks(or_alone(of.options().ranks)) {}
+  explicit shared(const context& of) : ctx(of), in_step(or_alone(of.options().ranks)) {}
 
   context ctx;
-  counting_ranks ranks;
+  lockstep in_step;
+  counting_ranks ranks{in_step};
   statistics stats;
   traffic spilled;
   std::optional<thread_pool> fewer_threads;
@@ -93,6 +94,7 @@ run_scope::run_scope(const context& ctx)
     : shared_(std::make_shared<shared>(ctx)), ranks_(&shared_->ranks) {}
 
 const context& run_scope::ctx() const { return shared_->ctx; }
+lockstep& run_scope::in_step() const { return shared_->in_step; }
 statistics& run_scope::stats() const { return shared_->stats; }
 traffic& run_scope::spilled() const { return shared_->spilled; }
 

@@ -3,6 +3,7 @@
 #include <functional>
 #include <memory>
 
+#include "cluster/lockstep.hpp"
 #include "core/context_state.hpp"
 #include "twinfold/cluster/communicator.hpp"
 #include "twinfold/core/statistics.hpp"
@@ -28,6 +29,10 @@ class run_scope {
   memory_budget& budget() const { return state().budget(); }
   communicator& ranks() const { return *ranks_; }
   bool is_alone() const { return ranks_->size() == 1; }
+
+  /// Returns what `work` does, which is a whole call of the library. Whatever it throws on one
+  /// rank, and wherever, fails it on all.
+  auto together(auto&& work) const { return in_step().together(work); }
 
   /// The same run, for stages that this rank goes through by itself.
   run_scope alone() const;
@@ -62,6 +67,8 @@ class run_scope {
 
  private:
   struct shared;
+
+  lockstep& in_step() const;
 
   std::shared_ptr<shared> shared_;
   communicator* ranks_;

@@ -21,15 +21,18 @@ target_sources(twinfold PRIVATE
   csv/chunk_queue.cpp
   csv/cpu/structurals.cpp
   csv/cpu/scanner.cpp
+  csv/delimiter_name.cpp
   csv/faults.cpp
   csv/line_ends.cpp
   csv/opening/column_index.cpp
   csv/opening/detect_delimiter.cpp
   csv/opening/foreign_formats.cpp
   csv/opening/number_styles.cpp
+  csv/opening/open_rows.cpp
   csv/opening/open_source.cpp
   csv/opening/remarks.cpp
   csv/opening/row_sample.cpp
+  csv/opening/table_hints.cpp
   csv/plain_rows.cpp
   csv/range_survey.cpp
   csv/source_log.cpp

@@ -42,6 +42,9 @@ void check(const table_options& options) {
   if (options.delimiter && options.split_at_blanks)
     throw usage_error("rows cannot be split both at a delimiter and at blanks",
                       "Ask for one of the two.");
+  if (options.split_at_blanks && options.escape == escape_style::none)
+    throw usage_error(R"(rows that are split at blanks always have \" for a quote)",
+                      "Leave --escape out, or give --delimiter ' '.");
   if (has_line_end(options.comment) || std::ranges::any_of(options.missing, has_line_end))
     throw usage_error("a comment prefix or a missing marker cannot hold a line end",
                       "Give --comment and --missing text of one line.");
@@ -76,17 +79,24 @@ detail::shared_plan detail::plan_items(std::vector<source> sources, std::size_t 
 }
 
 table_input rows(std::vector<source> sources, const table_options& options) {
-  return detail::plan_rows(std::move(sources), options, [&](const source& origin) {
-    return detail::open_table(origin, options);
-  });
+  return detail::plan_rows(std::move(sources), options, {});
 }
 
 table_input detail::plan_rows(std::vector<source> sources, const table_options& options,
+                              const table_hints& hints) {
+  return plan_rows(std::move(sources), options, hints,
+                   [&](const source& origin) { return open_table(origin, options, hints); });
+}
+
+table_input detail::plan_rows(std::vector<source> sources, const table_options& options,
+                              const table_hints& hints,
                               const std::function<open_source(const source&)>& open) {
   check(options);
-  input_plan plan{.sources = std::move(sources), .kind = record_kind::rows, .table = options};
+  input_plan plan{
+      .sources = std::move(sources), .kind = record_kind::rows, .table = options, .hints = hints};
   auto first = plan.sources.begin();
   if (const column_source* typed = plan.typed()) {
+    plan.first.has_header = true;
     plan.first.header_line = column_index::no_line;
     plan.first.columns = typed->names();
   }

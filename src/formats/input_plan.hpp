@@ -61,6 +61,7 @@ class input_plan {
 
   /// Of these, lines and words have only the encoding.
   table_options table = {};
+  table_hints hints = {};
   /// The first source, whose header names a table's columns. A pipe stays open here.
   open_source first = {};
   /// Positions in `first.columns`, and the names there.
@@ -93,12 +94,17 @@ class input_plan {
                    std::size_t longest = longest_record) const;
 
  private:
+  // For delimited text, in csv/opening/open_rows.cpp.
   open_source open_rows(std::size_t index, std::size_t longest) const;
   std::vector<selected_column> match_columns(const open_source& file) const;
 };
 
-/// `rows`, with another way to open the sources that may be the first to have a header.
+/// `rows`, for a job that knows which columns it will ask for.
 table_input plan_rows(std::vector<source> sources, const table_options& options,
+                      const table_hints& hints);
+/// The same with another way to open the sources that may be the first to have a header.
+table_input plan_rows(std::vector<source> sources, const table_options& options,
+                      const table_hints& hints,
                       const std::function<open_source(const source&)>& open);
 
 }  // namespace twinfold::detail

@@ -9,8 +9,9 @@ namespace twinfold {
 
 using namespace detail;
 
-report count(std::vector<source> sources, const count_options& options, const context& ctx) {
-  const run_scope scope(ctx);
+namespace {
+
+report count_in(const run_scope& scope, std::vector<source> sources, const count_options& options) {
   const auto& [by_words, top, text, ignore_case, strip_punctuation, sort, limit] = options;
   check_ranks_agree(
       scope.ranks(),
@@ -20,6 +21,13 @@ report count(std::vector<source> sources, const count_options& options, const co
   const input<bytes> records =
       by_words ? words(std::move(sources), text) : lines(std::move(sources), text);
   return query_run(std::make_shared<const group_query>(plan_of(records), options), scope).finish();
+}
+
+}  // namespace
+
+report count(std::vector<source> sources, const count_options& options, const context& ctx) {
+  const run_scope scope(ctx);
+  return scope.together([&] { return count_in(scope, std::move(sources), options); });
 }
 
 }  // namespace twinfold

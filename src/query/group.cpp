@@ -31,13 +31,18 @@ void check_can_read_again(const input_plan& plan, const std::string& column, com
                       "can be read twice.");
 }
 
-}  // namespace
+table_hints hints_of(const group_options& options, const context& ctx) {
+  table_hints hints{std::vector<asked_column>(), ctx.options().temp_dir};
+  add_used_columns(options, hints);
+  for (const std::string& condition : options.where) add_tested_column(condition, hints);
+  return hints;
+}
 
-report group(std::vector<source> sources, const group_options& options, const context& ctx) {
-  const run_scope scope(ctx);
+report group_in(const run_scope& scope, std::vector<source> sources, const group_options& options) {
   check_options_agree(options, scope.ranks());
-  const table_input rows = rows_of_all(std::move(sources), options.table,
-                                       scope.budget().longest_record(), scope.ranks());
+  const table_input rows =
+      rows_of_all(std::move(sources), options.table, hints_of(options, scope.ctx()),
+                  scope.budget().longest_record(), scope.ranks());
   // Where all rows contradict what the first ones seemed to hold, they are read once more.
   for (known_types known;; scope.stats() = {}) {
     std::shared_ptr<const group_query> query;
@@ -56,6 +61,13 @@ report group(std::vector<source> sources, const group_options& options, const co
           "spaces.");
     return std::move(run).finish();
   }
+}
+
+}  // namespace
+
+report group(std::vector<source> sources, const group_options& options, const context& ctx) {
+  const run_scope scope(ctx);
+  return scope.together([&] { return group_in(scope, std::move(sources), options); });
 }
 
 }  // namespace twinfold

@@ -56,19 +56,23 @@ std::vector<std::string> report::columns() const {
 }
 
 void report::write(output destination) {
-  write_table(
-      *body_, destination.format(), [&](std::string_view text) { destination.write(text); },
-      stats_);
-  communicator& ranks = body_->scope.ranks();
-  fail_together(ranks, [&] {
-    if (ranks.rank() == 0) destination.commit();
+  body_->scope.together([&] {
+    write_table(
+        *body_, destination.format(), [&](std::string_view text) { destination.write(text); },
+        stats_);
+    communicator& ranks = body_->scope.ranks();
+    fail_together(ranks, [&] {
+      if (ranks.rank() == 0) destination.commit();
+    });
   });
 }
 
 std::string report::to_string(format chosen) {
   std::string table;
-  write_table(
-      *body_, chosen, [&](std::string_view text) { table += text; }, stats_);
+  body_->scope.together([&] {
+    write_table(
+        *body_, chosen, [&](std::string_view text) { table += text; }, stats_);
+  });
   return table;
 }
 

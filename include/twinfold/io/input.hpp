@@ -80,6 +80,8 @@ auto items(const Array& array) {
 }
 
 enum class decimal_mark { point, comma };
+enum class escape_style { none, backslash };
+enum class unnamed_column { first, last };
 
 struct table_options {
   /// Detected for each file, among comma, semicolon, tab and bar, where it is not given.
@@ -113,6 +115,15 @@ struct table_options {
   std::string symbol = {};
   /// More texts that mark a missing number, in any letter case.
   std::vector<std::string> missing = {};
+
+  /// With `backslash`, `\"` is a quote, as MySQL writes it. Detected for each file where it is not
+  /// given.
+  std::optional<escape_style> escape = {};
+  /// The column that has no name where the header is one field short of every row.
+  std::optional<unnamed_column> unnamed = {};
+  /// Where a job is given no column by name, a first row that is plainly data is read as data.
+  /// False keeps it as the header. `rows` always keeps it, since it is told no names.
+  bool detect_header = true;
 };
 
 /// The rows of delimited text. Later files' columns are matched to the first's by name.

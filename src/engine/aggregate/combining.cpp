@@ -115,10 +115,7 @@ class combining_run final : public sink_maker {
   std::unique_ptr<gpu::combining_sink> on_gpu_;
 };
 
-}  // namespace
-
-shared_result run_combining(const erased_job& job, const job_input& records, const context& ctx) {
-  const run_scope scope(ctx);
+shared_result combine_in(const run_scope& scope, const erased_job& job, const job_input& records) {
   std::unique_ptr<combining_run> run;
   map_input(records, scope, [&](split_source& share) {
     run.reset();
@@ -142,7 +139,15 @@ shared_result run_combining(const erased_job& job, const job_input& records, con
                                   .device = where,
                                   .seconds = ordering.seconds(),
                                   .groups = ordered->view.size});
-  return std::make_shared<const result_body>(std::move(*ordered), where, scope.conclude(), ctx);
+  return std::make_shared<const result_body>(std::move(*ordered), where, scope.conclude(),
+                                             scope.ctx());
+}
+
+}  // namespace
+
+shared_result run_combining(const erased_job& job, const job_input& records, const context& ctx) {
+  const run_scope scope(ctx);
+  return scope.together([&] { return combine_in(scope, job, records); });
 }
 
 }  // namespace twinfold::detail

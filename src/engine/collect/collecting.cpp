@@ -184,7 +184,7 @@ class collecting_run final : public sink_maker {
     }
 
     assign_turns(on_host_, on_gpu_->pairs());
-    auto gpu_side = std::async(std::launch::async, group_on_gpu, true);
+    auto gpu_side = std::async(beside_or_in_turn, group_on_gpu, true);
     made_table from_cpu = group_on_cpu(true);
     std::optional<made_table> from_gpu = gpu_side.get();
     if (!from_gpu) {
@@ -245,21 +245,23 @@ shared_result result_of(made_table last, const run_scope& scope, bool is_final =
 
 shared_result run_map_only(const erased_job& job, const job_input& records, const context& ctx) {
   const run_scope scope(ctx);
-  return result_of(collect(job, records, scope)->join(), scope);
+  return scope.together([&] { return result_of(collect(job, records, scope)->join(), scope); });
 }
 
 shared_result run_grouping(const erased_job& job, const job_input& records, const context& ctx) {
   const run_scope scope(ctx);
-  return result_of(collect(job, records, scope)->group(), scope);
+  return scope.together([&] { return result_of(collect(job, records, scope)->group(), scope); });
 }
 
 shared_result run_reducing(const erased_job& job, const erased_job& reduce,
                            const job_input& records, const context& ctx) {
   const run_scope scope(ctx);
-  shared_result groups = result_of(collect(job, records, scope)->group(), scope, false);
-  const auto reducing = collect(reduce, {.earlier = groups.get()}, scope, job.order.plain);
-  groups.reset();
-  return result_of(reducing->join(), scope);
+  return scope.together([&] {
+    shared_result groups = result_of(collect(job, records, scope)->group(), scope, false);
+    const auto reducing = collect(reduce, {.earlier = groups.get()}, scope, job.order.plain);
+    groups.reset();
+    return result_of(reducing->join(), scope);
+  });
 }
 
 }  // namespace twinfold::detail

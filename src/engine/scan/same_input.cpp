@@ -8,7 +8,6 @@
 #include "cluster/collectives.hpp"
 #include "core/packing.hpp"
 #include "core/text.hpp"
-#include "formats/csv/plain_rows.hpp"
 
 namespace twinfold::detail {
 namespace {
@@ -27,11 +26,13 @@ void check_same_request(const std::vector<source>& sources, const table_options&
   check_ranks_agree(ranks, names.bytes(), "input files");
 
   const auto& [delimiter, quoting, header, encoding, split_at_blanks, skip, skip_footer, comment,
-               ragged, trim, skip_bad_rows, decimal, symbol, missing] = options;
-  check_ranks_agree(ranks,
-                    packed(delimiter, quoting, header, encoding, split_at_blanks, skip, skip_footer,
-                           comment, ragged, trim, skip_bad_rows, decimal, symbol, missing),
-                    "options");
+               ragged, trim, skip_bad_rows, decimal, symbol, missing, escape, unnamed,
+               detect_header] = options;
+  check_ranks_agree(
+      ranks,
+      packed(delimiter, quoting, header, encoding, split_at_blanks, skip, skip_footer, comment,
+             ragged, trim, skip_bad_rows, decimal, symbol, missing, escape, unnamed, detect_header),
+      "options");
 }
 
 std::string both_ends_of(const source& origin) {
@@ -42,20 +43,6 @@ std::string both_ends_of(const source& origin) {
   } catch (const input_error&) {
     return {};  // It is reported in its turn, after any fault in the sources before it.
   }
-}
-
-open_source open_start(std::string text, const source& origin, table_options options) {
-  struct kept_start {
-    std::string text;
-    std::shared_ptr<byte_source> bytes;
-  };
-  const auto kept = std::make_shared<kept_start>(kept_start{std::move(text), {}});
-  options.encoding = {};
-  options.skip_footer = 0;
-  open_source table = open_table(source::memory(kept->text, display_name(origin)), options);
-  kept->bytes = table.bytes;
-  table.bytes = {kept, kept->bytes.get()};
-  return table;
 }
 
 }  // namespace
@@ -91,28 +78,20 @@ std::vector<std::optional<std::uint64_t>> check_same_input(const input_plan& pla
 }
 
 table_input rows_of_all(std::vector<source> sources, const table_options& options,
-                        std::size_t longest, communicator& ranks) {
+                        const table_hints& hints, std::size_t longest, communicator& ranks) {
   check_same_request(sources, options, ranks);
-  return plan_rows(std::move(sources), options, [&](const source& origin) {
+  return plan_rows(std::move(sources), options, hints, [&](const source& origin) {
     open_source table;
-    std::string_view start;
-    bool is_pipe = false;
+    std::string start;
     fail_together(ranks, [&] {
-      is_pipe = ranks.size() > 1 && !size_for_ranks(origin);
-      if (!is_pipe || ranks.rank() == 0) table = open_table(origin, options, longest);
-      // A first row of data may end far past the sample.
-      for (std::size_t size = table.data_start + 2 * sample_size; is_pipe && table.bytes;
-           size *= 2) {
-        start = table.bytes->head(size);
-        const std::string_view data = start.substr(table.data_start);
-        if (start.size() < size || size > longest ||
-            measure_row(data, table.syntax()).size < data.size())
-          break;
-      }
+      const bool is_pipe = ranks.size() > 1 && !size_for_ranks(origin);
+      if (is_pipe && ranks.rank() != 0) return;
+      table = open_table(origin, options, hints, longest);
+      if (is_pipe) start = pack_start(table);
     });
-    std::string shown = std::move(gather_texts(ranks, start)[0]);
+    const std::string shown = std::move(gather_texts(ranks, start)[0]);
     fail_together(ranks, [&] {
-      if (!table.bytes) table = open_start(std::move(shown), origin, options);
+      if (!table.bytes && !shown.empty()) table = unpack_start(shown, display_name(origin));
     });
     check_ranks_agree(ranks, packed(table.columns), "input files");
     return table;

@@ -16,6 +16,6 @@ std::vector<std::optional<std::uint64_t>> check_same_input(const input_plan& pla
 /// `rows`, whose header may have `longest` bytes. Only rank 0 opens a pipe, and shows the others
 /// its start.
 table_input rows_of_all(std::vector<source> sources, const table_options& options,
-                        std::size_t longest, communicator& ranks);
+                        const table_hints& hints, std::size_t longest, communicator& ranks);
 
 }  // namespace twinfold::detail

@@ -76,7 +76,7 @@ class range_partitioner::pass {
     const std::size_t most_slabs = greatest_of(ranks_, slabs_.size());
     // Within a node the cores themselves move the bytes, and a lone one can only do that in turn.
     const bool overlaps = width > 1 || ranks_.size_on_node() != ranks_.size();
-    const std::launch when = overlaps ? std::launch::async : std::launch::deferred;
+    const std::launch when = overlaps ? beside_or_in_turn : std::launch::deferred;
     for (std::size_t round = 0; round <= divide_up(most_slabs, width); ++round) {
       std::future<void> sorting = std::async(when, [&] {
         threads.for_each(width, [&](std::size_t index) {

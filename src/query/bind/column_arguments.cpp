@@ -102,6 +102,21 @@ void add_quantiles(std::string_view argument, column_finder& columns,
 
 }  // namespace
 
+void add_used_columns(const group_options& options, table_hints& hints) {
+  using enum asked_column::content;
+  for (const std::string& keys : options.by) {
+    const std::string_view suffix = std::string_view(keys).substr(keys.rfind(':') + 1);
+    const bool is_one_date =
+        suffix.size() < keys.size() && !holds(keys, ',') && !character_range(strip_spaces(suffix));
+    hints.add_list(keys, is_one_date ? dates : anything);
+  }
+  for (const auto& [kind, names] : options.aggregates)
+    if (kind != aggregate_kind::count)
+      hints.add_list(names, takes_any_content(kind) || kind == aggregate_kind::count_distinct
+                                ? anything
+                                : numbers);
+}
+
 std::vector<asked_key> read_keys(const std::vector<std::string>& arguments,
                                  column_finder& columns) {
   std::vector<asked_key> keys;

@@ -32,6 +32,9 @@ inline bool takes_any_content(aggregate_kind kind) {
          kind == aggregate_kind::first || kind == aggregate_kind::last;
 }
 
+/// Tells the reader which columns the keys and aggregates use.
+void add_used_columns(const group_options& options, table_hints& hints);
+
 // Both throw usage_error, and input_error for an unknown column.
 std::vector<asked_key> read_keys(const std::vector<std::string>& arguments, column_finder& columns);
 std::vector<asked_aggregate> read_aggregates(const std::vector<aggregate>& arguments,

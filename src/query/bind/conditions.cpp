@@ -83,24 +83,30 @@ class condition_parser {
     std::string_view right;
   };
 
-  /// A name may hold a sign or a word like `in`, so the first one that follows a name counts.
-  parts split(const column_finder& columns) const {
-    std::optional<parts> first;
+  /// A name may hold a sign or a word like `in`, so there may be several ways to split the text.
+  std::vector<parts> splits() const {
+    std::vector<parts> found;
     for (std::size_t at = 1; at < text_.size(); ++at) {
       const comparison* how = comparison_at(at);
       if (how == nullptr) continue;
       std::string_view name = strip_spaces(text_.substr(0, at));
       if (name.size() >= 2 && is_quote(name[0]) && name.back() == name[0])
         name = name.substr(1, name.size() - 2);
-      parts found{std::string(name), how, strip_spaces(text_.substr(at + how->sign.size()))};
-      if (columns.has(name)) return found;
-      if (!first) first = std::move(found);
+      found.push_back({std::string(name), how, strip_spaces(text_.substr(at + how->sign.size()))});
     }
-    if (!first)
+    return found;
+  }
+
+  /// The first that starts with a column's name.
+  parts split(const column_finder& columns) const {
+    const std::vector<parts> all = splits();
+    if (all.empty())
       refuse("it compares nothing",
              "Give a column, then one of = != < <= > >= contains in, and a value, like 'fare >= "
              "10'; or 'fare is missing'. Put it all in quotes for the shell.");
-    return *first;
+    const auto named =
+        std::ranges::find_if(all, [&](const parts& each) { return columns.has(each.name); });
+    return named != all.end() ? *named : all[0];
   }
 
   std::vector<value_text> values(std::string_view right, bool is_list) const {
@@ -251,6 +257,16 @@ column_input input_for(test kind, std::size_t position, column_finder& columns) 
 }
 
 }  // namespace
+
+void add_tested_column(std::string_view condition, table_hints& hints) {
+  asked_column tested;
+  for (const auto& each : condition_parser(condition).splits()) {
+    if (tested.spellings.empty() && scan_number(each.right).status == number_status::valid)
+      tested.needs = asked_column::content::numbers;
+    tested.spellings.push_back(each.name);
+  }
+  if (!tested.spellings.empty()) hints.add(std::move(tested));
+}
 
 void filter_plan::add(std::string_view text, column_finder& columns, const cell_rules& rules) {
   const condition_parser parser(text);

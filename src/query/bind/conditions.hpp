@@ -8,6 +8,9 @@
 
 namespace twinfold::detail {
 
+/// Tells the reader which column `condition` is about.
+void add_tested_column(std::string_view condition, table_hints& hints);
+
 /// Owns what a `row_filter` views.
 class filter_plan {
  public:

@@ -73,7 +73,7 @@ class shared_writer {
       next.first = ready.end;
       next.end = end_of_batch(next.first);
       std::future<void> formatting = std::async(
-          takes_turns_ ? std::launch::deferred : std::launch::async, [&] { format(next); });
+          takes_turns_ ? std::launch::deferred : beside_or_in_turn, [&] { format(next); });
       send(ready);
       if (takes_turns_) {
         ready.own_text = {};
@@ -173,7 +173,7 @@ class shared_writer {
     }
     finish_writing();
     if (failure_) return;
-    writing_ = std::async(std::launch::async, [this, texts = std::move(texts)] {
+    writing_ = std::async(beside_or_in_turn, [this, texts = std::move(texts)] {
       for (const std::string_view text : texts) writer_.write(text);
     });
   }

@@ -16,15 +16,15 @@ namespace twinfold::trees {
 using operation = communicator::operation;
 
 rereadable_table::rereadable_table(const std::vector<source>& sources, const table_options& options,
-                                   communicator& ranks)
-    : rows_(open(sources, options, ranks)) {}
+                                   const detail::table_hints& hints, communicator& ranks)
+    : rows_(open(sources, options, hints, ranks)) {}
 
 std::string rereadable_table::name() const {
   return detail::display_name(plan_of(rows_).sources[0]);
 }
 
 table_input rereadable_table::open(std::vector<source> sources, const table_options& options,
-                                   communicator& ranks) {
+                                   const detail::table_hints& hints, communicator& ranks) {
   table_input table(nullptr);
   std::string description;
   detail::fail_together(ranks, [&] {
@@ -41,7 +41,7 @@ table_input rereadable_table::open(std::vector<source> sources, const table_opti
       }
       description += fmt::format("{} ", detail::probe_size(origin).value_or(0));
     }
-    table = twinfold::rows(sources, options);
+    table = detail::plan_rows(sources, options, hints);
     if (table.columns().empty())
       throw input_error({detail::display_name(sources[0])}, "the table is empty",
                         "Give a header and some rows.");

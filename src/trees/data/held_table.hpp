@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "formats/csv/opening/table_hints.hpp"
 #include "trees/data/row_decoder.hpp"
 #include "trees/train/cpu/workers.hpp"
 #include "twinfold/trees/train.hpp"
@@ -13,14 +14,15 @@ namespace twinfold::trees {
 class rereadable_table {
  public:
   rereadable_table(const std::vector<source>& sources, const table_options& options,
-                   communicator& ranks);
+                   const detail::table_hints& hints, communicator& ranks);
 
   const table_input& rows() const { return rows_; }
   /// That of the first source.
   std::string name() const;
 
  private:
-  table_input open(std::vector<source> sources, const table_options& options, communicator& ranks);
+  table_input open(std::vector<source> sources, const table_options& options,
+                   const detail::table_hints& hints, communicator& ranks);
 
   std::deque<std::string> piped_;
   table_input rows_;

@@ -29,6 +29,16 @@ table_input with_empty_rows(const table_input& table) {
   return table_input(std::move(plan));
 }
 
+detail::table_hints hints_of(std::span<const feature> features, const predict_options& options,
+                             const context& ctx) {
+  using enum detail::asked_column::content;
+  detail::table_hints hints{std::vector<detail::asked_column>(), ctx.options().temp_dir};
+  for (const std::string& names : options.keep) hints.add_list(names);
+  for (const feature& each : features)
+    if (!each.name.empty()) hints.add({{each.name}, each.categories.empty() ? numbers : anything});
+  return hints;
+}
+
 /// By name. A model without names takes XGBoost's f0, f1 and so on, or else all columns in order.
 std::vector<std::size_t> find_features(const table_input& table,
                                        std::span<const feature> features) {
@@ -177,7 +187,8 @@ statistics predict(const model& trained, std::vector<source> sources, output des
   communicator& alone = detail::or_alone(nullptr);
   if (on_gpu) use_gpu(ctx, alone);
   if (sources.empty()) throw usage_error("no table was given", "Name at least one file.");
-  const table_input table = with_empty_rows(rows(std::move(sources), options.table));
+  const table_input table = with_empty_rows(
+      detail::plan_rows(std::move(sources), options.table, hints_of(body.features, options, ctx)));
 
   std::vector<std::size_t> kept;
   std::vector<detail::output_column> header;

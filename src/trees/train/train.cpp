@@ -6,6 +6,7 @@
 #include "trees/gpu_copy.hpp"
 #include "trees/train/boost.hpp"
 #include "trees/train/grower.hpp"
+#include "trees/train/in_lockstep.hpp"
 #include "trees/use_gpu.hpp"
 #include "twinfold/core/error.hpp"
 
@@ -48,9 +49,8 @@ bool takes_gpu(const training_arrays& data, const train_options& options, const 
   return problem.empty();
 }
 
-}  // namespace
-
-train_result train(const executor& on, const training_arrays& data, const train_options& options) {
+train_result train_in_place(const executor& on, const training_arrays& data,
+                            const train_options& options) {
   check_options(options, data.validation.has_value());
   check_shapes(data, detail::or_alone(options.ranks));
   gpu::leave_session();
@@ -59,7 +59,8 @@ train_result train(const executor& on, const training_arrays& data, const train_
   return result;
 }
 
-train_result train(const training_arrays& data, const train_options& options, const context& ctx) {
+train_result train_from_host(const training_arrays& data, const train_options& options,
+                             const context& ctx) {
   communicator& ranks = detail::or_alone(options.ranks);
   check_options(options, data.validation.has_value());
   check_shapes(data, ranks);
@@ -79,6 +80,18 @@ train_result train(const training_arrays& data, const train_options& options, co
   train_result result = boost(on, host, placed, options);
   result.stats.gpu_problem = problem;
   return result;
+}
+
+}  // namespace
+
+train_result train(const executor& on, const training_arrays& data, const train_options& options) {
+  return in_lockstep(options,
+                     [&](const train_options& shared) { return train_in_place(on, data, shared); });
+}
+
+train_result train(const training_arrays& data, const train_options& options, const context& ctx) {
+  return in_lockstep(
+      options, [&](const train_options& shared) { return train_from_host(data, shared, ctx); });
 }
 
 }  // namespace twinfold::trees

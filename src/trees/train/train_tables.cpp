@@ -13,6 +13,7 @@
 #include "trees/data/held_table.hpp"
 #include "trees/data/survey.hpp"
 #include "trees/model/model_body.hpp"
+#include "trees/train/in_lockstep.hpp"
 #include "trees/use_gpu.hpp"
 #include "twinfold/core/error.hpp"
 
@@ -88,8 +89,19 @@ class table_trainer {
     for (const column_reading& column : columns_) names_.push_back(names[column.position]);
   }
 
+  detail::table_hints hints() const {
+    detail::table_hints named{.temp_dir = ctx_.options().temp_dir};
+    named.add_list(data_.target);
+    if (!data_.sample_weight.empty())
+      named.add_list(data_.sample_weight, detail::asked_column::content::numbers);
+    for (const auto* lists : {&data_.ignore, &data_.categorical})
+      for (const std::string& names : *lists) named.add_list(names);
+    return named;
+  }
+
   held_table read_training() {
-    const rereadable_table table(data_.training, data_.table, ranks_);
+    const rereadable_table table(data_.training, data_.table, hints(), ranks_);
+    has_header_ = plan_of(table.rows()).first.has_header;
     file_ = table.name();
     choose_columns(table.rows());
     std::vector<std::size_t> positions;
@@ -200,7 +212,10 @@ class table_trainer {
   }
 
   held_table read_validation() {
-    const rereadable_table table(data_.validation, data_.table, ranks_);
+    table_options like_training = data_.table;
+    like_training.header = has_header_;
+    like_training.detect_header = false;
+    const rereadable_table table(data_.validation, like_training, hints(), ranks_);
     const detail::column_index& index = *plan_of(table.rows()).selected_names;
     std::vector<dictionary> codes(width_ + 1);
     std::vector<column_reading> columns;
@@ -227,6 +242,7 @@ class table_trainer {
   communicator& ranks_;
 
   std::string file_;
+  bool has_header_ = true;
   /// The features, the target and any weight, and their names.
   std::vector<column_reading> columns_;
   std::vector<std::string> names_;
@@ -237,9 +253,8 @@ class table_trainer {
   statistics stats_;
 };
 
-}  // namespace
-
-train_result train(const training_tables& data, const train_options& options, const context& ctx) {
+train_result train_on_tables(const training_tables& data, const train_options& options,
+                             const context& ctx) {
   communicator& ranks = detail::or_alone(options.ranks);
   check_options(options, !data.validation.empty());
   detail::check_ranks_agree(
@@ -252,6 +267,13 @@ train_result train(const training_tables& data, const train_options& options, co
   if (const device asked = ctx.options().device; asked == device::gpu || asked == device::both)
     detail::fail_together(ranks, [&] { use_gpu(ctx, ranks); });
   return table_trainer(data, options, ctx).run();
+}
+
+}  // namespace
+
+train_result train(const training_tables& data, const train_options& options, const context& ctx) {
+  return in_lockstep(
+      options, [&](const train_options& shared) { return train_on_tables(data, shared, ctx); });
 }
 
 }  // namespace twinfold::trees

@@ -133,7 +133,34 @@ void read_header(open_source& table, const table_options& options, bool may_have
   table.layout.widths = widths_of(table, rows, options.ragged);
 }
 
+void for_each_setting(auto& archive, auto& table) {
+  archive(table.layout.kind, table.layout.dialect, table.layout.widths, table.layout.trims,
+          table.splits_at_blanks, table.comment, table.columns, table.has_header, table.header_line,
+          table.first_line);
+}
+
 }  // namespace
+
+std::string pack_start(const open_source& table) {
+  packer out;
+  for_each_setting(out, table);
+  out(sample_of(table));
+  return out.bytes();
+}
+
+open_source unpack_start(std::string_view packed, const std::string& name) {
+  struct kept_sample {
+    std::string text;
+    std::optional<byte_source> bytes;
+  };
+  const auto kept = std::make_shared<kept_sample>();
+  open_source table;
+  unpacker in(packed);
+  for_each_setting(in, table);
+  in(kept->text);
+  table.bytes = {kept, &kept->bytes.emplace(source::memory(kept->text, name))};
+  return table;
+}
 
 std::string_view sample_of(const open_source& source) {
   return source.bytes->head(source.data_start + sample_size).substr(source.data_start);
@@ -156,8 +183,9 @@ open_source open_text(const source& origin, record_kind kind, const std::string&
           .storage = storage + text.encoding};
 }
 
-open_source open_table(const source& origin, const table_options& options, std::size_t longest,
-                       const record_layout* earlier) {
+open_source open_table(const source& origin, const table_options& options,
+                       const table_hints& /*hints*/, std::size_t longest,
+                       const open_source* earlier) {
   open_source table = open_text(origin, record_kind::rows, options.encoding);
   table.bytes = without_footer(std::move(table.bytes), options.skip_footer);
   table.data_start = table.bytes->head(table.data_start).size();  // The footer may have been all.
@@ -175,7 +203,9 @@ open_source open_table(const source& origin, const table_options& options, std::
   if (const auto declared = take_separator_line(table); !delimiter) delimiter = declared;
   const bool may_have_notes = options.header && !options.skip;
   table.layout.dialect.delimiter =
-      delimiter ? *delimiter : choose_delimiter(table, options, may_have_notes, earlier);
+      delimiter ? *delimiter
+                : choose_delimiter(table, options, may_have_notes,
+                                   earlier != nullptr ? &earlier->layout : nullptr);
   read_header(table, options, may_have_notes);
   return table;
 }

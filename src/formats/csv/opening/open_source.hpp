@@ -6,6 +6,7 @@
 
 #include "formats/bytes/byte_source.hpp"
 #include "formats/csv/layout.hpp"
+#include "formats/csv/opening/table_hints.hpp"
 #include "formats/csv/source_log.hpp"
 #include "twinfold/io/input.hpp"
 
@@ -55,8 +56,12 @@ open_source open_text(const source& origin, record_kind kind, const std::string&
 
 /// Also settles the dialect and reads the header. Leaves the selected columns to the caller.
 /// The delimiter of `earlier`, a file of the same input, is kept where it gives as many fields.
-open_source open_table(const source& origin, const table_options& options,
-                       std::size_t longest = longest_record,
-                       const record_layout* earlier = nullptr);
+open_source open_table(const source& origin, const table_options& options, const table_hints& hints,
+                       std::size_t longest = longest_record, const open_source* earlier = nullptr);
+
+/// How `table` is read, and its sample, for a rank that cannot open it.
+std::string pack_start(const open_source& table);
+/// A table that has only that sample.
+open_source unpack_start(std::string_view packed, const std::string& name);
 
 }  // namespace twinfold::detail
