@@ -52,6 +52,8 @@ void add_table_options(CLI::App& parser, table_options& options) {
   add.flag("--trim", "Keys lose the spaces around them", [&] { options.trim = true; });
   add.flag("--skip-bad-rows", "Leave bad rows out, and report them",
            [&] { options.skip_bad_rows = true; });
+  add.flag("--allow-missing-columns", "A column that a file lacks is missing in its rows",
+           [&] { options.allow_missing_columns = true; });
   add.choice<decimal_mark>("--decimal",
                            {{"point", decimal_mark::point}, {"comma", decimal_mark::comma}},
                            "The decimal mark of the number columns", options.decimal);

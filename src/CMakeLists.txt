@@ -34,7 +34,8 @@ target_compile_options(twinfold PUBLIC
   "$<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off>"
   "$<$<COMPILE_LANGUAGE:CUDA>:--fmad=false;-Xcompiler=-ffp-contract=off>")
 target_link_libraries(twinfold PRIVATE
-  $<BUILD_INTERFACE:twinfold_warnings> fmt::fmt hwy::hwy hwy::hwy_contrib TBB::tbb PkgConfig::utf8proc)
+  $<BUILD_INTERFACE:twinfold_warnings> fmt::fmt hwy::hwy hwy::hwy_contrib TBB::tbb PkgConfig::utf8proc
+  cctz)
 
 add_subdirectory(cluster)
 add_subdirectory(columns)

@@ -1,6 +1,7 @@
 target_sources(twinfold PRIVATE
   casts.cpp
   categories.cpp
+  collector.cpp
   cpu/coders.cpp
   cpu/decimal_column.cpp
   cpu/float_digits.cpp
@@ -9,4 +10,5 @@ target_sources(twinfold PRIVATE
   number_forms.cpp
   printing.cpp
   time_zones.cpp
-  type.cpp)
+  type.cpp
+  widening.cpp)

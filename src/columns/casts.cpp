@@ -15,7 +15,7 @@ namespace {
 template <class T>
 T* room_for_items(byte_buffer& buffer, std::size_t count) {
   buffer.clear();
-  return reinterpret_cast<T*>(buffer.room_for(count * sizeof(T)));
+  return buffer.room_for<T>(count);
 }
 
 const char* gathered(const char* from, std::size_t step, std::size_t size,
@@ -29,8 +29,12 @@ const char* gathered(const char* from, std::size_t step, std::size_t size,
 void gather_items(const char* from, std::size_t step, std::size_t size,
                   std::span<const std::uint32_t> rows, char* into) {
   const auto copy = [=](auto known_size) {
-    for (char* out = into; const std::size_t row : rows)
-      std::memcpy(std::exchange(out, out + known_size), from + row * step, known_size);
+    const auto copy_with = [=](auto known_step) {
+#pragma GCC unroll 8
+      for (std::size_t i = 0; i < rows.size(); ++i)
+        std::memcpy(into + i * known_size, from + rows[i] * known_step, known_size);
+    };
+    step == size ? copy_with(known_size) : copy_with(step);
   };
   if (size == 8)
     copy(std::integral_constant<std::size_t, 8>());
@@ -88,12 +92,25 @@ column_view column_caster::flatten(const column_view& column, std::size_t rows) 
                             column.stored == storage::spanned_text;
   if (!column.is_dictionary() && (is_flat_text || !is_text(column.stored))) return column;
   if (is_text(column.stored)) return to_text(column, rows, value_printer(column_type("z"), {}));
-  std::vector<std::uint32_t> places(rows);
-  for (std::size_t row = 0; row < rows; ++row)
-    places[row] = column.code_validity[row] ? static_cast<std::uint32_t>(column.place_of(row)) : 0;
+  return look_up(column, rows);
+}
+
+column_view column_caster::look_up(const column_view& column, std::size_t rows) {
+  if (!column.is_dictionary()) return column;
+  const bool has_nulls = column.may_have_nulls();
+  if (!has_nulls && column.code_width == sizeof(std::uint32_t) &&
+      reinterpret_cast<std::uintptr_t>(column.codes) % sizeof(std::uint32_t) == 0)
+    return take(column.dictionary(), {reinterpret_cast<const std::uint32_t*>(column.codes), rows});
   if (column.dictionary_size == 0) return {};
-  column_view flat = take(column.dictionary(), places);
+  places_.resize(rows);
+  for (std::size_t row = 0; row < rows; ++row)
+    places_[row] = column.code_validity[row] ? static_cast<std::uint32_t>(column.place_of(row)) : 0;
+  column_view flat = take(column.dictionary(), places_);
+  if (!has_nulls) return flat;
   flat.validity = validity_of(column, rows);
+  if (flat.stored == storage::spanned_text)
+    for (std::size_t row = 0; row < rows; ++row)
+      if (!flat.validity[row]) std::memset(values_.data() + row * flat.width, 0, flat.width);
   return flat;
 }
 
@@ -109,12 +126,9 @@ column_view column_caster::to_text(const column_view& column, std::size_t rows,
       throw input_error({}, "a few rows hold over 2 GiB of text", "Give them in smaller batches.");
   }
   std::fill_n(text_.room_for(text_padding), text_padding, '\0');
-  return {.stored = storage::spanned_text,
-          .width = sizeof(field_span),
-          .values = values_.data(),
-          .validity = validity_of(column, rows),
-          .text = text_.data(),
-          .text_end = text_.data() + text_.size()};
+  column_view made = spanned_texts(spans, text_.view());
+  made.validity = validity_of(column, rows);
+  return made;
 }
 
 column_view column_caster::to_local_time(const column_view& column, std::size_t rows,

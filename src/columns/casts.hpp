@@ -18,6 +18,9 @@ class column_caster {
   /// The same values with no dictionary, and with text in one piece of memory.
   column_view flatten(const column_view& column, std::size_t rows);
 
+  /// The same values with no dictionary. Text stays where it is.
+  column_view look_up(const column_view& column, std::size_t rows);
+
   /// The listed rows.
   column_view take(const column_view& column, std::span<const std::uint32_t> rows);
 
@@ -35,6 +38,7 @@ class column_caster {
   bitmap make_bits(byte_buffer& into, std::size_t count, auto&& is_set);
   bitmap validity_of(const column_view& column, std::size_t rows);
 
+  std::vector<std::uint32_t> places_;
   byte_buffer values_;
   byte_buffer validity_;
   byte_buffer text_;

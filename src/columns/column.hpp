@@ -25,7 +25,7 @@ enum class storage : std::uint8_t {
   offset_text,
   viewed_text,
   fixed_text,
-  spanned_text,  ///< Each a `field_span` in `text`, as a scanner finds them. `text` is padded.
+  spanned_text,  ///< Each a `field_span` in `text`, which is padded. A null's is empty.
   pointed_text,  ///< Each a `bytes`.
 };
 
@@ -213,6 +213,15 @@ struct column_view {
     }
   }
 };
+
+/// `text` must be padded.
+inline column_view spanned_texts(const field_span* spans, std::string_view text) {
+  return {.stored = storage::spanned_text,
+          .width = sizeof(field_span),
+          .values = reinterpret_cast<const char*>(spans),
+          .text = text.data(),
+          .text_end = text.data() + text.size()};
+}
 
 /// Rows of the columns that a job has asked for.
 struct column_batch {

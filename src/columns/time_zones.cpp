@@ -1,5 +1,7 @@
 #include "columns/time_zones.hpp"
 
+#include <cctz/time_zone.h>
+
 #include <utility>
 
 #include "columns/date_time.hpp"
@@ -14,12 +16,18 @@ zone_offsets::zone_offsets(std::string zone, zone_rules rules)
     rules_ = [fixed](const std::string& /*zone*/, std::int64_t /*seconds*/) {
       return 60 * fixed.offset_minutes;
     };
+  // cctz would take a path for a name, and the name may come from a file.
+  const bool is_name = !zone_.starts_with('/') && zone_.find_first_of(".:") == std::string::npos;
+  if (cctz::time_zone known; !rules_ && is_name && cctz::load_time_zone(zone_, &known))
+    rules_ = [known](const std::string& /*zone*/, std::int64_t seconds) {
+      return known.lookup(cctz::time_point<cctz::seconds>(cctz::seconds(seconds))).offset;
+    };
 }
 
 int zone_offsets::minutes_at(std::int64_t utc_seconds) const {
   if (!rules_)
     throw input_error({}, "the time zone " + quote_for_message(zone_) + " is not known",
-                      "Give the column UTC or an offset like +01:00 for its zone.");
+                      "Install tzdata, or give the column UTC or an offset like +01:00.");
   const auto day = static_cast<std::int32_t>(divide_down(utc_seconds, seconds_per_day).quotient);
   std::atomic<known_day>& slot = days_[static_cast<std::uint32_t>(day) % days_.size()];
   constexpr std::int16_t changes = 2;

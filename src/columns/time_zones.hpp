@@ -7,12 +7,12 @@
 
 namespace twinfold::detail {
 
-/// The seconds by which a named zone is ahead of UTC, at a time in seconds from 1970. The standard
-/// library that we build with has no zones, so the caller's are used. It may be slow, or empty.
+/// The seconds by which a named zone is ahead of UTC, at a time in seconds from 1970. It may be
+/// slow. Python has its own, since it may have zones where the system has none.
 using zone_rules = std::function<int(const std::string& zone, std::int64_t seconds)>;
 
-/// One zone's offsets, asked for once for each day that has no change. UTC and offsets like +01:00
-/// need no rules. Any thread may call, and gets an input_error for a zone that is not known.
+/// One zone's offsets, asked for once for each day that has no change. Without `rules` they are the
+/// system's. Any thread may call, and gets an input_error for a zone that is not known.
 class zone_offsets {
  public:
   zone_offsets(std::string zone, zone_rules rules);

@@ -53,6 +53,7 @@ struct field {
   std::optional<column_type> indices = {};  ///< Where the values are in a dictionary.
   bool is_ordered = false;                  ///< The dictionary's order is that of its values.
   std::string metadata = {};                ///< As the C interface encodes it.
+  bool holds_numbers = false;  ///< For spanned text, like 007, that may be read as numbers too.
 };
 
 }  // namespace twinfold::detail

@@ -28,6 +28,11 @@ class byte_buffer {
       grow(size_ + count + sizeof(byte_vector));
     return data() + size_;
   }
+  /// The same for items, in a buffer that holds nothing else.
+  template <class Item>
+  Item* room_for(std::size_t count) {
+    return reinterpret_cast<Item*>(room_for(count * sizeof(Item)));
+  }
   /// Keeps what was written at `room_for`, up to `end`.
   void keep_to(const char* end) { size_ = static_cast<std::size_t>(end - data()); }
 
@@ -38,6 +43,12 @@ class byte_buffer {
   }
   void push_back(char byte) { *extend(1) = byte; }
   void append(std::string_view text) { std::ranges::copy(text, extend(text.size())); }
+  /// The same, and quicker, where a vector may be read after `text`.
+  void append_padded(std::string_view text) {
+    char* const out = extend(text.size());
+    std::memcpy(out, text.data(), sizeof(byte_vector));
+    if (text.size() > sizeof(byte_vector)) std::memcpy(out, text.data(), text.size());
+  }
 
  private:
   [[gnu::noinline]] void grow(std::size_t least) {

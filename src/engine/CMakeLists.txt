@@ -7,32 +7,34 @@ target_sources(twinfold PRIVATE
   aggregate/partitions.cpp
   collect/collecting.cpp
   collect/cpu/collector.cpp
-  collect/cpu/partitioned_pairs.cpp
   collect/cpu/distinct_keys.cpp
   collect/cpu/grouping.cpp
   collect/cpu/merge_groups.cpp
+  collect/cpu/partitioned_pairs.cpp
   group_set.cpp
   result_body.cpp
   run_scope.cpp
+  scan/chunk_mapper.cpp
   scan/column_sink.cpp
   scan/frame_reader.cpp
   scan/frame_splits.cpp
   scan/input_split.cpp
   scan/map_input.cpp
   scan/map_phase.cpp
+  scan/parquet_splits.cpp
   scan/result_splits.cpp
   scan/same_input.cpp
   scan/sharing.cpp
   scan/text_splits.cpp
   sort/condense.cpp
   sort/key_ranges.cpp
-  sort/range_partitioner.cpp
-  sort/shuffled_ranges.cpp
   sort/order_by_key.cpp
   sort/ordered_ranges.cpp
   sort/placed_ranges.cpp
   sort/range_cuts.cpp
+  sort/range_partitioner.cpp
   sort/range_sorter.cpp
+  sort/shuffled_ranges.cpp
   sort/splitters.cpp
   spill/block_store.cpp
   spill/entry_writer.cpp

@@ -42,7 +42,12 @@ target_sources(twinfold PRIVATE
   input.cpp
   input_plan.cpp
   table_writer.cpp)
-target_link_libraries(twinfold PRIVATE ZLIB::ZLIB PkgConfig::zstd)
+target_sources(twinfold PRIVATE
+  arrow/field_metadata.cpp
+  folders.cpp
+  plan_table.cpp)
+add_subdirectory(parquet)
+target_link_libraries(twinfold PRIVATE ZLIB::ZLIB PkgConfig::codecs)
 if(TWINFOLD_HAS_CUDA)
   target_sources(twinfold PRIVATE csv/gpu/scanner.cu)
 endif()

@@ -9,8 +9,8 @@ void check_form(const field& column, column_form form, const std::string& name) 
   const std::string label = "column " + quote_for_message(column.name);
   if (column.values.stored == storage::other)
     throw input_error({name}, label + " holds neither numbers, text, dates nor flags",
-                      "Cast it to one of those.");
-  if (column.values.is_text() && form == column_form::number)
+                      "Cast it to one of those, or leave it out.");
+  if (column.values.is_text() && !column.holds_numbers && form == column_form::number)
     throw input_error({name}, label + " holds text, where numbers are needed",
                       "Cast it to numbers. To compare it as text, put the value in quotes.");
 }

@@ -11,6 +11,8 @@
 #include "formats/csv/opening/column_index.hpp"
 #include "formats/csv/opening/open_source.hpp"
 #include "formats/csv/sample_filter.hpp"
+#include "formats/folders.hpp"
+#include "formats/jsonl/field_names.hpp"
 
 namespace twinfold::detail {
 
@@ -64,7 +66,17 @@ class input_plan {
   table_hints hints = {};
   /// The first source, whose header names a table's columns. A pipe stays open here.
   open_source first = {};
-  /// Positions in `first.columns`, and the names there.
+  /// All of the table's: those of its files, and then those of its folders.
+  std::vector<std::string> all_columns = {};
+  std::vector<partition_column> partitions = {};
+  /// For JSON, whose first lines need not have all its fields. These follow `all_columns`, as they
+  /// are asked for. Null once some have been selected.
+  std::shared_ptr<jsonl::field_names> unlisted_fields = {};
+  /// For JSON: where those start among `all_columns`.
+  std::size_t first_unseen_field = SIZE_MAX;
+  /// Until some are selected, the columns that are not listed can be found by name.
+  bool has_selection = false;
+  /// Positions in `all_columns`, and the names there.
   std::vector<std::size_t> selected = {};
   std::shared_ptr<const column_index> selected_names = {};
   std::uint32_t number_count = 0;  ///< At the end of `selected`.
@@ -80,12 +92,25 @@ class input_plan {
   /// Null for text. A column source is the only one of its plan.
   column_source* typed() const { return sources.empty() ? nullptr : column_source_of(sources[0]); }
 
+  bool is_parquet() const;
+
+  /// Starts a table off with its first so many columns.
+  void select_listed(std::size_t count);
+  /// By places in `selected`, or as `find_columns` gives them. Throws usage_error for others.
   void select(std::vector<std::size_t> positions);
   /// Narrows it to what a job that takes column batches has asked for, by places in `selected`.
-  void request(std::vector<column_request> columns);
+  void request(std::vector<column_request> wanted);
 
   /// As `table_input::find_columns`.
   std::vector<named_column> find_columns(std::string_view names) const;
+  /// The same for one name or number.
+  named_column find_column(std::string_view name) const;
+  /// By name alone. In JSON any name is found, and is an error only once no line has had it.
+  std::optional<std::size_t> find_name(std::string_view name) const;
+  /// Whether a name is known to be a column's.
+  bool has_column(std::string_view name) const;
+  /// Whether the files seem to have other values in a partition column than their folders say.
+  bool overrides_partition(const std::string& name) const;
 
   /// Throws for a source that is absent.
   input_size size(const input_share& share = {}) const;
@@ -94,17 +119,11 @@ class input_plan {
                    std::size_t longest = longest_record) const;
 
  private:
+  std::size_t column_at(std::size_t position) const;
+  void name_selected();
   // For delimited text, in csv/opening/open_rows.cpp.
   open_source open_rows(std::size_t index, std::size_t longest) const;
   std::vector<selected_column> match_columns(const open_source& file) const;
 };
-
-/// `rows`, for a job that knows which columns it will ask for.
-table_input plan_rows(std::vector<source> sources, const table_options& options,
-                      const table_hints& hints);
-/// The same with another way to open the sources that may be the first to have a header.
-table_input plan_rows(std::vector<source> sources, const table_options& options,
-                      const table_hints& hints,
-                      const std::function<open_source(const source&)>& open);
 
 }  // namespace twinfold::detail

@@ -8,6 +8,7 @@ target_sources(twinfold PRIVATE
   bind/columns.cpp
   bind/conditions.cpp
   bind/date_formats.cpp
+  bind/filter_pushdown.cpp
   bind/group_query.cpp
   bind/row_order.cpp
   bind/type_inference.cpp

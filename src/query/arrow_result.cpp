@@ -38,9 +38,10 @@ arrow_result to_arrow(const report_body& body, const arrow::result_options& opti
                       statistics& stats) {
   const stopwatch converting;
   const group_query& query = *body.query;
+  column_source* const frame = query.input().typed();
+  if (frame != nullptr) frame->complete_categories();
   const std::vector<arrow::result_column> columns =
       arrow::result_columns(query.columns(), query.round(), options);
-  const column_source* frame = query.input().typed();
   const std::optional<gpu::array_place> place = frame != nullptr ? frame->on_gpu() : std::nullopt;
 
   std::optional<converted_result> made = place ? body.parts->convert_on_gpu(columns) : std::nullopt;

@@ -6,6 +6,7 @@
 #include "cluster/collectives.hpp"
 #include "core/text.hpp"
 #include "engine/scan/same_input.hpp"
+#include "query/bind/filter_pushdown.hpp"
 #include "query/query_run.hpp"
 
 namespace twinfold {
@@ -38,11 +39,22 @@ table_hints hints_of(const group_options& options, const context& ctx) {
   return hints;
 }
 
+/// Without the folders that `where` rules out, unless the files have such a column themselves.
+table_input open_wanted(file_list all, const group_options& options, const run_scope& scope) {
+  const table_hints hints = hints_of(options, scope.ctx());
+  if (auto [kept, tested] = prune_partitions(all, options); !tested.empty()) {
+    table_input rows = rows_of_all(std::move(kept), options.table, hints, scope);
+    if (std::ranges::none_of(tested, [&](const std::string& name) {
+          return plan_of(rows).overrides_partition(name);
+        }))
+      return rows;
+  }
+  return rows_of_all(std::move(all), options.table, hints, scope);
+}
+
 report group_in(const run_scope& scope, std::vector<source> sources, const group_options& options) {
   check_options_agree(options, scope.ranks());
-  const table_input rows =
-      rows_of_all(std::move(sources), options.table, hints_of(options, scope.ctx()),
-                  scope.budget().longest_record(), scope.ranks());
+  const table_input rows = open_wanted(list_files(std::move(sources)), options, scope);
   // Where all rows contradict what the first ones seemed to hold, they are read once more.
   for (known_types known;; scope.stats() = {}) {
     std::shared_ptr<const group_query> query;

@@ -27,9 +27,9 @@ erased_job merging_job(const state_layout& layout) {
 }  // namespace
 
 bool can_read_again(const input_plan& plan) {
-  return std::ranges::none_of(plan.sources, [](const source& origin) {
-    return is_standard_input(origin) || !probe_size(origin);
-  });
+  return plan.is_parquet() || std::ranges::none_of(plan.sources, [](const source& origin) {
+           return is_standard_input(origin) || !probe_size(origin);
+         });
 }
 
 query_run::query_run(std::shared_ptr<const group_query> query, const run_scope& scope)
@@ -54,8 +54,7 @@ bool query_run::would_finish_sooner_on_gpu() const {
   const context_options& options = scope_.ctx().options();
   const input_plan& plan = query_->input();
   if (!on_gpu_ || options.device != device::automatic || options.sort_on_cpu ||
-      !scope_.is_alone() || groups_.value().size() == 0 || plan.typed() != nullptr ||
-      !scope_.stats().gpu_problem.empty())
+      !scope_.is_alone() || groups_.value().size() == 0 || !scope_.stats().gpu_problem.empty())
     return false;
   const phase_statistics on_cpu = scope_.stats().of("map", device::cpu);
   const phase_statistics on_gpu = scope_.stats().of("map", device::gpu);

@@ -68,8 +68,7 @@ class frame {
 };
 
 /// Takes over a stream of Arrow's C interface, which one run can then read. Messages call it
-/// `name`. A timestamp's zone must be UTC or an offset, if its parts or its text are needed. Throws
-/// input_error.
+/// `name`. Throws input_error.
 source arrow_stream(ArrowArrayStream* stream, const std::string& name = "<arrow>");
 source arrow_stream(ArrowDeviceArrayStream* stream, const std::string& name = "<arrow>");
 

@@ -124,6 +124,9 @@ struct table_options {
   /// Where a job is given no column by name, a first row that is plainly data is read as data.
   /// False keeps it as the header. `rows` always keeps it, since it is told no names.
   bool detect_header = true;
+
+  /// A file may lack a column that another has, and its cells there are missing.
+  bool allow_missing_columns = false;
 };
 
 /// The rows of delimited text. Later files' columns are matched to the first's by name.

@@ -28,24 +28,24 @@ bool fit_signed(const std::int64_t* values, std::size_t rows) {
 
 }  // namespace
 
-decimal_column decimal_reader::read(const column_view& column, std::size_t rows,
+decimal_column decimal_reader::read(const column_view& stored, std::size_t rows,
                                     unsigned least_places) {
+  const column_view column = looked_up_.look_up(stored, rows);
   decimal_column found{.units = each_.digits.data(), .places = least_places};
   found.missing = std::span(missing_).first(list_nulls(column, rows, missing_.data()));
-  const bool is_plain = !column.is_dictionary();
   const bool has_usual_scale = column.scale <= 0 && column.scale >= home_scale;
 
   std::fill_n(each_.places.begin(), rows, digit_columns::unread);
   if (column.stored == storage::spanned_text) {
     read_digits(column, rows, each_);
   } else if (column.stored == storage::floats) {
-    if (is_plain && read_floats_at_one_scale(column, rows, found)) return found;
-    if (is_plain) read_any_floats(column, rows, each_);
+    if (read_floats_at_one_scale(column, rows, found)) return found;
+    read_any_floats(column, rows, each_);
   } else if (column.width <= sizeof(word) && has_usual_scale) {
     const std::int64_t* units = read_ordinals(column, rows, each_.digits.data());
     if (column.stored != storage::unsigned_integers || fit_signed(units, rows))
       return {units, static_cast<unsigned>(-column.scale), nullptr, found.missing};
-  } else if (column.width == 16 && is_plain && has_usual_scale) {
+  } else if (column.width == 16 && has_usual_scale) {
     read_wide_decimals(column, rows, each_);
   }
   read_the_rest(column, rows, found);

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <span>
 
-#include "columns/column.hpp"
+#include "columns/casts.hpp"
 
 namespace twinfold::detail {
 
@@ -73,13 +73,14 @@ struct digit_columns {
 class decimal_reader {
  public:
   /// Takes at least `least_places` where it can, so that a column's scale seldom changes.
-  decimal_column read(const column_view& column, std::size_t rows, unsigned least_places);
+  decimal_column read(const column_view& stored, std::size_t rows, unsigned least_places);
 
  private:
   bool read_floats_at_one_scale(const column_view& column, std::size_t rows, decimal_column& found);
   void read_the_rest(const column_view& column, std::size_t rows, decimal_column& found);
   void share_one_scale(std::size_t rows, bool may_share, decimal_column& found);
 
+  column_caster looked_up_;
   digit_columns each_;
   std::array<std::int64_t, column_batch::most_rows> scaled_;
   std::array<std::uint32_t, column_batch::most_rows> missing_;

@@ -10,7 +10,7 @@ TWINFOLD_DETAIL_INLINE void with_cells(const column_view& column, auto&& loop) {
   const char* const values = column.values;
   const char* const text = column.text;
   const std::size_t width = column.width;
-  if (column.stored == storage::spanned_text) {
+  if (column.stored == storage::spanned_text && !column.is_dictionary()) {
     loop([=](std::size_t row) {
       const auto [begin, end] = load_as<field_span>(values + row * width);
       return bytes(text + begin, end - begin);

@@ -15,6 +15,10 @@ class column_sink : public sink {
 
   std::size_t most_rows() const { return most_rows_; }
 
+  /// For a batch that has only the columns that the job's filter tests, so that the others need not
+  /// be decoded in vain. Unless it returns false, `add_columns` must follow for the same rows.
+  virtual bool may_want(const detail::column_batch& batch) = 0;
+
   // Both throw column_fault for the first bad row.
   virtual void add_columns(const detail::column_batch& batch) = 0;
   /// Keeps nothing.

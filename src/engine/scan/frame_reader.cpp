@@ -8,14 +8,13 @@
 #include "columns/date_time.hpp"
 #include "core/text.hpp"
 #include "formats/arrow/table.hpp"
-#include "formats/csv/faults.hpp"
 
 namespace twinfold::detail {
 namespace {
 
 std::vector<column_request> requests_of(const input_plan& plan) {
   if (plan.takes_columns) return plan.requests;
-  const std::size_t count = plan.typed()->names().size();
+  const std::size_t count = plan.selected.size();
   if (plan.kind == record_kind::items || (plan.kind != record_kind::rows && count != 1))
     throw input_error({plan.sources[0].name()}, fmt::format("it has {}", counted(count, "column")),
                       "Read it with rows(), or select the one whose lines or words are wanted.");
@@ -49,6 +48,15 @@ bool frame_columns::needs_casts() const {
              columns_, [](const described_column& each) { return each.printer || each.zone; });
 }
 
+input_error frame_columns::error_at(std::uint64_t frame_row, const std::string& cause,
+                                    const std::string& remedy) const {
+  const auto [name, row] = plan_.typed()->locate(frame_row);
+  return {{name.empty() ? plan_.sources[0].name() : name},
+          plan_.kind == record_kind::rows ? fmt::format("the row at index {}: {}", row, cause)
+                                          : fmt::format("a row from index {} on: {}", row, cause),
+          remedy};
+}
+
 input_error frame_columns::refusal(const column_view& stored, std::size_t row,
                                    std::uint64_t frame_row, std::size_t column,
                                    const std::string& cause) const {
@@ -56,35 +64,35 @@ input_error frame_columns::refusal(const column_view& stored, std::size_t row,
   byte_buffer held;
   if (!stored.is_null(row))
     value_printer(described.values, plan_.typed()->zones()).append(stored, row, held);
-  return {{plan_.sources[0].name()},
-          fmt::format("the row at index {}: column {} holds {}: {}", frame_row,
-                      quote_for_message(described.name), quote_for_message(held.view()), cause),
-          "Correct the value, make it null, or leave the row out."};
+  return error_at(frame_row,
+                  fmt::format("column {} holds {}: {}", quote_for_message(described.name),
+                              quote_for_message(held.view()), cause),
+                  "Correct the value, make it null, or leave the row out.");
 }
 
-void frame_columns::throw_refusal(const record_batch& records, std::uint64_t frame_row,
-                                  const record_fault& fault) const {
+input_error frame_columns::refusal(const record_batch& records, std::uint64_t frame_row,
+                                   const record_fault& fault) const {
   const row cells = records.get<row>(fault.record);
   std::string subject = fault.thrown ? "" : "it holds " + quote_for_message(fault.held) + ": ";
-  for (std::size_t i = 0; i < cells.size(); ++i)
-    if (cells[i].data() == fault.at && !cells[i].empty())
-      subject.replace(0, 2, "column " + quote_for_message(columns_[i].described->name));
-  const std::string place = plan_.kind == record_kind::rows
-                                ? fmt::format("the row at index {}", frame_row + fault.record)
-                                : fmt::format("a row from index {} on", frame_row);
-  std::rethrow_exception(with_cause(
-      input_error({plan_.sources[0].name()}, place + ": " + subject + fault.cause, fault.remedy),
-      fault));
+  for (std::size_t i = cells.size(); i-- > 0;) {
+    if (cells[i].data() != fault.at || subject.empty()) continue;
+    subject.replace(0, 2, "column " + quote_for_message(columns_[i].described->name));
+    break;
+  }
+  return error_at(frame_row + (plan_.kind == record_kind::rows ? fault.record : 0),
+                  subject + fault.cause, fault.remedy);
 }
 
 column_batch frame_reader::as_columns(const column_chunk& chunk, std::size_t first,
-                                      std::size_t rows, std::uint64_t frame_row) {
+                                      std::size_t rows, std::uint64_t frame_row,
+                                      const std::vector<bool>* only) {
   views_.resize(chunk.columns.size());
   for (std::size_t i = 0; i < views_.size(); ++i) {
+    if (only != nullptr && !(*only)[i]) continue;
     const auto& [described, printer, zone] = columns_.columns_[i];
     column_view& view = views_[i] = chunk.columns[i].from(first);
     if (chunk.to_host) continue;
-    arrow::check_codes(view, rows, columns_.plan().sources[0].name());
+    if (!chunk.has_checked_codes) arrow::check_codes(view, rows, columns_.plan().sources[0].name());
     if (zone)
       view = casters_[i].to_local_time(view, rows,
                                        described->values.units_per_day / seconds_per_day, *zone);
@@ -104,13 +112,15 @@ void frame_reader::print_column(const column_view& column, std::size_t index, st
   for (std::size_t row = 0; row < rows; ++row) {
     const std::size_t begin = text_.size();
     if (!column.is_null(row)) printer.value().append(column, row, text_);
+    const std::size_t size = text_.size() - begin;
     spans_[row * width + index] = {static_cast<std::uint32_t>(begin),
-                                   static_cast<std::uint32_t>(text_.size())};
+                                   static_cast<std::uint32_t>(begin + size)};
+    if (size == 0) text_.push_back('\0');  // So that a fault's place tells its column.
     if (index + number_count < width) continue;
     fixed_point& number = numbers_[row * number_count + index + number_count - width];
     number = column.is_null(row) ? missing_number()
              : has_numbers       ? at_home_if_possible(column.number(row))
-                                 : read_any_fixed_point(text_.view().substr(begin), {});
+                                 : read_any_fixed_point(text_.view().substr(begin, size), {});
     if (number.scale == infinite_scale) number = {.scale = fixed_point::invalid};
   }
 }

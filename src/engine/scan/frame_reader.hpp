@@ -24,8 +24,8 @@ class frame_columns {
                       std::size_t column, const std::string& cause) const;
 
   /// The same for a job that took the rows from `frame_row` on as `records`.
-  [[noreturn]] void throw_refusal(const record_batch& records, std::uint64_t frame_row,
-                                  const record_fault& fault) const;
+  input_error refusal(const record_batch& records, std::uint64_t frame_row,
+                      const record_fault& fault) const;
 
  private:
   friend class frame_reader;
@@ -35,6 +35,9 @@ class frame_columns {
     std::optional<value_printer> printer = {};
     std::unique_ptr<zone_offsets> zone = {};
   };
+
+  input_error error_at(std::uint64_t frame_row, const std::string& cause,
+                       const std::string& remedy) const;
 
   const input_plan& plan_;
   std::vector<column_request> requests_;
@@ -48,9 +51,9 @@ class frame_reader {
   explicit frame_reader(const frame_columns& columns)
       : columns_(columns), casters_(columns.requests().size()) {}
 
-  /// For a job that takes columns.
+  /// For a job that takes columns: all of them, or `only` some.
   column_batch as_columns(const column_chunk& chunk, std::size_t first, std::size_t rows,
-                          std::uint64_t frame_row);
+                          std::uint64_t frame_row, const std::vector<bool>* only = nullptr);
   /// For any other job: the cells as text, as a scanner would have found them. The numbers beside
   /// those come from the columns.
   record_batch as_records(const column_chunk& chunk, std::size_t first, std::size_t rows,

@@ -34,18 +34,21 @@ statistics map_result(const result_body& earlier, const run_scope& scope, const 
   return stats;
 }
 
-/// Each rank has the whole frame, and maps its share of the rows.
+/// Each rank has the whole frame, or all footers, and maps its share of the rows.
 statistics map_frame(const input_plan& plan, const run_scope& scope, const mapping& map) {
   communicator& ranks = scope.ranks();
   frame_share share{ranks.rank(), ranks.size()};
   std::unique_ptr<split_source> records;
-  fail_together(ranks,
-                [&] { records = splits_of_frame(plan, scope.ctx().options().device, share); });
+  fail_together(ranks, [&] { records = splits_of_frame(plan, scope.state(), share); });
   if (scope.is_alone()) return map(*records);
   statistics stats;
   const std::exception_ptr failure = watch_mapping(*records, map, ranks, stats);
   throw_first_failure(ranks, failure, static_cast<std::int64_t>(share.first_bad_row));
-  check_ranks_agree(ranks, packed(share.rows, plan.typed()->names()), "frames");
+  check_ranks_agree(ranks, packed(share.rows, plan.typed()->names()),
+                    plan.is_parquet() ? "input files" : "frames");
+  stats.bad_rows = total_of(ranks, stats.bad_rows);
+  stats.first_bad_rows = gather_lists(ranks, stats.first_bad_rows);
+  stats.first_bad_rows.resize(std::min(stats.first_bad_rows.size(), source_log::most_named));
   return stats;
 }
 

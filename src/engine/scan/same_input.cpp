@@ -8,6 +8,7 @@
 #include "cluster/collectives.hpp"
 #include "core/packing.hpp"
 #include "core/text.hpp"
+#include "formats/plan_table.hpp"
 
 namespace twinfold::detail {
 namespace {
@@ -27,12 +28,12 @@ void check_same_request(const std::vector<source>& sources, const table_options&
 
   const auto& [delimiter, quoting, header, encoding, split_at_blanks, skip, skip_footer, comment,
                ragged, trim, skip_bad_rows, decimal, symbol, missing, escape, unnamed,
-               detect_header] = options;
-  check_ranks_agree(
-      ranks,
-      packed(delimiter, quoting, header, encoding, split_at_blanks, skip, skip_footer, comment,
-             ragged, trim, skip_bad_rows, decimal, symbol, missing, escape, unnamed, detect_header),
-      "options");
+               detect_header, allow_missing_columns] = options;
+  check_ranks_agree(ranks,
+                    packed(delimiter, quoting, header, encoding, split_at_blanks, skip, skip_footer,
+                           comment, ragged, trim, skip_bad_rows, decimal, symbol, missing, escape,
+                           unnamed, detect_header, allow_missing_columns),
+                    "options");
 }
 
 std::string both_ends_of(const source& origin) {
@@ -77,10 +78,12 @@ std::vector<std::optional<std::uint64_t>> check_same_input(const input_plan& pla
   return sizes;
 }
 
-table_input rows_of_all(std::vector<source> sources, const table_options& options,
-                        const table_hints& hints, std::size_t longest, communicator& ranks) {
-  check_same_request(sources, options, ranks);
-  return plan_rows(std::move(sources), options, hints, [&](const source& origin) {
+table_input rows_of_all(file_list list, const table_options& options, const table_hints& hints,
+                        const run_scope& scope) {
+  communicator& ranks = scope.ranks();
+  const std::size_t longest = scope.budget().longest_record();
+  check_same_request(list.files, options, ranks);
+  const auto open = [&](const source& origin) {
     open_source table;
     std::string start;
     fail_together(ranks, [&] {
@@ -95,7 +98,8 @@ table_input rows_of_all(std::vector<source> sources, const table_options& option
     });
     check_ranks_agree(ranks, packed(table.columns), "input files");
     return table;
-  });
+  };
+  return plan_rows(std::move(list), options, hints, {longest, &scope.threads(), open});
 }
 
 }  // namespace twinfold::detail

@@ -3,6 +3,7 @@
 #include <optional>
 #include <vector>
 
+#include "engine/run_scope.hpp"
 #include "formats/input_plan.hpp"
 #include "twinfold/cluster/communicator.hpp"
 
@@ -15,7 +16,7 @@ std::vector<std::optional<std::uint64_t>> check_same_input(const input_plan& pla
 
 /// `rows`, whose header may have `longest` bytes. Only rank 0 opens a pipe, and shows the others
 /// its start.
-table_input rows_of_all(std::vector<source> sources, const table_options& options,
-                        const table_hints& hints, std::size_t longest, communicator& ranks);
+table_input rows_of_all(file_list list, const table_options& options, const table_hints& hints,
+                        const run_scope& scope);
 
 }  // namespace twinfold::detail

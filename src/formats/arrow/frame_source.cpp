@@ -27,7 +27,7 @@ struct chunk_memory {
   std::vector<std::shared_ptr<const void>> more = {};
 };
 
-class arrow_source final : public column_source {
+class arrow_source final : public chunked_source {
  public:
   arrow_source(table_access access, std::string name, zone_rules zones)
       : access_(std::move(access)), name_(std::move(name)), zones_(std::move(zones)) {}
@@ -39,7 +39,7 @@ class arrow_source final : public column_source {
   }
   std::optional<std::uint64_t> rows() const override { return access_.rows; }
   std::optional<gpu::array_place> on_gpu() const override { return access_.place; }
-  const zone_rules& zones() const override { return zones_; }
+  zone_rules zones() const override { return zones_; }
 
   std::shared_ptr<const categories> categories_of(std::size_t column) override {
     if (categories_.contains(column)) return categories_.at(column);

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "core/text.hpp"
+#include "formats/arrow/field_metadata.hpp"
 #include "twinfold/core/error.hpp"
 
 namespace twinfold::arrow {
@@ -16,47 +17,10 @@ bool is_table(const c_schema& schema, top_level holds) {
   return holds == top_level::table && std::string_view(schema.format) == "+s";
 }
 
-/// Metadata is a count of pairs, and then each key and value after its size.
-std::string copy_metadata(const char* start) {
-  if (start == nullptr) return {};
-  const char* end = start;
-  const auto take_size = [&end] {
-    std::int32_t size = 0;
-    std::memcpy(&size, std::exchange(end, end + sizeof size), sizeof size);
-    return size;
-  };
-  for (std::int32_t texts = 2 * take_size(); texts > 0; --texts) {
-    const std::int32_t size = take_size();
-    end += size;
-  }
-  return {start, end};
-}
-
-/// The value of a key of metadata, or nothing.
-std::string_view find_metadata(std::string_view metadata, std::string_view key) {
-  const auto take = [&metadata] {
-    const auto size = copy_object<std::uint32_t>(metadata.data());
-    return std::exchange(metadata, metadata.substr(sizeof size + size)).substr(sizeof size, size);
-  };
-  for (metadata.remove_prefix(std::min(metadata.size(), sizeof(std::int32_t))); !metadata.empty();
-       take())
-    if (take() == key) return take();
-  return {};
-}
-
-/// pandas marks its periods with an extension type, whose metadata is like {"freq": "M"}.
-void read_period(field& column) {
-  if (find_metadata(column.metadata, "ARROW:extension:name") != "pandas.period") return;
-  const auto quoted = split(find_metadata(column.metadata, "ARROW:extension:metadata"), '"');
-  column.values.means = meaning::period;
-  column.values.frequency = quoted.size() > 3 ? quoted[3] : "";
-}
-
 field import_field(const c_schema& schema) {
   field found{.name = schema.name != nullptr ? schema.name : "",
-              .values = column_type(schema.format),
-              .metadata = copy_metadata(schema.metadata)};
-  read_period(found);
+              .values = column_type(schema.format)};
+  set_metadata(found, pairs_in(schema.metadata));
   if (const c_schema* values = schema.dictionary) {
     found.indices =
         std::exchange(found.values, column_type(values->dictionary ? "?" : values->format));

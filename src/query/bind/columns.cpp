@@ -8,20 +8,21 @@ namespace twinfold::detail {
 
 column_finder::column_finder(const input_plan& plan)
     : plan_(plan),
-      is_empty_(plan.kind == record_kind::rows && plan.selected.empty() && !is_typed()) {}
+      is_empty_(plan.kind == record_kind::rows && plan.selected.empty() && !is_typed() &&
+                !plan.unlisted_fields) {}
 
 bool column_finder::has(std::string_view name) const {
   if (is_empty_) return name.find_first_of(",:") == std::string_view::npos;
   const bytes bare = strip_spaces(name);
   std::size_t number = 0;
   const bool is_number = std::from_chars(bare.begin(), bare.end(), number).ptr == bare.end();
-  return plan_.selected_names->has(name) || (is_number && number - 1 < plan_.selected.size());
+  return plan_.has_column(name) ||
+         (is_number && !plan_.unlisted_fields && number - 1 < plan_.selected.size());
 }
 
 named_column column_finder::find_one(std::string_view name) {
   if (is_empty_) return {find_or_append(made_up_names_, name), std::string(name)};
-  if (!has(name)) plan_.selected_names->throw_unknown(name);
-  return plan_.find_columns(name)[0];
+  return plan_.find_column(name);
 }
 
 std::vector<suffixed_column> column_finder::find(std::string_view argument,
@@ -61,7 +62,8 @@ std::uint32_t column_finder::request(std::size_t position, column_form form) {
 column_input column_finder::request_dates(std::size_t position, column_form form) {
   const column_type& type = field_at(position).values;
   if (!type.has_date()) return {request(position, column_form::text)};
-  return {request(position, type.zone.empty() ? column_form::stored : form), type.units_per_day};
+  const bool is_local = type.zone.empty() || type.zone == "UTC";
+  return {request(position, is_local ? column_form::stored : form), type.units_per_day};
 }
 
 input_plan column_finder::narrowed() const {

@@ -268,6 +268,12 @@ void add_tested_column(std::string_view condition, table_hints& hints) {
   if (!tested.spellings.empty()) hints.add(std::move(tested));
 }
 
+std::optional<std::size_t> column_tested_by(std::string_view condition, const column_index& names) {
+  for (const auto& each : condition_parser(condition).splits())
+    if (const auto found = names.find(each.name)) return found;
+  return std::nullopt;
+}
+
 void filter_plan::add(std::string_view text, column_finder& columns, const cell_rules& rules) {
   const condition_parser parser(text);
   const auto [name, how, right] = parser.split(columns);
@@ -283,7 +289,8 @@ void filter_plan::add(std::string_view text, column_finder& columns, const cell_
   if (how->takes != operand::none) written = parser.values(right, how->takes == operand::list);
   std::vector<read_value> values(written.size());
   if (how->takes == operand::value || how->takes == operand::list) {
-    const bool may_hold_numbers = !columns.is_typed() || described.values.is_number();
+    const bool may_hold_numbers =
+        !columns.is_typed() || described.values.is_number() || described.holds_numbers;
     for (std::size_t i = 0; i < values.size(); ++i)
       values[i] = is_by_place ? place_of(written[i].text, position, columns, parser)
                               : parser.read(written[i], rules.format(),

@@ -11,6 +11,9 @@ namespace twinfold::detail {
 /// Tells the reader which column `condition` is about.
 void add_tested_column(std::string_view condition, table_hints& hints);
 
+/// Which of `names` a condition is about, if any.
+std::optional<std::size_t> column_tested_by(std::string_view condition, const column_index& names);
+
 /// Owns what a `row_filter` views.
 class filter_plan {
  public:

@@ -8,6 +8,7 @@
 #include "core/text.hpp"
 #include "formats/csv/opening/number_styles.hpp"
 #include "query/bind/date_formats.hpp"
+#include "query/bind/filter_pushdown.hpp"
 #include "twinfold/core/error.hpp"
 
 namespace twinfold::detail {
@@ -76,10 +77,10 @@ group_query::group_query(input_plan texts, const count_options& options)
     : whole_(std::move(texts)),
       rules_{.is_text_source = !finder_.is_typed()},
       sorts_by_bytes_(true) {
-  if (finder_.is_typed() && whole_.typed()->names().size() != 1)
+  if (finder_.is_typed() && whole_.selected.size() != 1)
     throw input_error({whole_.sources[0].name()},
-                      fmt::format("it has {}", counted(whole_.typed()->names().size(), "column")),
-                      "Select the one to count.");
+                      fmt::format("it has {}", counted(whole_.selected.size(), "column")),
+                      "Select the one to count, or group by it.");
   const column_type& type = finder_.field_at(0).values;
   key_column& key =
       keys_.emplace_back(key_column{{finder_.request(0, column_form::stored)}, {}, type.is_text()});
@@ -199,7 +200,10 @@ any_aggregate group_query::bind_value(const asked_aggregate& asked, output_colum
   const bool must_be_numbers =
       is_extreme(asked.kind) && std::ranges::count(summed_, asked.position) != 0;
   column_content holds = must_be_numbers ? numbers : content_for(asked.kind, type);
-  if (finder_.is_typed()) holds = described.values.is_text() && !is_by_place ? text : numbers;
+  if (finder_.is_typed() && !is_by_place && described.values.is_text())
+    holds = described.holds_numbers && is_extreme(asked.kind) ? numbers : text;
+  else if (finder_.is_typed())
+    holds = numbers;
   holds = asked.declared.value_or(holds);
 
   const column_form form = is_by_place        ? column_form::place
@@ -208,7 +212,7 @@ any_aggregate group_query::bind_value(const asked_aggregate& asked, output_colum
   const std::uint32_t column = finder_.request(asked.position, form);
   shown.role = column_role::value;
   shown.is_number = holds == numbers;
-  if (finder_.is_typed() && (holds == numbers || described.values.is_text()))
+  if (finder_.is_typed() && (is_by_place || (holds == numbers) != described.values.is_text()))
     keep_type(shown, asked.position, finder_, is_by_place);
 
   // A cell that contradicts a guess of numbers or dates is an error to an extreme, if rows are not
@@ -241,6 +245,9 @@ void group_query::narrow_input() {
   sample_filter_.may_want = [conditions](const column_view* columns, std::size_t row) {
     const condition* blamed = nullptr;
     return conditions.judge(columns, row, blamed) != row_filter::verdict::fails;
+  };
+  sample_filter_.may_pass = [conditions](std::size_t column, const column_bounds& bounds) {
+    return may_pass(conditions, column, bounds);
   };
   narrowed_.filter = &sample_filter_;
 }

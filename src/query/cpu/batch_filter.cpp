@@ -1,8 +1,9 @@
 #include "query/cpu/batch_filter.hpp"
 
-#include <numeric>
+#include <utility>
 
 #include "query/cpu/first_fault.hpp"
+#include "query/cpu/key_batch.hpp"
 
 namespace twinfold::cpu {
 
@@ -21,23 +22,47 @@ bool batch_filter::compare_numbers(const condition& test, const column_view& col
   return true;
 }
 
-column_batch batch_filter::apply(const column_batch& batch) {
-  if (filter_.conditions.empty()) return batch;
-  selection_.resize(batch.rows);
-  std::iota(selection_.begin(), selection_.end(), 0);
-  bool has_unreadable = false;
-  for (const condition& test : filter_.conditions) {
+/// 1 where the row passes.
+std::uint8_t batch_filter::judge(const condition& test, const column_view& column,
+                                 std::size_t row) {
+  const row_filter::verdict found = filter_.judge(test, column, row);
+  has_unreadable_ |= found == row_filter::verdict::unreadable;
+  return found == row_filter::verdict::passes ? 1 : 0;
+}
+
+void batch_filter::judge_codes(const condition& test, const column_view& column,
+                               judged_dictionary& judged) {
+  constexpr std::uint8_t unjudged = 2;
+  if (std::exchange(judged.id, column.dictionary_id) != column.dictionary_id ||
+      judged.verdicts.empty())
+    judged.verdicts.assign(column.dictionary_size + 1, unjudged);  // The last is for nulls.
+  std::uint8_t* const verdicts = judged.verdicts.data();
+  std::uint8_t* const passes = passes_.data();
+  const column_view own = column;  // A copy, which no store in the loop can change.
+  for (std::size_t i = 0, count = passes_.size(); i < count; ++i) {
+    std::uint8_t& known = verdicts[own.code_validity[i] ? own.place_of(i) : own.dictionary_size];
+    if ((passes[i] = known) != unjudged) [[likely]]
+      continue;
+    passes[i] = judge(test, column, i);
+    if (!has_unreadable_) known = passes[i];
+  }
+}
+
+bool batch_filter::select(const column_batch& batch) {
+  constexpr std::size_t largest_judged_dictionary = 1 << 20;
+  const row_list all_rows = first_rows(batch.rows);
+  selection_.assign(all_rows.begin(), all_rows.end());
+  has_unreadable_ = false;
+  for (std::size_t index = 0; index < judged_.size() && !selection_.empty(); ++index) {
+    const condition& test = filter_.conditions[index];
     const column_view& all = batch.columns[test.column];
     const column_view column =
         selection_.size() == batch.rows ? all : tested_.take(all, selection_);
     passes_.resize(selection_.size());
-    if (!compare_numbers(test, column)) {
-      for (std::size_t i = 0; i < passes_.size(); ++i) {
-        const row_filter::verdict found = filter_.judge(test, column, i);
-        passes_[i] = found == row_filter::verdict::passes ? 1 : 0;
-        has_unreadable |= found == row_filter::verdict::unreadable;
-      }
-    }
+    if (column.is_dictionary() && column.dictionary_size <= largest_judged_dictionary)
+      judge_codes(test, column, judged_[index]);
+    else if (!compare_numbers(test, column))
+      for (std::size_t i = 0; i < passes_.size(); ++i) passes_[i] = judge(test, column, i);
     std::size_t kept = 0;
     for (std::size_t i = 0; i < passes_.size(); ++i) {
       selection_[kept] = selection_[i];
@@ -45,8 +70,15 @@ column_batch batch_filter::apply(const column_batch& batch) {
     }
     selection_.resize(kept);
   }
+  return is_selected_ = has_unreadable_ || !selection_.empty();
+}
+
+column_batch batch_filter::apply(const column_batch& batch) {
+  if (filter_.conditions.empty()) return batch;
+  if (!is_selected_) select(batch);
+  is_selected_ = false;
   // It is no fault if another condition fails in that row.
-  if (has_unreadable) check_rows(query_, batch);
+  if (has_unreadable_) check_rows(query_, batch);
   if (selection_.size() == batch.rows) return batch;
 
   casters_.resize(batch.column_count);

@@ -27,6 +27,24 @@ std::int64_t number_of_part(const date_time& date, key_part::kind taken) {
   return taken >= hour ? 24 * number + date.hour : number;
 }
 
+/// The last of `translation` is for nulls.
+template <class Code>
+void translate(const column_view& column, std::span<const std::uint32_t> translation,
+               const coding& out) {
+  const auto place_of = [given = column.codes](std::size_t row) -> std::size_t {
+    return load_as<Code>(given + row * sizeof(Code));
+  };
+  std::uint32_t* const codes = out.codes;
+  const std::size_t rows = out.rows;
+  if (const bitmap valid = column.code_validity; valid.bits != nullptr) {
+    for (std::size_t row = 0; row < rows; ++row)
+      codes[row] = translation[valid[row] ? place_of(row) : translation.size() - 1];
+    return;
+  }
+#pragma GCC unroll 8
+  for (std::size_t row = 0; row < rows; ++row) codes[row] = translation[place_of(row)];
+}
+
 }  // namespace
 
 key_coder::key_coder(const key_encoder& encoder, const key_column& key, std::size_t most_bytes)
@@ -47,18 +65,15 @@ void key_coder::code(const column_view& column, const coding& out) {
   if (std::exchange(dictionary_id_, column.dictionary_id) != column.dictionary_id ||
       translation_.empty())
     translation_.assign(size + 1, 0);
-  const std::int64_t* places =
-      widen_integers(column.codes, column.code_width, false, out.rows, ordinals_.data());
-  const auto place_of = [&](std::size_t row) {
-    return column.code_validity[row] ? static_cast<std::size_t>(places[row]) : size;
-  };
-  const std::uint32_t* const translation = translation_.data();
   std::uint32_t* const codes = out.codes;
-  if (column.code_validity.bits == nullptr)
-    for (std::size_t row = 0, rows = out.rows; row < rows; ++row)
-      codes[row] = translation[places[row]];
+  if (column.code_width == sizeof(std::uint32_t))
+    translate<std::uint32_t>(column, translation_, out);
+  else if (column.code_width == sizeof(std::uint16_t))
+    translate<std::uint16_t>(column, translation_, out);
+  else if (column.code_width == sizeof(std::uint8_t))
+    translate<std::uint8_t>(column, translation_, out);
   else
-    for (std::size_t row = 0; row < out.rows; ++row) codes[row] = translation[place_of(row)];
+    translate<word>(column, translation_, out);
 
   untranslated_.clear();
   for_each_uncoded(codes, out.rows, [&](std::uint32_t row) { untranslated_.push_back(row); });
@@ -73,7 +88,10 @@ void key_coder::code(const column_view& column, const coding& out) {
     for (std::uint32_t& row : *out.added) row = untranslated_[row];
 }
 
-void key_coder::code_values(const column_view& column, const coding& out) {
+void key_coder::code_values(const column_view& stored, const coding& out) {
+  // An empty dictionary would leave no type to choose a coder by.
+  const column_view column =
+      stored.dictionary_size != 0 ? looked_up_.look_up(stored, out.rows) : stored;
   if (key_.part.is_date()) return code_dates(column, out);
   if (key_.part.taken == key_part::kind::characters) {
     parts_.resize(out.rows);

@@ -21,7 +21,7 @@ class key_coder {
   void code(const detail::column_view& column, const detail::coding& out);
 
  private:
-  void code_values(const detail::column_view& column, const detail::coding& out);
+  void code_values(const detail::column_view& stored, const detail::coding& out);
   void code_dates(const detail::column_view& column, const detail::coding& out);
 
   const detail::key_encoder* encoder_;
@@ -36,6 +36,7 @@ class key_coder {
   std::vector<std::uint32_t> untranslated_;
   std::vector<std::uint32_t> found_;
   detail::column_caster taken_;
+  detail::column_caster looked_up_;
 
   std::vector<std::int64_t> ordinals_;
   std::vector<std::uint32_t> nulls_;

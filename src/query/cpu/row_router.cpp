@@ -72,8 +72,7 @@ bool row_router::make_views(used_column& column, std::size_t rows) {
   flat_column& flat = flat_[column.index];
   flat = {{.stored = storage::viewed_text, .width = view_size, .values = source.values}};
   std::size_t long_bytes = 0;
-  if (source.stored == storage::viewed_text && !source.is_dictionary() &&
-      !source.may_have_nulls()) {
+  if (source.stored == storage::viewed_text && !source.may_have_nulls()) {
     prefetch_next_batch(source, rows);
     for (std::size_t row = 0; row < rows; ++row) {
       const auto size = copy_object<std::uint32_t>(source.values + row * view_size);
@@ -127,13 +126,14 @@ bool row_router::route(const column_batch& batch, row_list rows) {
   std::fill_n(hashes_.begin(), count, seed_);
   for (used_column& column : used_) {
     const column_view& whole = batch.columns[column.index];
-    column.source = count == batch.rows ? whole : column.taken.take(whole, rows);
+    column.source = column.looked_up.look_up(
+        count == batch.rows ? whole : column.taken.take(whole, rows), count);
     const column_view& source = column.source;
     if (is_text(source.stored)) {
       if (!(column.is_number ? read_numbers(column, count) : make_views(column, count)))
         return false;
     } else {
-      if (source.is_dictionary() || source.width == 0) return false;
+      if (source.width == 0) return false;
       flat_[column.index] = {source};
       prefetch_next_batch(source, count);
     }

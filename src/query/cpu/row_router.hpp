@@ -38,6 +38,7 @@ class row_router {
     bool is_key = false;
     bool is_number = false;
     detail::column_caster taken = {};
+    detail::column_caster looked_up = {};
     detail::column_view source = {};
     detail::scratch_array<detail::word> values = {};
     std::vector<detail::word> validity = {};

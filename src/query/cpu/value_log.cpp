@@ -37,14 +37,16 @@ value_log::value_log(const collected_input& input, std::uint32_t index, bool ski
     : input_(input), index_(index), skips_empty_(skips_empty), most_bytes_(most_bytes) {}
 
 void value_log::add(const grouped_batch& rows, decimal_reader& reader) {
-  const column_view& column = rows.batch.columns[input_.values.column];
   const std::size_t count = rows.batch.rows;
+  const bool has_exact_numbers = input_.is_numbers && input_.float_width == 0;
+  const column_view& stored = rows.batch.columns[input_.values.column];
+  const column_view column = has_exact_numbers ? stored : looked_up_.look_up(stored, count);
   left_out_.clear();
   ordinals_.resize(std::max(ordinals_.size(), count));
-  if (input_.is_numbers && input_.float_width == 0) {
+  if (has_exact_numbers) {
     add_numbers(rows, reader);
   } else if (is_text(column.stored) || column.width > sizeof(word)) {
-    add_cells(rows);
+    add_cells(rows, column);
   } else {
     const std::int64_t* const ordinals = read_ordinals(column, count, ordinals_.data());
     if (column.stored == storage::floats && may_have_nan(ordinals, count, column.width)) {
@@ -76,8 +78,7 @@ void value_log::add_numbers(const grouped_batch& rows, decimal_reader& reader) {
       add_sortable(rows, row, fixed_point_at(numbers.units[row], -numbers.own_places[row]));
 }
 
-void value_log::add_cells(const grouped_batch& rows) {
-  const column_view& column = rows.batch.columns[input_.values.column];
+void value_log::add_cells(const grouped_batch& rows, const column_view& column) {
   with_cells(column, [&, has_nulls = column.may_have_nulls()](auto cell_at) {
     for (std::uint32_t row = 0; row < rows.batch.rows; ++row) {
       const bytes cell = cell_at(row);

@@ -39,7 +39,7 @@ class value_log {
 
  private:
   void add_numbers(const grouped_batch& rows, detail::decimal_reader& reader);
-  void add_cells(const grouped_batch& rows);
+  void add_cells(const grouped_batch& rows, const detail::column_view& column);
   void add_integers(const grouped_batch& rows, const std::int64_t* values, unsigned places);
   void add_text(const grouped_batch& rows, std::size_t row, bytes text);
   void add_sortable(const grouped_batch& rows, std::size_t row, const detail::fixed_point& number);
@@ -59,6 +59,7 @@ class value_log {
   detail::scratch_array<std::uint32_t> text_ids_;
   detail::byte_buffer texts_;
 
+  detail::column_caster looked_up_;
   std::vector<std::uint32_t> left_out_;  // Rows of the batch that have no integer.
   std::vector<std::int64_t> ordinals_;
   detail::byte_buffer sortable_;

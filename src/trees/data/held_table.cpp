@@ -6,7 +6,7 @@
 #include <filesystem>
 
 #include "cluster/collectives.hpp"
-#include "formats/input_plan.hpp"
+#include "formats/plan_table.hpp"
 #include "trees/data/scan_table.hpp"
 #include "trees/portable_math.hpp"
 #include "twinfold/core/error.hpp"
@@ -29,7 +29,8 @@ table_input rereadable_table::open(std::vector<source> sources, const table_opti
   std::string description;
   detail::fail_together(ranks, [&] {
     if (sources.empty()) throw usage_error("no table was given", "Name at least one file.");
-    for (source& origin : sources) {
+    detail::file_list list = detail::list_files(std::move(sources));
+    for (source& origin : list.files) {
       const std::string name = detail::display_name(origin);
       const bool has_size = detail::probe_size(origin).has_value();
       if (ranks.size() > 1 && !origin.data() && !std::filesystem::is_regular_file(origin.name()))
@@ -41,9 +42,9 @@ table_input rereadable_table::open(std::vector<source> sources, const table_opti
       }
       description += fmt::format("{} ", detail::probe_size(origin).value_or(0));
     }
-    table = detail::plan_rows(sources, options, hints);
+    table = detail::plan_rows(list, options, hints);
     if (table.columns().empty())
-      throw input_error({detail::display_name(sources[0])}, "the table is empty",
+      throw input_error({detail::display_name(list.files[0])}, "the table is empty",
                         "Give a header and some rows.");
   });
   detail::check_ranks_agree(

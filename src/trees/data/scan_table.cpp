@@ -4,7 +4,7 @@
 #include <limits>
 
 #include "cluster/collectives.hpp"
-#include "engine/scan/split_source.hpp"
+#include "engine/scan/frame_splits.hpp"
 
 namespace twinfold::trees {
 namespace {
@@ -55,13 +55,20 @@ void scan_table(const table_input& table, const context& ctx, communicator& rank
   while (sinks.size() < state.threads().size()) sinks.emplace_back(steps, sinks.size());
   std::exception_ptr failure;
   try {
-    const auto splits = detail::splits_in_turn(plan_of(table), state, ranks);
+    const detail::input_plan& plan = plan_of(table);
+    detail::frame_share share{ranks.rank(), ranks.size(), true};
+    const auto splits = plan.is_parquet() ? detail::splits_of_frame(plan, state, share)
+                                          : detail::splits_in_turn(plan, state, ranks);
     std::size_t size = ctx.options().chunk_size;
     if (size == 0) size = choose_chunk_size(splits->size(), ranks.size(), steps.usual_chunk_size);
     splits->prepare(sinks.size(), {});
     state.threads().for_each(sinks.size(), [&](std::size_t worker_index) {
       detail::worker self{worker_index, sinks[worker_index]};
-      while (splits->map_on_core(self, size)) state.report(*splits->so_far());
+      try {
+        while (splits->map_on_core(self, size)) state.report(*splits->so_far());
+      } catch (...) {
+        splits->fail(std::current_exception());
+      }
     });
     splits->conclude(stats);
   } catch (const std::exception&) {

@@ -16,7 +16,7 @@ struct scan_steps {
   std::function<void(const detail::record_batch&, std::size_t worker_index)> add;
   /// Throws where `add` would, but keeps nothing.
   std::function<void(const detail::record_batch&)> try_out = [](const detail::record_batch&) {};
-  /// After a chunk's rows, whose cells are still in place. Chunks are numbered from 0.
+  /// After a chunk's rows. Chunks are numbered in order, and on a rank that is alone from 0.
   std::function<void(std::uint64_t chunk, std::size_t worker_index)> end_chunk =
       [](std::uint64_t /*chunk*/, std::size_t /*worker_index*/) {};
   std::size_t usual_chunk_size = std::size_t{256} << 10;

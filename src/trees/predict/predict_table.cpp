@@ -7,7 +7,7 @@
 
 #include "cluster/collectives.hpp"
 #include "core/text.hpp"
-#include "formats/input_plan.hpp"
+#include "formats/plan_table.hpp"
 #include "formats/table_writer.hpp"
 #include "trees/data/row_decoder.hpp"
 #include "trees/data/scan_table.hpp"
@@ -187,8 +187,9 @@ statistics predict(const model& trained, std::vector<source> sources, output des
   communicator& alone = detail::or_alone(nullptr);
   if (on_gpu) use_gpu(ctx, alone);
   if (sources.empty()) throw usage_error("no table was given", "Name at least one file.");
-  const table_input table = with_empty_rows(
-      detail::plan_rows(std::move(sources), options.table, hints_of(body.features, options, ctx)));
+  const table_input table =
+      with_empty_rows(detail::plan_rows(detail::list_files(std::move(sources)), options.table,
+                                        hints_of(body.features, options, ctx)));
 
   std::vector<std::size_t> kept;
   std::vector<detail::output_column> header;

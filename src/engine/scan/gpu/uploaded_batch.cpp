@@ -27,6 +27,14 @@ record_batch uploaded_batch::copy(record_batch records) {
 }
 
 column_view uploaded_batch::copy(column_view column, std::size_t rows) {
+  if (column.is_dictionary() && column.dictionary_size - 1 < rows) {
+    column_view coded = copy(column.dictionary(), column.dictionary_size);
+    coded.codes = copy(column.codes, rows * column.code_width);
+    coded.code_width = column.code_width;
+    coded.code_validity = copy(column.code_validity, rows);
+    coded.dictionary_size = column.dictionary_size;
+    return coded;
+  }
   column_caster caster;
   column = caster.flatten(column, rows);
   column.validity = copy(column.validity, rows);
