@@ -16,7 +16,7 @@ WITH_MODULE := PYTHONPATH=$(BUILD)/python
 
 BUILD_PACKAGES := g++ cmake ninja-build pkg-config libbrotli-dev libcctz-dev libcli11-dev \
                   libdeflate-dev libfmt-dev libhwy-dev libisal-dev liblz4-dev libsimdjson-dev \
-                  libsnappy-dev libtbb-dev libutf8proc-dev libzstd-dev nlohmann-json3-dev zlib1g-dev
+                  libsnappy-dev libtbb-dev libutf8proc-dev libzstd-dev nlohmann-json3-dev
 TEST_PACKAGES := libgtest-dev libgmock-dev librapidcheck-dev ieee-data dict-gcide \
                  bsdutils bzip2 jq procps tzdata unzip xz-utils
 INSTALL_TEST_PACKAGES := binutils git man-db qemu-user zsh

@@ -82,6 +82,10 @@ class Harness:
     def wants(self, name: str) -> bool:
         return self.only is None or name in self.only
 
+    def wants_among(self, name: str, alike: Iterable[str]) -> bool:
+        """Where none of `alike` has been named, all are wanted."""
+        return self.wants(name) or not any(map(self.wants, alike))
+
     def chosen(
         self, usual: Iterable[Workload], if_named: Iterable[Workload] = ()
     ) -> list[Workload]:

@@ -5,6 +5,7 @@ Prints the seconds of the query alone, without starting Python and importing the
 """
 
 import importlib.util
+import os
 import sys
 import time
 from collections.abc import Callable
@@ -41,15 +42,35 @@ def polars_query(workload: Workload, table: "LazyFrame") -> "LazyFrame":
     ]
     if workload.at_least:
         table = table.filter(pl.col(workload.at_least[0]) >= workload.at_least[1])
+    for key in (key for key in workload.keys if "." in key):
+        parent, child = key.split(".")
+        table = table.with_columns(pl.col(parent).struct.field(child).alias(key))
     return table.group_by(workload.keys).agg(totals).sort(workload.keys)
+
+
+def duckdb_table(workload: Workload, source: str) -> str:
+    if source.endswith(".parquet"):
+        return f"read_parquet('{source}{'/**/*.parquet' if os.path.isdir(source) else ''}')"
+    if source.endswith(".jsonl"):
+        return f"read_ndjson('{source}')"
+    return f"read_csv('{source}', delim='{workload.delimiter}', header=true)"
+
+
+def polars_table(workload: Workload, source: str) -> "LazyFrame":
+    import polars as pl
+
+    if source.endswith(".parquet"):
+        return pl.scan_parquet(source)
+    if source.endswith(".jsonl"):
+        return pl.scan_ndjson(source)
+    return pl.scan_csv(source, separator=workload.delimiter)
 
 
 def run_duckdb(workload: Workload, source: str, target: str, memory: str = "") -> float:
     import duckdb
 
     if workload.keys:
-        table = f"read_csv('{source}', delim='{workload.delimiter}', header=true)"
-        query = duckdb_query(workload, table)
+        query = duckdb_query(workload, duckdb_table(workload, source))
     else:
         lines = f"read_csv('{source}', columns={{'line': 'TEXT'}}, header=false, auto_detect=false)"
         words = f"SELECT unnest(string_split(line, ' ')) AS word FROM {lines}"
@@ -73,7 +94,7 @@ def run_polars(workload: Workload, source: str, target: str) -> float:
 
     start = time.perf_counter()
     if workload.keys:
-        query = polars_query(workload, pl.scan_csv(source, separator=workload.delimiter))
+        query = polars_query(workload, polars_table(workload, source))
     else:
         lines = pl.scan_csv(source, has_header=False, schema={"word": pl.String}, quote_char=None)
         words = lines.select(pl.col("word").str.split(" ").explode()).filter(pl.col("word") != "")

@@ -8,6 +8,7 @@ import math
 import multiprocessing
 from pathlib import Path
 
+import formats
 import frames
 import scaling
 import suites
@@ -17,6 +18,8 @@ from workloads import BY_NAME
 
 SUITES = {
     "peers": suites.beside_peers,
+    "parquet": formats.on_parquet,
+    "formats": formats.on_other_forms,
     "growth": suites.growth,
     "start": suites.start_up,
     "gpu": suites.devices,
@@ -39,13 +42,15 @@ def main() -> None:
     parser.add_argument(
         "--seconds", type=float, default=math.inf, help="ends the repeats of a case after this long"
     )
-    parser.add_argument("--only", type=lambda names: names.split(","), help="workloads, by name")
+    parser.add_argument(
+        "--only", type=lambda names: names.split(","), help="workloads, forms or writers"
+    )
     parser.add_argument("--baseline", type=Path, help="another build of the command, for gpu")
     parser.add_argument("--save", type=Path, help="a file to add the results to, for plot_peers.py")
     options = parser.parse_args()
     if unknown := set(options.suites) - set(SUITES):
         parser.error(f"there is no suite {unknown.pop()}")
-    names = [*BY_NAME, *tensors.KEY_PATTERNS]
+    names = [*BY_NAME, *tensors.KEY_PATTERNS, *formats.WRITERS, *formats.FORMS]
     if unknown := set(options.only or ()) - set(names):
         parser.error(f"there is no workload {unknown.pop()}; there are {', '.join(names)}")
 

@@ -28,30 +28,37 @@ def time_on_cpu(harness: Harness, workload: Workload, path: Path) -> Timing:
 
 
 def size_of(path: Path) -> str:
-    size = path.stat().st_size
+    files = path.rglob("*.parquet") if path.is_dir() else [path]
+    size = sum(each.stat().st_size for each in files)
     unit, name = (1e9, "GB") if size >= 1e9 else (1e6, "MB") if size >= 1e6 else (1e3, "KB")
     return f"{size / unit:.3g} {name}"
 
 
-def beside_peers(harness: Harness) -> None:
+def needed_peers() -> dict[str, str]:
+    if peers := installed_peers():
+        return peers
+    raise SystemExit("neither DuckDB nor Polars is here\n  Install bench/requirements.txt.")
+
+
+def race_peers(harness: Harness, suite: str, workload: Workload, path: Path, label: str) -> None:
     """Our whole process on the CPU, against the query alone of DuckDB and Polars."""
-    peers = installed_peers()
-    if not peers:
-        raise SystemExit("neither DuckDB nor Polars is here\n  Install bench/requirements.txt.")
-    print_table("workload", "size", "twinfold", *peers.values(), "ratio")
+    theirs = {peer: partial(time_peer, harness, peer, workload, path) for peer in needed_peers()}
+    times = harness.race({"cpu": partial(harness.twinfold, workload, path, "cpu"), **theirs})
+    outputs = list(map(harness.output, times))
+    check_same_answers(workload.key_count, *outputs)
+    for output in outputs:
+        output.unlink()
+    ours = times["cpu"].seconds
+    queries = {peer: times[peer].inner_seconds for peer in theirs}
+    cells = [f"{seconds:.3f} s" for seconds in (ours, *queries.values())]
+    print_row(label, size_of(path), *cells, f"{min(queries.values()) / ours:.2f}x")
+    harness.save(suite, label, harness.rows(workload), {"twinfold": ours, **queries})
+
+
+def beside_peers(harness: Harness) -> None:
+    print_table("workload", "size", "twinfold", *needed_peers().values(), "ratio")
     for workload in harness.chosen(ON_FILES, if_named=AWKWARD):
-        path = harness.input(workload)
-        theirs = {peer: partial(time_peer, harness, peer, workload, path) for peer in peers}
-        times = harness.race({"cpu": partial(harness.twinfold, workload, path, "cpu"), **theirs})
-        outputs = list(map(harness.output, times))
-        check_same_answers(workload.key_count, *outputs)
-        for output in outputs:
-            output.unlink()
-        ours = times["cpu"].seconds
-        queries = {peer: times[peer].inner_seconds for peer in peers}
-        cells = [f"{seconds:.3f} s" for seconds in (ours, *queries.values())]
-        print_row(workload.name, size_of(path), *cells, f"{min(queries.values()) / ours:.2f}x")
-        harness.save("peers", workload.name, harness.rows(workload), {"twinfold": ours, **queries})
+        race_peers(harness, "peers", workload, harness.input(workload), workload.name)
 
 
 def growth(harness: Harness) -> None:

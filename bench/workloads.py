@@ -88,4 +88,11 @@ AWKWARD = (
     Workload("prefix", "prefix", ("id1",), SUM_V1, rows=2_000_000),
 )
 
-BY_NAME = {workload.name: workload for workload in ON_FILES + AWKWARD}
+# For tables that convert.py has partitioned by id4, sorted by v3, or made a log of.
+ON_OTHER_FORMS = (
+    Workload("partition", "table", ("id1",), SUM_V1, at_least=("id4", 100)),
+    Workload("percent", "table", ("id1",), SUM_V1, at_least=("v3", 99)),
+    Workload("status", "table", ("http.status",), (("mean", "latency_ms"), ("count", ""))),
+)
+
+BY_NAME = {workload.name: workload for workload in ON_FILES + AWKWARD + ON_OTHER_FORMS}

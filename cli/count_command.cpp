@@ -24,7 +24,8 @@ class count_command : public table_command {
     reading.flag("--strip-punctuation", "Take it from the ends of words",
                  [&] { options_.strip_punctuation = true; });
     add_encoding_option(reading, options_.text.encoding);
-    add_common_options(parser, {options_.sort, options_.limit, options_.top, places_});
+    add_common_options(parser,
+                       {options_.sort, options_.limit, options_.top, places_, options_.sharded});
   }
 
  private:

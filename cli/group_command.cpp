@@ -16,13 +16,14 @@ Examples:
   twinfold group trips.csv --by city,vendor --count --sum fare --mean tip --max distance
   twinfold group trips.csv --by ts:month --where 'fare >= 10' --median fare --quantile fare:0.9
   twinfold group trips.csv --by city --count-distinct driver --sort count_distinct_driver:desc --limit 5
-  twinfold group logs/*.tsv --by user --sum bytes --top 10
+  twinfold group sales/ --by year,region --sum amount -o totals.parquet
+  twinfold group logs/*.jsonl.gz --by http.status --sum bytes --top 10
   twinfold group weather.txt.gz --no-header --by 1 --mean 2 --round 1 -o means.json)";
 
 class group_command : public table_command {
  public:
   help_text help() const override {
-    return {"group", "Totals by key, from CSV and other delimited text", group_examples};
+    return {"group", "Totals by key, from CSV, Parquet or JSON lines", group_examples};
   }
 
   void add_options(CLI::App& parser) override {
@@ -56,7 +57,11 @@ class group_command : public table_command {
               [&](const std::string& format) { options_.date_format = format; });
 
     add_table_options(parser, options_.table);
-    add_common_options(parser, {options_.sort, options_.limit, options_.top, options_.round});
+    add_common_options(
+        parser, {options_.sort, options_.limit, options_.top, options_.round, options_.sharded});
+    option_adder(parser, "Output")
+        .flag("--exact", "In Parquet, give sums and extremes as decimals, not as doubles",
+              [&] { options_.exact = true; });
   }
 
  private:

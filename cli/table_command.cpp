@@ -11,6 +11,7 @@
 #include "cluster/collectives.hpp"
 #include "core/context_state.hpp"
 #include "core/text.hpp"
+#include "formats/bytes/destination.hpp"
 #include "progress_bar.hpp"
 #include "ranks.hpp"
 #include "table_output.hpp"
@@ -57,8 +58,10 @@ void limit_what_the_heap_keeps([[maybe_unused]] const detail::memory_budget& bud
 }  // namespace
 
 void table_command::add_common_options(CLI::App& parser, output_options shown) {
-  add_file_arguments(parser, "Read as one input; none, or -, is standard input", files_);
+  add_file_arguments(parser, "Files or folders, read as one input; none, or -, is standard input",
+                     files_);
 
+  is_sharded_ = &shown.sharded;
   option_adder writing(parser, "Output");
   writing.output_path(output_path_);
   add_format_option(writing, format_);
@@ -113,13 +116,16 @@ void table_command::run() {
   // A launcher gives its ranks a terminal, wherever its own output goes.
   if (ranks.size() > 1 && output_path_ == "-" && !format_) format_ = format::csv;
 
+  *is_sharded_ = detail::names_folder(output_path_);
+
   progress_bar bar;
   if (speaks) context_.on_progress = [&bar](const progress& update) { bar.show(update); };
   std::optional<context> ctx;
   std::optional<output> destination;
   detail::fail_together(ranks, [&] {
     ctx.emplace(context_);
-    destination.emplace(speaks ? output_path_ : "-", format_);
+    // A rank that writes nothing needs no format.
+    speaks || *is_sharded_ ? destination.emplace(output_path_, format_) : destination.emplace();
   });
   limit_what_the_heap_keeps(detail::context_state::of(*ctx).budget());
 

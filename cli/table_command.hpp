@@ -27,6 +27,7 @@ class table_command : public command {
     std::optional<std::uint64_t>& limit;
     std::optional<std::uint64_t>& top;
     std::optional<unsigned>& round;
+    bool& sharded;
   };
 
   void add_common_options(CLI::App& parser, output_options shown);
@@ -38,6 +39,7 @@ class table_command : public command {
   context_options context_;
   std::string output_path_ = "-";
   std::optional<format> format_;
+  bool* is_sharded_ = nullptr;
   bool may_join_ = true;
   bool shows_statistics_ = false;
 };

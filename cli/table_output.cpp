@@ -12,8 +12,11 @@ void add_format_option(option_adder& add, std::optional<format>& chosen) {
                      {{"csv", format::csv},
                       {"tsv", format::tsv},
                       {"json", format::json},
+                      {"jsonl", format::jsonl},
                       {"table", format::table},
-                      {"excel", format::excel}},
+                      {"markdown", format::markdown},
+                      {"excel", format::excel},
+                      {"parquet", format::parquet}},
                      "By default from -o's extension, or table on a terminal", chosen);
 }
 

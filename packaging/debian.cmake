@@ -10,14 +10,15 @@ set(CPACK_DEBIAN_COMPRESSION_TYPE xz)
 set(CPACK_DEBIAN_COMMAND_PACKAGE_NAME twinfold)
 set(CPACK_DEBIAN_COMMAND_PACKAGE_SECTION utils)
 set(CPACK_DEBIAN_COMMAND_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_COMMAND_DESCRIPTION "Exact totals by key from delimited text, counts of lines and words,
-boosted trees, and plans for pipeline-parallel training.
+set(CPACK_DEBIAN_COMMAND_DESCRIPTION "Exact totals by key from CSV, Parquet and JSON lines, counts of lines and
+words, boosted trees, and plans for pipeline-parallel training.
 A GPU needs only the NVIDIA driver.")
 
 set(CPACK_DEBIAN_LIBRARY_PACKAGE_NAME libtwinfold-dev)
 set(CPACK_DEBIAN_LIBRARY_PACKAGE_SECTION libdevel)
 set(CPACK_DEBIAN_LIBRARY_PACKAGE_DEPENDS
-  "libfmt-dev, libhwy-dev, libtbb-dev, libutf8proc-dev, libzstd-dev, pkg-config, zlib1g-dev")
+  "libbrotli-dev, libcctz-dev, libdeflate-dev, libfmt-dev, libhwy-dev, libisal-dev, liblz4-dev, \
+libsimdjson-dev, libsnappy-dev, libtbb-dev, libutf8proc-dev, libzstd-dev, pkg-config")
 set(CPACK_DEBIAN_LIBRARY_DESCRIPTION "The C++ library, its headers and its CMake package.")
 if(TWINFOLD_HAS_CUDA)
   # It comes from NVIDIA's repository or installer as often as from Debian's, so nothing depends on it.

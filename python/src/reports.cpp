@@ -40,6 +40,7 @@ table_options table_options_in(const keywords& given) {
       "decimal", {{"point", decimal_mark::point}, {"comma", decimal_mark::comma}}, options.decimal);
   given.read("symbol", options.symbol);
   given.read("missing", options.missing);
+  given.read("allow_missing_columns", options.allow_missing_columns);
   return options;
 }
 
@@ -130,6 +131,7 @@ nb::tuple run_group(nb::handle inputs, nb::dict keywords_given) {
   given.read("where", options.where);
   given.read("date_format", options.date_format);
   given.read("round", options.round);
+  given.read("exact", options.exact);
   read_order(given, options);
   return run(inputs, given, [&](std::vector<source> sources, const context& ctx) {
     return group(std::move(sources), options, ctx);

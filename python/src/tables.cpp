@@ -3,7 +3,8 @@
 #include <nanobind/ndarray.h>
 
 #include "formats/arrow/flat_columns.hpp"
-#include "formats/arrow/table_text.hpp"
+#include "formats/arrow/write_table.hpp"
+#include "formats/bytes/destination.hpp"
 #include "frames.hpp"
 
 namespace twinfold::python {
@@ -87,24 +88,28 @@ nb::list codes(shared_table& table, std::size_t column, const flat_array<std::in
 nb::str to_string(shared_table& table, nb::dict options) {
   const keywords given(std::move(options));
   const format chosen = format_in(given).value_or(format::csv);
+  if (chosen == format::parquet)
+    throw usage_error("Parquet is not text", "Call write with a path instead.");
   const auto most_rows = given.get("rows", all_rows);
   const arrow::table& rows = *table.on_host();
   std::string text;
   without_gil([&] {
-    write_text(rows, chosen, most_rows, zone_offset, [&](std::string_view part) { text += part; });
+    write_table(rows, chosen, most_rows, zone_offset, [&](std::string_view part) { text += part; });
   });
   return to_str(text);
 }
 
-void write(shared_table& table, const nb::bytes& path, nb::dict options) {
+/// Returns a warning, or nothing.
+nb::str write(shared_table& table, const nb::bytes& path, nb::dict options) {
   const std::optional<format> chosen = format_in(keywords(std::move(options)));
   const arrow::table& rows = *table.on_host();
-  without_gil([&, name = std::string(view_of(path))] {
+  return to_str(without_gil([&, name = std::string(view_of(path))] {
     output destination(name, chosen);
-    write_text(rows, destination.format(), all_rows, zone_offset,
-               [&](std::string_view part) { destination.write(part); });
+    write_table(rows, destination.format(), all_rows, zone_offset,
+                [&](std::string_view part) { destination.write(part); });
     destination.commit();
-  });
+    return destination_of(destination).warning();
+  }));
 }
 
 }  // namespace
@@ -132,8 +137,11 @@ std::optional<format> format_in(const keywords& given) {
                        {{"csv", format::csv},
                         {"tsv", format::tsv},
                         {"json", format::json},
+                        {"jsonl", format::jsonl},
                         {"table", format::table},
-                        {"excel", format::excel}},
+                        {"markdown", format::markdown},
+                        {"excel", format::excel},
+                        {"parquet", format::parquet}},
                        chosen);
   return chosen;
 }

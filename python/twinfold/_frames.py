@@ -112,7 +112,7 @@ def _polars_query(query: Any, name: str) -> Query:
     )
 
 
-def dataset_query(dataset: Any, name: str) -> Query:
+def _dataset_query(dataset: Any, name: str) -> Query:
     def run(columns: list[int]) -> Stream:
         scanner = dataset.scanner(columns=[dataset.schema.names[at] for at in columns])
         return Stream(name, export_arrow(scanner.to_reader()))
@@ -147,7 +147,7 @@ def frame_of(data: Any) -> Frame | None:
     if _is_a(data, "pyarrow", "Table") and getattr(data, "is_cpu", True):
         return Columns(name, data.column_names, len(data), lambda at: export_arrow(data.column(at)))
     if _is_a(data, "pyarrow.dataset", "Dataset"):
-        return dataset_query(data, "<Dataset>")
+        return _dataset_query(data, "<Dataset>")
     exported = export_arrow(
         _checked_reader(data) if _is_a(data, "pyarrow", "RecordBatchReader") else data
     )

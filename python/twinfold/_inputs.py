@@ -1,13 +1,12 @@
 """From what `group` and `count` are given to the sources that the module takes."""
 
 import glob
-import importlib
 import os
 from collections.abc import Iterable, Mapping
 from typing import IO, Any, Protocol
 
 from ._errors import InputNotFoundError, wrong, wrong_type
-from ._frames import Frame, dataset_query, frame_of
+from ._frames import Frame, frame_of
 from ._table import Path
 
 
@@ -24,7 +23,7 @@ Source = bytes | tuple[object, str]
 
 
 def _is_plain_path(path: str) -> bool:
-    return not ("~" in path or "*" in path or "?" in path or "[" in path or ".parquet" in path)
+    return not ("~" in path or "*" in path or "?" in path or "[" in path)
 
 
 def _paths(given: Path) -> list[str]:
@@ -41,13 +40,6 @@ def _paths(given: Path) -> list[str]:
 def _contents(file: IO[Any]) -> Source:
     data = file.read()
     return data.encode() if isinstance(data, str) else bytes(data), f"<{type(file).__name__}>"
-
-
-def _datasets() -> Any:
-    try:
-        return importlib.import_module("pyarrow.dataset")
-    except ImportError:
-        raise ImportError("reading Parquet needs pyarrow\n  pip install pyarrow") from None
 
 
 def sources_of(data: Any) -> list[Source] | Frame:
@@ -71,13 +63,4 @@ def sources_of(data: Any) -> list[Source] | Frame:
             )
     if not found:
         raise wrong("no input was given", "Give at least one path.")
-    parquet = [each for each in found if isinstance(each, str) and each.endswith(".parquet")]
-    if len(parquet) == len(found):
-        for path in parquet:
-            if not os.path.exists(path):
-                raise InputNotFoundError(f"{path}: there is no such file\n  Check its name.")
-        # A folder is a partitioned table, which pyarrow takes only by itself.
-        files = parquet[0] if len(parquet) == 1 else parquet
-        name = parquet[0] if len(parquet) == 1 else f"<{len(parquet)} Parquet files>"
-        return dataset_query(_datasets().dataset(files, partitioning="hive"), name)
     return [os.fsencode(each) if isinstance(each, str) else each for each in found]

@@ -68,6 +68,7 @@ class ReadingOptions(TypedDict, total=False):
     decimal: Literal["point", "comma"] | None
     symbol: str | None
     missing: str | Sequence[str] | None
+    allow_missing_columns: bool
 
 
 class GroupOptions(SharedOptions, Aggregates, ReadingOptions, total=False):

@@ -19,6 +19,12 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 
+def _is_typed(is_text: bool, output: Path, options: dict[str, Any]) -> bool:
+    name = os.fsdecode(output).lower().rstrip("/")
+    by_name = "parquet" if name.endswith((".parquet", ".pq")) else "csv"
+    return not is_text or options.get("format", by_name) == "parquet"
+
+
 def _run(
     job: Callable[[list[Source] | Frame, dict[str, Any]], _core.Report],
     data: Data,
@@ -31,8 +37,8 @@ def _run(
     is_text = isinstance(sources, list)
     if not is_text and (needless := sorted(TEXT_OPTIONS.intersection(options))):
         raise wrong(f"{needless[0]} is for text, and this input is an Arrow table", "Leave it out.")
-    # Rows go straight to the file, and are never all in memory, unless a frame's keys change type.
-    if output is not None and (is_text or "key_types" not in options):
+    # Rows go straight to the file, and are never all in memory, unless their keys change type.
+    if output is not None and not ("key_types" in options and _is_typed(is_text, output, options)):
         options["output"] = os.fsencode(output)
     rows, facts = job(sources, options)
 
@@ -64,9 +70,9 @@ def group(
     >>> twinfold.group("trips.csv", by=["city"], sum=["fare"], count=True)
 
     data
-        A path, a glob, an open file or a list of those; a data frame; a dict of NumPy, PyTorch or
-        CuPy arrays; or anything that has the Arrow C stream interface. Columns that are on a GPU
-        are grouped there. Paths that end in .parquet are read through pyarrow.
+        A file, a folder, a glob, an open file or a list of those, in CSV, Parquet or JSON lines; a
+        data frame; a dict of NumPy, PyTorch or CuPy arrays; or anything that has the Arrow C stream
+        interface. Columns that are on a GPU are grouped there.
     by
         The key columns: a name, a number from 1, or a list. A key may be a part of its cell, like
         "ts:month" or "code:1-3". Without any, the result is one row of totals.
@@ -83,10 +89,13 @@ def group(
     key_types
         Types for keys that are text, like {"year": int}.
     output, format
-        Writes a file and returns None. The format is csv, tsv, json, table or excel.
+        Writes a file and returns None. The format is csv, tsv, json, jsonl, table, markdown, excel
+        or parquet.
     delimiter, quote, escape, header, no_header, unnamed, encoding, skip, skip_footer, comment,
     ragged, trim, skip_bad_rows, decimal, symbol, missing
         How text is read, where it is not to be detected.
+    allow_missing_columns
+        A column that one of the files lacks is missing in its rows.
     device, threads, memory, gpu_memory, temp_dir, gpu_share, chunk_size, stats
         How it runs, which never changes the result. `device` is auto, cpu, gpu (or cuda) or both.
         Sizes are bytes, or like "2G".

@@ -5,16 +5,18 @@ import importlib
 import importlib.util
 import json
 import os
+import warnings
 from typing import TYPE_CHECKING, Any, Literal
 
 from . import _core
+from ._errors import InputWarning
 from ._public import public
 from ._statistics import Facts, Statistics, statistics_of
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-Format = Literal["csv", "tsv", "json", "table", "excel"]
+Format = Literal["csv", "tsv", "json", "jsonl", "table", "markdown", "excel", "parquet"]
 Path = str | os.PathLike[str]
 
 _SHOWN_ROWS = 20
@@ -95,13 +97,14 @@ class Table:
         return pandas.DataFrame({name: self[name] for name in self.columns}, copy=False)
 
     def to_string(self, format: Format = "csv") -> str:
-        """All rows, in one of the command's formats."""
+        """All rows, in one of the command's text formats."""
         return self._rows.to_string({"format": format})
 
     def write(self, path: Path, format: Format | None = None) -> None:
         """Writes a file, by default in the format of its extension, and replaces any that is there
         only once the new one is whole."""
-        self._rows.write(os.fsencode(path), {"format": format})
+        if remark := self._rows.write(os.fsencode(path), {"format": format}):
+            warnings.warn(remark, InputWarning, stacklevel=2)
 
     def _summary(self) -> str:
         shown = f"the first {_SHOWN_ROWS} of " if len(self) > _SHOWN_ROWS else ""

@@ -30,9 +30,11 @@ void gather_items(const char* from, std::size_t step, std::size_t size,
                   std::span<const std::uint32_t> rows, char* into) {
   const auto copy = [=](auto known_size) {
     const auto copy_with = [=](auto known_step) {
+      const std::uint32_t* const listed = rows.data();
+      const std::size_t count = rows.size();
 #pragma GCC unroll 8
-      for (std::size_t i = 0; i < rows.size(); ++i)
-        std::memcpy(into + i * known_size, from + rows[i] * known_step, known_size);
+      for (std::size_t i = 0; i < count; ++i)
+        std::memcpy(into + i * known_size, from + listed[i] * known_step, known_size);
     };
     step == size ? copy_with(known_size) : copy_with(step);
   };

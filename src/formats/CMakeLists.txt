@@ -1,5 +1,6 @@
 target_sources(twinfold PRIVATE
   arrow/array_builder.cpp
+  arrow/field_metadata.cpp
   arrow/flat_columns.cpp
   arrow/frame_source.cpp
   arrow/key_parser.cpp
@@ -8,19 +9,22 @@ target_sources(twinfold PRIVATE
   arrow/streams.cpp
   arrow/table.cpp
   arrow/table_access.cpp
-  arrow/table_text.cpp
+  arrow/write_table.cpp
   batch_writer.cpp
   bytes/byte_source.cpp
+  bytes/compress.cpp
   bytes/decode.cpp
+  bytes/decompress.cpp
+  bytes/destination.cpp
   bytes/footer.cpp
+  bytes/frame_decoders.cpp
   bytes/output.cpp
   bytes/output_file.cpp
   bytes/temporary_name.cpp
-  bytes/decompress.cpp
   column_source.cpp
   csv/chunk_queue.cpp
-  csv/cpu/structurals.cpp
   csv/cpu/scanner.cpp
+  csv/cpu/structurals.cpp
   csv/delimiter_name.cpp
   csv/faults.cpp
   csv/line_ends.cpp
@@ -38,16 +42,15 @@ target_sources(twinfold PRIVATE
   csv/source_log.cpp
   csv/source_reader.cpp
   csv/tidy_rows.cpp
+  folders.cpp
   frame.cpp
   input.cpp
   input_plan.cpp
+  plan_table.cpp
+  result_writer.cpp
   table_writer.cpp)
-target_sources(twinfold PRIVATE
-  arrow/field_metadata.cpp
-  folders.cpp
-  plan_table.cpp)
 add_subdirectory(parquet)
-target_link_libraries(twinfold PRIVATE ZLIB::ZLIB PkgConfig::codecs)
+target_link_libraries(twinfold PRIVATE PkgConfig::codecs)
 if(TWINFOLD_HAS_CUDA)
   target_sources(twinfold PRIVATE csv/gpu/scanner.cu)
 endif()

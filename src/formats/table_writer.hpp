@@ -56,13 +56,9 @@ class alignas(64) row_buffer {
   void end_row() { end_row_at(out_.data() + out_.size()); }
 
   std::string_view formatted() const { return out_.view(); }
-  std::size_t size() const { return rows_; }
   /// Of all the text that it has ever had.
   bool is_utf8() const { return is_utf8_; }
-  void clear() {
-    out_.clear();
-    rows_ = 0;
-  }
+  void clear() { out_.clear(); }
 
  private:
   friend class table_writer;
@@ -78,6 +74,7 @@ class alignas(64) row_buffer {
 
   void put(std::string_view text) { out_.append(text); }
   bool is_delimited() const { return format_ == format::csv || format_ == format::tsv; }
+  bool is_json() const { return format_ == format::json || format_ == format::jsonl; }
   void begin_cell();
   /// Each cell is followed by a delimiter, which `end_row` replaces after the last.
   void end_cell(char* end) {
@@ -85,9 +82,8 @@ class alignas(64) row_buffer {
     *end = static_cast<char>(delimiters_[0]);
   }
   void end_row_at(char* end) {
-    end[-1] = format_ == format::json ? '}' : '\n';
+    end[-1] = is_json() ? '}' : '\n';
     column_ = 0;
-    ++rows_;
   }
   void add_unusual(std::string_view cell);
   void put_bare(std::string_view prefix, std::string_view cell);
@@ -97,7 +93,6 @@ class alignas(64) row_buffer {
   format format_;
   const std::vector<std::string>* cell_prefixes_;
   std::size_t column_ = 0;  // Kept only for JSON.
-  std::size_t rows_ = 0;
   bool is_utf8_ = true;
   byte_buffer out_;
 };
@@ -152,11 +147,10 @@ class table_writer {
 
   /// Writes the header, unless the format must see all rows first.
   table_writer(format chosen, std::vector<output_column> columns, sink output);
-  /// `format::table` must know its widths before it writes a row, so it holds all rows, unless it
-  /// has seen them once here. For the other formats, this does nothing.
+  /// A format that is aligned must know its widths before it writes a row, so it holds all rows,
+  /// unless it has seen them once here. For the other formats, this does nothing.
   void measure(const std::function<void()>& write_all);
 
-  void write(const row_buffer& part);
   /// What a part has formatted.
   void write(std::string_view text);
   void finish();
@@ -164,7 +158,9 @@ class table_writer {
  private:
   friend class row_buffer;
 
+  bool is_aligned() const { return format_ == format::table || format_ == format::markdown; }
   void widen_for(std::string_view rows);
+  std::string rule_under_header() const;
   void write_aligned(std::string_view rows);
 
   format format_;
@@ -172,7 +168,7 @@ class table_writer {
   sink output_;
   std::vector<std::string> cell_prefixes_;  // What goes before each cell of a row.
   bool has_rows_ = false;
-  std::string held_;  // For `format::table`: printable cells between tabs and line feeds.
+  std::string held_;  // For an aligned format: printable cells between tabs and line feeds.
   std::vector<std::size_t> widths_;
   enum class stage { holding, measuring, measured, writing } stage_ = stage::holding;
 };

@@ -34,6 +34,13 @@ converted_result convert_on_host(const report_body& body,
 
 }  // namespace
 
+void warn_of_rounding(statistics& stats, const std::string& column) {
+  stats.warnings.push_back(
+      fmt::format("float64 has rounded whole numbers of column {}. Give --exact or exact=True to "
+                  "have all their digits.",
+                  quote_for_message(column)));
+}
+
 arrow_result to_arrow(const report_body& body, const arrow::result_options& options,
                       statistics& stats) {
   const stopwatch converting;
@@ -47,10 +54,7 @@ arrow_result to_arrow(const report_body& body, const arrow::result_options& opti
   std::optional<converted_result> made = place ? body.parts->convert_on_gpu(columns) : std::nullopt;
   const device where = made ? device::gpu : device::cpu;
   if (!made) made = convert_on_host(body, columns);
-  for (const std::string& name : made->rounded_columns)
-    stats.warnings.push_back(fmt::format(
-        "float64 has rounded whole numbers of column {}. Give exact=True to have all their digits.",
-        quote_for_message(name)));
+  for (const std::string& name : made->rounded_columns) warn_of_rounding(stats, name);
   stats.phases.push_back({.phase = "write",
                           .device = where,
                           .seconds = converting.seconds(),

@@ -12,6 +12,8 @@ struct arrow_result {
   std::optional<gpu::array_place> place;
 };
 
+void warn_of_rounding(statistics& stats, const std::string& column);
+
 /// Sorts and converts this rank's rows on the report's threads, and adds that phase and its
 /// warnings to `stats`. Throws input_error for a value that its column's type cannot hold.
 arrow_result to_arrow(const report_body& body, const arrow::result_options& options,

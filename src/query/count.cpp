@@ -12,10 +12,11 @@ using namespace detail;
 namespace {
 
 report count_in(const run_scope& scope, std::vector<source> sources, const count_options& options) {
-  const auto& [by_words, top, text, ignore_case, strip_punctuation, sort, limit] = options;
+  const auto& [by_words, top, text, ignore_case, strip_punctuation, sort, limit, sharded] = options;
   check_ranks_agree(
       scope.ranks(),
-      packed(by_words, top, text.encoding, ignore_case, strip_punctuation, sort, limit), "options");
+      packed(by_words, top, text.encoding, ignore_case, strip_punctuation, sort, limit, sharded),
+      "options");
   if (strip_punctuation && !by_words)
     throw usage_error("--strip-punctuation works on words, not on lines", "Give --words too.");
   const input<bytes> records =

@@ -16,9 +16,10 @@ using namespace detail;
 namespace {
 
 void check_options_agree(const group_options& options, communicator& ranks) {
-  const auto& [by, aggregates, table, top, round, where, date_format, sort, limit] = options;
+  const auto& [by, aggregates, table, top, round, where, date_format, sort, limit, exact, sharded] =
+      options;
   packer asked;
-  asked(by, top, round, where, date_format, sort, limit);
+  asked(by, top, round, where, date_format, sort, limit, exact, sharded);
   for (const auto& [kind, columns] : aggregates) asked(kind, columns);
   check_ranks_agree(ranks, asked.bytes(), "options");
 }

@@ -12,10 +12,13 @@ enum class format {
   json,   ///< An array of objects.
   table,  ///< Aligned for a person to read.
   excel,  ///< CSV with a BOM, in which no text can start a formula.
+  jsonl,  ///< An object on each line.
+  markdown,
+  parquet,
 };
 
 namespace detail {
-class output_file;
+class destination;
 }
 
 /// Where one table goes. Open it before a long run, so that a wrong path fails at once.
@@ -25,8 +28,9 @@ class output_file;
 class output {
  public:
   /// "-" is standard output. Without `chosen`, the format follows the extension of `path`; failing
-  /// that it is a table on a terminal, and CSV elsewhere. Throws usage_error for an extension like
-  /// .xlsx, which promises what no format gives.
+  /// that it is a table on a terminal, and CSV elsewhere. A further .gz or .zst compresses it. A
+  /// path that ends in / is a folder, which gets a part from each rank. Throws usage_error for an
+  /// extension like .xlsx, which promises what no format gives.
   explicit output(const std::string& path = "-", std::optional<twinfold::format> chosen = {});
   output(output&&) noexcept;
   output& operator=(output&&) noexcept;
@@ -38,8 +42,10 @@ class output {
   void write(std::string_view text);
   void commit();
 
+  friend detail::destination& destination_of(output& own) { return *own.destination_; }
+
  private:
-  std::unique_ptr<detail::output_file> file_;
+  std::unique_ptr<detail::destination> destination_;
   twinfold::format format_;
 };
 

@@ -24,6 +24,7 @@ struct count_options {
   /// As in `group_options`. Ties go by bytes.
   std::vector<std::string> sort = {};
   std::optional<std::uint64_t> limit = {};
+  bool sharded = false;
 };
 
 /// How often each line or word occurs: the most frequent first, ties by bytes. Throws like `run`.

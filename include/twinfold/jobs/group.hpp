@@ -51,6 +51,11 @@ struct group_options {
   std::vector<std::string> sort = {};
   /// Keeps this many rows from the start of the order.
   std::optional<std::uint64_t> limit = {};
+
+  /// In Parquet and Arrow, sums, extremes and quantiles are decimals, and not rounded to doubles.
+  bool exact = false;
+  /// With ranks, each keeps one stretch of the rows, to write as its part of a folder.
+  bool sharded = false;
 };
 
 /// Exact aggregates by key, sorted by key. docs/group-and-count.md has the rules. Throws like

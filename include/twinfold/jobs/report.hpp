@@ -39,7 +39,8 @@ class report {
   std::vector<std::string> columns() const;
 
   /// Writes the table and commits `destination`. With ranks, all make these calls. Rank 0 gets the
-  /// whole table, in its format, and the others nothing.
+  /// whole table, in its format, and the others nothing. But where all name a folder, and the run
+  /// was `sharded`, each writes its own part.
   void write(output destination = output());
   std::string to_string(format chosen = format::csv);
 

@@ -28,20 +28,20 @@ input_error refused_value(const result_column& column, const column_view& values
       return holding(values.cell(refusal.row), "is not of its type in key_types",
                      "Give it another type, or none.");
     return holding(values.cell(refusal.row), "is not UTF-8",
-                   "Name the input's encoding, as in encoding=\"windows-1252\", or give a key the "
-                   "type bytes in key_types.");
+                   "Name the input's encoding, as in --encoding windows-1252 or "
+                   "encoding=\"windows-1252\", or give a key the type bytes in key_types.");
   }
   const fixed_point& cell = reinterpret_cast<const fixed_point*>(values.values)[refusal.row];
   if (cell.scale == result_scale::text)
     return holding(text_of(cell, values.text), "is not a number",
-                   "Declare it with missing=, or put :text after the column's name.");
+                   "Declare it with --missing or missing=, or put :text after the column's name.");
   const column_type& wanted = column.made.values;
   return holding(cell.scale != infinite_scale ? to_decimal(cell, values.text).to_string()
                  : cell.units() < 0           ? "-inf"
                                               : "inf",
                  fmt::format("does not fit {} digits with {} after the point", wanted.precision,
                              wanted.places),
-                 "Choose the places with round=, or leave exact=True out.");
+                 "Choose the places with --round or round=, or leave --exact or exact=True out.");
 }
 
 std::shared_ptr<const array> dictionary_of(const result_column& column) {

@@ -23,7 +23,7 @@ constexpr std::size_t most_checked = 256 << 20;
 
 [[noreturn]] void throw_unreadable(const std::string& name, int code) {
   const char* remedy = code == ENOENT   ? "Check the file's name and the current folder."
-                       : code == EISDIR ? "Name the files inside it, as in folder/*.csv."
+                       : code == EISDIR ? "Name a file, and not a folder."
                        : code == EACCES ? "Check its permissions."
                                         : "Check the file and the disk that it is on.";
   throw input_error({name}, "cannot be read: " + system_message(code), remedy);
@@ -150,6 +150,12 @@ std::string byte_source::tail() {
 std::uint64_t byte_source::stored_offset(std::uint64_t offset) const {
   return filter_ ? filter_->inner().stored_offset(filter_->inner_offset()) : offset;
 }
+
+void byte_source::lend(const std::shared_ptr<stream_means>& means) {
+  if (filter_) filter_->lend(means);
+}
+
+std::string byte_source::remark() { return filter_ ? filter_->remark() : ""; }
 
 void byte_source::look_for_damage() {
   if (!filter_) return;

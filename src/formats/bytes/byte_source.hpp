@@ -1,4 +1,5 @@
 #pragma once
+#include <atomic>
 #include <cstdint>
 #include <exception>
 #include <memory>
@@ -8,6 +9,7 @@
 #include <string_view>
 
 #include "core/descriptor.hpp"
+#include "core/memory_budget.hpp"
 #include "twinfold/io/source.hpp"
 
 namespace twinfold::detail {
@@ -21,6 +23,20 @@ std::string display_name(const source& origin);
 std::optional<std::uint64_t> probe_size(const source& origin);
 
 class byte_filter;
+
+/// What the streams of one run may take between them.
+struct stream_means {
+  stream_means(memory_budget& memory, unsigned workers)
+      : budget(memory),
+        threads(workers),
+        spare_threads(workers > 1 ? static_cast<int>(workers) : 0) {}
+
+  memory_budget& budget;
+  const unsigned threads;
+  /// To decompress on. They are beside the workers, since those then mostly wait.
+  std::atomic<int> spare_threads;
+  std::atomic<std::size_t> largest_window = 0;
+};
 
 /// An open source. A file or memory has a size, and any thread may read any part of it. A pipe or
 /// a filter is a stream, which one thread at a time reads in order. All calls throw input_error.
@@ -58,6 +74,11 @@ class byte_source {
   /// How much of the file, pipe or memory beneath all filters lies before `offset`, roughly.
   std::uint64_t stored_offset(std::uint64_t offset) const;
 
+  /// For the rest of a stream. Throws where its decoder needs too much of the memory.
+  void lend(const std::shared_ptr<stream_means>& means);
+  /// What the user should hear of a stream that has been read to its end, if anything.
+  std::string remark();
+
   /// Damage to an archive may come out as bad rows long before its checksum is met. This reads on,
   /// for about a second at most, and throws for any that it finds.
   void look_for_damage();
@@ -93,6 +114,9 @@ class byte_filter {
   /// Writes at least one byte, unless the stream has ended.
   virtual std::size_t produce(std::span<char> into) = 0;
   virtual bool has_checksum() const { return false; }
+  // As for `byte_source`.
+  virtual void lend(const std::shared_ptr<stream_means>& means) { inner_->lend(means); }
+  virtual std::string remark() { return inner_->remark(); }
 
   byte_source& inner() const { return *inner_; }
   std::uint64_t inner_offset() const { return offset_; }
@@ -106,7 +130,7 @@ class byte_filter {
 
  private:
   std::shared_ptr<byte_source> inner_;
-  std::uint64_t offset_;
+  std::atomic<std::uint64_t> offset_;  // Another thread may ask how far it is.
   std::string input_;
   std::size_t consumed_ = 0;
 };

@@ -4,6 +4,7 @@ target_sources(twinfold PRIVATE
   category_scan.cpp
   codecs.cpp
   column_reader.cpp
+  file_writer.cpp
   flatbuffers.cpp
   footer.cpp
   integer_decoders.cpp
@@ -15,4 +16,5 @@ target_sources(twinfold PRIVATE
   table.cpp
   thrift.cpp
   value_converter.cpp
-  value_decoders.cpp)
+  value_decoders.cpp
+  written_column.cpp)

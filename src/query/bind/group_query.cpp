@@ -62,7 +62,9 @@ group_query::group_query(input_plan table, const group_options& options, known_t
       rules_{missing_markers_, date_format_, !finder_.is_typed()},
       types_(std::move(known)),
       checks_guesses_(types_.empty()),
-      round_(options.round) {
+      round_(options.round),
+      is_exact_(options.exact),
+      is_sharded_(options.sharded) {
   for (const std::string& condition : options.where) filter_.add(condition, finder_, rules_);
   const std::vector<asked_key> keys = read_keys(options.by, finder_);
   const std::vector<asked_aggregate> asked = read_aggregates(options.aggregates, finder_);
@@ -76,7 +78,8 @@ group_query::group_query(input_plan table, const group_options& options, known_t
 group_query::group_query(input_plan texts, const count_options& options)
     : whole_(std::move(texts)),
       rules_{.is_text_source = !finder_.is_typed()},
-      sorts_by_bytes_(true) {
+      sorts_by_bytes_(true),
+      is_sharded_(options.sharded) {
   if (finder_.is_typed() && whole_.selected.size() != 1)
     throw input_error({whole_.sources[0].name()},
                       fmt::format("it has {}", counted(whole_.selected.size(), "column")),

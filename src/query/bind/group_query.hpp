@@ -51,6 +51,8 @@ class group_query {
   /// Whether keys that are text sort by their bytes even where all are numbers.
   bool sorts_by_bytes() const { return sorts_by_bytes_; }
   std::optional<unsigned> round() const { return round_; }
+  bool is_exact() const { return is_exact_; }
+  bool is_sharded() const { return is_sharded_; }
   zone_rules zones() const { return finder_.zones(); }
 
  private:
@@ -84,6 +86,8 @@ class group_query {
   row_order order_;
   bool sorts_by_bytes_ = false;
   std::optional<unsigned> round_;
+  bool is_exact_ = false;
+  bool is_sharded_ = false;
 };
 
 }  // namespace twinfold::detail

@@ -68,10 +68,10 @@ class ordered_groups final : public result_parts {
       facts_.resize(1);  // Totals over no rows are still a row.
       return;
     }
+    const range_owners owners =
+        query.is_sharded() ? range_owners::in_stretches : range_owners::in_turn_for_writing;
     if (query.order().is_usual() || query.keys().empty()) {
-      facts_ =
-          ranges_.emplace(std::move(groups), by_keys(), scope, range_owners::in_turn_for_writing)
-              .facts();
+      facts_ = ranges_.emplace(std::move(groups), by_keys(), scope, owners).facts();
       return;
     }
     if (!has_only_usual_states(groups, scope)) {
@@ -81,8 +81,7 @@ class ordered_groups final : public result_parts {
       if (limit && *limit <= top_k::largest) groups = likely_first(groups, scope);
     }
     // The ranges past the limit are never sorted.
-    ranges_.emplace(std::move(groups), entry_order{as_asked()}, scope,
-                    range_owners::in_turn_for_writing);
+    ranges_.emplace(std::move(groups), entry_order{as_asked()}, scope, owners);
     for (std::uint64_t left = limit.value_or(~std::uint64_t{0});
          range_facts each : ranges_->facts()) {
       if (left == 0) break;

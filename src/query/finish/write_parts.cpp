@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "cluster/collectives.hpp"
-#include "formats/batch_writer.hpp"
 
 namespace twinfold::detail {
 namespace {
@@ -15,56 +14,70 @@ namespace {
 constexpr std::size_t batch_bytes_per_thread = 16 << 20;
 constexpr std::size_t largest_round = 4 << 20;
 
-class part_formatter {
+/// Encodes this rank's parts on all threads.
+class part_pipeline {
  public:
-  explicit part_formatter(const report_body& body)
+  part_pipeline(const report_body& body, const result_writer& writer)
       : parts_(*body.parts),
-        writer_(body.query->columns(), body.query->zones()),
-        readers_(body.scope.threads().size()) {}
+        scope_(body.scope),
+        writer_(writer),
+        readers_(scope_.threads().size()),
+        slots_(scope_.threads().window()) {}
 
-  void format(std::size_t part, std::size_t worker_index, row_buffer& out) {
-    if (!readers_[worker_index]) readers_[worker_index] = parts_.make_reader();
-    readers_[worker_index](part, [&](const column_batch& batch) { writer_.add_rows(batch, out); });
+  /// Calls take(part, its bytes) for each own part from `first` to `end`, in order.
+  void run(std::size_t first, std::size_t end, auto&& take) {
+    std::vector<std::size_t> own;
+    for (std::size_t part = first; part < end; ++part)
+      if (parts_.facts()[part].owner == scope_.ranks().rank()) own.push_back(part);
+    scope_.threads().for_each_in_order(
+        own.size(),
+        [&](std::size_t task, std::size_t worker_index) {
+          encode(own[task], readers_[worker_index], slots_[task % slots_.size()]);
+        },
+        [&](std::size_t task) {
+          take(own[task], slots_[task % slots_.size()].encoder->encoded());
+        });
+  }
+
+  written_rows written() const {
+    written_rows all;
+    for (const slot& each : slots_) {
+      all.count += each.rows;
+      if (each.encoder) all.notes.add(each.encoder->notes());
+    }
+    return all;
   }
 
  private:
+  struct alignas(64) slot {
+    std::unique_ptr<part_encoder> encoder;
+    std::uint64_t rows = 0;
+  };
+
+  void encode(std::size_t part, result_parts::reader& read, slot& into) const {
+    if (!read) read = parts_.make_reader();
+    if (!into.encoder) into.encoder = writer_.make_encoder();
+    into.encoder->clear();
+    read(part, [&](const column_batch& batch) {
+      into.encoder->add_rows(batch);
+      into.rows += batch.rows;
+    });
+  }
+
   const result_parts& parts_;
-  batch_writer writer_;
+  const run_scope& scope_;
+  const result_writer& writer_;
   std::vector<result_parts::reader> readers_;
+  std::vector<slot> slots_;
 };
-
-written_rows write_alone(const report_body& body, table_writer& writer) {
-  const run_scope& scope = body.scope;
-  const std::size_t count = body.parts->facts().size();
-  std::vector<row_buffer> buffers;
-  while (buffers.size() < std::min(count, scope.threads().window())) buffers.emplace_back(writer);
-  part_formatter formatter(body);
-
-  written_rows written;
-  scope.threads().for_each_in_order(
-      count,
-      [&](std::size_t part, std::size_t worker_index) {
-        row_buffer& rows = buffers[part % buffers.size()];
-        rows.clear();
-        formatter.format(part, worker_index, rows);
-      },
-      [&](std::size_t part) {
-        const row_buffer& rows = buffers[part % buffers.size()];
-        writer.write(rows);
-        written.count += rows.size();
-        scope.state().report({"writing", part + 1, count});
-      });
-  written.are_utf8 = std::ranges::all_of(buffers, &row_buffer::is_utf8);
-  return written;
-}
 
 /// The ranks format a batch of parts while they send the one before. A batch is many times what
 /// rank 0 has room for, so that it evens out the ranks' work, and goes there in rounds. Rank 0
 /// writes one round while it receives the next.
 class shared_writer {
  public:
-  shared_writer(const report_body& body, table_writer& writer)
-      : facts_(body.parts->facts()), writer_(writer), scope_(body.scope), formatter_(body) {}
+  shared_writer(const report_body& body, result_writer& writer)
+      : facts_(body.parts->facts()), writer_(writer), scope_(body.scope), pipeline_(body, writer) {}
 
   written_rows write() {
     batch ready;
@@ -85,8 +98,7 @@ class shared_writer {
       });
       std::swap(ready, next);
     } while (ready.first != ready.end);
-    written_.are_utf8 = std::ranges::all_of(buffers_, &row_buffer::is_utf8);
-    return written_;
+    return pipeline_.written();
   }
 
  private:
@@ -112,25 +124,12 @@ class shared_writer {
   }
 
   void format(batch& into) {
-    std::vector<std::size_t> own;
-    for (std::size_t part = into.first; part < into.end; ++part)
-      if (facts_[part].owner == me_) own.push_back(part);
-    while (buffers_.size() < scope_.threads().window()) buffers_.emplace_back(writer_);
     into.sizes.assign(into.end - into.first, 0);
     into.own_text.clear();
-    scope_.threads().for_each_in_order(
-        own.size(),
-        [&](std::size_t task, std::size_t worker_index) {
-          row_buffer& rows = buffers_[task % buffers_.size()];
-          rows.clear();
-          formatter_.format(own[task], worker_index, rows);
-        },
-        [&](std::size_t task) {
-          const row_buffer& rows = buffers_[task % buffers_.size()];
-          into.sizes[own[task] - into.first] = static_cast<std::int64_t>(rows.formatted().size());
-          into.own_text.append(rows.formatted());
-          written_.count += rows.size();
-        });
+    pipeline_.run(into.first, into.end, [&](std::size_t part, std::string_view encoded) {
+      into.sizes[part - into.first] = std::ssize(encoded);
+      into.own_text.append(encoded);
+    });
     scope_.state().report({"writing", into.end, facts_.size()});
   }
 
@@ -187,7 +186,7 @@ class shared_writer {
   }
 
   const std::vector<range_facts>& facts_;
-  table_writer& writer_;
+  result_writer& writer_;
   const run_scope& scope_;
   communicator& ranks_ = scope_.ranks();
   const std::size_t me_ = ranks_.rank();
@@ -199,9 +198,7 @@ class shared_writer {
   const bool takes_turns_ = std::ranges::any_of(facts_, [this](const range_facts& part) {
     return part.size.bytes_to_sort() > scope_.budget().scratch_per_thread();
   });
-  part_formatter formatter_;
-  std::vector<row_buffer> buffers_;
-  written_rows written_;
+  part_pipeline pipeline_;
   std::array<word_buffer, 2> inboxes_;
   std::size_t rounds_ = 0;
   std::exception_ptr failure_;
@@ -210,8 +207,19 @@ class shared_writer {
 
 }  // namespace
 
-written_rows write_parts(const report_body& body, table_writer& writer) {
-  return body.scope.is_alone() ? write_alone(body, writer) : shared_writer(body, writer).write();
+written_rows write_own_parts(const report_body& body, result_writer& writer) {
+  const std::size_t count = body.parts->facts().size();
+  part_pipeline pipeline(body, writer);
+  pipeline.run(0, count, [&](std::size_t part, std::string_view encoded) {
+    writer.write(encoded);
+    body.scope.state().report({"writing", part + 1, count});
+  });
+  return pipeline.written();
+}
+
+written_rows write_all_parts(const report_body& body, result_writer& writer) {
+  return body.scope.is_alone() ? write_own_parts(body, writer)
+                               : shared_writer(body, writer).write();
 }
 
 }  // namespace twinfold::detail

@@ -1,5 +1,5 @@
 #pragma once
-#include "formats/table_writer.hpp"
+#include "formats/result_writer.hpp"
 #include "query/finish/report_body.hpp"
 
 namespace twinfold::detail {
@@ -7,10 +7,13 @@ namespace twinfold::detail {
 /// Of this rank's parts.
 struct written_rows {
   std::uint64_t count = 0;
-  bool are_utf8 = true;
+  encoding_notes notes = {};
 };
 
-/// Formats the parts in parallel, and gives them to rank 0's `writer` in order.
-written_rows write_parts(const report_body& body, table_writer& writer);
+/// Encodes this rank's parts in parallel, and gives them to its own `writer` in order.
+written_rows write_own_parts(const report_body& body, result_writer& writer);
+
+/// The same with the parts of all ranks, for rank 0's `writer`.
+written_rows write_all_parts(const report_body& body, result_writer& writer);
 
 }  // namespace twinfold::detail

@@ -1,14 +1,15 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 #include <map>
 #include <mutex>
 
 #include "cluster/collectives.hpp"
+#include "core/byte_buffer.hpp"
 #include "core/text.hpp"
+#include "formats/bytes/destination.hpp"
 #include "formats/plan_table.hpp"
-#include "formats/table_writer.hpp"
+#include "formats/result_writer.hpp"
 #include "trees/data/row_decoder.hpp"
 #include "trees/data/scan_table.hpp"
 #include "trees/model/model_body.hpp"
@@ -54,11 +55,17 @@ std::vector<std::size_t> find_features(const table_input& table,
   std::vector<std::size_t> positions;
   for (std::size_t i = 0; i < features.size(); ++i) {
     const std::string name = has_names ? features[i].name : fmt::format("f{}", i);
-    const std::optional<std::size_t> found = goes_by_order ? i : index.find(name);
+    const std::optional<std::size_t> found = goes_by_order ? i : plan_of(table).find_name(name);
     if (!found) index.throw_unknown(name);
     positions.push_back(*found);
   }
   return positions;
+}
+
+detail::column_view view_of_texts(const bytes* texts) {
+  return {.stored = detail::storage::pointed_text,
+          .width = sizeof(bytes),
+          .values = reinterpret_cast<const char*>(texts)};
 }
 
 /// The columns that a model's results become.
@@ -77,28 +84,42 @@ class answer_columns {
   }
 
   void add_names(std::vector<detail::output_column>& columns) const {
+    const auto add_numbers = [&](const std::string& name) {
+      columns.push_back({name, true, detail::column_role::key, {"", detail::column_type("f")}});
+    };
     if (has_label_) columns.push_back({"label"});
     if (!has_numbers_) return;
     if (trained_.goal == objective::softmax)
-      for (const std::string& label : trained_.classes)
-        columns.push_back({"probability_" + label, true});
+      for (const std::string& label : trained_.classes) add_numbers("probability_" + label);
     else
-      columns.push_back({is_classifier(trained_.goal) ? "probability" : "prediction", true});
+      add_numbers(is_classifier(trained_.goal) ? "probability" : "prediction");
   }
 
-  void add_cells(std::span<const float> values, detail::row_buffer& out) const {
-    if (has_label_) {
+  /// What the views of some rows' answers point into.
+  struct cells {
+    std::vector<bytes> labels;
+    std::vector<float> numbers;  ///< A column at a time.
+  };
+
+  void add_views(std::span<const float> results, cells& into,
+                 std::vector<detail::column_view>& views) const {
+    const std::size_t outputs = trained_.outputs();
+    const std::size_t rows = results.size() / outputs;
+    into.labels.resize(has_label_ ? rows : 0);
+    for (std::size_t row = 0; row < into.labels.size(); ++row) {
+      const std::span<const float> values = results.subspan(row * outputs, outputs);
       const std::size_t best = trained_.goal == objective::logistic
                                    ? (values[0] > 0.5F ? 1 : 0)
                                    : std::ranges::max_element(values) - values.begin();
-      out.add_text({padded_labels_[best].data(), trained_.classes[best].size()});
+      into.labels[row] = {padded_labels_[best].data(), trained_.classes[best].size()};
     }
-    if (!has_numbers_) return;
-    for (const float value : values)
-      out.print_number([&](char* text) {
-        constexpr std::size_t room = detail::row_buffer::longest_printed;
-        return std::to_chars(text, text + room, value, std::chars_format::fixed).ptr;
-      });
+    if (has_label_) views.push_back(view_of_texts(into.labels.data()));
+    into.numbers.resize(results.size());
+    for (std::size_t output = 0; has_numbers_ && output < outputs; ++output) {
+      float* const column = into.numbers.data() + output * rows;
+      for (std::size_t row = 0; row < rows; ++row) column[row] = results[row * outputs + output];
+      views.push_back(detail::column_type("f").view_of(column));
+    }
   }
 
  private:
@@ -112,8 +133,11 @@ class answer_columns {
 struct chunk_rows {
   decoding_notes notes;
   std::vector<float> features = {};
-  std::vector<std::string_view> kept = {};
+  std::string kept_text = {};
+  std::vector<std::size_t> kept_ends = {0};  // Row by row.
+  std::vector<bytes> kept = {};              // Column by column.
   std::vector<float> results = {};
+  answer_columns::cells answered = {};
 
   void read(const detail::record_batch& batch, const row_decoder& decoder,
             std::size_t kept_columns) {
@@ -121,46 +145,67 @@ struct chunk_rows {
     features.resize(held + batch.count * decoder.features());
     decoder.decode(batch, {features.data() + held}, notes);
     for (std::size_t record = 0; record < batch.count; ++record)
-      for (std::size_t i = 0; i < kept_columns; ++i) kept.emplace_back(batch.get<row>(record)[i]);
+      for (std::size_t i = 0; i < kept_columns; ++i)
+        kept_ends.push_back(kept_text.append(std::string_view(batch.get<row>(record)[i])).size());
   }
 
   /// Answers the rows that have been read, and forgets them.
   void answer(const model::body& trained, bool on_gpu, const answer_columns& answers,
-              std::size_t kept_columns, detail::row_buffer& text) {
+              std::size_t kept_columns, detail::part_encoder& out) {
     const std::size_t width = trained.features.size();
     const std::size_t rows = features.size() / width;
     const std::uint32_t outputs = trained.outputs();
     results.resize(rows * outputs);
     (on_gpu ? predict_through_gpu : predict_on_this_thread)(
         {trained.flat, outputs, trained.goal, {features.data(), rows, width}, results.data()});
-    for (std::size_t row = 0; row < rows; ++row) {
-      for (const std::string_view cell : std::span(kept).subspan(row * kept_columns, kept_columns))
-        text.add_text(cell);
-      answers.add_cells(std::span(results).subspan(row * outputs, outputs), text);
-      text.end_row();
-    }
+
+    kept_text.append(sizeof(detail::byte_vector), '\0');
+    kept.resize(rows * kept_columns);
+    for (std::size_t cell = 0; cell < kept.size(); ++cell)
+      kept[cell % kept_columns * rows + cell / kept_columns] = {
+          kept_text.data() + kept_ends[cell], kept_ends[cell + 1] - kept_ends[cell]};
+    std::vector<detail::column_view> views;
+    for (std::size_t i = 0; i < kept_columns; ++i)
+      views.push_back(view_of_texts(kept.data() + i * rows));
+    answers.add_views(results, answered, views);
+    out.add_rows({rows, views.data(), views.size()});
     features.clear();
-    kept.clear();
+    kept_text.clear();
+    kept_ends.resize(1);
   }
 };
+
+/// A column that is copied from Parquet to Parquet keeps its type, where its text can be read as
+/// that.
+std::vector<arrow::result_column> types_of(const std::vector<detail::output_column>& header,
+                                           const std::vector<std::size_t>& kept,
+                                           detail::column_source* typed) {
+  std::vector<arrow::result_column> columns = arrow::result_columns(header, {}, {});
+  for (std::size_t i = 0; typed != nullptr && i < kept.size(); ++i) {
+    const detail::column_type& type = typed->field_at(kept[i]).values;
+    if ((type.is_number() && type.stored != detail::storage::nulls) || type.has_date() ||
+        type.means == detail::meaning::flag)
+      columns[i] = {{columns[i].made.name, type}, true};
+  }
+  return columns;
+}
 
 /// A reorder buffer: writes the chunks by their numbers, in whatever order threads bring them.
 class ordered_chunks {
  public:
-  explicit ordered_chunks(std::function<void(const detail::row_buffer&)> write)
-      : write_(std::move(write)) {}
+  explicit ordered_chunks(detail::result_writer::sink write) : write_(std::move(write)) {}
 
-  void add(std::uint64_t number, detail::row_buffer rows) {
+  void add(std::uint64_t number, std::unique_ptr<detail::part_encoder> rows) {
     const std::lock_guard lock(mutex_);
     early_.emplace(number, std::move(rows));
     // A chunk that fails to be written leaves a gap, so that none after it is.
-    for (; const auto next = early_.extract(written_); ++written_) write_(next.mapped());
+    for (; const auto next = early_.extract(written_); ++written_) write_(next.mapped()->encoded());
   }
 
  private:
-  std::function<void(const detail::row_buffer&)> write_;
+  detail::result_writer::sink write_;
   std::mutex mutex_;
-  std::map<std::uint64_t, detail::row_buffer> early_;
+  std::map<std::uint64_t, std::unique_ptr<detail::part_encoder>> early_;
   std::uint64_t written_ = 0;
 };
 
@@ -211,14 +256,16 @@ statistics predict(const model& trained, std::vector<source> sources, output des
 
   // The header waits for the first rows, so that a table which fails at once prints nothing.
   std::string unwritten;
-  detail::table_writer writer(destination.format(), header,
-                              [&](std::string_view text) { unwritten += text; });
+  const auto writer =
+      detail::make_writer(destination.format(), header,
+                          {.types = [&] { return types_of(header, kept, plan_of(table).typed()); }},
+                          [&](std::string_view text) { unwritten += text; });
   const auto flush = [&] {
     destination.write(unwritten);
     unwritten.clear();
   };
-  ordered_chunks answered([&](const detail::row_buffer& text) {
-    writer.write(text);
+  ordered_chunks answered([&](std::string_view encoded) {
+    writer->write(encoded);
     flush();
   });
   std::vector<chunk_rows> workers(ctx.options().threads, {decoding_notes(columns.size())});
@@ -229,17 +276,19 @@ statistics predict(const model& trained, std::vector<source> sources, output des
   steps.try_out = [&](const detail::record_batch& batch) { decoder.try_out(batch); };
   steps.end_chunk = [&](std::uint64_t chunk, std::size_t worker_index) {
     if (on_gpu) use_gpu(ctx, alone);
-    detail::row_buffer text(writer);
-    workers[worker_index].answer(body, on_gpu, answers, kept.size(), text);
-    answered.add(chunk, std::move(text));
+    std::unique_ptr<detail::part_encoder> part = writer->make_encoder();
+    workers[worker_index].answer(body, on_gpu, answers, kept.size(), *part);
+    answered.add(chunk, std::move(part));
   };
   if (on_gpu) steps.usual_chunk_size = gpu_chunk_size;
 
   statistics stats;
   scan_table(decoder.input(), ctx, alone, steps, stats);
-  writer.finish();
+  writer->finish();
   flush();
   destination.commit();
+  if (const std::string& warning = destination_of(destination).warning(); !warning.empty())
+    stats.warnings.push_back(warning);
   warn_of_unseen(workers, body.features, stats);
   return stats;
 }

@@ -1,0 +1,53 @@
+// What an `output` holds: a file or a folder of parts, and what its name says to write there.
+#pragma once
+#include <optional>
+#include <string>
+
+#include "formats/bytes/compress.hpp"
+#include "formats/bytes/output_file.hpp"
+#include "twinfold/io/output.hpp"
+
+namespace twinfold::detail {
+
+inline bool names_folder(std::string_view path) { return path.ends_with('/'); }
+
+/// Its calls throw output_error.
+class destination {
+ public:
+  /// As `output`'s.
+  destination(const std::string& path, std::optional<twinfold::format> chosen);
+  destination(const destination&) = delete;
+
+  twinfold::format format() const { return format_; }
+  /// Where the name promises another format than it gets.
+  const std::string& warning() const { return warning_; }
+  bool is_terminal() const { return file_ && file_->is_terminal(); }
+  bool is_folder() const { return !folder_.empty(); }
+
+  // These two are for before the first write.
+  /// `threads` must last.
+  void use(thread_pool& threads);
+  /// For a folder, which otherwise has one part.
+  void choose_part(std::size_t number, std::size_t count);
+
+  void write(std::string_view text);
+  /// Does all that can fail for want of space, and leaves any earlier file as it is.
+  void finish();
+  /// In a folder it also removes the parts that an earlier, longer result has left.
+  void commit();
+
+ private:
+  output_file& file();
+  std::string path_of_part(std::size_t number) const;
+
+  twinfold::format format_;
+  std::string warning_;
+  std::string folder_;
+  std::string part_extension_;
+  std::size_t part_count_ = 1;
+  std::optional<output_file> file_;
+  std::optional<compressor> compressor_;
+  bool is_finished_ = false;
+};
+
+}  // namespace twinfold::detail
