@@ -1,10 +1,13 @@
 #include <fcntl.h>
+#include <malloc.h>
 #include <unistd.h>
 
 #include <csignal>
 #include <cstdlib>
+#include <new>
 
 #include "commands.hpp"
+#include "core/process_limits.hpp"
 #include "ranks.hpp"
 #include "twinfold/core/error.hpp"
 #include "twinfold/io/output.hpp"
@@ -14,6 +17,7 @@ namespace {
 
 constexpr int failed_run = 1;
 constexpr int wrong_usage = 2;
+constexpr std::uint64_t little_address_space = 1 << 30;
 
 void clean_up_and_end(int signal) {
   remove_unfinished_outputs();
@@ -31,6 +35,11 @@ void prepare_process() {
     if (fcntl(stream, F_GETFD) < 0) open("/dev/null", stream == STDIN_FILENO ? O_WRONLY : O_RDONLY);
   // A run uses two streams, and each queue that the driver sets up beyond them delays its start.
   setenv("CUDA_DEVICE_MAX_CONNECTIONS", "2", /*overwrite=*/0);
+#ifdef __GLIBC__
+  // Each thread's own heap would reserve 64 MiB.
+  if (const auto left = detail::address_space_left(); left && *left < little_address_space)
+    mallopt(M_ARENA_MAX, 1);
+#endif
 }
 
 std::vector<std::unique_ptr<command>> all_commands() {
@@ -53,6 +62,10 @@ int main(int argc, char** argv) {
   } catch (const twinfold::usage_error& wrong) {
     join_ranks_to_fail({argv, argv + argc});
     return end_in_failure(wrong.what(), wrong_usage);
+  } catch (const std::bad_alloc&) {
+    return end_in_failure(
+        "out of memory\n  Give a lower --memory or fewer --threads, or raise `ulimit -v`.",
+        failed_run);
   } catch (const std::exception& failure) {
     return end_in_failure(failure.what(), failed_run);
   }

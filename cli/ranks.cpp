@@ -1,11 +1,18 @@
 #include "ranks.hpp"
 
+#include <fcntl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include <algorithm>
+#include <cerrno>
+#include <csignal>
 #include <memory>
 #include <vector>
 
 #include "cluster/launch.hpp"
 #include "cluster/mpi_library.hpp"
+#include "core/descriptor.hpp"
 #include "terminal.hpp"
 #include "twinfold/core/error.hpp"
 
@@ -14,6 +21,35 @@ namespace {
 
 std::unique_ptr<detail::launch> joined;
 bool has_chosen = false;
+
+/// Says a message if the process ends while this lives. MPI ends a process in which it cannot
+/// start, and runs no handler, so a child watches for that.
+class last_words {
+ public:
+  explicit last_words(const std::string& message) {
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0) return;
+    const detail::descriptor watched(ends[0]);
+    alive_ = detail::descriptor(ends[1]);
+    if ((watcher_ = fork()) != 0) return;
+    alive_.close();
+    std::signal(SIGTERM, SIG_IGN);  // The launcher may be quicker to end the job.
+    for (char byte = 0; read(watched.get(), &byte, 1) < 0 && errno == EINTR;) continue;
+    say(message);
+    std::_Exit(EXIT_FAILURE);
+  }
+  last_words(const last_words&) = delete;
+
+  ~last_words() {
+    if (watcher_ <= 0) return;
+    kill(watcher_, SIGKILL);
+    waitpid(watcher_, nullptr, 0);
+  }
+
+ private:
+  detail::descriptor alive_;
+  pid_t watcher_ = -1;
+};
 
 }  // namespace
 
@@ -26,6 +62,9 @@ communicator* join_ranks(bool may_join) {
   has_chosen = true;
   const std::size_t tasks = detail::launched_tasks();
   if (!may_join || tasks == 1) return nullptr;
+  const last_words unless_started(
+      "MPI could not start\n  A task can start it only once, and only under its own launcher. "
+      "Launch each command by itself, or give --mpi off to run each task alone.");
   joined = detail::join_launch(tasks);
   return &joined->ranks();
 }

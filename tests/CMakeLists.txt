@@ -52,6 +52,10 @@ endif()
 add_subdirectory(segments)
 gtest_discover_tests(twinfold_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
 
+add_executable(twinfold_allocation_tests cluster/failed_allocation_test.cpp)
+target_link_libraries(twinfold_allocation_tests PRIVATE twinfold_test_support)
+gtest_discover_tests(twinfold_allocation_tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 120)
+
 if(TWINFOLD_HAS_MPI)
   add_executable(twinfold_mpi_user cluster/mpi_user.cpp)
   target_include_directories(twinfold_mpi_user PRIVATE .)

@@ -30,6 +30,7 @@ class lockstep final : public communicator {
   std::size_t size() const override { return inner_.size(); }
   std::size_t rank_on_node() const override { return inner_.rank_on_node(); }
   std::size_t size_on_node() const override { return inner_.size_on_node(); }
+  std::size_t size_on_cores() const override { return inner_.size_on_cores(); }
   void reduce(std::span<std::int64_t> values, operation how) override;
   void exchange(std::span<const std::span<const std::byte>> to,
                 std::span<const std::span<std::byte>> from) override;

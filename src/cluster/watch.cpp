@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "core/clock.hpp"
+#include "core/threads.hpp"
 #include "twinfold/core/error.hpp"
 
 namespace twinfold::detail {
@@ -32,7 +33,7 @@ std::array<std::int64_t, state_count> lowest_ranks(communicator& ranks, state mi
 std::exception_ptr watch_work(communicator& ranks, const std::function<void()>& work,
                               const std::function<void()>& stop) {
   std::exception_ptr failure;
-  std::future<state> outcome = std::async(std::launch::async, [&] {
+  std::future<state> outcome = std::async(beside_or_in_turn, [&] {
     try {
       work();
       return state::done;
@@ -50,9 +51,15 @@ std::exception_ptr watch_work(communicator& ranks, const std::function<void()>& 
   state mine = state::working;
   std::optional<stopwatch> since_bad_input;
   for (;;) {
-    if (outcome.valid() && outcome.wait_for(time_between_rounds) == std::future_status::ready)
+    if (outcome.valid() && outcome.wait_for(time_between_rounds) != std::future_status::timeout)
       mine = outcome.get();
-    const auto lowest = lowest_ranks(ranks, mine);
+    std::array<std::int64_t, state_count> lowest{};
+    try {
+      lowest = lowest_ranks(ranks, mine);
+    } catch (...) {
+      stop();  // Another rank has failed before it came here.
+      throw;
+    }
     const auto first_with = [&](state wanted) {
       return static_cast<std::size_t>(lowest[static_cast<std::size_t>(wanted)]);
     };

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <utility>
 
 #include "core/context_state.hpp"
@@ -19,6 +18,7 @@ namespace {
 constexpr unsigned most_threads = 4096;
 constexpr std::size_t largest_chunk = std::size_t{64} << 20;
 constexpr std::size_t least_memory = 64 << 10;
+constexpr std::size_t addresses_per_thread = 68 << 20;  // A stack, and a heap that glibc reserves.
 constexpr double seconds_between_reports = 0.1;
 
 gpu::node_place place_of(const communicator* ranks) {
@@ -35,20 +35,25 @@ void settle_memory(context_options& options) {
   if (options.memory == 0)
     options.memory = detail::usable_memory(place_of(options.ranks).ranks) / 4 * 3;
   options.threads = std::min(options.threads, detail::memory_budget::most_threads(options.memory));
+  if (const auto left = detail::address_space_left())
+    options.threads = static_cast<unsigned>(
+        std::min<std::uint64_t>(options.threads, 1 + *left / 4 / addresses_per_thread));
 
   if (!options.temp_dir.empty()) {
     const detail::temporary_file trial(options.temp_dir);  // Now, and not after an hour of work.
-  } else {
-    const char* usual = std::getenv("TMPDIR");
-    options.temp_dir = usual != nullptr && *usual != '\0' ? usual : "/tmp";
   }
+  options.temp_dir = detail::temporary_folder(options.temp_dir);
 }
 
 context_options settled(context_options options) {
   if (options.threads > most_threads)
     throw usage_error(fmt::format("{} threads are too many", options.threads),
                       fmt::format("Give --threads at most {}.", most_threads));
-  if (options.threads == 0) options.threads = detail::usable_cores(place_of(options.ranks).ranks);
+  if (options.threads == 0)
+    options.threads =
+        options.ranks == nullptr
+            ? detail::usable_cores()
+            : detail::usable_cores(options.ranks->size_on_node(), options.ranks->size_on_cores());
   if (options.chunk_size > largest_chunk)
     throw usage_error(fmt::format("a chunk of {} bytes is too large", options.chunk_size),
                       "Give --chunk-size at most 64M.");

@@ -9,6 +9,7 @@
 namespace twinfold::detail {
 namespace {
 
+constexpr std::size_t small_page = 4096;
 constexpr std::size_t huge_page = std::size_t{2} << 20;
 
 std::size_t log_size(std::size_t power_of_two) {
@@ -18,13 +19,15 @@ std::size_t log_size(std::size_t power_of_two) {
 }  // namespace
 
 mapped_pages::mapped_pages(std::size_t size) : size_(size) {
-  // Room to align the start, which also leaves at least one page to read past the end.
-  std::size_t room = size + huge_page + 4096;
+  // Room to align the start, which also leaves at least one page to read past the end. What is too
+  // small for a huge page takes no such room, since `ulimit -v` counts it.
+  const std::size_t alignment = size < huge_page ? small_page : huge_page;
+  std::size_t room = size + alignment + small_page;
   void* start = mmap(nullptr, room, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (start == MAP_FAILED) throw std::bad_alloc();
   mapping_ = {start, unmap{room}};
-  data_ = static_cast<char*>(std::align(huge_page, size, start, room));
-  madvise(data_, size, MADV_HUGEPAGE);
+  data_ = static_cast<char*>(std::align(alignment, size, start, room));
+  if (alignment == huge_page) madvise(data_, size, MADV_HUGEPAGE);
 }
 
 void mapped_pages::unmap::operator()(void* mapping) const { munmap(mapping, size); }

@@ -74,8 +74,7 @@ std::optional<std::uint64_t> cgroup_memory_limit(const fs::path& root) {
 }
 
 // The cgroup's files are read once, here and below: they take longer than a small call from Python.
-// A launcher that has bound its ranks has already given each its share, or less.
-unsigned usable_cores(std::size_t processes) {
+unsigned usable_cores(std::size_t processes, std::size_t on_same_cores) {
   static const unsigned present = std::thread::hardware_concurrency();
   static const std::optional<unsigned> quota = cgroup_core_quota("/");
   cpu_set_t mask;
@@ -83,18 +82,33 @@ unsigned usable_cores(std::size_t processes) {
                                ? static_cast<unsigned>(CPU_COUNT(&mask))
                                : present;
   const unsigned shared = std::min(present, quota.value_or(present));
-  return std::max(1U, std::min(allowed, shared / static_cast<unsigned>(processes)));
+  return std::max(1U, std::min(allowed / static_cast<unsigned>(on_same_cores),
+                               shared / static_cast<unsigned>(processes)));
 }
 
 std::uint64_t usable_memory(std::size_t processes) {
   const auto present = static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
   static const std::optional<std::uint64_t> limit_of_group = cgroup_memory_limit("/");
-  std::uint64_t usable = std::min(present, limit_of_group.value_or(present)) / processes;
-  // These count what is reserved and never touched, which is about as much again.
-  for (const auto resource : {RLIMIT_AS, RLIMIT_DATA})
-    if (rlimit limit{}; getrlimit(resource, &limit) == 0)
-      usable = std::min<std::uint64_t>(usable, limit.rlim_cur / 2);
-  return usable;
+  const std::uint64_t usable = std::min(present, limit_of_group.value_or(present)) / processes;
+  // What is reserved and never touched is about as much again.
+  const std::optional<std::uint64_t> addresses = address_space_left();
+  return addresses ? std::min(usable, *addresses / 2) : usable;
+}
+
+std::optional<std::uint64_t> address_space_left() {
+  constexpr std::uint64_t least = 1 << 20;  // So that it is an allocation that fails.
+  std::optional<std::uint64_t> left;
+  for (const auto& [resource, field] : {std::pair(RLIMIT_AS, 1), std::pair(RLIMIT_DATA, 6)}) {
+    rlimit limit{};
+    if (getrlimit(resource, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY) continue;
+    std::uint64_t pages = 0;
+    std::ifstream sizes("/proc/self/statm");
+    for (int i = 0; i < field; ++i) sizes >> pages;
+    const std::uint64_t used = pages * static_cast<std::uint64_t>(sysconf(_SC_PAGESIZE));
+    const std::uint64_t room = std::max<std::uint64_t>(limit.rlim_cur, used + least) - used;
+    left = std::min(room, left.value_or(room));
+  }
+  return left;
 }
 
 }  // namespace twinfold::detail

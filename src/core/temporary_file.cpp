@@ -15,6 +15,12 @@
 
 namespace twinfold::detail {
 
+std::string temporary_folder(const std::string& chosen) {
+  if (!chosen.empty()) return chosen;
+  const char* usual = std::getenv("TMPDIR");
+  return usual != nullptr && *usual != '\0' ? usual : "/tmp";
+}
+
 temporary_file::temporary_file(std::string folder)
     : folder_(std::move(folder)),
       file_(open(folder_.c_str(), O_TMPFILE | O_EXCL | O_RDWR | O_CLOEXEC, S_IRUSR | S_IWUSR)) {

@@ -9,6 +9,9 @@
 
 namespace twinfold::detail {
 
+/// `chosen`, or where that is empty TMPDIR or /tmp.
+std::string temporary_folder(const std::string& chosen);
+
 /// A file with no name, which only its owner may read and which is gone however the process ends.
 /// Any thread may call it. All calls throw output_error.
 class temporary_file {

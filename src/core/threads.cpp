@@ -1,13 +1,14 @@
 #include "core/threads.hpp"
 
-#include <tbb/global_control.h>
-#include <tbb/info.h>
+#include <pthread.h>
 #include <tbb/parallel_for.h>
 #include <tbb/parallel_pipeline.h>
 #include <tbb/task_arena.h>
+#include <tbb/task_group.h>
 
+#include <exception>
+#include <latch>
 #include <map>
-#include <optional>
 #include <tuple>
 
 #include "core/fork_guard.hpp"
@@ -17,43 +18,96 @@ namespace {
 
 fork_guard workers;
 
-/// oneTBB frees an arena only once a worker has visited it. While other programs keep the cores
-/// busy, a pool for each call would so pile up arenas; instead, pools hand theirs on.
-class spare_arenas {
+}  // namespace
+
+/// A oneTBB arena whose threads are our own, since oneTBB aborts where it cannot start one. They
+/// wait in it for a task that never comes, and steal work meanwhile. So an arena never ends, and
+/// pools hand theirs on.
+class thread_pool::arena {
  public:
-  /// Never destroyed, so that it outlasts a user's static context.
-  static spare_arenas& all() {
-    static auto& spares = *new spare_arenas;
-    return spares;
+  static std::unique_ptr<arena> take(unsigned size) {
+    const std::lock_guard lock(spares().mutex);
+    if (auto spare = spares().by_size.extract(size)) return std::move(spare.mapped());
+    return std::make_unique<arena>(size);
   }
 
-  std::unique_ptr<tbb::task_arena> take(unsigned size) {
-    const std::lock_guard lock(mutex_);
-    if (auto spare = by_size_.extract(size)) return std::move(spare.mapped());
-    return std::make_unique<tbb::task_arena>(static_cast<int>(size));
+  static void hand_on(std::unique_ptr<arena> spare) noexcept {
+    const std::lock_guard lock(spares().mutex);
+    arena* kept = spare.release();
+    try {
+      spares().by_size.emplace(kept->size_, nullptr)->second.reset(kept);
+    } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): its threads just sleep on.
+    }
   }
 
-  void put(unsigned size, std::unique_ptr<tbb::task_arena> arena) {
-    const std::lock_guard lock(mutex_);
-    by_size_.emplace(size, std::move(arena));
+  explicit arena(unsigned size)
+      : size_(size), slots_(static_cast<int>(size), size), all_have_joined_(size - 1) {
+    slots_.initialize();
+    start_more();
+  }
+
+  void execute(const std::function<void()>& work) {
+    // All slots but one are the threads', and a second caller must not take theirs.
+    if (callers_++ != 0) all_have_joined_.wait();
+    const std::unique_ptr<arena, void (*)(arena*)> leaving(this,
+                                                           [](arena* left) { --left->callers_; });
+    // Isolated, so that a thread which waits here, perhaps with a lock, takes up no other call's
+    // task.
+    slots_.execute([&] { tbb::this_task_arena::isolate(work); });
   }
 
  private:
-  std::mutex mutex_;
-  std::multimap<unsigned, std::unique_ptr<tbb::task_arena>> by_size_;
-};
+  struct spare_arenas {
+    std::mutex mutex;
+    std::multimap<unsigned, std::unique_ptr<arena>> by_size;
+  };
 
-}  // namespace
-
-struct thread_pool::arena {
-  explicit arena(unsigned size) : threads(spare_arenas::all().take(size)) {
-    // The limit is process-wide, so touch it only to get more threads than there are cores.
-    if (static_cast<int>(size) > tbb::info::default_concurrency())
-      raised_limit.emplace(tbb::global_control::max_allowed_parallelism, size);
+  /// Never destroyed, so that it outlasts a user's static context.
+  static spare_arenas& spares() {
+    static auto& all = *new spare_arenas;
+    return all;
   }
 
-  std::optional<tbb::global_control> raised_limit;
-  std::unique_ptr<tbb::task_arena> threads;
+  /// Each thread starts two more. After one has failed to start, none is tried.
+  void start_more() {
+    constexpr std::size_t stack_size = 4 << 20;
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, stack_size);
+    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
+    for (int i = 0; i < 2 && ++started_ < size_; ++i) {
+      if (pthread_t thread{}; pthread_create(&thread, &attributes, serve, this) == 0) continue;
+      const unsigned tried = std::min(started_.exchange(size_), size_ - 1);
+      all_have_joined_.count_down(size_ - tried);
+    }
+    pthread_attr_destroy(&attributes);
+  }
+
+  static void* serve(void* own) {
+    auto& self = *static_cast<arena*>(own);
+    // The runtime aborts if it has no memory for this state when the first exception needs it.
+    [[maybe_unused]] const volatile int unwinding = std::uncaught_exceptions();
+    self.start_more();
+    bool has_joined = false;
+    try {
+      self.slots_.execute([&] {
+        tbb::task_group group;
+        const tbb::task_handle never_run = group.defer([] {});
+        has_joined = true;
+        self.all_have_joined_.count_down();
+        group.wait();
+      });
+    } catch (const std::exception&) {
+      if (!has_joined) self.all_have_joined_.count_down();
+    }
+    return nullptr;
+  }
+
+  unsigned size_;
+  tbb::task_arena slots_;
+  std::atomic<unsigned> started_ = 0;
+  std::latch all_have_joined_;
+  std::atomic<unsigned> callers_ = 0;
 };
 
 thread_pool::thread_pool(unsigned size) : size_(size) {}
@@ -61,7 +115,7 @@ thread_pool::thread_pool(unsigned size) : size_(size) {}
 thread_pool::~thread_pool() {
   if (!arena_) return;
   if (workers.may_use())
-    spare_arenas::all().put(size_, std::move(arena_->threads));
+    arena::hand_on(std::move(arena_));
   else
     std::ignore = arena_.release();  // In a forked child, oneTBB's locks may be held for good.
 }
@@ -71,10 +125,8 @@ bool thread_pool::runs_in_turn(std::size_t count) const {
 }
 
 void thread_pool::execute(const std::function<void()>& work) {
-  std::call_once(started_, [this] { arena_ = std::make_unique<arena>(size_); });
-  // Isolated, so that a thread which waits here, perhaps with a lock, takes up no other call's
-  // task.
-  arena_->threads->execute([&] { tbb::this_task_arena::isolate(work); });
+  std::call_once(started_, [this] { arena_ = arena::take(size_); });
+  arena_->execute(work);
 }
 
 void thread_pool::for_each(std::size_t count, const std::function<void(std::size_t)>& task) {

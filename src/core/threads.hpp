@@ -15,7 +15,8 @@ namespace twinfold::detail {
 /// For std::async: on a thread of its own or, where none can start, once its result is asked for.
 inline constexpr std::launch beside_or_in_turn = std::launch::async | std::launch::deferred;
 
-/// Threads start with the first call that has work for more than one. An exception from a task
+/// Threads start with the first call that has work for more than one, and it goes on without those
+/// that cannot. An exception from a task
 /// stops those not yet begun and comes out of the call. In a child that was forked after any had
 /// started, all tasks run on the calling thread.
 class thread_pool {
@@ -40,7 +41,7 @@ class thread_pool {
                          const std::function<void(std::size_t)>& finish);
 
  private:
-  struct arena;
+  class arena;
   bool runs_in_turn(std::size_t count) const;
   void execute(const std::function<void()>& work);
 

@@ -173,7 +173,10 @@ def test_ctrl_c_ends_all(under_way):
 def test_the_library_uses_the_communicator_that_it_is_given(mpirun, build):
     user = Command()
     user.program = build / "tests/twinfold_mpi_user"
-    assert sorted(output_of(Launcher(user)((3,))).splitlines()) == [
+    lines = sorted(output_of(Launcher(user)((3,))).splitlines())
+    if os.sched_getaffinity(0) >= {0, 1}:
+        assert [line[0] for line in lines if "cores" in line] == ["1", "2", "2"]
+    assert [line for line in lines if "cores" not in line] == [
         f"{2**28 + 1000} numbers arrived",
         *(f"{label} {total}" for label in ("alone", "shared") for total in ("0 12", "1 16")),
     ]
@@ -219,3 +222,20 @@ def test_a_build_without_mpi_names_the_flag(twinfold, trips, command):
     assert twinfold(*command, trips, "--mpi", "off", **launched) == twinfold(*command, trips)
     if not has_mpi():
         assert "--mpi off" in twinfold.fails(2, *command, trips, **launched)
+
+
+def test_the_shell_of_srun_is_no_launch(twinfold, trips):
+    slurm = {"SLURM_PROCID": "0", "SLURM_STEP_NUM_TASKS": "4", "SLURM_PTY_PORT": "1"}
+    assert twinfold("group", trips, env=os.environ | slurm) == b"count\n4\n"
+
+
+def test_a_second_start_of_mpi_names_the_flag(mpirun, trips):
+    shell = Command()
+    shell.program = "sh"
+
+    def twice(*flags):
+        line = Command().line("group", trips, *flags)
+        return Launcher(shell)((2, "-c", '"$@" && "$@"', "sh", *line))
+
+    assert "--mpi off" in twice().stderr
+    assert output_of(twice("--mpi", "off")).count("4") == 4

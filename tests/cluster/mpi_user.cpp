@@ -1,4 +1,6 @@
 // A program that brings its own MPI, for tests/cli/test_ranks.py to launch on three ranks or more.
+#include <sched.h>
+
 #include <algorithm>
 #include <cstdio>
 #include <vector>
@@ -35,13 +37,24 @@ void print_sums(twinfold::communicator* ranks, const char* label) {
     std::printf("%s %d %ld\n", label, key, sum);
 }
 
+/// Holds the first two ranks to core 0, and the others to core 1.
+void bind_to_cores() {
+  int rank = 0;
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  cpu_set_t mask{};
+  CPU_SET(rank < 2 ? 0 : 1, &mask);
+  sched_setaffinity(0, sizeof mask, &mask);
+}
+
 }  // namespace
 
 int main() {
   int provided = 0;
   MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
+  bind_to_cores();
   {
     const auto ranks = twinfold::mpi_communicator(MPI_COMM_WORLD);
+    std::printf("%zu on its cores\n", ranks->size_on_cores());
     send_long_message(*ranks);
     print_sums(ranks.get(), "shared");
     if (ranks->rank() == 2) print_sums(nullptr, "alone");

@@ -31,6 +31,13 @@ TEST(Context, FillsInWhatWasLeftOpen) {
   EXPECT_EQ(context().options().threads, twinfold::find_devices().cpu.threads);
 }
 
+TEST(Context, DividesTheCoresAmongThoseThatMayRunOnThem) {
+  const unsigned all = twinfold::detail::usable_cores();
+  cpu_set_t mask;
+  ASSERT_EQ(sched_getaffinity(0, sizeof mask, &mask), 0);
+  EXPECT_EQ(twinfold::detail::usable_cores(1, 2), std::clamp(CPU_COUNT(&mask) / 2U, 1U, all));
+}
+
 TEST(Context, RunsFewerThreadsInLittleMemory) {
   EXPECT_EQ(context({.threads = 64, .memory = 48 << 20}).options().threads, 4);
 }

@@ -29,6 +29,9 @@ class communicator {
   /// this one too. Both ends must give a message the same size.
   virtual void exchange(std::span<const std::span<const std::byte>> to,
                         std::span<const std::span<std::byte>> from) = 0;
+
+  /// How many ranks may run on the cores that this one may, with itself. They divide those cores.
+  virtual std::size_t size_on_cores() const { return 1; }
 };
 
 }  // namespace twinfold

@@ -1,3 +1,5 @@
+#include <sched.h>
+
 #include <algorithm>
 #include <chrono>
 #include <string>
@@ -68,12 +70,27 @@ way_to_wait way_to_receive(std::size_t bytes) {
   return bytes <= longest_note ? for_notes : for_data;
 }
 
+/// The ranks of `node` whose affinity masks overlap this one's.
+std::size_t count_on_same_cores(MPI_Comm node) {
+  cpu_set_t own{};
+  sched_getaffinity(0, sizeof own, &own);
+  std::vector<cpu_set_t> masks(ask(MPI_Comm_size, node));
+  check(MPI_Allgather(&own, sizeof own, MPI_BYTE, masks.data(), sizeof own, MPI_BYTE, node));
+  const auto overlapping = std::ranges::count_if(masks, [&](cpu_set_t& mask) {
+    CPU_AND(&mask, &mask, &own);
+    return CPU_COUNT(&mask) != 0;
+  });
+  return std::max<std::size_t>(overlapping, 1);
+}
+
 class mpi_ranks final : public communicator {
  public:
   explicit mpi_ranks(MPI_Comm group) {
     check(MPI_Comm_dup(group, &group_));
     check(MPI_Comm_set_errhandler(group_, MPI_ERRORS_RETURN));
     check(MPI_Comm_split_type(group_, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node_));
+    on_same_cores_ = count_on_same_cores(node_);
+    requests_.reserve(2 * ask(MPI_Comm_size, group_));
   }
   mpi_ranks(const mpi_ranks&) = delete;
   mpi_ranks& operator=(const mpi_ranks&) = delete;
@@ -87,6 +104,7 @@ class mpi_ranks final : public communicator {
   std::size_t size() const override { return ask(MPI_Comm_size, group_); }
   std::size_t rank_on_node() const override { return ask(MPI_Comm_rank, node_); }
   std::size_t size_on_node() const override { return ask(MPI_Comm_size, node_); }
+  std::size_t size_on_cores() const override { return on_same_cores_; }
 
   void reduce(std::span<std::int64_t> values, operation how) override {
     MPI_Op op = how == operation::sum ? MPI_SUM : how == operation::min ? MPI_MIN : MPI_MAX;
@@ -100,28 +118,30 @@ class mpi_ranks final : public communicator {
   void exchange(std::span<const std::span<const std::byte>> to,
                 std::span<const std::span<std::byte>> from) override {
     const std::size_t me = rank();
-    std::vector<MPI_Request> requests;
+    requests_.clear();
     // Each rank starts with its neighbour, so that they do not all turn to rank 0 first.
     for (std::size_t step = 1; step < to.size(); ++step) {
       const std::size_t source = (me + to.size() - step) % to.size();
       const std::size_t target = (me + step) % to.size();
       for_each_piece(from[source], [&](std::byte* piece, int count) {
         check(MPI_Irecv(piece, count, MPI_BYTE, static_cast<int>(source), 0, group_,
-                        &requests.emplace_back()));
+                        &requests_.emplace_back()));
       });
       for_each_piece(to[target], [&](const std::byte* piece, int count) {
         check(MPI_Isend(piece, count, MPI_BYTE, static_cast<int>(target), 0, group_,
-                        &requests.emplace_back()));
+                        &requests_.emplace_back()));
       });
     }
     std::ranges::copy(to[me], from[me].begin());
     const std::size_t longest = std::ranges::max(from, {}, std::ranges::size).size();
-    wait_for_all(requests, longest == 0 ? for_receivers : way_to_receive(longest));
+    wait_for_all(requests_, longest == 0 ? for_receivers : way_to_receive(longest));
   }
 
  private:
   MPI_Comm group_ = MPI_COMM_NULL;
   MPI_Comm node_ = MPI_COMM_NULL;
+  std::size_t on_same_cores_ = 1;
+  std::vector<MPI_Request> requests_;  // Kept, since an exchange must not fail on one rank alone.
 };
 
 }  // namespace

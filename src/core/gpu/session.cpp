@@ -31,6 +31,9 @@ std::string version_text(int version) {
   return fmt::format("{}.{}", version / 1000, version % 1000 / 10);
 }
 
+/// NVIDIA's first driver for the CUDA release of this build.
+constexpr int least_driver = CUDART_VERSION >= 13000 ? 580 : 525;
+
 std::string explain(cudaError_t status) {
   cudaGetLastError();
   int driver = 0;
@@ -38,9 +41,20 @@ std::string explain(cudaError_t status) {
     case cudaSuccess: return "";
     case cudaErrorInsufficientDriver:
       if (cudaDriverGetVersion(&driver) != cudaSuccess || driver == 0)
-        return "no NVIDIA driver is installed";
-      return fmt::format("the NVIDIA driver supports CUDA {} but this build needs {}",
-                         version_text(driver), version_text(CUDART_VERSION));
+        return fmt::format("no NVIDIA driver is installed (this build needs {} or later)",
+                           least_driver);
+      return fmt::format(
+          "the NVIDIA driver is too old: it supports CUDA {} but this build needs {} (install "
+          "driver {} or later, or build with an older CUDA)",
+          version_text(driver), version_text(CUDART_VERSION), least_driver);
+    case cudaErrorUnsupportedPtxVersion:
+    case cudaErrorCallRequiresNewerDriver:
+      return fmt::format(
+          "the NVIDIA driver is too old for this build's code (install one that supports CUDA {}, "
+          "or build with this GPU's architecture in CUDAARCHS)",
+          version_text(CUDART_VERSION));
+    case cudaErrorSystemDriverMismatch:
+      return "the NVIDIA driver's library and kernel module differ (restart after an update)";
     case cudaErrorNoDevice: return "the NVIDIA driver shows no GPU (see CUDA_VISIBLE_DEVICES)";
     case cudaErrorNoKernelImageForDevice:
     case cudaErrorInvalidDeviceFunction:
@@ -52,11 +66,24 @@ std::string explain(cudaError_t status) {
   }
 }
 
+/// Why this thread's device cannot run jobs, or nothing.
+std::string problem_running() {
+  int device = 0;
+  int has_pools = 0;
+  cudaError_t status = find_kernel_image();
+  if (status == cudaSuccess) status = cudaGetDevice(&device);
+  if (status == cudaSuccess)
+    status = cudaDeviceGetAttribute(&has_pools, cudaDevAttrMemoryPoolsSupported, device);
+  if (status != cudaSuccess || has_pools != 0) return explain(status);
+  return "it has no CUDA memory pools (on a virtual GPU, turn unified memory on for the machine; "
+         "otherwise update the driver, or give --device cpu)";
+}
+
 /// Starts a device for this thread; returns why that failed, or nothing.
 std::string problem_starting(int index) {
   if (is_inherited()) return started_before_fork;
   const cudaError_t status = cudaSetDevice(index);
-  std::string problem = explain(status == cudaSuccess ? find_kernel_image() : status);
+  std::string problem = status == cudaSuccess ? problem_running() : explain(status);
   if (problem.empty()) note_found();
   return problem;
 }
@@ -134,8 +161,7 @@ void make_current(const session& gpu) {
 void require_gpu() {
   if (is_inherited()) throw unusable(started_before_fork);
   if (was_found) return;
-  if (const std::string problem = explain(find_kernel_image()); !problem.empty())
-    throw unusable(problem);
+  if (const std::string problem = problem_running(); !problem.empty()) throw unusable(problem);
   note_found();
 }
 
