@@ -1,4 +1,6 @@
 #pragma once
+#include <sys/types.h>
+
 #include <optional>
 #include <string>
 #include <string_view>
@@ -8,7 +10,7 @@
 
 namespace twinfold::detail {
 
-/// Standard output, a pipe, a device, or a file that takes its name only once it is whole.
+/// An open descriptor, a pipe, a device, or a file that takes its name only once it is whole.
 /// Its calls throw output_error.
 class output_file {
  public:
@@ -20,12 +22,16 @@ class output_file {
   void commit();
 
  private:
-  void open_replacement();
+  void open_draft(const std::string& folder, mode_t mode);
+  /// Returns false where the target cannot be replaced, but only written.
+  bool rename_draft();
+  void copy_draft();
   [[noreturn]] void throw_failure() const;
 
   std::string name_;
   descriptor file_;
-  std::string target_;                       // Set where `commit` must put the file in place.
+  std::string target_;  // Set where `commit` must put the file in place.
+  bool can_rename_ = true;
   std::optional<temporary_name> temporary_;  // Set while the file has another name.
 };
 
