@@ -93,6 +93,12 @@ std::string quote_for_message(std::string_view text) {
   return fmt::format("\"{}{}\"", printable(text.substr(0, kept)), kept < text.size() ? "..." : "");
 }
 
+std::string quote_for_shell(std::string_view text) {
+  std::string quoted = "'";
+  for (const char byte : printable(text)) quoted += byte == '\'' ? R"('\'')" : std::string(1, byte);
+  return quoted + '\'';
+}
+
 std::size_t display_width(std::string_view text) {
   std::size_t width = 0;
   while (!text.empty()) {

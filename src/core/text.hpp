@@ -11,6 +11,11 @@ namespace twinfold::detail {
 
 inline constexpr std::string_view utf8_mark = "\xEF\xBB\xBF";
 
+/// Files that are joined with cat keep their byte order marks, at the start of a line.
+inline std::string_view without_mark(std::string_view text) {
+  return text.substr(text.starts_with(utf8_mark) ? utf8_mark.size() : 0);
+}
+
 struct character {
   std::int32_t code_point;  ///< Negative for a byte that is not UTF-8.
   std::size_t size;
@@ -29,6 +34,9 @@ std::string printable(std::string_view text);
 
 /// `text` made printable, in quotes, and cut short when long.
 std::string quote_for_message(std::string_view text);
+
+/// `text` made printable, as one word for a shell.
+std::string quote_for_shell(std::string_view text);
 
 /// The terminal cells that printable text takes.
 std::size_t display_width(std::string_view text);

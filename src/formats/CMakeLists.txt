@@ -27,18 +27,29 @@ target_sources(twinfold PRIVATE
   csv/cpu/structurals.cpp
   csv/delimiter_name.cpp
   csv/faults.cpp
+  csv/header_probe.cpp
   csv/line_ends.cpp
+  csv/opening/cell_kinds.cpp
+  csv/opening/choose_reading.cpp
   csv/opening/column_index.cpp
-  csv/opening/detect_delimiter.cpp
+  csv/opening/detect_quotes.cpp
+  csv/opening/directives.cpp
+  csv/opening/find_header.cpp
+  csv/opening/first_row.cpp
   csv/opening/foreign_formats.cpp
+  csv/opening/leading_lines.cpp
   csv/opening/number_styles.cpp
   csv/opening/open_rows.cpp
   csv/opening/open_source.cpp
+  csv/opening/read_header.cpp
   csv/opening/remarks.cpp
   csv/opening/row_sample.cpp
   csv/opening/table_hints.cpp
+  csv/opening/totals.cpp
   csv/plain_rows.cpp
+  csv/quote_styles.cpp
   csv/range_survey.cpp
+  csv/remedies.cpp
   csv/source_log.cpp
   csv/source_reader.cpp
   csv/tidy_rows.cpp

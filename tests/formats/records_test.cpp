@@ -91,6 +91,23 @@ TEST_P(Rows, OfAnyBytesMatchItOrFailOnItsLine) {
   });
 }
 
+TEST_P(Rows, WithEscapesPaddingAndRepeatedHeadersMatchIt) {
+  on_each_scanner([] {
+    EXPECT_TRUE(rc::check([] {
+      const std::string body =
+          *test::text_of({"x,y,z\n", "x, \"y,\n\" ,z\n", "a,b,c\n", "a,b,c\r\n", "\xEF\xBB\xBF",
+                          "x\\,,\"\\\"\",\\\n\n", "x", "\\", "\\\\", "\\N", "\\0", "\"", "\"\"",
+                          " ", ", \"", ",", "\n", "\r\n", "#"});
+      twinfold::table_options options{.quoting = test::any_from(0, 3) != 0,
+                                      .comment = *rc::gen::element<std::string>("", "#"),
+                                      .skip_bad_rows = test::any_from(0, 3) != 0};
+      if (*rc::gen::arbitrary<bool>()) options.escape = twinfold::escape_style::backslash;
+      const std::string start = *rc::gen::element<std::string>("1,2,3\n", "1, \"2\", 3\n");
+      check_rows(start + body, any_columns(), options, make_context(*test::chunk_sizes()));
+    }));
+  });
+}
+
 TEST_P(Rows, InsideAQuoteThatSpansManyChunksAreOneCell) {
   std::string lookalike;
   for (int i = 0; i < 20'000; ++i) lookalike += "1,2,3\n";

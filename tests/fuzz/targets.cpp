@@ -86,24 +86,29 @@ std::string check_numbers(settings chosen, const std::string& text) {
 std::string check_dialect(settings chosen, const std::string& text) {
   chosen.choose_instruction_set();
   twinfold::table_options options = choose_row_options(chosen);
-  options.header = chosen.below(4) != 3;
-  options.split_at_blanks = chosen.below(4) == 3;
+  const unsigned form = chosen.below(16);
+  options.header = form % 4 != 3;
+  options.split_at_blanks = form == 10 || form == 11;
+  options.skip_footer = form == 9 ? 1 : 0;
+  if (form >= 13) options.escape = twinfold::escape_style::backslash;
   const twinfold::context ctx = chosen.choose_context();
 
   std::vector<std::size_t> columns;
   try {
     const twinfold::table_input table = twinfold::rows(source::memory(text), options);
-    if (plan_of(table).first.storage == "UTF-8") columns.resize(table.columns().size());
+    if (plan_of(table).first.storage == "UTF-8" && !plan_of(table).first.splits_at_blanks)
+      columns.resize(table.columns().size());
   } catch (const twinfold::input_error&) {
     return "";
   }
   std::iota(columns.begin(), columns.end(), 0);
-  if (!columns.empty() && !options.split_at_blanks)
+  if (!columns.empty() && options.skip_footer == 0)
     if (std::string fault = test::compare_rows(text, options, columns, ctx); !fault.empty())
       return fault;
 
-  const twinfold::group_options sums{
-      .by = {"1"}, .aggregates = {{twinfold::aggregate_kind::sum, "2"}}, .table = options};
+  const twinfold::group_options sums{.by = {chosen.flag() ? "1" : "k"},
+                                     .aggregates = {{twinfold::aggregate_kind::sum, "2"}},
+                                     .table = options};
   const std::string in_chunks = group_or_fail(text, sums, ctx);
   const std::string whole = group_or_fail(
       text, sums,

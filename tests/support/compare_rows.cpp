@@ -26,23 +26,33 @@ struct outcome {
 
 outcome read_plainly(const std::string& text, const twinfold::detail::open_source& opened,
                      const std::vector<std::size_t>& columns) {
-  const auto [delimiter, quoting] = opened.layout.dialect;
+  const auto [delimiter, quoting] = opened.syntax().dialect;
+  const reference_rules rules{delimiter,
+                              quoting,
+                              opened.comment,
+                              opened.quotes.has_backslashes,
+                              opened.quotes.is_padded,
+                              opened.layout.doubts_backslashes};
+  const std::string& header = opened.header.text;
   const twinfold::detail::row_widths widths = opened.layout.widths;
   const std::size_t needed = columns.empty() ? 1 : std::ranges::max(columns) + 1;
   const bool is_one_column = std::max<std::size_t>(widths.usual, needed) == 1;
   outcome found{.rows = {}, .bare_rows = opened.bare_rows};
-  for (const reference_row& row :
-       read_rows(text.substr(opened.data_start), {delimiter, quoting, opened.comment})) {
+  for (const reference_row& row : read_rows(text.substr(opened.data_start), rules)) {
+    if (row.written == opened.underline && !row.written.empty()) continue;
+    if (!header.empty() && !row.is_misquoted &&
+        (row.written == header || row.written == "\xEF\xBB\xBF" + header))
+      continue;
     const std::size_t width = row.cells.size();
     const bool fits = width >= needed && width >= widths.least && width <= widths.most &&
                       (!widths.widest_ends_empty || width < widths.most || row.ends_in_delimiter);
-    if (!row.has_quotes && std::ranges::all_of(row.cells, &std::string::empty)) {
-      found.bare_rows += width > 1 ? 1 : 0;
-    } else if (!row.has_quotes && width == 1 && !is_one_column &&
-               row.cells[0].find_first_not_of(" \t\x1A") == std::string::npos) {
-      continue;
-    } else if (row.is_unclosed || (!fits && !opened.skips_bad_rows)) {
+    const bool is_empty = !row.has_quotes && std::ranges::all_of(row.cells, &std::string::empty);
+    const bool is_blank = !row.has_quotes && width == 1 && !is_one_column &&
+                          row.cells[0].find_first_not_of(" \t\x1A") == std::string::npos;
+    if (row.is_misquoted || (!fits && !opened.skips_bad_rows && !is_empty && !is_blank))
       return {.rows = {}, .failing_line = opened.first_line + row.line - 1};
+    if (is_empty || is_blank) {
+      found.bare_rows += width > 1 ? 1 : 0;
     } else if (!fits) {
       ++found.bad_rows;
     } else {

@@ -1,6 +1,7 @@
 #include "support/reference.hpp"
 
 #include <iomanip>
+#include <optional>
 #include <sstream>
 
 namespace test {
@@ -12,6 +13,8 @@ class cursor {
 
   bool at_end() const { return at_ == text_.size(); }
   std::uint64_t line() const { return line_; }
+  std::size_t offset() const { return at_; }
+  bool sees_line_end() const { return at_end() || sees("\n") || sees("\r"); }
 
   bool sees(const std::string& wanted) const {
     return text_.compare(at_, wanted.size(), wanted) == 0;
@@ -29,6 +32,21 @@ class cursor {
     return true;
   }
 
+  bool take_padded_quote() {
+    const std::size_t quote = text_.find_first_not_of(' ', at_);
+    return quote != std::string::npos && take(std::string(quote - at_, ' ') + '"');
+  }
+
+  /// Adds the byte that a backslash escapes, where that is one of `escaped`.
+  bool take_escape(const std::string& escaped, std::string& cell) {
+    for (const char byte : escaped) {
+      if (!take({'\\', byte})) continue;
+      cell += byte == '0' ? '\0' : byte;
+      return true;
+    }
+    return false;
+  }
+
   bool take_line_end() {
     return at_end() || take("\n") || take("\r\n") || take("\r\r\n") || take("\r");
   }
@@ -40,16 +58,43 @@ class cursor {
 };
 
 /// Reads up to the closing quote, and returns false where there is none.
-bool read_quoted(cursor& input, std::string& cell) {
+bool read_quoted(cursor& input, const std::string& escaped, std::string& cell) {
   while (!input.at_end()) {
     if (input.take("\"\""))
       cell += '"';
     else if (input.take("\""))
       return true;
-    else
+    else if (escaped.empty() || !input.take_escape(escaped + '\r', cell))
       cell += input.next();
   }
   return false;
+}
+
+enum class quote_fault { none, unclosed, closed_early };
+
+quote_fault read_cell(cursor& input, const reference_rules& rules, reference_row& row) {
+  const std::string escaped = rules.has_backslashes ? std::string("\"\\\n0") + rules.delimiter : "";
+  std::string& cell = row.cells.emplace_back();
+  const bool is_quoted =
+      rules.quoting && (rules.is_padded ? input.take_padded_quote() : input.take("\""));
+  if (is_quoted && !read_quoted(input, escaped, cell)) return quote_fault::unclosed;
+  std::string bare;
+  while (!input.sees_line_end() && !input.sees({rules.delimiter}))
+    if (!input.take_escape(escaped, bare)) bare += input.next();
+
+  // Text that needs quotes after its escapes are undone joins the quoted text.
+  const bool needs_quotes =
+      rules.has_backslashes &&
+      (bare.starts_with('"') || bare.find_first_of({'\n', rules.delimiter}) != std::string::npos);
+  const bool is_suspect = cell.find_first_of("\r\n") != std::string::npos ||
+                          (rules.doubts_backslashes && cell.ends_with('\\'));
+  if (is_suspect && !needs_quotes && bare.find_first_not_of(" \t\x1A") != std::string::npos)
+    return quote_fault::closed_early;
+  if (!is_quoted || !rules.is_padded || bare.find_first_not_of(' ') != std::string::npos)
+    cell += bare;
+  row.has_quotes = row.has_quotes || is_quoted || needs_quotes;
+  row.ends_in_delimiter = !is_quoted && cell.empty();
+  return quote_fault::none;
 }
 
 }  // namespace
@@ -62,20 +107,21 @@ std::vector<reference_row> read_rows(const std::string& text, const reference_ru
       continue;
     }
     reference_row& row = rows.emplace_back(reference_row{input.line(), {}});
-    for (bool row_ended = false; !row_ended;) {
-      std::string& cell = row.cells.emplace_back();
+    const std::size_t start = input.offset();
+    std::optional<std::uint64_t> first_fault;
+    do {
       const std::uint64_t line = input.line();
-      const bool is_quoted = rules.quoting && input.take("\"");
-      row.has_quotes = row.has_quotes || is_quoted;
-      if (is_quoted && !read_quoted(input, cell)) {
-        row.line = line;
-        row.is_unclosed = true;
-        return rows;
-      }
-      while (!(row_ended = input.take_line_end()) && !input.take({rules.delimiter}))
-        cell += input.next();
-      row.ends_in_delimiter = !is_quoted && cell.empty();
-    }
+      const quote_fault fault = read_cell(input, rules, row);
+      // A quote that is never closed is met before any other fault of its row.
+      if (fault == quote_fault::unclosed || (fault == quote_fault::closed_early && !first_fault))
+        first_fault = line;
+    } while (!input.sees_line_end() && input.take({rules.delimiter}));
+    row.written = text.substr(start, input.offset() - start);
+    input.take_line_end();
+    if (!first_fault) continue;
+    row.line = *first_fault;
+    row.is_misquoted = true;
+    break;
   }
   return rows;
 }

@@ -11,14 +11,18 @@ struct reference_rules {
   char delimiter = ',';
   bool quoting = true;
   std::string comment = {};
+  bool has_backslashes = false;
+  bool is_padded = false;
+  bool doubts_backslashes = false;
 };
 
 struct reference_row {
-  std::uint64_t line;  ///< From 1. For an unclosed quote, the line of that.
+  std::uint64_t line;  ///< From 1. For a quote at fault, the line of that.
   std::vector<std::string> cells;
+  std::string written = {};
   bool has_quotes = false;
   bool ends_in_delimiter = false;
-  bool is_unclosed = false;  ///< Only the last row can be.
+  bool is_misquoted = false;  ///< Only the last row can be.
 };
 
 /// All rows but comments, empty ones too.

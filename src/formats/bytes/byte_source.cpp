@@ -95,7 +95,8 @@ std::string_view byte_source::peek(std::uint64_t offset, std::size_t count) {
   if (offset < kept_offset_) throw_read_twice(name_);
   const std::size_t start = offset - kept_offset_;
   const std::size_t end = start + count;
-  if (end > kept_.capacity() && end > most_regrown) kept_.reserve(end);
+  // With room for the next look, which is often a row further on.
+  if (end > kept_.capacity() && (size_ || end > most_regrown)) kept_.reserve(end + end / 16);
   // In steps, since the stream may be far shorter than what is asked for.
   while (kept_.size() < end && !has_ended_) {
     const std::size_t held = kept_.size();

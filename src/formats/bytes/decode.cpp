@@ -34,6 +34,7 @@ bool is_one_of(const std::string& name, std::initializer_list<const char*> names
 std::string name_for_iconv(const std::string& encoding) {
   if (is_one_of(encoding, {"shift-jis", "shift_jis", "sjis"})) return "CP932";
   if (is_one_of(encoding, {"gb2312"})) return "GBK";
+  if (is_one_of(encoding, {"euc-kr", "euc_kr", "euckr"})) return "CP949";
   return is_one_of(encoding, {"latin-1"}) ? "ISO-8859-1" : encoding;
 }
 

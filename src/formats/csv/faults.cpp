@@ -8,18 +8,16 @@
 #include "formats/csv/line_ends.hpp"
 #include "formats/csv/opening/number_styles.hpp"
 #include "formats/csv/plain_rows.hpp"
+#include "formats/csv/remedies.hpp"
 
 namespace twinfold::detail {
 namespace {
-
-constexpr const char* quote_remedy =
-    "Close the quote, or give --quote none if quotes are ordinary text in this file.";
 
 /// The position just after `before`, which starts a line.
 source_position position_after(const open_source& source, std::uint64_t line,
                                std::string_view before) {
   line += count_line_ends(before);
-  if (source.splits_at_blanks)
+  if (source.splits_at_blanks || source.quotes != quote_style())
     return {source.bytes->name(), line};  // Tidying has moved the fields.
   const auto starts_character = [](char byte) { return (byte & 0xC0) != 0x80; };
   const auto characters =
@@ -56,6 +54,36 @@ std::optional<style_fault> style_fault_of(const record_layout& layout, const rec
   const std::size_t first_number = batch.width - layout.styles.size();
   if (!field || *field < first_number) return std::nullopt;
   return explain(batch.get<row>(fault.record)[*field], layout.styles[*field - first_number]);
+}
+
+std::string_view row_at(const chunk& part, std::size_t offset) {
+  const std::string_view rest = std::string_view(part.text.data(), part.text.size()).substr(offset);
+  const row_shape shape = measure_row(rest, {part.origin.source->layout.dialect});
+  return rest.substr(0, shape.size - shape.end_size);
+}
+
+/// For `text` from a quote on, which seems not to be closed where it should.
+std::string remedy_for_quote(const open_source& source, std::string_view text) {
+  if (source.quotes.has_backslashes)
+    return R"(Close the quote, or give --escape none if \" is not an escaped quote in this file.)";
+  return text.find(R"(\")") < text.size() ? escape_remedy : quote_remedy;
+}
+
+/// `row` starts on `line`.
+input_error misquoted(const open_source& source, std::uint64_t line, std::string_view row,
+                      const misquoted_cell& cell) {
+  const source_position where = position_after(source, line, row.substr(0, cell.offset));
+  const std::string_view text = row.substr(cell.offset, cell.size);
+  const std::string column = column_label(source, cell.field);
+  if (const std::uint64_t lines = count_line_ends(text); lines != 0)
+    return {where,
+            fmt::format("the quote that opens {} is closed only {} later, in the middle of a cell",
+                        column, counted(lines, "line")),
+            remedy_for_quote(source, text)};
+  return {where,
+          fmt::format(R"({} has \" before more text, which no row in the first 1 MiB explains)",
+                      column),
+          "If that is an escaped quote, give --escape backslash, and otherwise --escape none."};
 }
 
 }  // namespace
@@ -98,11 +126,23 @@ input_error unclosed_quote(const open_source& source, std::uint64_t line, std::s
   return {position_after(source, line, row.substr(0, shape.unclosed_quote.value_or(0))),
           fmt::format("the quote that opens {} is never closed",
                       column_label(source, shape.fields - 1)),
-          quote_remedy};
+          remedy_for_quote(source, row)};
 }
 
 input_error unclosed_quote_in_line(const chunk& part, std::size_t offset) {
   return {position_in(part, offset), "a quote is not closed on its line", quote_remedy};
+}
+
+input_error misquoted_row(const chunk& part, std::size_t offset) {
+  const open_source& source = *part.origin.source;
+  const std::string_view row = row_at(part, offset);
+  return misquoted(source, position_in(part, offset).line, row,
+                   find_misquoted_cell(row, source.layout).value_or(misquoted_cell{}));
+}
+
+void check_quotes(const open_source& source, std::string_view row) {
+  if (const auto cell = find_misquoted_cell(row, source.layout))
+    throw misquoted(source, source.first_line, row, *cell);
 }
 
 input_error cut_inside_record(const open_source& source) {
@@ -119,7 +159,6 @@ input_error partial_item(const open_source& source, std::size_t extra_bytes) {
 input_error wrong_width(const chunk& part, std::size_t offset, std::size_t fields) {
   const open_source& source = *part.origin.source;
   const std::size_t expected = source.columns.size();
-  const dialect rules = source.layout.dialect;
   source_position where = position_in(part, offset);
   where.character = 0;
   if (fields > most_columns)
@@ -131,16 +170,7 @@ input_error wrong_width(const chunk& part, std::size_t offset, std::size_t field
                   source.has_header ? "header" : "first row", expected,
                   fields < expected ? column_label(source, fields) + " is missing"
                                     : "there is more after " + column_label(source, expected - 1));
-  const std::string_view rest = std::string_view(part.text.data(), part.text.size()).substr(offset);
-  if (rules.delimiter == '\t' && swallows_rows(rest, rules)) return {where, cause, quote_remedy};
-  if (fields < expected)
-    return {where, cause,
-            "Complete the row, or leave it out with --skip-footer, --comment or --skip-bad-rows. "
-            "--ragged allows short rows."};
-  return {where, cause,
-          fmt::format("A cell that holds {} needs quotes. Or give --delimiter, --skip for notes "
-                      "above the header, or --ragged.",
-                      quote_for_message({&rules.delimiter, 1}))};
+  return {where, cause, width_remedy(source, where.line, row_at(part, offset), fields)};
 }
 
 bool is_ambiguous_number(const record_layout& layout, const record_batch& batch,
@@ -195,7 +225,9 @@ input_error refused_record(const chunk& part, const record_batch& batch,
   if (!in_record || std::ranges::any_of(fields, has_line_break)) where.character = 0;
   if (const auto misfit = style_fault_of(layout, batch, fault))
     return {where, subject + ": " + misfit->cause, misfit->remedy};
-  return {where, subject + ": " + fault.cause, fault.remedy};
+  const bool is_cell = in_record && layout.kind == record_kind::rows && !fault.thrown;
+  const auto better = is_cell ? cell_remedy(source, where.line, fault.held) : std::nullopt;
+  return {where, subject + ": " + fault.cause, better.value_or(fault.remedy)};
 }
 
 }  // namespace twinfold::detail

@@ -25,6 +25,11 @@ input_error unclosed_quote(const open_source& source, std::uint64_t line, std::s
 /// The line at `offset` in `part` is split at blanks, and leaves a quote open.
 input_error unclosed_quote_in_line(const chunk& part, std::size_t offset);
 
+/// The row at `offset` in `part` has a cell that `is_misquoted`.
+input_error misquoted_row(const chunk& part, std::size_t offset);
+/// Throws that error if `row`, the tidied first row of `source`, has one.
+void check_quotes(const open_source& source, std::string_view row);
+
 /// A rank's share ends inside a record: its end was guessed wrongly, or the file has changed.
 input_error cut_inside_record(const open_source& source);
 

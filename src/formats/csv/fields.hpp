@@ -40,6 +40,35 @@ TWINFOLD_HOST_DEVICE inline row_class classify_row(const char* text,
                                                                        : row_class::data;
 }
 
+/// Whether text follows the closing quote of `raw` in a way that shows the quotes to be misread:
+/// the cell spans lines, and so has swallowed rows, or a backslash may have escaped that quote.
+TWINFOLD_HOST_DEVICE inline bool is_misquoted(const char* text, field_span raw,
+                                              bool doubts_backslashes) {
+  if (raw.begin == raw.end || text[raw.begin] != '"') return false;
+  bool spans_lines = false;
+  std::uint32_t at = raw.begin + 1;
+  for (; at < raw.end; ++at) {
+    spans_lines = spans_lines || text[at] == '\n' || text[at] == '\r';
+    if (text[at] != '"') continue;
+    if (at + 1 == raw.end || text[at + 1] != '"') break;
+    ++at;
+  }
+  if (!spans_lines && !(doubts_backslashes && text[at - 1] == '\\')) return false;
+  while (++at < raw.end)
+    if (!is_blank(text[at])) return true;
+  return false;
+}
+
+TWINFOLD_HOST_DEVICE inline bool has_misquoted_field(const char* text,
+                                                     const std::uint32_t* structurals,
+                                                     std::uint32_t fields,
+                                                     bool doubts_backslashes) {
+  for (std::uint32_t i = 0; i < fields; ++i)
+    if (is_misquoted(text, raw_field(text, structurals + i, i + 1 == fields), doubts_backslashes))
+      return true;
+  return false;
+}
+
 TWINFOLD_HOST_DEVICE inline field_span trimmed(const char* text, field_span field) {
   const bytes kept = strip_spaces({text + field.begin, field.end - field.begin});
   return {static_cast<std::uint32_t>(kept.begin() - text),

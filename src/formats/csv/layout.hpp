@@ -26,14 +26,30 @@ struct dialect {
   bool operator==(const dialect&) const = default;
 };
 
+/// How a file's quoting departs from RFC 4180.
+struct quote_style {
+  bool has_backslashes = false;  ///< They escape the next byte, as MySQL writes them.
+  bool is_padded = false;        ///< Spaces may stand around a cell's quotes.
+
+  bool operator==(const quote_style&) const = default;
+};
+
 /// How a file's rows are written. `tidy_rows` leaves them in the dialect alone.
 struct row_syntax {
   detail::dialect dialect;
   bool splits_at_blanks = false;
   std::string_view comment = {};
+  quote_style quotes = {};
+  /// Rows that are no data wherever they stand: the header, and a line of dashes under it.
+  std::string_view header = {};
+  std::string_view underline = {};
 
   bool is_comment(std::string_view line) const {
     return !comment.empty() && line.starts_with(comment);
+  }
+  /// An escaped delimiter needs quotes, even where the file has none.
+  detail::dialect tidied_dialect() const {
+    return {dialect.delimiter, dialect.quoting || quotes.has_backslashes};
   }
   bool quotes_may_span_lines() const { return dialect.quoting && !splits_at_blanks; }
 };
@@ -65,6 +81,8 @@ struct record_layout {
   row_widths widths = {};
   std::vector<selected_column> selected = std::vector<selected_column>(1);
   bool trims = false;
+  /// A cell like `"a \"b\""` is an error, since nothing has shown what a backslash means here.
+  bool doubts_backslashes = false;
   /// One for each of the last selected columns, which are read as numbers.
   std::vector<number_style> styles = {};
   std::string missing = {};  ///< More markers, as `is_among_markers` takes them.

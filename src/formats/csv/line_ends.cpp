@@ -1,8 +1,8 @@
 #include "formats/csv/line_ends.hpp"
 
 #include <algorithm>
-#include <cstring>
 
+#include "formats/csv/cpu/structurals.hpp"
 #include "formats/csv/layout.hpp"
 
 namespace twinfold::detail {
@@ -20,24 +20,29 @@ line_extent first_line_of(std::string_view text) {
 }
 
 std::uint64_t count_line_ends(std::string_view text) {
-  std::uint64_t count = 0;
-  for (line_extent line; (line = first_line_of(text)).end_size != 0; ++count)
-    text.remove_prefix(line.whole_size());
-  return count;
+  return first_lines(text, text.size()).lines;
 }
 
-std::size_t start_of_last_lines(std::string_view text, std::uint64_t count) {
+line_run first_lines(std::string_view text, std::size_t size, std::uint64_t most) {
+  line_run run;
+  const std::size_t countable =
+      std::min(size, text.size() - std::min(text.size(), line_end_lookahead));
+  for (const std::size_t step : {16 << 10, 256}) {
+    for (; run.size + step <= countable; run.size += step) {
+      const std::uint64_t lines = count_text(text.substr(run.size, step)).line_ends;
+      if (run.lines + lines >= most) break;
+      run.lines += lines;
+    }
+  }
+  for (; run.size < size && run.lines < most; ++run.size)
+    run.lines += text[run.size] <= '\r' && line_end_size(text.substr(run.size)) == 1 ? 1 : 0;
+  return run;
+}
+
+std::string_view without_blank_end(std::string_view text) {
   const auto is_filler = [](char byte) { return is_blank(byte) || byte == '\n' || byte == '\r'; };
   while (!text.empty() && is_filler(text.back())) text.remove_suffix(1);
-  for (;;) {
-    const std::size_t end = text.find_last_of("\r\n");
-    if (end == std::string_view::npos) return 0;
-    if (--count == 0) return end + 1;
-    const bool is_line_feed = text[end] == '\n';
-    text = text.substr(0, end);
-    for (std::size_t i = 0; is_line_feed && i < line_end_lookahead && text.ends_with('\r'); ++i)
-      text.remove_suffix(1);
-  }
+  return text;
 }
 
 }  // namespace twinfold::detail

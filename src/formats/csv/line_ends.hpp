@@ -32,8 +32,17 @@ line_extent first_line_of(std::string_view text);
 
 std::uint64_t count_line_ends(std::string_view text);
 
-/// Where the last `count` lines start, leaving blank ones at the end aside; 0 where they may start
-/// before `text` does.
-std::size_t start_of_last_lines(std::string_view text, std::uint64_t count);
+struct line_run {
+  std::size_t size = 0;
+  std::uint64_t lines = 0;
+};
+
+/// The first `size` bytes of `text` and the lines that end in them, but no more than up to the end
+/// of `most` lines. The rest of `text` tells which CRs are bare.
+line_run first_lines(std::string_view text, std::size_t size,
+                     std::uint64_t most = ~std::uint64_t{0});
+
+/// `text` without the blanks and line ends at its end.
+std::string_view without_blank_end(std::string_view text);
 
 }  // namespace twinfold::detail

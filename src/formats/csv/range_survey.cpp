@@ -6,6 +6,7 @@
 #include <string>
 
 #include "formats/csv/line_ends.hpp"
+#include "formats/csv/quote_styles.hpp"
 
 namespace twinfold::detail {
 namespace {
@@ -27,9 +28,12 @@ range_survey::range_survey(std::string_view range, const record_layout& layout,
       rules_{syntax.dialect.delimiter, syntax.quotes_may_span_lines()},
       has_quotes_(counts.has_quotes),
       may_start_comment_(!syntax.comment.empty() &&
-                         range.find(syntax.comment) != std::string_view::npos),
+                         find_any_case(range, syntax.comment) != std::string_view::npos),
       has_odd_returns_(counts.has_odd_returns),
-      core_end_(range.size()) {
+      has_escapes_(syntax.quotes.has_backslashes && has_escapes(range, rules_.delimiter)) {
+  const std::string_view loose = syntax.quotes.is_padded ? "\" " : "\"";
+  core_begin_ = std::min(range.find_first_not_of(loose), range.size());
+  core_end_ = std::max(core_begin_, range.find_last_not_of(loose) + 1);
   std::size_t& cut = if_core_starts_quoted_[0].cut;
   if (layout.kind == record_kind::items)
     cut = range.size() - range.size() % layout.item_size;
@@ -50,9 +54,6 @@ std::size_t range_survey::after_last_line_end(std::size_t begin, std::size_t end
 }
 
 void range_survey::trace_quotes() {
-  core_begin_ = std::min(range_.find_first_not_of('"'), range_.size());
-  core_end_ = std::max(core_begin_, range_.find_last_not_of('"') + 1);
-
   std::optional<bool> ends_quoted;
   std::size_t flips = 0;                  // Modulo 2, between `end` and where the walk began.
   std::array<std::size_t, 2> line_end{};  // The last one seen with each value of `flips`.
@@ -64,7 +65,9 @@ void range_survey::trace_quotes() {
 
     end = range_.find_last_not_of('"', run_end - 1) + 1;
     if ((run_end - end) % 2 == 0) continue;
-    if (next_state(quote_state::in_text, range_[end - 1], rules_.delimiter) ==
+    const std::size_t before =
+        syntax_.quotes.is_padded ? range_.find_last_not_of(' ', end - 1) : end - 1;
+    if (next_state(quote_state::in_text, range_[before], rules_.delimiter) ==
         quote_state::may_open) {
       flips ^= 1;
       continue;
@@ -82,42 +85,47 @@ void range_survey::trace_quotes() {
                                       line_end[quoted ^ flips]};
 }
 
-// A quote in a comment means nothing, which a survey cannot know. Where the two may meet, the range
-// is walked a byte at a time.
-std::size_t range_survey::cut(quote_state& state, std::string_view before) const {
-  const bool quotes_matter = rules_.quoting && (has_quotes_ || state == quote_state::quoted);
+// A quote means nothing in a comment or after a backslash, which a survey cannot know. Where they
+// may meet, the range is walked a byte at a time.
+std::size_t range_survey::cut(text_state& state, std::string_view before) const {
+  const bool quotes_matter = rules_.quoting && (has_quotes_ || state.quotes == quote_state::quoted);
   const std::string_view row_start = before.substr(0, syntax_.comment.size());
   const bool may_be_in_comment = !row_start.empty() && syntax_.comment.starts_with(row_start);
-  return quotes_matter && (may_be_in_comment || may_start_comment_)
-             ? cut_among_comments(state, row_start)
+  return has_escapes_ || state.follows_backslash ||
+                 (quotes_matter && (may_be_in_comment || may_start_comment_))
+             ? cut_by_walking(state, row_start)
              : cut_by_quotes(state);
 }
 
-std::size_t range_survey::cut_by_quotes(quote_state& state) const {
+std::size_t range_survey::cut_by_quotes(text_state& state) const {
   if (!rules_.quoting) return if_core_starts_quoted_[0].cut;
-  for (const char quote : range_.substr(0, core_begin_))
-    state = next_state(state, quote, rules_.delimiter);
+  for (const char byte : range_.substr(0, core_begin_)) state.advance(byte, rules_, syntax_.quotes);
   if (core_begin_ == core_end_) return 0;
 
-  const outcome& found = if_core_starts_quoted_[state == quote_state::quoted ? 1 : 0];
-  state = found.ends_quoted ? quote_state::quoted : quote_state::in_text;
-  for (const char byte : range_.substr(core_end_ - 1))
-    state = next_state(state, byte, rules_.delimiter);
+  const outcome& found = if_core_starts_quoted_[state.quotes == quote_state::quoted ? 1 : 0];
+  state = {found.ends_quoted ? quote_state::quoted : quote_state::in_text};
+  for (const char byte : range_.substr(core_end_ - 1)) state.advance(byte, rules_, syntax_.quotes);
   return found.cut;
 }
 
-std::size_t range_survey::cut_among_comments(quote_state& state, std::string_view row_start) const {
+std::size_t range_survey::cut_by_walking(text_state& state, std::string_view row_start) const {
   bool is_comment =
       syntax_.is_comment(std::string(row_start).append(range_.substr(0, syntax_.comment.size())));
+  text_state now = state;
   std::size_t cut = 0;
   for (std::size_t at = 0; at < range_.size(); ++at) {
-    state = is_comment ? quote_state::in_text : next_state(state, range_[at], rules_.delimiter);
-    if (state == quote_state::quoted || (range_[at] != '\n' && !is_bare_return(&range_[at])))
+    if (is_comment)
+      now = {quote_state::in_text};
+    else
+      now.advance(range_[at], rules_, syntax_.quotes);
+    if ((range_[at] != '\n' && !is_bare_return(&range_[at])) ||
+        !(is_comment || now.is_between_cells()))
       continue;
     cut = at + 1;
-    state = quote_state::may_open;
+    now = {};
     is_comment = syntax_.is_comment(range_.substr(cut));
   }
+  state = now;
   return cut;
 }
 

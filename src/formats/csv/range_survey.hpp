@@ -12,7 +12,7 @@
 
 #include "formats/csv/cpu/structurals.hpp"
 #include "formats/csv/layout.hpp"
-#include "formats/csv/quotes.hpp"
+#include "formats/csv/text_state.hpp"
 
 namespace twinfold::detail {
 
@@ -26,7 +26,7 @@ class range_survey {
   /// Moves `state` from the range's start to its end. Returns the offset just after the last
   /// record that ends in the range, or 0 where none does. `before` is what the range's first record
   /// has had before it, or as much of that as a comment's prefix has.
-  std::size_t cut(quote_state& state, std::string_view before) const;
+  std::size_t cut(text_state& state, std::string_view before) const;
 
  private:
   struct outcome {
@@ -36,8 +36,8 @@ class range_survey {
 
   std::size_t after_last_line_end(std::size_t begin, std::size_t end) const;
   void trace_quotes();
-  std::size_t cut_by_quotes(quote_state& state) const;
-  std::size_t cut_among_comments(quote_state& state, std::string_view row_start) const;
+  std::size_t cut_by_quotes(text_state& state) const;
+  std::size_t cut_by_walking(text_state& state, std::string_view row_start) const;
 
   std::string_view range_;
   row_syntax syntax_ = {};
@@ -45,7 +45,8 @@ class range_survey {
   bool has_quotes_ = false;
   bool may_start_comment_ = false;
   bool has_odd_returns_ = false;
-  // The range without the quotes at its ends, whose runs may go on in the ranges beside it.
+  bool has_escapes_ = false;
+  // The range without the quotes and their padding at its ends, which may go on beyond them.
   std::size_t core_begin_ = 0;
   std::size_t core_end_ = 0;
   std::array<outcome, 2> if_core_starts_quoted_ = {outcome{false}, outcome{true}};

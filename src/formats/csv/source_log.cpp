@@ -7,6 +7,22 @@
 #include "core/text.hpp"
 
 namespace twinfold::detail {
+namespace {
+
+std::string warning_for(source_log::oddity met, std::uint64_t times) {
+  if (met == source_log::oddity::swallowed_rows)
+    return "a quoted cell holds both tabs and line breaks, and may have swallowed rows. If quotes "
+           "are ordinary text in this file, give --quote none.";
+  if (met == source_log::oddity::empty_row)
+    return "this row has nothing but delimiters. It is kept, like any others, as a row of missing "
+           "values.";
+  return fmt::format(
+      "skipped {} of the header, as joining files leaves them. With --no-header, such rows are "
+      "data.",
+      counted(times, "repeat"));
+}
+
+}  // namespace
 
 void warn_of_encoding(statistics& stats, const std::string& subject) {
   constexpr std::string_view ending =
@@ -23,9 +39,11 @@ void source_log::warn(std::uint64_t line, const std::string& text) {
   warnings_.emplace(line, text);
 }
 
-void source_log::warn_of_swallowed_rows(std::uint64_t line) {
+void source_log::note(oddity met, std::uint64_t first_line, std::uint64_t times) {
   const std::lock_guard lock(mutex_);
-  if (first_swallowing_line_ == 0 || line < first_swallowing_line_) first_swallowing_line_ = line;
+  auto& [line, count] = oddities_.try_emplace(met, first_line, 0).first->second;
+  line = std::min(line, first_line);
+  count += times;
 }
 
 void source_log::count_bad_rows(std::uint64_t count) {
@@ -45,11 +63,8 @@ void source_log::add_to(statistics& stats) const {
     stats.detected.push_back(fmt::format("{}: {}", name, opened.detected));
   if (!opened.is_utf8) warn_of_encoding(stats, name);
   auto warnings = warnings_;
-  if (first_swallowing_line_ != 0)
-    warnings.emplace(
-        first_swallowing_line_,
-        "a quoted cell holds both tabs and line breaks, and may have swallowed rows. If "
-        "quotes are ordinary text in this file, give --quote none.");
+  for (const auto& [met, seen] : oddities_)
+    warnings.emplace(seen.first, warning_for(met, seen.second));
   for (const auto& [line, text] : warnings)
     stats.warnings.push_back(fmt::format("{}:{}: {}", name, line, text));
 
@@ -62,24 +77,23 @@ void source_log::add_to(statistics& stats) const {
 }
 
 void source_log::pack(packer& out) const {
-  const auto& [name, detected, bare_rows, is_utf8, number_columns, styles] = opened;
-  out(name, detected, bare_rows, is_utf8, number_columns, styles);
-  out(warnings_, first_bad_rows_, bad_rows_, first_swallowing_line_);
+  const auto& [name, detected, bare_rows, is_utf8, is_empty, number_columns, styles] = opened;
+  out(name, detected, bare_rows, is_utf8, is_empty, number_columns, styles);
+  out(warnings_, first_bad_rows_, bad_rows_, oddities_);
 }
 
 void source_log::add_packed(unpacker& in,
                             const std::function<std::uint64_t(std::uint64_t)>& true_line) {
   source_log part;
-  auto& [name, detected, bare_rows, is_utf8, number_columns, styles] = part.opened;
-  in(name, detected, bare_rows, is_utf8, number_columns, styles);
-  in(part.warnings_, part.first_bad_rows_, part.bad_rows_, part.first_swallowing_line_);
+  auto& [name, detected, bare_rows, is_utf8, is_empty, number_columns, styles] = part.opened;
+  in(name, detected, bare_rows, is_utf8, is_empty, number_columns, styles);
+  in(part.warnings_, part.first_bad_rows_, part.bad_rows_, part.oddities_);
   if (opened.name.empty()) opened = part.opened;
   for (const auto& [line, text] : part.warnings_) warn(true_line(line), text);
   for (const auto& [line, fault] : part.first_bad_rows_)
     first_bad_rows_.emplace(true_line(line), fault);
   bad_rows_ += part.bad_rows_;
-  if (part.first_swallowing_line_ != 0)
-    warn_of_swallowed_rows(true_line(part.first_swallowing_line_));
+  for (const auto& [met, seen] : part.oddities_) note(met, true_line(seen.first), seen.second);
 }
 
 void add_logs(const source_logs& logs, statistics& stats) {
@@ -101,6 +115,10 @@ void add_logs(const source_logs& logs, statistics& stats) {
     }
     log->add_to(stats);
   }
+  if (!logs.empty() && std::ranges::all_of(logs, [](auto& log) { return log->opened.is_empty; }))
+    stats.warnings.push_back(logs.size() == 1
+                                 ? printable(logs[0]->opened.name) + " is empty: it has no rows."
+                                 : "the files are all empty: they have no rows.");
 }
 
 }  // namespace twinfold::detail

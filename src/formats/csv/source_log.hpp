@@ -31,15 +31,19 @@ class source_log {
     std::string detected;
     std::uint64_t bare_rows = 0;
     bool is_utf8 = true;
+    bool is_empty = false;
     std::vector<std::string> number_columns;
     std::vector<number_style> styles;
   } opened;
   /// The line at which the next rank goes on, where one does.
   std::uint64_t line_at_cut = 0;
 
+  /// What may be met many times in a source, and gets one warning.
+  enum class oddity : std::uint8_t { swallowed_rows, repeated_header, empty_row };
+
   // Any thread may call these.
   void warn(std::uint64_t line, const std::string& text);
-  void warn_of_swallowed_rows(std::uint64_t line);
+  void note(oddity met, std::uint64_t first_line, std::uint64_t times = 1);
   void count_bad_rows(std::uint64_t count);
   void name_bad_row(const input_error& fault);
 
@@ -55,7 +59,7 @@ class source_log {
   std::map<std::uint64_t, std::pair<std::uint64_t, std::string>>
       first_bad_rows_;  // Character, cause.
   std::uint64_t bad_rows_ = 0;
-  std::uint64_t first_swallowing_line_ = 0;
+  std::map<oddity, std::pair<std::uint64_t, std::uint64_t>> oddities_;  // First line, times.
 };
 
 using source_logs = std::vector<std::shared_ptr<source_log>>;

@@ -36,14 +36,26 @@ std::size_t read_with_lookahead(byte_source& bytes, std::uint64_t offset, std::s
   return size;
 }
 
-/// Leaves `part` as the scanners want it, and throws where it has had to be cut short.
-void tidy(chunk& part, bool has_odd_returns) {
+/// Leaves `part` as the scanners want it, in `overflow` if it has grown, and throws where it has
+/// had to be cut short.
+void tidy(chunk& part, const text_counts& counts, std::string& overflow) {
   const open_source& source = *part.origin.source;
   if (source.layout.kind != record_kind::rows && source.layout.kind != record_kind::lines) return;
-  if (!needs_tidying({part.text.data(), part.text.size()}, source.syntax(), has_odd_returns))
-    return;
-  const tidied_rows tidied = tidy_rows(part.text, source.syntax());
-  part.text = part.text.first(tidied.size);
+  if (!needs_tidying({part.text.data(), part.text.size()}, source.syntax(), counts)) return;
+  tidied_rows tidied = tidy_rows({part.text.data(), part.text.size()}, source.syntax());
+  const std::size_t size = tidied.text.size();
+  if (size <= part.text.size()) {
+    part.text = part.text.first(tidied.text.copy(part.text.data(), size));
+  } else {
+    overflow.swap(tidied.text.append(text_padding, '\0'));
+    part.text = {overflow.data(), size};
+  }
+  part.may_have_quotes = part.may_have_quotes || source.quotes.has_backslashes;
+  if (tidied.headers != 0)
+    source.log->note(
+        source_log::oddity::repeated_header,
+        part.origin.first_line + count_line_ends({part.text.data(), tidied.first_header}),
+        tidied.headers);
   for (const auto [to, from] : tidied.moves)
     part.origin.anchors.push_back(
         {static_cast<std::uint32_t>(to), {source.index, part.origin.offset + from}});
@@ -89,8 +101,13 @@ struct source_reader::ticket {
     for (std::size_t done = 0; done < bytes.size(); done += read_step) {
       const std::span<char> step = bytes.subspan(done, std::min(read_step, bytes.size() - done));
       if (!is_stream) read_with_lookahead(*source->bytes, offset + done, step);
-      if (source->layout.kind != record_kind::items)
-        counts += count_text({step.data(), step.size()});
+      if (source->layout.kind == record_kind::items) continue;
+      counts += count_text({step.data(), step.size()}, source->header);
+      // A header may lie across two steps.
+      if (const std::string& header = source->header.text; done != 0 && !header.empty())
+        counts.has_header |=
+            find_line(text().substr(0, done + step.size()), header,
+                      done - std::min(done, header.size()), done + header.size()) < bytes.size();
     }
     survey = {text(), source->layout, source->syntax(), counts};
     was_read = true;
@@ -110,7 +127,7 @@ struct source_reader::ticket {
       overflow.swap(prefix.append(bytes.data(), kept).append(text_padding, '\0'));
       part.text = {overflow.data(), size};
     }
-    tidy(part, counts.has_odd_returns || prefix_counts.has_odd_returns);
+    tidy(part, counts += prefix_counts, overflow);
     if (part.may_have_quotes) remark_on_quotes(*source, {part.text.data(), part.text.size()}, line);
   }
 };
@@ -239,7 +256,7 @@ void source_reader::link_records(ticket& range) {
   };
   const bool has_rest = cut < text.size() || (cut == 0 && !unfinished_.empty());
   const bool ends_whole = range.is_last && end_ == 0 && !is_items &&
-                          state_ != quote_state::quoted && !source.bytes->is_cut_short();
+                          state_.quotes != quote_state::quoted && !source.bytes->is_cut_short();
   if (has_rest && ends_whole) {
     *(range.bytes.data() + text.size()) = '\n';
     keep(text.size() + 1);
@@ -273,7 +290,7 @@ record_end last_record_end(const open_source& source, std::uint64_t begin, std::
   if (source.layout.kind == record_kind::items) return {end - end % source.layout.item_size, 0};
   record_end found{begin, 0};
   std::uint64_t lines = 0;
-  quote_state state = quote_state::may_open;
+  text_state state;
   std::string row_start;
   std::vector<char> space(read_step + text_padding);
   for (std::uint64_t at = begin; at < end; at += read_step) {

@@ -16,7 +16,7 @@
 #include "formats/csv/chunk.hpp"
 #include "formats/csv/cpu/structurals.hpp"
 #include "formats/csv/line_ends.hpp"
-#include "formats/csv/quotes.hpp"
+#include "formats/csv/text_state.hpp"
 #include "formats/input_plan.hpp"
 #include "twinfold/io/detail/record_batch.hpp"
 
@@ -74,7 +74,7 @@ class source_reader {
   std::condition_variable linked_;
   std::vector<ticket*> waiting_;
   std::atomic<std::uint64_t> tickets_linked_ = 0;
-  quote_state state_ = quote_state::may_open;
+  text_state state_;
   std::string unfinished_;
   text_counts unfinished_counts_;
   std::uint64_t unfinished_line_ = 1;

@@ -1,42 +1,83 @@
 #include "formats/csv/tidy_rows.hpp"
 
-#include <cstring>
-
+#include "core/text.hpp"
 #include "formats/csv/line_ends.hpp"
 #include "formats/csv/plain_rows.hpp"
+#include "formats/csv/quote_styles.hpp"
 #include "formats/csv/quotes.hpp"
+#include "twinfold/io/detail/record_batch.hpp"
 
 namespace twinfold::detail {
+namespace {
 
-bool needs_tidying(std::string_view rows, const row_syntax& syntax, bool has_odd_returns) {
-  return has_odd_returns || syntax.splits_at_blanks ||
-         (!syntax.comment.empty() && rows.find(syntax.comment) != std::string_view::npos);
+/// Most rows are one line, which is quicker to find.
+line_extent first_row_of(std::string_view rows, const row_syntax& syntax) {
+  const line_extent line = first_line_of(rows);
+  const std::string_view text = rows.substr(0, line.size);
+  const bool may_go_on =
+      (syntax.quotes_may_span_lines() && text.find('"') != std::string_view::npos) ||
+      (syntax.quotes.has_backslashes && text.ends_with('\\'));
+  if (!may_go_on || syntax.is_comment(text)) return line;
+  const row_shape shape = measure_row(rows, syntax);
+  // A backslash at a file's end must not escape the line end that it was given.
+  if (shape.end_size == 0 && !shape.unclosed_quote) return {shape.size - 1, 1};
+  return {shape.size - shape.end_size, shape.end_size};
 }
 
-tidied_rows tidy_rows(std::span<char> rows, const row_syntax& syntax) {
+void append_rewritten(std::string_view row, const row_syntax& syntax, std::string& out) {
+  const std::size_t start = out.size();
+  append_plain_row(row, syntax, out);
+  // A CR and an escaped LF were two line ends, and have become one.
+  if (row.find('\r') != std::string_view::npos)
+    out.append(count_line_ends(row) - count_line_ends(std::string_view(out).substr(start)), '\n');
+}
+
+void append_joined(std::string_view line, bool quoting, tidied_rows& tidied) {
+  const std::size_t start = tidied.text.size();
+  tidied.text.resize(start + line.size());
+  const joined_line joined = join_with_spaces(line, quoting, tidied.text.data() + start);
+  if (joined.has_unclosed_quote) tidied.unclosed_lines.push_back(start);
+  tidied.text.resize(start + (joined.has_unclosed_quote ? 0 : joined.size));
+}
+
+}  // namespace
+
+bool needs_tidying(std::string_view rows, const row_syntax& syntax, const text_counts& counts) {
+  const auto has = [&](std::string_view part) {
+    return !part.empty() && find_any_case(rows, part) != std::string_view::npos;
+  };
+  return counts.has_odd_returns || counts.has_header || syntax.splits_at_blanks ||
+         (!syntax.header.empty() && without_mark(rows).starts_with(syntax.header)) ||
+         has(syntax.comment) || has(syntax.underline) ||
+         ((counts.has_quotes || syntax.quotes.has_backslashes) && needs_rewriting(rows, syntax));
+}
+
+tidied_rows tidy_rows(std::string_view rows, const row_syntax& syntax) {
   tidied_rows tidied;
-  for (std::string_view rest(rows.data(), rows.size()); !rest.empty();) {
-    line_extent line = first_line_of(rest);
-    const std::string_view text = rest.substr(0, line.size);
-    char* out = rows.data() + tidied.size;
-    std::size_t kept = 0;
-    if (syntax.is_comment(text)) {
-      kept = 0;
-    } else if (syntax.splits_at_blanks) {
-      const joined_line joined = join_with_spaces(text, syntax.dialect.quoting, out);
-      if (joined.has_unclosed_quote) tidied.unclosed_lines.push_back(tidied.size);
-      kept = joined.has_unclosed_quote ? 0 : joined.size;
-    } else {
-      if (syntax.dialect.quoting && text.find('"') != std::string_view::npos) {
-        const row_shape shape = measure_row(rest, syntax);
-        line = {shape.size - shape.end_size, shape.end_size};
-      }
-      std::memmove(out, rest.data(), kept = line.size);
+  std::string& out = tidied.text;
+  out.reserve(rows.size() + text_padding);
+  for (std::string_view rest = rows; !rest.empty();) {
+    const line_extent row = first_row_of(rest, syntax);
+    const std::string_view text = rest.substr(0, row.size);
+    const std::size_t start = out.size();
+    if (!syntax.header.empty() && without_mark(text) == syntax.header) {
+      if (tidied.headers++ == 0) tidied.first_header = start;
+      out.append(count_line_ends(text), '\n');
+    } else if (!syntax.is_comment(text) && text != syntax.underline) {
+      if (syntax.splits_at_blanks)
+        append_joined(text, syntax.dialect.quoting, tidied);
+      else if (needs_rewriting(text, syntax))
+        append_rewritten(text, syntax, out);
+      else
+        out += text;
     }
-    if (line.end_size != 0) out[kept++] = '\n';
-    tidied.size += kept;
-    rest.remove_prefix(line.whole_size());
-    if (kept != line.whole_size()) tidied.moves.push_back({tidied.size, rows.size() - rest.size()});
+    if (row.end_size != 0) out += '\n';
+    rest.remove_prefix(row.whole_size());
+    if (out.size() - start == row.whole_size()) continue;
+    // A row that was left empty needs no position.
+    if (out.size() == start + 1 && !tidied.moves.empty() && tidied.moves.back().to == start)
+      tidied.moves.pop_back();
+    tidied.moves.push_back({out.size(), rows.size() - rest.size()});
   }
   return tidied;
 }

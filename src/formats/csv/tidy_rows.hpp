@@ -1,16 +1,19 @@
-// The scanners know one kind of text: rows that end in LF or CRLF, with single delimiters and no
-// comments. Any other is rewritten so on the host, in place, and keeps its line numbers.
+// The scanners know one kind of text: rows that end in LF or CRLF, with single delimiters, plain
+// quotes, and no comments or headers. Any other is rewritten so on the host, and keeps its line
+// numbers.
 #pragma once
 #include <cstddef>
-#include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
+#include "formats/csv/cpu/structurals.hpp"
 #include "formats/csv/layout.hpp"
 
 namespace twinfold::detail {
 
-bool needs_tidying(std::string_view rows, const row_syntax& syntax, bool has_odd_returns);
+/// `counts` are those of `rows`, but need not cover a header in the first row.
+bool needs_tidying(std::string_view rows, const row_syntax& syntax, const text_counts& counts);
 
 struct tidied_rows {
   struct moved_row {
@@ -18,15 +21,18 @@ struct tidied_rows {
     std::size_t from;
   };
 
-  std::size_t size = 0;
+  std::string text;
   /// Each row that has moved further than the one before it.
   std::vector<moved_row> moves;
   /// Where a line has been left empty, since it is split at blanks and leaves a quote open.
   std::vector<std::size_t> unclosed_lines;
+  /// How often the header was left out, and where first.
+  std::size_t headers = 0;
+  std::size_t first_header = 0;
 };
 
 /// `rows` must end in a line end.
-tidied_rows tidy_rows(std::span<char> rows, const row_syntax& syntax);
+tidied_rows tidy_rows(std::string_view rows, const row_syntax& syntax);
 
 struct joined_line {
   std::size_t size;

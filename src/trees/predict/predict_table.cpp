@@ -37,6 +37,9 @@ detail::table_hints hints_of(std::span<const feature> features, const predict_op
   for (const std::string& names : options.keep) hints.add_list(names);
   for (const feature& each : features)
     if (!each.name.empty()) hints.add({{each.name}, each.categories.empty() ? numbers : anything});
+  hints.keeps_spaces = std::ranges::any_of(features, [](const feature& each) {
+    return std::ranges::any_of(each.categories, [](auto& text) { return text.starts_with(' '); });
+  });
   return hints;
 }
 

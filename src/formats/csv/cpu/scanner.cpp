@@ -98,6 +98,7 @@ void scanner::for_each_window(const window all, auto&& visit) {
     view.origins.start = static_cast<std::uint32_t>(done);
     view.size = size > largest_window ? all.size - done : std::min(size, all.size - done);
     misshapen_.clear();
+    misquoted_.reset();
     all.layout.kind == record_kind::words ? find_words(view) : find_rows(view);
     visit(records_of(view), done);
     if (view.consumed == 0 && done + view.size == all.size) return;
@@ -132,6 +133,7 @@ void scanner::scan(const chunk& part, const consumer& consume, const consumer& t
       deliver(batch);
       if (!misshapen_.empty())
         throw wrong_width(part, offset + misshapen_[0].offset, misshapen_[0].fields);
+      if (misquoted_) throw misquoted_row(part, offset + *misquoted_);
     });
 
   std::size_t misshapen = 0;
@@ -147,6 +149,7 @@ void scanner::scan(const chunk& part, const consumer& consume, const consumer& t
                            if (refused++ < source_log::most_named)
                              source.log->name_bad_row(refused_record(part, rest, fault));
                          });
+    if (misquoted_) throw misquoted_row(part, offset + *misquoted_);
   });
   source.log->count_bad_rows(misshapen + refused);
 }
@@ -269,6 +272,11 @@ void scanner::select_rows_one_by_one(window& view, const row_structurals& found)
   for (std::size_t row = 0; row < found.rows; ++row) {
     std::uint32_t fields = 1;
     while (view.text[structurals[fields]] != '\n') ++fields;
+    if (found.has_text_after_quote && view.may_have_quotes &&
+        has_misquoted_field(view.text, structurals, fields, layout.doubts_backslashes)) {
+      misquoted_ = static_cast<std::uint32_t>(structurals[0] + 1);
+      return;
+    }
     switch (classify_row(view.text, structurals, fields, layout.widths)) {
       case row_class::data:
         before_rows_[view.records] = structurals[0];

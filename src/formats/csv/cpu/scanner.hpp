@@ -1,6 +1,7 @@
 #pragma once
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -50,7 +51,8 @@ class scanner {
   std::vector<std::uint32_t> before_rows_;  // Where rows differ in their number of structurals.
   std::vector<detail::field_span> spans_;
   std::vector<detail::fixed_point> numbers_;
-  std::vector<misshapen_row> misshapen_;  // Of the last window.
+  std::vector<misshapen_row> misshapen_;  // Of the last window, as is the next.
+  std::optional<std::size_t> misquoted_;  // The offset of the row at which it stopped.
   std::uint64_t bare_rows_ = 0;
 };
 

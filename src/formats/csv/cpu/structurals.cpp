@@ -114,6 +114,7 @@ row_structurals index_rows_with(std::string_view text, char delimiter, std::uint
   std::size_t rows = 0;
   quote_tracker quotes(quote_state::may_open);
   word escapes = 0;
+  word doubled = 0;
   word all_returns = 0;
   word last_closing = 0;  // Of the block before, as is the next.
   word last_returns = 0;
@@ -124,12 +125,14 @@ row_structurals index_rows_with(std::string_view text, char delimiter, std::uint
     word separators = all_separators & within(text.size() - at);
     all_returns |= find_byte(block, '\r');
     if constexpr (Quoting) {
-      const auto [inside, closing] = quotes.advance(find_byte(block, '"'), all_separators);
+      const word quote_marks = find_byte(block, '"');
+      const auto [inside, closing] = quotes.advance(quote_marks, all_separators);
       separators &= ~inside;
       // All that may follow a closing quote in a simple field is a separator or a CRLF.
       const word after_closing = closing << 1 | last_closing >> 63;
       const word returns = after_closing & find_byte(block, '\r');
-      escapes |= after_closing & ~(all_separators | returns);
+      doubled |= after_closing & quote_marks;
+      escapes |= after_closing & ~(all_separators | returns | quote_marks);
       escapes |= (returns << 1 | last_returns >> 63) & ~line_feeds;
       last_closing = closing;
       last_returns = returns;
@@ -137,29 +140,60 @@ row_structurals index_rows_with(std::string_view text, char delimiter, std::uint
     rows += hwy::PopCount(separators & line_feeds);
     out = write_positions(separators, at, out);
   }
-  return {static_cast<std::size_t>(out - structurals), rows, escapes != 0, all_returns != 0};
+  return {static_cast<std::size_t>(out - structurals), rows, (escapes | doubled) != 0,
+          all_returns != 0, escapes != 0};
+}
+
+HWY_INLINE bool has_zero(hn::Vec<byte_tag> bytes) {
+  return !hn::AllFalse(byte_tag(), hn::Eq(bytes, hn::Zero(byte_tag())));
+}
+
+/// What up to 255 whole vectors hold. Each lane keeps a sum and minima, in which 0 means found.
+/// Without `TellsReturnsApart`, any CR counts as odd. Any `header.pair` counts as the header.
+template <bool TellsReturnsApart>
+HWY_INLINE text_counts count_block(const char* at, const char* end, const header_probe& header) {
+  const byte_tag tag;
+  const auto first = splat(header.pair[0]);
+  const auto second = splat(header.pair[1]);
+  auto lines = hn::Zero(tag);
+  auto quotes = splat(1);
+  auto returns = splat(1);
+  auto pairs = splat(header.text.size() == 1 ? 0 : 1);
+  HWY_UNROLL(4)
+  for (; at < end; at += hn::Lanes(tag)) {
+    const auto bytes = load(at);
+    const auto next = load(at + 1);
+    lines = hn::Sub(lines, hn::VecFromMask(tag, hn::Eq(bytes, splat('\n'))));
+    quotes = hn::Min(quotes, hn::Xor(bytes, splat('"')));
+    pairs = hn::Min(pairs, hn::Or(hn::Xor(bytes, first), hn::Xor(next, second)));
+    auto unlike_return = hn::Xor(bytes, splat('\r'));
+    if constexpr (TellsReturnsApart)
+      unlike_return = hn::Or(unlike_return, hn::VecFromMask(tag, hn::Eq(next, splat('\n'))));
+    returns = hn::Min(returns, unlike_return);
+  }
+  const hn::Repartition<std::uint64_t, byte_tag> wide;
+  return {hn::GetLane(hn::SumOfLanes(wide, hn::SumsOf8(lines))), has_zero(quotes),
+          has_zero(returns), has_zero(pairs)};
 }
 
 }  // namespace
 
-text_counts count_text(std::string_view text) {
-  const byte_tag tag;
-  const std::size_t lanes = hn::Lanes(tag);
+text_counts count_text(std::string_view text, const header_probe& header) {
+  constexpr std::size_t vectors_per_block = 128;
+  const std::size_t lanes = hn::Lanes(byte_tag());
   text_counts counts;
-  auto quotes = hn::Zero(tag);
-  auto odd_returns = hn::Zero(tag);
+  bool has_returns = false;
   std::size_t at = 0;
-  HWY_UNROLL(4)
-  for (; at + lanes <= text.size(); at += lanes) {
-    const auto bytes = load(text.data() + at);
-    counts.line_ends += hn::CountTrue(tag, hn::Eq(bytes, splat('\n')));
-    quotes = hn::Or(quotes, hn::VecFromMask(tag, hn::Eq(bytes, splat('"'))));
-    const auto is_odd =
-        hn::AndNot(hn::Eq(load(text.data() + at + 1), splat('\n')), hn::Eq(bytes, splat('\r')));
-    odd_returns = hn::Or(odd_returns, hn::VecFromMask(tag, is_odd));
+  for (std::size_t end = 0; at + lanes <= text.size(); at = end) {
+    end = at + std::min(vectors_per_block, (text.size() - at) / lanes) * lanes;
+    text_counts block;
+    if (!has_returns) block = count_block<false>(text.data() + at, text.data() + end, header);
+    has_returns = has_returns || block.has_odd_returns;
+    if (has_returns) block = count_block<true>(text.data() + at, text.data() + end, header);
+    block.has_header = block.has_header && !counts.has_header && header.is_at(text, at, end);
+    counts += block;
   }
-  counts.has_quotes = !hn::AllFalse(tag, hn::MaskFromVec(quotes));
-  counts.has_odd_returns = !hn::AllFalse(tag, hn::MaskFromVec(odd_returns));
+  counts.has_header = counts.has_header || header.is_at(text, at, text.size());
   for (const char* byte = text.data() + at; byte != text.data() + text.size(); ++byte)
     counts += {*byte == '\n' ? 1U : 0U, *byte == '"', *byte == '\r' && byte[1] != '\n'};
 
@@ -167,6 +201,26 @@ text_counts count_text(std::string_view text) {
     for (at = text.find('\r'); at != std::string_view::npos; at = text.find('\r', at + 1))
       counts.line_ends += is_bare_return(text.data() + at) ? 1 : 0;
   return counts;
+}
+
+std::size_t find_any_case(std::string_view text, std::string_view part, std::size_t from) {
+  constexpr char lower_case = 0x20;
+  const std::size_t lanes = hn::Lanes(byte_tag());
+  const std::size_t gap = part.size() - 1;
+  const auto are_like = [&](std::size_t at, char byte) HWY_ATTR {
+    return hn::Eq(hn::Or(load(text.data() + at), splat(lower_case)),
+                  splat(static_cast<char>(byte | lower_case)));
+  };
+  const auto is_at = [&](std::size_t at) {
+    return equal_but_for_case(text.substr(at, part.size()), part);
+  };
+  for (; from + lanes + gap <= text.size(); from += lanes)
+    for (word found = to_bits(hn::And(are_like(from, part[0]), are_like(from + gap, part[gap])));
+         found != 0; found &= found - 1)
+      if (is_at(from + std::countr_zero(found))) return from + std::countr_zero(found);
+  for (; from + gap < text.size(); ++from)
+    if (is_at(from)) return from;
+  return std::string_view::npos;
 }
 
 bool has_quoted_line_feed(std::string_view text, char delimiter) {
@@ -204,11 +258,18 @@ HWY_AFTER_NAMESPACE();
 namespace twinfold::detail {
 
 HWY_EXPORT(count_text);
+HWY_EXPORT(find_any_case);
 HWY_EXPORT(has_quoted_line_feed);
 HWY_EXPORT(index_rows);
 HWY_EXPORT(index_words);
 
-text_counts count_text(std::string_view text) { return HWY_DYNAMIC_DISPATCH(count_text)(text); }
+text_counts count_text(std::string_view text, const header_probe& header) {
+  return HWY_DYNAMIC_DISPATCH(count_text)(text, header);
+}
+
+std::size_t find_any_case(std::string_view text, std::string_view part, std::size_t from) {
+  return HWY_DYNAMIC_DISPATCH(find_any_case)(text, part, from);
+}
 
 bool has_quoted_line_feed(std::string_view text, char delimiter) {
   return HWY_DYNAMIC_DISPATCH(has_quoted_line_feed)(text, delimiter);

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string_view>
 
+#include "formats/csv/header_probe.hpp"
 #include "formats/csv/layout.hpp"
 
 namespace twinfold::detail {
@@ -12,17 +13,22 @@ struct text_counts {
   std::uint64_t line_ends = 0;
   bool has_quotes = false;
   bool has_odd_returns = false;  ///< A CR that no LF follows.
+  bool has_header = false;       ///< As a line of its own, though maybe in quotes.
 
   text_counts& operator+=(const text_counts& other) {
     line_ends += other.line_ends;
     has_odd_returns = has_odd_returns || other.has_odd_returns;
     has_quotes = has_quotes || other.has_quotes;
+    has_header = has_header || other.has_header;
     return *this;
   }
 };
 
 /// `text` is followed by `line_end_lookahead` bytes of its source.
-text_counts count_text(std::string_view text);
+text_counts count_text(std::string_view text, const header_probe& header = {});
+
+/// As `text.find(part, from)`, but ASCII letters may be in either case.
+std::size_t find_any_case(std::string_view text, std::string_view part, std::size_t from = 0);
 
 /// The passes below read up to this many bytes past the text, and write as many structurals too
 /// many.
@@ -33,6 +39,7 @@ struct row_structurals {
   std::size_t rows = 0;      ///< The structurals that are line feeds.
   bool has_escapes = false;  ///< Some field may have more after its first closing quote.
   bool may_have_returns = true;
+  bool has_text_after_quote = true;  ///< Not just a doubled quote.
 };
 
 /// Writes the position of each delimiter and line feed outside quotes. `text` starts a row.

@@ -94,7 +94,8 @@ struct block_masks {
 
 /// `transitions` lead from the text's start to each block; null where there are no quotes.
 __global__ void find_masks(const char* text, std::size_t size, record_kind kind, char delimiter,
-                           const std::uint8_t* transitions, block_masks out) {
+                           const std::uint8_t* transitions, block_masks out,
+                           scanner::row_totals* totals) {
   const std::size_t index = thread_index();
   if (64 * index >= size) return;
   const text_block block(text, size, index);
@@ -111,7 +112,15 @@ __global__ void find_masks(const char* text, std::size_t size, record_kind kind,
       constexpr auto at_row_start = static_cast<unsigned>(quote_state::may_open);
       quote_tracker tracker(
           static_cast<quote_state>(state_after(transitions[index], at_row_start)));
-      structurals &= ~tracker.advance(block.find('"'), structurals).inside;
+      const word quotes = block.find('"');
+      const auto [inside, closing] = tracker.advance(quotes, structurals);
+      // Seldom any but a CR, so the bytes are read again.
+      for (word odd = closing & ~((structurals | quotes) >> 1); odd != 0; odd &= odd - 1) {
+        const char next = text[64 * index + lowest_set_bit(odd) + 1];
+        if (next != delimiter && next != '\n' && next != '\r' && next != '"')
+          totals->has_text_after_quote = 1;
+      }
+      structurals &= ~inside;
       rows &= structurals;
     }
   }
@@ -156,6 +165,7 @@ struct row_selection {
   bool is_table;
   bool has_quotes;
   bool trims;
+  bool doubts_backslashes;
   row_widths widths;
   const selected_column* selected;
   std::uint32_t width;
@@ -204,7 +214,10 @@ __global__ void select_rows(row_selection in, const std::uint32_t* before_blocks
                             scanner::row_totals* totals) {
   const auto [structurals, fields, found] = own_row(in);
   if (found == row_class::bare_delimiters) atomicAdd(&totals->bare_rows, 1);
-  if (found == row_class::wrong_width) totals->has_bad_row = 1;
+  if (found == row_class::wrong_width ||
+      (totals->has_text_after_quote != 0 &&
+       has_misquoted_field(in.text, structurals, fields, in.doubts_backslashes)))
+    totals->has_bad_row = 1;
   const std::uint64_t record =
       place_among_wanting(&totals->records, found == row_class::data, before_blocks);
   if (found != row_class::data) return;
@@ -249,22 +262,22 @@ void scanner::trace_quotes(const char* text, std::size_t size, char delimiter) {
 
 scanner::structural_counts scanner::find_structurals(const char* text, std::size_t size,
                                                      const record_layout& layout,
-                                                     bool may_have_quotes) {
+                                                     bool may_have_quotes, row_totals* totals) {
   if (may_have_quotes) trace_quotes(text, size, layout.dialect.delimiter);
   const std::size_t blocks = divide_up(size, 64);
   const block_masks masks{structural_masks_.reserve(blocks), row_masks_.reserve(blocks),
                           counts_.reserve(blocks)};
   check(launch(find_masks, blocks, stream_, text, size, layout.kind, layout.dialect.delimiter,
-               may_have_quotes ? transitions_.data() : nullptr, masks),
+               may_have_quotes ? transitions_.data() : nullptr, masks, totals),
         "scan text");
   with_scratch(scan_space_, "scan text", [&](void* space, std::size_t& space_size) {
     return cub::DeviceScan::InclusiveSum(space, space_size, masks.counts, masks.counts,
                                          static_cast<int>(blocks), stream_);
   });
 
-  const word totals = download(masks.counts + blocks - 1, stream_);
-  const structural_counts found{static_cast<std::uint32_t>(totals),
-                                static_cast<std::uint32_t>(totals >> 32)};
+  const word counts = download(masks.counts + blocks - 1, stream_);
+  const structural_counts found{static_cast<std::uint32_t>(counts),
+                                static_cast<std::uint32_t>(counts >> 32)};
   check(launch(write_structurals, blocks, stream_, masks, blocks,
                structurals_.reserve(places_before_structurals + found.structurals) +
                    places_before_structurals,
@@ -278,7 +291,8 @@ std::optional<scanner::findings> scanner::scan(char* text, std::size_t size,
   if (layout.kind == record_kind::items)
     return findings{{text, size, nullptr, 0, static_cast<std::uint32_t>(size / layout.item_size)}};
 
-  const structural_counts found = find_structurals(text, size, layout, may_have_quotes);
+  row_totals* totals = totals_.zeroed(1, stream_);
+  const structural_counts found = find_structurals(text, size, layout, may_have_quotes, totals);
   const std::uint32_t* structurals = structurals_.data() + places_before_structurals;
   if (layout.kind == record_kind::words)
     return findings{
@@ -295,7 +309,6 @@ std::optional<scanner::findings> scanner::scan(char* text, std::size_t size,
   const std::size_t most_records = std::min(found.rows, found.structurals / layout.widths.least);
   field_span* spans = spans_.reserve(most_records * width);
   fixed_point* numbers = numbers_.reserve(most_records * number_count);
-  row_totals* totals = totals_.zeroed(1, stream_);
   const row_selection selection{
       .text = text,
       .structurals = structurals,
@@ -304,6 +317,7 @@ std::optional<scanner::findings> scanner::scan(char* text, std::size_t size,
       .is_table = layout.kind == record_kind::rows,
       .has_quotes = may_have_quotes,
       .trims = layout.trims,
+      .doubts_backslashes = layout.doubts_backslashes,
       .widths = layout.widths,
       .selected = selected_.data(),
       .width = width,

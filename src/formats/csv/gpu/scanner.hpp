@@ -21,6 +21,7 @@ class scanner {
     std::uint64_t records;
     std::uint32_t bare_rows;
     std::uint32_t has_bad_row;
+    std::uint32_t has_text_after_quote;
   };
 
   /// Keeping the rows of a table in order costs a pass.
@@ -40,7 +41,8 @@ class scanner {
   void upload(const detail::record_layout& layout);
   void trace_quotes(const char* text, std::size_t size, char delimiter);
   structural_counts find_structurals(const char* text, std::size_t size,
-                                     const detail::record_layout& layout, bool may_have_quotes);
+                                     const detail::record_layout& layout, bool may_have_quotes,
+                                     row_totals* totals);
 
   cudaStream_t stream_;
   bool keeps_order_;

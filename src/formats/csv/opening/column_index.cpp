@@ -4,12 +4,14 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <charconv>
 #include <numeric>
 #include <span>
 #include <utility>
 
 #include "columns/number_style.hpp"
 #include "core/text.hpp"
+#include "formats/csv/remedies.hpp"
 #include "twinfold/core/error.hpp"
 
 namespace twinfold::detail {
@@ -48,6 +50,12 @@ std::string fold_name(std::string_view name) {
   return fold_case(bare);
 }
 
+std::vector<std::string> fold_names(std::span<const std::string> names) {
+  std::vector<std::string> folded(names.size());
+  std::ranges::transform(names, folded.begin(), fold_name);
+  return folded;
+}
+
 column_index::column_index(std::vector<std::string> names, std::string file,
                            std::uint64_t header_line)
     : names_(std::move(names)), file_(std::move(file)), header_line_(header_line) {
@@ -76,11 +84,24 @@ void column_index::throw_unknown(std::string_view name) const {
   if (header_line_ == 0)
     throw input_error({file_}, cause,
                       fmt::format("With --no-header, give a number from 1 to {}.", names_.size()));
+  if (header_line_ != no_line && !std::ranges::all_of(names_, is_utf8) && is_utf8(name) &&
+      std::ranges::any_of(name, [](char byte) { return (byte & 0x80) != 0; }))
+    throw input_error({file_}, cause + ", and the header is not UTF-8", encoding_remedy);
   if (names_.size() == 1 && header_line_ != no_line)
-    throw input_error(
-        {file_}, cause,
-        fmt::format("The header, on line {}, has the one field {}. Check --delimiter and --skip.",
-                    header_line_, quote_for_message(names_[0])));
+    throw input_error({file_}, cause,
+                      fmt::format("The header, on line {}, has the one field {}. {}", header_line_,
+                                  quote_for_message(names_[0]),
+                                  holds(strip_spaces(names_[0]), ' ')
+                                      ? std::string(blanks_remedy) + " Or check --skip."
+                                      : "Check --delimiter and --skip."));
+
+  std::size_t number = 0;
+  std::from_chars(name.data(), name.data() + name.size(), number);
+  if (const std::string all = fmt::format("{}", fmt::join(names_, ""));
+      header_line_ != no_line && number > 2 && split(all, ' ').size() >= number)
+    throw input_error({file_}, cause,
+                      fmt::format("Line {} has {}. {}", header_line_,
+                                  counted(names_.size(), "field"), blanks_remedy));
 
   const std::string asked = fold_name(name);
   std::vector<std::pair<std::size_t, std::size_t>> ranked;

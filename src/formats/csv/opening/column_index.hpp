@@ -1,6 +1,7 @@
 #pragma once
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -10,6 +11,7 @@ namespace twinfold::detail {
 
 /// A name without its letter case, the spaces or quotes around it, and any `#` in front.
 std::string fold_name(std::string_view name);
+std::vector<std::string> fold_names(std::span<const std::string> names);
 
 /// Finds a file's columns by name.
 class column_index {

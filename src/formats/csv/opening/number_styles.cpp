@@ -4,10 +4,11 @@
 #include <utf8proc.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/text.hpp"
 #include "formats/csv/cpu/scanner.hpp"
-#include "formats/csv/plain_rows.hpp"
+#include "formats/csv/faults.hpp"
 #include "formats/csv/scanned_columns.hpp"
 #include "formats/csv/tidy_rows.hpp"
 
@@ -51,21 +52,61 @@ bool is_settled(decimal_rule rule) {
   return rule == decimal_rule::point || rule == decimal_rule::comma;
 }
 
-void learn_from(std::string_view cell, number_style& style) {
-  const auto is_plain = [&](char byte) {
-    return is_digit(byte) || byte == '-' || (is_settled(style.rule) && byte == style.point());
-  };
-  if (cell.size() > longest_cell || std::ranges::all_of(cell, is_plain)) return;
-  const std::string_view symbol =
-      style.symbol_size != 0 ? std::string_view(style.symbol()) : symbol_in(cell);
-  if (is_settled(style.rule) && (style.symbol_size != 0 || symbol.empty())) return;
+/// What the cells of one column have shown.
+struct style_evidence {
+  number_style style;
+  bool symbol_trails = false;
+  // Of cells that read with either decimal mark.
+  bool has_comma = false;
+  bool has_no_mark = false;
+  std::string first_with_point = {};
 
-  const bool with_point = reads_with(cell, '.', symbol);
-  const bool with_comma = reads_with(cell, ',', symbol);
-  if (style.symbol_size == 0 && (with_point || with_comma)) set_symbol(style, symbol);
-  if (!is_settled(style.rule) && with_point != with_comma)
-    style.rule = with_point ? decimal_rule::point : decimal_rule::comma;
-}
+  void learn_from(std::string_view cell) {
+    const auto is_plain = [&](char byte) {
+      return is_digit(byte) || byte == '-' || (is_settled(style.rule) && byte == style.point());
+    };
+    if (cell.size() > longest_cell || std::ranges::all_of(cell, is_plain)) {
+      has_no_mark = has_no_mark || !cell.empty();
+      return;
+    }
+    const std::string_view symbol =
+        style.symbol_size != 0 ? std::string_view(style.symbol()) : symbol_in(cell);
+    if (is_settled(style.rule) && (style.symbol_size != 0 || symbol.empty())) return;
+
+    const bool with_point = reads_with(cell, '.', symbol);
+    const bool with_comma = reads_with(cell, ',', symbol);
+    if (!with_point && !with_comma) return;
+    if (style.symbol_size == 0) set_symbol(style, symbol);
+    if (is_settled(style.rule)) return;
+    if (with_point != with_comma)
+      style.rule = with_point ? decimal_rule::point : decimal_rule::comma;
+    symbol_trails |= !symbol.empty() && cell.find(symbol) < cell.size() &&
+                     cell.find(symbol) > cell.find_first_of("0123456789");
+    if (holds(cell, ','))
+      has_comma = true;
+    else if (!holds(cell, '.'))
+      has_no_mark = true;
+    else if (first_with_point.empty())
+      first_with_point = cell;
+  }
+
+  /// Those who write dollars or pounds in front of a number mark its thousands with a comma.
+  number_style conclusion() const {
+    constexpr std::string_view english[] = {"$",  "£",   "US$", "A$",  "AU$",
+                                            "C$", "CA$", "NZ$", "HK$", "S$"};
+    number_style found = style;
+    if (!is_settled(style.rule) && !symbol_trails && (style.trusts_point() || has_comma) &&
+        std::ranges::find(english, std::string_view(style.symbol())) != std::end(english))
+      found.rule = decimal_rule::point;
+    return found;
+  }
+
+  /// Like 1.200 beside 850.
+  bool may_mark_thousands_with_points() const {
+    return style.rule == decimal_rule::assumed_point && !first_with_point.empty() && has_no_mark &&
+           !has_comma;
+  }
+};
 
 number_style first_guess(const open_source& table, const table_options& options) {
   number_style style;
@@ -79,27 +120,33 @@ number_style first_guess(const open_source& table, const table_options& options)
   return style;
 }
 
-void learn_from(row cells, const record_layout& layout, std::span<number_style> styles) {
-  for (std::size_t column = 0; column < styles.size(); ++column)
-    if (const bytes cell = cells[cells.size() - styles.size() + column];
+void learn_from(row cells, const record_layout& layout, std::span<style_evidence> columns) {
+  for (std::size_t column = 0; column < columns.size(); ++column)
+    if (const bytes cell = cells[cells.size() - columns.size() + column];
         !is_among_markers(cell, layout.missing))
-      learn_from(cell, styles[column]);
+      columns[column].learn_from(cell);
 }
 
-/// The whole rows of the sample, as the scanner wants them.
-std::string sample_rows_of(const open_source& table) {
-  const std::string_view sample = sample_of(table);
-  std::string text;
-  text.reserve(sample.size() + 1 + text_padding);
-  text = sample.size() < sample_size ? sample : sample.substr(0, sample.find_last_of("\r\n") + 1);
-  text.append(1, '\n').append(text_padding, '\0');
-  const std::span<char> rows(text.data(), text.size() - text_padding);
-  if (needs_tidying({rows.data(), rows.size()}, table.syntax(),
-                    count_text({rows.data(), rows.size()}).has_odd_returns)) {
-    text.resize(tidy_rows(rows, table.syntax()).size);
-    text.append(text_padding, '\0');
+/// Where the rows that the filter may want show other styles than `columns` has, takes those.
+void prefer_wanted_rows(const open_source& table, std::span<style_evidence> columns,
+                        const number_style& guess) {
+  const sample_filter& filter = *table.filter;
+  std::vector<style_evidence> shown(columns.size(), {guess});
+  std::vector<column_view> views;
+  scan_sample(table, [&](const record_batch& batch) {
+    view_as_columns(batch, views);
+    for (std::size_t i = 0; i < batch.count; ++i)
+      if (filter.may_want(views.data(), i)) learn_from(batch.get<row>(i), table.layout, shown);
+  });
+  const std::size_t first_number = table.layout.selected.size() - columns.size();
+  std::vector<bool> is_tested(table.layout.selected.size());
+  for (std::size_t i = 0; i < filter.tests_column.size(); ++i)
+    is_tested[table.layout.batch_columns[i]] = filter.tests_column[i];
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    if (is_tested[first_number + i]) continue;
+    if (is_settled(shown[i].style.rule)) columns[i].style.rule = shown[i].style.rule;
+    if (shown[i].style.symbol_size != 0) set_symbol(columns[i].style, shown[i].style.symbol());
   }
-  return text;
 }
 
 }  // namespace
@@ -117,43 +164,61 @@ bool could_be_number(std::string_view cell) {
   return reads_with(cell, '.', symbol) || reads_with(cell, ',', symbol);
 }
 
-void scan_sample(const open_source& table, const cpu::scanner::consumer& consume) {
-  std::string text = sample_rows_of(table);
+std::optional<double> rough_number(std::string_view cell, char point) {
+  if (cell.size() > longest_cell) return std::nullopt;
+  const std::string_view symbol = symbol_in(cell);
+  number_text number = scan_with_point(cell, point, symbol);
+  if (number.status == number_status::invalid)
+    number = scan_with_point(cell, point == '.' ? ',' : '.', symbol);
+  if (number.status != number_status::valid) return std::nullopt;
+  double value = 0;
+  while (number.digit_count != 0) value = 10 * value + (number.take_digit() - '0');
+  return (number.negative ? -value : value) * std::pow(10.0, number.exponent);
+}
+
+void scan_rows(const open_source& table, std::string_view rows, const sample_consumer& consume) {
+  std::string text;
+  text.reserve(rows.size() + 1 + text_padding);
+  text.append(rows).append(1, '\n').append(text_padding, '\0');
+  rows = {text.data(), text.size() - text_padding};
+  if (needs_tidying(rows, table.syntax(), count_text(rows, table.header)))
+    text = tidy_rows(rows, table.syntax()).text.append(text_padding, '\0');
   cpu::scanner().scan_good_rows({text.data(), text.size() - text_padding}, table.layout, consume);
 }
 
-std::vector<number_style> settle_styles(const open_source& table, std::size_t count,
-                                        const table_options& options) {
-  std::vector<number_style> styles(count, first_guess(table, options));
-  if (count == 0) return styles;
-  scan_sample(table, [&](const record_batch& batch) {
-    for (std::size_t i = 0; i < batch.count; ++i)
-      learn_from(batch.get<row>(i), table.layout, styles);
-  });
-  return styles;
+void scan_sample(const open_source& table, const sample_consumer& consume) {
+  scan_rows(table, whole_lines(sample_of(table)), consume);
 }
 
-std::vector<number_style> settle_styles_of_wanted_rows(const open_source& table,
-                                                       const sample_filter& filter,
-                                                       const table_options& options) {
-  std::vector<number_style> styles = table.layout.styles;
-  std::vector<number_style> shown(styles.size(), first_guess(table, options));
-  std::vector<column_view> columns;
+void settle_styles(open_source& table, std::size_t count, const table_options& options) {
+  if (count == 0) return;
+  record_layout& layout = table.layout;
+  const number_style guess = first_guess(table, options);
+  std::vector<style_evidence> columns(count, {guess});
+  const auto conclude = [&] {
+    layout.styles.resize(count);
+    std::ranges::transform(columns, layout.styles.begin(), &style_evidence::conclusion);
+  };
   scan_sample(table, [&](const record_batch& batch) {
-    view_as_columns(batch, columns);
-    for (std::size_t i = 0; i < batch.count; ++i)
-      if (filter.may_want(columns.data(), i)) learn_from(batch.get<row>(i), table.layout, shown);
+    for (std::size_t i = 0; i < batch.count; ++i) learn_from(batch.get<row>(i), layout, columns);
   });
-  const std::size_t first_number = table.layout.selected.size() - styles.size();
-  std::vector<bool> is_tested(table.layout.selected.size());
-  for (std::size_t i = 0; i < filter.tests_column.size(); ++i)
-    is_tested[table.layout.batch_columns[i]] = filter.tests_column[i];
-  for (std::size_t i = 0; i < styles.size(); ++i) {
-    if (is_tested[first_number + i]) continue;
-    if (is_settled(shown[i].rule)) styles[i].rule = shown[i].rule;
-    if (shown[i].symbol_size != 0) set_symbol(styles[i], shown[i].symbol());
+  conclude();
+  if (table.filter != nullptr) {
+    prefer_wanted_rows(table, columns, guess);
+    conclude();
   }
-  return styles;
+
+  // Where the comma is the delimiter, it is not likely to be the decimal mark too.
+  const auto doubtful =
+      std::ranges::find_if(columns, &style_evidence::may_mark_thousands_with_points);
+  if (doubtful == columns.end() || layout.dialect.delimiter == ',') return;
+  const selected_column column = layout.selected.end()[doubtful - columns.end()];
+  table.warnings.emplace_back(
+      table.header_line,
+      fmt::format(
+          "{} holds {} beside whole numbers, and its point is read as a decimal mark. If it "
+          "marks thousands, give --decimal comma; --decimal point says that it does not.",
+          column_label(table, column.field), quote_for_message(doubtful->first_with_point)));
 }
 
 std::string describe(const number_style& style) {

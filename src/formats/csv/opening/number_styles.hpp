@@ -18,18 +18,20 @@ std::string join_markers(const std::vector<std::string>& markers);
 /// Whether `cell` is a number in any style.
 bool could_be_number(std::string_view cell);
 
-/// Gives `consume` the good rows of the sample, with the columns of `table.layout`.
-void scan_sample(const open_source& table, const std::function<void(const record_batch&)>& consume);
+/// About the value of `cell`, where it is a number with the decimal mark `point` or else the other.
+std::optional<double> rough_number(std::string_view cell, char point);
 
-/// A style for each of the last `count` of `table.layout.selected`. The first cell in the sample
-/// that shows a column's decimal mark decides that, and the first with a symbol decides that.
-std::vector<number_style> settle_styles(const open_source& table, std::size_t count,
-                                        const table_options& options);
+using sample_consumer = std::function<void(const record_batch&)>;
 
-/// The styles of `table.layout`, but where the rows that `filter` may want show others, those.
-std::vector<number_style> settle_styles_of_wanted_rows(const open_source& table,
-                                                       const sample_filter& filter,
-                                                       const table_options& options);
+/// Gives `consume` the good ones of `rows`, with the columns of `table.layout`.
+void scan_rows(const open_source& table, std::string_view rows, const sample_consumer& consume);
+/// The same for the whole rows of the sample.
+void scan_sample(const open_source& table, const sample_consumer& consume);
+
+/// Sets a style for each of the last `count` of `table.layout.selected`. The first cell in the
+/// sample that shows a column's decimal mark decides that, and the first with a symbol decides
+/// that. The rows that `table.filter` may want come first.
+void settle_styles(open_source& table, std::size_t count, const table_options& options);
 
 /// Like `decimal comma, "€"`.
 std::string describe(const number_style& style);

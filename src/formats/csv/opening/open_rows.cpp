@@ -13,8 +13,10 @@ namespace twinfold::detail {
 namespace {
 
 void keep_empty_rows(open_source& file) {
-  // Tidying leaves an empty line for each comment.
-  file.layout.widths.keeps_empty = file.layout.widths.usual > 1 || file.comment.empty();
+  // Tidying leaves an empty line for each row that it drops.
+  if (file.layout.widths.usual == 1) file.header = {};
+  file.layout.widths.keeps_empty =
+      file.layout.widths.usual > 1 || (file.comment.empty() && file.underline.empty());
   if (file.has_header || file.bare_rows == 0) return;
   file.data_start = file.first_bare_row.start;
   file.first_line = file.first_bare_row.line;
@@ -35,18 +37,21 @@ open_source input_plan::open_rows(std::size_t index, std::size_t longest) const 
     layout.widths.least = std::max(layout.widths.least, column.field + 1);
   layout.widths.usual = std::max(layout.widths.usual, layout.widths.least);
   if (keeps_empty_rows) keep_empty_rows(file);
-  layout.missing = join_markers(table.missing);
+  file.filter = filter;
   layout.batch_columns = batch_columns;
-  layout.styles = settle_styles(file, number_count, table);
-  if (filter != nullptr && number_count != 0)
-    layout.styles = settle_styles_of_wanted_rows(file, *filter, table);
+  settle_styles(file, number_count, table);
   return file;
 }
 
 std::vector<selected_column> input_plan::match_columns(const open_source& file) const {
   const std::string& name = file.bytes->name();
   const bool same_header = file.columns == first.columns;
-  if (!same_header && !table.header && !table.ragged)
+  if (file.has_header && !first.has_header)
+    throw input_error({name, file.header_line},
+                      fmt::format("this looks like a header, but the first row of {} was data",
+                                  printable(display_name(sources[0]))),
+                      "Give --header if each file has one, and --no-header if none has.");
+  if (!same_header && !first.has_header && !table.ragged)
     throw input_error(
         {name, file.first_line},
         fmt::format("the row has {} but those of {} have {}", counted(file.columns.size(), "field"),
@@ -54,13 +59,14 @@ std::vector<selected_column> input_plan::match_columns(const open_source& file) 
         "With --no-header, all files need the same columns, or else --ragged.");
 
   const column_index index(same_header ? std::vector<std::string>() : file.columns, name,
-                           table.header ? file.header_line : 0);
+                           file.has_header ? file.header_line : 0);
   if (!same_header &&
       std::ranges::none_of(first.columns, [&](const std::string& each) { return index.has(each); }))
     throw input_error(
         {name},
         fmt::format("the first row names no column of {}", printable(display_name(sources[0]))),
-        "Each file needs a header. Join the parts of one file with cat, and pipe them in.");
+        "Each file needs a header, unless you give --no-header. Join the parts of one file with "
+        "cat, and pipe them in.");
 
   std::vector<selected_column> columns;
   std::unordered_map<std::size_t, std::uint32_t> first_uses;

@@ -5,52 +5,19 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/text.hpp"
 #include "formats/bytes/decode.hpp"
 #include "formats/bytes/decompress.hpp"
 #include "formats/bytes/footer.hpp"
-#include "formats/csv/faults.hpp"
 #include "formats/csv/line_ends.hpp"
-#include "formats/csv/opening/detect_delimiter.hpp"
+#include "formats/csv/opening/choose_reading.hpp"
 #include "formats/csv/opening/foreign_formats.hpp"
-#include "formats/csv/opening/row_sample.hpp"
-#include "twinfold/core/error.hpp"
+#include "formats/csv/opening/leading_lines.hpp"
+#include "formats/csv/opening/number_styles.hpp"
+#include "formats/csv/opening/read_header.hpp"
 
 namespace twinfold::detail {
 namespace {
-
-struct next_row {
-  std::string_view text;  ///< Lasts until the source's head is read again. Empty at the end.
-  row_shape shape;
-};
-
-/// The whole row at `data_start`, however far past the sample it goes.
-next_row peek_row(const open_source& table, const row_syntax& syntax) {
-  constexpr std::size_t spare = 2 * line_end_lookahead + 2;
-  for (std::size_t wanted = byte_source::kept_size;;
-       wanted = std::min(2 * wanted, table.longest + spare)) {
-    const std::string_view rest =
-        table.bytes->head(table.data_start + wanted).substr(table.data_start);
-    const row_shape shape = measure_row(rest, syntax);
-    if (shape.size - shape.end_size > table.longest)
-      throw record_too_long(table, table.first_line, rest);
-    if (shape.fields > most_columns)
-      throw input_error({table.bytes->name(), table.first_line},
-                        fmt::format("the row has more fields than the limit of {}", most_columns),
-                        "Check the file's line ends and --delimiter.");
-    if (rest.size() < wanted || shape.size + line_end_lookahead <= rest.size())
-      return {rest.substr(0, shape.size), shape};
-  }
-}
-
-void step_over(open_source& table, std::string_view text) {
-  table.data_start += text.size();
-  table.first_line += count_line_ends(text);
-}
-
-void skip_lines(open_source& table, std::uint64_t count) {
-  for (next_row line; count != 0 && !(line = peek_row(table, {})).text.empty(); --count)
-    step_over(table, line.text);
-}
 
 /// Steps over Excel's `sep=;` line, and returns its delimiter.
 std::optional<char> take_separator_line(open_source& table) {
@@ -65,78 +32,39 @@ std::optional<char> take_separator_line(open_source& table) {
   return line[4];
 }
 
-char choose_delimiter(const open_source& table, const table_options& options, bool may_have_notes,
-                      const record_layout* earlier) {
-  if (earlier != nullptr) {
-    const row_sample rows(sample_of(table), {earlier->dialect, false, options.comment},
-                          may_have_notes);
-    if (rows.width() == earlier->widths.usual && rows.width() > 1)
-      return earlier->dialect.delimiter;
-  }
-  return detect_delimiter(sample_of(table), table.syntax(), may_have_notes, table.bytes->name());
+reading choose_reading(const open_source& table, std::optional<char> delimiter,
+                       const header_request& request) {
+  const reading_choice choice{sample_of(table), table.syntax(), table.layout.missing,
+                              request.options, request.hints};
+  if (delimiter) return choice.with_delimiter(*delimiter);
+  if (const open_source* earlier = request.earlier)
+    if (const auto alike =
+            choice.with_width(earlier->layout.dialect.delimiter, earlier->columns.size()))
+      return *alike;
+  return choice.best(table.bytes->name());
 }
 
-/// Moves `table` up to the first row that is not blank, and returns it.
-next_row skip_blank_rows(open_source& table) {
-  for (;;) {
-    const next_row row = peek_row(table, table.syntax());
-    if (row.shape.unclosed_quote) throw unclosed_quote(table, table.first_line, row.text);
-    if (!row.shape.is_blank || row.text.empty()) return row;
-    if (row.shape.fields > 1 && table.bare_rows++ == 0)
-      table.first_bare_row = {table.data_start, table.first_line};
-    step_over(table, row.text);
-  }
-}
-
-void skip_notes(open_source& table, std::size_t count) {
-  table.notes.count = count;
-  for (std::size_t i = 0; i < count; ++i) {
-    const next_row note = skip_blank_rows(table);
-    if (i == 0) {
-      table.notes.line = table.first_line;
-      table.notes.first = note.text.substr(0, note.shape.size - note.shape.end_size);
-    }
-    step_over(table, note.text);
-  }
-  if (count == 0) return;
+/// Moves `table` over its title or notes, to the row at `end`.
+void skip_notes(open_source& table, std::uint64_t end) {
   skip_blank_rows(table);
+  if (table.data_start >= end) return;
+  const std::uint64_t line = table.first_line;
+  const std::string first(peek_row(table).without_end());
+  std::size_t count = 0;
+  for (; table.data_start < end; skip_blank_rows(table), ++count)
+    step_over(table, peek_row(table).text);
   table.bare_rows = 0;  // Spreadsheets write them to set a title off.
-}
-
-row_widths widths_of(const open_source& table, const row_sample& rows, bool is_ragged) {
-  const auto count = static_cast<std::uint32_t>(table.columns.size());
-  if (is_ragged) return {count, 1, most_columns};
-  if (!table.has_header) return {count, count, count};
-  if (rows.end_in_extra_delimiter()) return {count + 1, count, count + 1, true};
-  if (count > 1 && table.columns.back().empty())
-    return {rows.usual_width() + 1 == count ? count - 1 : count, count - 1, count};
-  return {count, count, count};
-}
-
-void read_header(open_source& table, const table_options& options, bool may_have_notes) {
-  skip_blank_rows(table);
-  skip_notes(table, row_sample(sample_of(table), table.syntax(), may_have_notes).notes());
-  const row_sample rows(sample_of(table), table.syntax(), false);
-  const next_row first = skip_blank_rows(table);
-  if (first.text.empty()) return;
-
-  table.header_line = table.first_line;
-  table.columns = split_row(first.text, table.syntax());
-  if (options.header) {
-    step_over(table, first.text);
-  } else {
-    if (options.ragged)
-      table.columns.resize(
-          std::max(table.columns.size(), std::min(rows.greatest_width(), most_columns)));
-    for (std::size_t i = 0; i < table.columns.size(); ++i) table.columns[i] = std::to_string(i + 1);
-  }
-  table.layout.widths = widths_of(table, rows, options.ragged);
+  table.warnings.emplace_back(
+      line, fmt::format("skipped {} above the header on line {}, starting with {}. Give --skip to "
+                        "say how many lines to skip.",
+                        counted(count, "row"), table.first_line, quote_for_message(first)));
 }
 
 void for_each_setting(auto& archive, auto& table) {
   archive(table.layout.kind, table.layout.dialect, table.layout.widths, table.layout.trims,
           table.splits_at_blanks, table.comment, table.columns, table.has_header, table.header_line,
-          table.first_line);
+          table.first_line, table.quotes, table.quotes_are_text, table.header.text,
+          table.header.pair[0], table.header.pair[1], table.header.pair_offset, table.underline);
 }
 
 }  // namespace
@@ -163,7 +91,18 @@ open_source unpack_start(std::string_view packed, const std::string& name) {
 }
 
 std::string_view sample_of(const open_source& source) {
-  return source.bytes->head(source.data_start + sample_size).substr(source.data_start);
+  return source.bytes->peek(source.data_start, sample_size);
+}
+
+std::string_view whole_lines(std::string_view sample) {
+  return sample.size() < sample_size ? sample : sample.substr(0, sample.find_last_of("\r\n") + 1);
+}
+
+std::string_view whole_characters(std::string_view text, std::size_t size) {
+  if (text.size() < size) return text;
+  text = text.substr(0, size);
+  while (!text.empty() && (text.back() & 0xC0) == 0x80) text.remove_suffix(1);
+  return text.substr(0, text.size() - 1);
 }
 
 open_source open_text(const source& origin, record_kind kind, const std::string& encoding) {
@@ -183,30 +122,46 @@ open_source open_text(const source& origin, record_kind kind, const std::string&
           .storage = storage + text.encoding};
 }
 
-open_source open_table(const source& origin, const table_options& options,
-                       const table_hints& /*hints*/, std::size_t longest,
-                       const open_source* earlier) {
+open_source open_table(const source& origin, const table_options& options, const table_hints& hints,
+                       std::size_t longest, const open_source* earlier) {
   open_source table = open_text(origin, record_kind::rows, options.encoding);
-  table.bytes = without_footer(std::move(table.bytes), options.skip_footer);
+  table.bytes = without_footer(std::move(table.bytes), options.skip_footer, hints.temp_dir);
+  table.footer_lines = options.skip_footer;
   table.data_start = table.bytes->head(table.data_start).size();  // The footer may have been all.
-  table.longest = longest;
-  table.has_header = options.header;
+  table.longest = std::min(longest, longest_record);
   table.splits_at_blanks = options.split_at_blanks;
   table.comment = options.comment;
   table.skips_bad_rows = options.skip_bad_rows;
   table.layout.trims = options.trim;
+  table.layout.missing = join_markers(options.missing);
   table.layout.dialect.quoting = options.quoting;
 
   skip_lines(table, options.skip.value_or(0));
   std::optional<char> delimiter = options.split_at_blanks ? ' ' : options.delimiter;
-  refuse_other_text(table.bytes->name(), sample_of(table), delimiter);
-  if (const auto declared = take_separator_line(table); !delimiter) delimiter = declared;
-  const bool may_have_notes = options.header && !options.skip;
-  table.layout.dialect.delimiter =
-      delimiter ? *delimiter
-                : choose_delimiter(table, options, may_have_notes,
-                                   earlier != nullptr ? &earlier->layout : nullptr);
-  read_header(table, options, may_have_notes);
+  refuse_other_text(table.bytes->name(), whole_characters(sample_of(table), byte_source::kept_size),
+                    delimiter);
+  if (const auto named = take_separator_line(table); !delimiter) delimiter = named;
+  table.layout.dialect.delimiter = delimiter.value_or(',');
+  const auto declared = read_directives(sample_of(table), table.syntax(), delimiter.has_value());
+  if (declared) {
+    delimiter = declared->delimiter;
+    table.splits_at_blanks = declared->splits_at_blanks;
+    table.comment = "#";
+    table.header_line = table.first_line + declared->lines_before_names;
+  }
+  skip_blank_lines(table);
+
+  const header_request request{options, hints, earlier, declared};
+  const reading chosen = choose_reading(table, delimiter, request);
+  table.quotes = chosen.quotes.style;
+  table.quotes_are_text = !options.quoting;
+  table.layout.dialect.delimiter = chosen.delimiter;
+  table.layout.dialect = table.syntax().tidied_dialect();
+  table.layout.doubts_backslashes = chosen.quotes.doubts_backslashes;
+  skip_notes(table, table.data_start + (declared ? 0 : chosen.table_start));
+  read_header(table, request);
+  if (const std::string_view rows = sample_of(table); rows.size() < sample_size)
+    table.ending = rows.substr(rows.size() - std::min(rows.size(), byte_source::kept_size));
   return table;
 }
 

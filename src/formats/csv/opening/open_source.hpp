@@ -1,16 +1,22 @@
 #pragma once
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "formats/bytes/byte_source.hpp"
+#include "formats/csv/header_probe.hpp"
 #include "formats/csv/layout.hpp"
+#include "formats/csv/opening/cell_kinds.hpp"
 #include "formats/csv/opening/table_hints.hpp"
 #include "formats/csv/source_log.hpp"
 #include "twinfold/io/input.hpp"
 
 namespace twinfold::detail {
+
+struct sample_filter;
 
 /// All that is guessed is guessed from this many bytes, since a pipe cannot be read twice.
 inline constexpr std::size_t sample_size = std::size_t{1} << 20;
@@ -38,24 +44,51 @@ struct open_source {
     std::uint64_t start = 0;
     std::uint64_t line = 0;
   } first_bare_row = {};
-  /// Rows above the header that were taken for notes: the line of the first, its text, how many.
+
+  quote_style quotes = {};
+  bool quotes_are_text = false;  ///< In the file, though tidying may add some.
+  /// As written, for messages. Empty where it is longer than the sample, or is a directive.
+  std::string first_row = {};
+  header_probe header = {};  ///< Set where its repeats are left out, as is the next.
+  std::string underline = {};
+  std::optional<unnamed_column> unnamed = {};
+  bool is_header_short = false;  ///< By one field, and it is not known which.
+  std::vector<column_kind> kinds = {};
   struct {
     std::uint64_t line = 0;
-    std::string first;
-    std::size_t count = 0;
-  } notes = {};
+    std::string remedy;
+  } units = {};
+  /// The last bytes, where the sample reaches them.
+  std::optional<std::string> ending = {};
+  std::uint64_t footer_lines = 0;  ///< That have been cut off.
+  const sample_filter* filter = nullptr;
+  /// What the user should hear of its start, by line.
+  std::vector<std::pair<std::uint64_t, std::string>> warnings = {};
 
-  row_syntax syntax() const { return {layout.dialect, splits_at_blanks, comment}; }
+  row_syntax syntax() const {
+    return {{layout.dialect.delimiter, layout.dialect.quoting && !quotes_are_text},
+            splits_at_blanks,
+            comment,
+            quotes,
+            header.text,
+            underline};
+  }
 };
 
 /// Up to `sample_size` bytes from `data_start` on.
 std::string_view sample_of(const open_source& source);
 
+/// Without the last line, where that may be cut off.
+std::string_view whole_lines(std::string_view sample);
+
+/// Without its last character, if it has all of `size` bytes and so may have been cut in that.
+std::string_view whole_characters(std::string_view text, std::size_t size);
+
 /// Decompresses and decodes, steps over a BOM, and refuses what is plainly not text.
 open_source open_text(const source& origin, record_kind kind, const std::string& encoding);
 
 /// Also settles the dialect and reads the header. Leaves the selected columns to the caller.
-/// The delimiter of `earlier`, a file of the same input, is kept where it gives as many fields.
+/// It is read like `earlier`, a file of the same input, where that fits.
 open_source open_table(const source& origin, const table_options& options, const table_hints& hints,
                        std::size_t longest = longest_record, const open_source* earlier = nullptr);
 

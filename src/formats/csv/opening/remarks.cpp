@@ -8,26 +8,13 @@
 #include "formats/csv/cpu/structurals.hpp"
 #include "formats/csv/faults.hpp"
 #include "formats/csv/line_ends.hpp"
-#include "formats/csv/opening/column_index.hpp"
 #include "formats/csv/opening/number_styles.hpp"
-#include "formats/csv/plain_rows.hpp"
+#include "formats/csv/opening/row_sample.hpp"
+#include "formats/csv/opening/totals.hpp"
+#include "formats/csv/remedies.hpp"
 
 namespace twinfold::detail {
 namespace {
-
-constexpr std::string_view words_for_totals[] = {
-    "total",  "totals", "grand total",   "subtotal",       "sum",
-    "summe",  "gesamt", "gesamtsumme",   "gesamtergebnis", "insgesamt",
-    "totale", "totaal", "total général", "total general",  "suma",
-    "somme",  "итого",  "合計",          "合计",           "総計",
-    "总计"};
-
-bool names_totals(std::string_view cell) {
-  const std::string folded = fold_name(cell);
-  std::string_view label = folded;
-  label = strip_spaces(label.substr(0, label.find_first_of(":(")));
-  return std::ranges::find(words_for_totals, label) != std::end(words_for_totals);
-}
 
 std::string describe_table(const open_source& table) {
   const char delimiter = table.layout.dialect.delimiter;
@@ -36,15 +23,37 @@ std::string describe_table(const open_source& table) {
   if (table.columns.empty()) return text + ", no rows";
   text += fmt::format(", {}, {} on line {}", counted(table.columns.size(), "column"),
                       table.has_header ? "header" : "first row", table.header_line);
+  if (table.quotes.has_backslashes) text += ", backslash escapes";
+  if (table.layout.trims) text += ", cells trimmed";
+  if (table.quotes.is_padded) text += ", spaces around quotes";
   if (table.layout.widths.widest_ends_empty) text += ", rows end in a delimiter";
   return text;
 }
 
-/// Without the last character, which the sample's end may have cut.
-std::string_view whole_characters(std::string_view sample) {
-  if (sample.size() < sample_size) return sample;
-  while (!sample.empty() && (sample.back() & 0xC0) == 0x80) sample.remove_suffix(1);
-  return sample.substr(0, sample.size() - 1);
+/// Words or signs where all the other rows have numbers, with no label such as a row of data has.
+bool are_units(const row_sample& rows, const std::vector<column_kind>& columns) {
+  const row_fit fit(rows.kinds(1), columns);
+  if (fit.values + fit.years != 0 || without_mark(rows[1].text) == rows[0].text) return false;
+  std::size_t units = 0;
+  std::size_t labels = 0;
+  bool has_brackets = false;
+  for (std::size_t i = 0; i < std::min(columns.size(), rows.cells(1).size()); ++i) {
+    const std::string_view cell = strip_spaces(rows.cells(1)[i]);
+    const bool is_unit = is_words(rows.kinds(1)[i]) || cell == "%" || cell == "$";
+    (is_typed(columns[i].kind) ? units : labels) += is_unit ? 1 : 0;
+    has_brackets = has_brackets || cell.ends_with(')') || cell.ends_with(']');
+  }
+  return units > 1 || (units == 1 && (has_brackets || (labels == 0 && columns.size() > 1)));
+}
+
+/// Some jobs answer every row, even one of bare delimiters. `rows` starts on `line`.
+void remark_on_empty_rows(const open_source& table, std::string_view rows, std::uint64_t line) {
+  const row_widths widths = table.layout.widths;
+  if (!widths.keeps_empty || widths.usual == 1) return;
+  const std::size_t at =
+      find_line(rows, std::string(widths.usual - 1, table.layout.dialect.delimiter));
+  if (at < rows.size())
+    table.log->note(source_log::oddity::empty_row, line + count_line_ends(rows.substr(0, at)));
 }
 
 }  // namespace
@@ -53,52 +62,64 @@ void remark_on_start(const open_source& source) {
   source_log::opening& opened = source.log->opened;
   opened.name = source.bytes->name();
   if (source.layout.kind == record_kind::items) return;
+  const std::string_view sample = sample_of(source);
   opened.detected = source.storage;
   opened.bare_rows = source.bare_rows;
-  opened.is_utf8 = is_utf8(whole_characters(source.bytes->head(sample_size)));
+  opened.is_empty = sample.empty();
+  opened.is_utf8 = is_utf8(whole_characters(sample, sample_size)) && is_utf8(source.first_row);
   if (source.layout.kind != record_kind::rows) return;
 
   opened.detected += describe_table(source);
-  if (source.notes.count != 0)
-    source.log->warn(source.notes.line,
-                     fmt::format("skipped {} above the header on line {}, starting with {}. Give "
-                                 "--skip to say how many lines to skip.",
-                                 counted(source.notes.count, "row"), source.header_line,
-                                 quote_for_message(source.notes.first)));
+  for (const auto& [line, text] : source.warnings) source.log->warn(line, text);
+  if (!sample.empty()) warn_of_totals_at_start(source);
+  remark_on_empty_rows(source, whole_lines(sample), source.first_line);
 
   const record_layout& layout = source.layout;
   opened.styles = layout.styles;
-  bool has_warned = !source.has_header;
   for (std::size_t i = 0; i < layout.styles.size(); ++i) {
     const std::size_t field =
         layout.selected[layout.selected.size() - layout.styles.size() + i].field;
     const std::string& label = opened.number_columns.emplace_back(column_label(source, field));
     opened.detected += fmt::format("; {}: {}", label, describe(layout.styles[i]));
-    if (has_warned || !could_be_number(source.columns[field])) continue;
-    source.log->warn(
-        source.header_line,
-        fmt::format("the name of {} is a number. If that row is data, give --no-header.", label));
-    has_warned = true;
   }
 }
 
 void remark_on_end(const open_source& table, std::uint64_t end_line) {
+  if (table.ending) return;
   const std::string tail = table.bytes->tail();
-  const row_syntax syntax = table.syntax();
-  std::string_view before = tail;
-  for (std::size_t start = 0; (start = start_of_last_lines(before, 1)) != 0;
-       before = before.substr(0, start)) {
-    const row_shape shape = measure_row(before.substr(start), syntax);
-    if (shape.is_blank) continue;
-    const std::uint64_t line = end_line - count_line_ends(std::string_view(tail).substr(start));
-    if (line < table.first_line || shape.unclosed_quote) return;
-    const std::vector<std::string> cells = split_row(before.substr(start), syntax);
-    const auto label = std::ranges::find_if(
-        cells, [](const std::string& cell) { return !cell.empty() && !could_be_number(cell); });
-    if (label != cells.end() && names_totals(*label))
-      table.log->warn(line, fmt::format("the last row, {}, looks like a row of totals, and was "
-                                        "counted as data. To leave it out, give --skip-footer 1.",
-                                        quote_for_message(*label)));
+  const std::string_view rows = std::string_view(tail).substr(first_line_of(tail).whole_size());
+  const std::uint64_t line = end_line - count_line_ends(rows);
+  warn_of_totals_at_end(table, rows, line);
+  remark_on_empty_rows(table, rows, line);
+}
+
+void remark_on_rows_below_header(open_source& table, const row_sample& rows) {
+  const auto line_of = [&](std::size_t index) {
+    return table.header_line + count_line_ends({rows[0].text.data(), rows[index].text.data()});
+  };
+  if (rows.size() > 2 && rows[1].width() == rows[0].width() &&
+      are_units(rows, rows.columns_from(2, table.columns.size()))) {
+    const std::string_view text = rows[1].text;
+    table.units = {
+        line_of(1),
+        table.comment.empty() && printable(text) == text
+            ? fmt::format("To leave it out, give --comment {}.", quote_for_shell(text))
+            : fmt::format("To leave it out, give --skip {} --no-header, and columns by number.",
+                          line_of(1))};
+    table.warnings.emplace_back(
+        table.units.line,
+        "this row looks like units, and was counted as data. " + table.units.remedy);
+  }
+  for (std::size_t index = 2; index + 1 < rows.size(); ++index) {
+    if (!rows[index].follows_blank || rows[index + 1].follows_blank ||
+        rows[index].width() != rows[0].width() || without_mark(rows[index].text) == rows[0].text)
+      continue;
+    const row_fit fit(rows.kinds(index), rows.columns_from(index + 1, rows[index].width()));
+    if (fit.names == 0 || fit.values != 0) continue;
+    table.warnings.emplace_back(
+        line_of(index),
+        "another table seems to start here, and was counted as rows of the first. " +
+            second_table_remedy(table, line_of(index), rows.last_text_from(index)));
     return;
   }
 }
@@ -109,7 +130,8 @@ void remark_on_quotes(const open_source& table, std::string_view rows, std::uint
   for (std::string_view rest = rows; !rest.empty();) {
     const std::string_view row = rest.substr(0, measure_row(rest, {rules}).size);
     const std::uint64_t lines = count_line_ends(row);
-    if (lines > 1 && swallows_rows(row, rules)) return table.log->warn_of_swallowed_rows(line);
+    if (lines > 1 && swallows_rows(row, rules))
+      return table.log->note(source_log::oddity::swallowed_rows, line);
     line += lines;
     rest.remove_prefix(row.size());
   }

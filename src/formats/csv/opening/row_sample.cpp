@@ -3,18 +3,20 @@
 #include <algorithm>
 #include <map>
 
-#include "formats/csv/opening/number_styles.hpp"
+#include "core/text.hpp"
+#include "formats/csv/opening/open_source.hpp"
 
 namespace twinfold::detail {
-namespace {
 
-using sampled = row_sample::row;
-
-constexpr std::size_t rows_sampled = 256;
-constexpr std::size_t rows_typed = 16;
-
-bool ends_in_delimiter(const sampled& row, char delimiter) {
-  return row.text.substr(0, row.shape.size - row.shape.end_size).ends_with(delimiter);
+bool is_ruled_line(std::string_view row, char delimiter, std::size_t least) {
+  std::size_t run = 0;
+  std::size_t longest = 0;
+  for (const char byte : row) {
+    run = byte == '-' || byte == '=' ? run + 1 : 0;
+    if (run == 0 && byte != delimiter && !holds("+:| \t\"", byte)) return false;
+    longest = std::max(longest, run);
+  }
+  return longest >= least;
 }
 
 std::size_t count_sure_delimiters(std::string_view row, dialect rules) {
@@ -28,173 +30,85 @@ std::size_t count_sure_delimiters(std::string_view row, dialect rules) {
          static_cast<std::size_t>(std::ranges::count_if(delimiters, may_be_text));
 }
 
-/// Tells notes from a header. To skip a row of data is far worse than to stop at a title, so a row
-/// is passed over only where a later one is plainly the better header.
-class header_finder {
- public:
-  header_finder(std::span<const sampled> rows, const row_syntax& syntax, std::size_t width)
-      : rows_(rows), syntax_(syntax), width_(width) {}
-
-  std::size_t find() {
-    if (width_ == 1 || width_ > most_columns) return 0;
-    learn_from_last_rows();
-    // First for a header that names every column in use, numbers among them; then for any.
-    for (const bool is_strict : {true, false}) {
-      least_filled_ = is_strict ? most_filled_ : most_filled_ / 2 + 1;
-      std::size_t first = 0;
-      while (first < rows_.size() && !could_be_header(first)) ++first;
-      if (first == rows_.size() || look_of(first).has_data) continue;
-      const std::size_t best = find_set_off_header(first);
-      if (is_strict && best != 0 && !look_of(best).names_numbers) continue;
-      if (best == 0 || is_convincing(best)) return best;
-    }
-    return 0;
-  }
-
- private:
-  struct row_look {
-    std::size_t filled = 0;
-    bool ends_empty = true;
-    bool has_data = false;       // A number, other than a year, in a column of numbers.
-    bool names_numbers = false;  // Text there.
+bool has_spaces_after_delimiters(std::string_view text, const row_syntax& syntax) {
+  const std::vector<std::size_t> delimiters = find_delimiters(text, syntax.dialect, syntax.quotes);
+  const auto is_spaced = [&](std::size_t at) {
+    return at + 1 == text.size() || text[at + 1] == ' ';
   };
+  return syntax.dialect.delimiter != ' ' && !delimiters.empty() &&
+         delimiters[0] + 1 < text.size() && std::ranges::all_of(delimiters, is_spaced);
+}
 
-  std::vector<std::string> cells_of(std::size_t index) const {
-    if (rows_[index].shape.unclosed_quote) return {};
-    return split_row(rows_[index].text, syntax_);
-  }
-
-  static bool is_empty(std::string_view cell) { return strip_spaces(cell).empty(); }
-  static bool is_text(std::string_view cell) {
-    return !marks_missing(strip_spaces(cell)) && !could_be_number(cell);
-  }
-
-  /// From the latter half, which notes are least likely to reach.
-  void learn_from_last_rows() {
-    std::vector<bool> has_text(width_);
-    is_numeric_.resize(width_);
-    const std::size_t count = std::min(rows_typed, std::max(rows_.size() / 2, std::size_t{1}));
-    for (std::size_t index = rows_.size(), seen = 0; index-- > 0 && seen < count;) {
-      if (rows_[index].shape.fields != width_) continue;
-      const std::vector<std::string> cells = cells_of(index);
-      // With few rows the latter half may still take in the header.
-      if (seen++ != 0 && look_of(cells).names_numbers && !look_of(cells).has_data) break;
-      most_filled_ = std::max(most_filled_, look_of(cells).filled);
-      for (std::size_t i = 0; i < cells.size(); ++i) {
-        has_text[i] = has_text[i] || is_text(cells[i]);
-        is_numeric_[i] = !has_text[i] && (is_numeric_[i] || could_be_number(cells[i]));
-      }
-    }
-  }
-
-  row_look look_of(std::size_t index) const { return look_of(cells_of(index)); }
-  row_look look_of(const std::vector<std::string>& cells) const {
-    row_look look;
-    for (std::size_t i = 0; i < cells.size(); ++i) {
-      const std::string_view cell = cells[i];
-      look.ends_empty = is_empty(cell);
-      look.filled += look.ends_empty ? 0 : 1;
-      if (i >= width_ || !is_numeric_[i]) continue;
-      const bool is_year = cell.size() == 4 && cell >= "1800" && cell < "2200" &&
-                           std::ranges::all_of(cell, is_digit);
-      look.has_data = look.has_data || (could_be_number(cell) && !is_year);
-      look.names_numbers = look.names_numbers || is_text(cell);
-    }
-    return look;
-  }
-
-  bool is_sparse(const row_look& look) const { return 2 * look.filled <= most_filled_; }
-
-  bool could_be_header(std::size_t index) const {
-    const std::size_t fields = rows_[index].shape.fields;
-    const char delimiter = syntax_.dialect.delimiter;
-    const bool fits = fields == width_ ||
-                      (fields == width_ + 1 && ends_in_delimiter(rows_[index], delimiter)) ||
-                      (fields + 1 == width_ && ends_in_delimiter(rows_.back(), delimiter) &&
-                       most_filled_ < width_);
-    if (!fits) return false;
-    const row_look look = look_of(index);
-    return !look.ends_empty ||
-           look.filled >= least_filled_;  // Spreadsheets pad a title with delimiters.
-  }
-
-  /// A note may be as wide as the table, but then blank lines or `#` signs set it off.
-  std::size_t find_set_off_header(std::size_t first) const {
-    bool all_have_hashes = true;
-    for (std::size_t index = 0; index + 1 < rows_.size(); ++index) {
-      const sampled& row = rows_[index];
-      if (index > first && could_be_header(index)) {
-        const row_look look = look_of(index);
-        if (look.has_data) break;
-        const bool is_set_off = (row.follows_blank && !rows_[index + 1].follows_blank) ||
-                                (all_have_hashes && !row.text.starts_with('#'));
-        if (is_set_off && look.names_numbers) return index;
-        if (index > first + rows_typed && !all_have_hashes) break;
-      }
-      all_have_hashes = all_have_hashes && row.text.starts_with('#');
-    }
-    return first;
-  }
-
-  bool is_convincing(std::size_t header) const {
-    const auto below = rows_.subspan(header + 1);
-    const auto agreeing = static_cast<std::size_t>(
-        std::ranges::count(below, width_, [](const sampled& row) { return row.shape.fields; }));
-    if (2 * agreeing < below.size()) return false;
-    if (rows_[header].follows_blank || (!below.empty() && look_of(header).names_numbers))
-      return true;
-    for (std::size_t index = 0; index < header; ++index)
-      if (!rows_[index].text.starts_with('#') && !is_sparse(look_of(index))) return false;
-    return !below.empty() && count_sure_delimiters(rows_[header].text, syntax_.dialect) != 0;
-  }
-
-  std::span<const sampled> rows_;
-  const row_syntax& syntax_;
-  std::size_t width_;
-  std::vector<bool> is_numeric_;
-  std::size_t most_filled_ = 0;
-  std::size_t least_filled_ = 0;  // Of a header that ends in an empty cell.
-};
-
-}  // namespace
-
-row_sample::row_sample(std::string_view text, const row_syntax& syntax, bool may_have_notes)
-    : syntax_(syntax) {
+row_sample::row_sample(std::string_view text, const row_syntax& syntax, std::string_view missing)
+    : text_(text), syntax_(syntax), missing_(missing) {
+  // Files of genes and the like start with thousands of lines like "##contig=...".
+  constexpr std::size_t most_hashed = 16 << 10;
+  std::size_t hashed = 0;
   std::map<std::size_t, std::size_t> counts = {{1, 0}};
-  for (bool follows_blank = false; !text.empty() && rows_.size() < rows_sampled;) {
+  for (bool follows_blank = false; !text.empty() && rows_.size() < hashed + most_rows;) {
+    if (text[0] == '\n') {
+      text.remove_prefix(std::min(text.find_first_not_of('\n'), text.size()));
+      follows_blank = true;
+      continue;
+    }
     const row_shape shape = measure_row(text, syntax);
+    const std::string_view own = text.substr(0, shape.size - shape.end_size);
+    text.remove_prefix(shape.size);
+    if (!rows_.empty() && is_ruled_line(own, syntax.dialect.delimiter)) continue;
     const bool may_be_cut_off =
         shape.end_size == 0 && rows_.size() > 1 && shape.fields < usual_width_;
     if (!shape.is_blank && !may_be_cut_off) {
-      rows_.push_back({text.substr(0, shape.size), shape, follows_blank});
-      if (shape.fields > 1 && ++counts[shape.fields] >= counts[usual_width_])
+      if (hashed == rows_.size() && hashed < most_hashed && own.starts_with("##"))
+        ++hashed;
+      else if (shape.fields > 1 && ++counts[shape.fields] >= counts[usual_width_])
         usual_width_ = shape.fields;
+      rows_.push_back({own, shape, follows_blank});
     }
-    follows_blank = shape.is_blank && !syntax.is_comment(text);
-    text.remove_prefix(shape.size);
+    follows_blank = shape.is_blank && !syntax.is_comment(own);
   }
-  if (may_have_notes && rows_.size() > 1)
-    notes_ = header_finder(rows_, syntax_, usual_width_).find();
+  split_.resize(rows_.size());
 }
 
-std::size_t row_sample::greatest_width() const {
-  std::size_t greatest = 0;
-  for (const row& each : table()) greatest = std::max(greatest, each.shape.fields);
-  return greatest;
+std::size_t row_sample::count_of_width(std::size_t width, std::size_t first) const {
+  return static_cast<std::size_t>(std::ranges::count(rows().subspan(first), width, &row::width));
 }
 
-bool row_sample::end_in_extra_delimiter() const {
-  if (table().size() < 2) return false;
-  const auto ending_so =
-      static_cast<std::size_t>(std::ranges::count_if(table(), [&](const row& each) {
-        return each.shape.fields == width() + 1 &&
-               ends_in_delimiter(each, syntax_.dialect.delimiter);
-      }));
-  return 2 * ending_so >= table().size();
+std::string_view row_sample::last_text_from(std::size_t index) const {
+  if (text_.size() >= sample_size) return {};
+  return text_.substr(static_cast<std::size_t>(rows_[index].text.data() - text_.data()));
 }
 
-std::size_t row_sample::sure_delimiters() const {
-  return table().empty() ? 0 : count_sure_delimiters(table().front().text, syntax_.dialect);
+bool row_sample::ends_in_delimiter(std::size_t index) const {
+  return rows_[index].text.ends_with(syntax_.dialect.delimiter);
+}
+
+bool row_sample::end_in_extra_delimiter(std::size_t header) const {
+  std::size_t ending_so = 0;
+  for (std::size_t index = header + 1; index < size(); ++index)
+    if (rows_[index].width() == rows_[header].width() + 1 && ends_in_delimiter(index)) ++ending_so;
+  return ending_so != 0 && 2 * ending_so >= size() - header;
+}
+
+std::vector<column_kind> row_sample::columns_from(std::size_t first, std::size_t width) const {
+  constexpr std::size_t rows_typed = 16;
+  std::vector<std::span<const cell_kind>> typed;
+  for (std::size_t index = first; index < size() && typed.size() < rows_typed; ++index) {
+    const row& each = rows_[index];
+    const bool repeats_header = first != 0 && without_mark(each.text) == rows_[first - 1].text;
+    if (each.width() + 1 >= width && each.width() <= width + 1 && !repeats_header)
+      typed.push_back(kinds(index));
+  }
+  if (typed.empty() && first < size()) typed.push_back(kinds(first));
+  return kinds_of_columns(typed, width);
+}
+
+const row_sample::split_cells& row_sample::split(std::size_t index) const {
+  split_cells& made = split_[index];
+  if (!made.cells.empty() || rows_[index].shape.unclosed_quote) return made;
+  made.cells = split_row(rows_[index].text, syntax_);
+  made.kinds.reserve(made.cells.size());
+  for (const std::string& cell : made.cells) made.kinds.push_back(kind_of(cell));
+  return made;
 }
 
 }  // namespace twinfold::detail
