@@ -30,6 +30,7 @@ include(cmake/twinfold_add_jobs.cmake)
 
 find_package(fmt 8 REQUIRED)
 find_package(hwy 1.0 REQUIRED)
+find_package(simdjson REQUIRED)
 find_package(TBB 2021 REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET libutf8proc)

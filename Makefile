@@ -79,10 +79,10 @@ fuzz:
 	@scripts/install-packages $(BUILD_PACKAGES) clang-22 libclang-rt-22-dev
 	cmake --preset fuzz
 	cmake --build build/fuzz --target tests/fuzz/all
-	set -e; for name in rows numbers dialect model; do mkdir -p build/fuzz/found/$$name; \
-	  length=600; [ $$name != model ] || length=4000; \
+	set -e; for name in rows numbers dialect model parquet json; do mkdir -p build/fuzz/found/$$name; \
+	  case $$name in model|parquet) length=4000;; *) length=600;; esac; \
 	  build/fuzz/tests/fuzz/fuzz_$$name -max_total_time=$(FUZZ_SECONDS) -max_len=$$length -entropic=0 \
-	    -artifact_prefix=build/fuzz/ build/fuzz/found/$$name tests/fuzz/corpus/$$name; done
+	    -rss_limit_mb=2048 -malloc_limit_mb=512 -artifact_prefix=build/fuzz/ build/fuzz/found/$$name tests/fuzz/corpus/$$name; done
 
 bench: module
 	cmake --build --preset $(PRESET) --target bench/all \

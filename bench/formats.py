@@ -4,8 +4,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-from harness import Harness, print_table
-from suites import needed_peers, race_peers
+from harness import Harness, print_row, print_table
+from suites import DEVICES, auto_over_best, needed_peers, race_devices, race_peers, size_of
 from workloads import BY_NAME, Workload
 
 WRITERS = ("duckdb", "polars", "pyarrow")
@@ -49,3 +49,15 @@ def on_other_forms(harness: Harness) -> None:
     cases += [("q1", "json", "duckdb"), ("q3", "json", "duckdb"), ("status", "log", "duckdb")]
     cases += [("q1", "gzip", "pyarrow"), ("q1", "zstd", "pyarrow")]
     race_stored(harness, "formats", cases)
+
+
+def on_devices(harness: Harness) -> None:
+    """Whether `auto` chooses well where the cores must decode for the GPU."""
+    print_table("workload", "size", *DEVICES, "auto/best")
+    cases = [(name, "parquet", "pyarrow") for name in ("q1", "q3", "q6", "q10", "skewed")]
+    for name, form, writer in [*cases, ("q3", "json", "duckdb")]:
+        if harness.wants(name):
+            path = stored(harness, BY_NAME[name], form, writer)
+            times = race_devices(harness, BY_NAME[name], path)
+            cells = [f"{times[device].seconds:.2f} s" for device in DEVICES]
+            print_row(f"{name}, {form}", size_of(path), *cells, auto_over_best(times))

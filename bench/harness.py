@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import statistics
 import subprocess
 import time
@@ -126,6 +127,10 @@ class Harness:
     def output(self, contestant: str) -> Path:
         return self.data / f"{contestant}.csv"
 
+    def remove_output(self, contestant: str) -> None:
+        path = self.output(contestant)
+        shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
+
     def twinfold(
         self,
         workload: Workload,
@@ -135,14 +140,16 @@ class Harness:
         ranks: int = 1,
         name: str = "",
         program: Path | None = None,
+        in_parts: bool = False,
     ) -> Timing:
         output = self.output(name or device)
-        output.unlink(missing_ok=True)
+        self.remove_output(name or device)
         command = [str(program or self.build / "twinfold"), *workload.arguments(str(path)), *flags]
         if ranks > 1:
             command = ["mpirun", "--oversubscribe", "--bind-to", "none", "-n", str(ranks), *command]
         return time_process(
-            [*command, "--device", device, "--stats", "-o", str(output)], map_seconds
+            [*command, "--device", device, "--stats", "-o", f"{output}{'/' * in_parts}"],
+            map_seconds,
         )
 
     def rounds(self, contestants: Mapping[str, Callable[[], T]]) -> list[dict[str, T]]:

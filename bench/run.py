@@ -20,6 +20,7 @@ SUITES = {
     "peers": suites.beside_peers,
     "parquet": formats.on_parquet,
     "formats": formats.on_other_forms,
+    "formats-gpu": formats.on_devices,
     "growth": suites.growth,
     "start": suites.start_up,
     "gpu": suites.devices,

@@ -19,6 +19,16 @@ def check_same_bytes(harness: Harness, one: str, other: str) -> None:
         raise SystemExit(f"{one} and {other} give different bytes")
 
 
+def check_same_rows(harness: Harness, whole: str, in_parts: str) -> None:
+    with harness.output(whole).open("rb") as expected:
+        header = expected.readline()
+        parts = (path.read_bytes() for path in sorted(harness.output(in_parts).iterdir()))
+        if any(
+            part != header + expected.read(len(part) - len(header)) for part in parts
+        ) or expected.read(1):
+            raise SystemExit(f"{whole} and {in_parts} give different rows")
+
+
 def described(timing: Timing) -> str:
     return f"{timing.seconds:.2f} s, {timing.peak_bytes // MIB} MiB"
 
@@ -68,7 +78,18 @@ def past_memory(harness: Harness) -> None:
 
 def ranks_beside_threads(harness: Harness) -> None:
     """A rank of one thread on each core, beside as many threads; each less its time on 1 KB."""
-    print_table("workload", "size", "count", "threads", "ranks", "speed", "launch", "exchanged")
+    print_table(
+        "workload",
+        "size",
+        "count",
+        "threads",
+        "ranks",
+        "speed",
+        "-o DIR/",
+        "speed",
+        "launch",
+        "exchanged",
+    )
     count = max(2, len(os.sched_getaffinity(0)))
     # For each rank, so that a run is long beside the launch that is taken from it.
     sizes = {"weather": 1e9, "words": 1e9, "q3": 1e9, "q6": 2.5e8, "q10": 2.5e8}
@@ -83,14 +104,19 @@ def ranks_beside_threads(harness: Harness) -> None:
                 "launch": partial(ranks, tiny),
                 "threads": partial(threads, path),
                 "ranks": partial(ranks, path),
+                "parts": partial(ranks, path, name="parts", in_parts=True),
             }
         )
         check_same_bytes(harness, "cpu", "ranks")
+        check_same_rows(harness, "cpu", "parts")
+        for name in ("cpu", "ranks", "parts"):
+            harness.remove_output(name)
         alone = times["threads"].seconds - times["start"].seconds
-        shared = times["ranks"].seconds - times["launch"].seconds
+        shared = [times[name].seconds - times["launch"].seconds for name in ("ranks", "parts")]
         print_row(
-            *(workload.name, size_of(path), str(count), f"{alone:.2f} s", f"{shared:.2f} s"),
-            *(f"{alone / shared:.0%}", f"{times['launch'].seconds:.2f} s"),
+            *(workload.name, size_of(path), str(count), f"{alone:.2f} s"),
+            *(cell for each in shared for cell in (f"{each:.2f} s", f"{alone / each:.0%}")),
+            f"{times['launch'].seconds:.2f} s",
             f"{times['ranks'].bytes_in('exchange') / 1e6:,.1f} MB",
         )
         path.unlink()

@@ -60,6 +60,7 @@ target_sources(twinfold PRIVATE
   plan_table.cpp
   result_writer.cpp
   table_writer.cpp)
+add_subdirectory(jsonl)
 add_subdirectory(parquet)
 target_link_libraries(twinfold PRIVATE PkgConfig::codecs)
 if(TWINFOLD_HAS_CUDA)

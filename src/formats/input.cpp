@@ -1,5 +1,6 @@
 #include "twinfold/io/input.hpp"
 
+#include "formats/jsonl/late_fields.hpp"
 #include "formats/plan_table.hpp"
 
 namespace twinfold {
@@ -25,7 +26,7 @@ table_input rows(std::vector<source> sources, const table_options& options) {
 }
 
 std::vector<std::string> table_input::columns() const {
-  return plan_of(*this).selected_names->names();
+  return jsonl::with_all_fields(plan_of(*this)).selected_names->names();
 }
 
 std::vector<std::size_t> table_input::find_columns(std::string_view names) const {

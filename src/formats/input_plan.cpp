@@ -152,6 +152,8 @@ open_source input_plan::open(std::size_t index, std::shared_ptr<source_log> log,
   if (kind == record_kind::items)
     file = {.bytes = std::make_shared<byte_source>(sources[index]),
             .layout = {.kind = kind, .item_size = item_size}};
+  else if (is_json())
+    file = open_objects(index, longest);
   else
     file = kind == record_kind::rows ? open_rows(index, longest)
                                      : open_text(sources[index], kind, table.encoding);

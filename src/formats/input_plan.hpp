@@ -72,8 +72,6 @@ class input_plan {
   /// For JSON, whose first lines need not have all its fields. These follow `all_columns`, as they
   /// are asked for. Null once some have been selected.
   std::shared_ptr<jsonl::field_names> unlisted_fields = {};
-  /// For JSON: where those start among `all_columns`.
-  std::size_t first_unseen_field = SIZE_MAX;
   /// Until some are selected, the columns that are not listed can be found by name.
   bool has_selection = false;
   /// Positions in `all_columns`, and the names there.
@@ -93,6 +91,10 @@ class input_plan {
   column_source* typed() const { return sources.empty() ? nullptr : column_source_of(sources[0]); }
 
   bool is_parquet() const;
+  bool is_json() const {
+    return kind == record_kind::rows && typed() == nullptr &&
+           first.layout.kind == record_kind::lines && first.has_header;
+  }
 
   /// Starts a table off with its first so many columns.
   void select_listed(std::size_t count);
@@ -123,7 +125,9 @@ class input_plan {
   void name_selected();
   // For delimited text, in csv/opening/open_rows.cpp.
   open_source open_rows(std::size_t index, std::size_t longest) const;
-  std::vector<selected_column> match_columns(const open_source& file) const;
+  void match_columns(const source& origin, open_source& file) const;
+  // For JSON, in jsonl/open_lines.cpp.
+  open_source open_objects(std::size_t index, std::size_t longest) const;
 };
 
 }  // namespace twinfold::detail

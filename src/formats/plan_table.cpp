@@ -101,6 +101,14 @@ void add_if_new(std::vector<std::string>& columns, const std::string& name) {
     columns.push_back(name);
 }
 
+void list_first_fields(input_plan& plan) {
+  plan.all_columns = plan.first.columns;
+  for (const auto& [described, is_listed] : plan.partitions)
+    if (is_listed) add_if_new(plan.all_columns, described.name);
+  plan.select_listed(plan.all_columns.size());
+  plan.unlisted_fields = std::make_shared<jsonl::field_names>();
+}
+
 void list_text_columns(input_plan& plan, const opening_means& means) {
   plan.all_columns = plan.first.columns;
   for (std::size_t i = 1; plan.table.allow_missing_columns && i < plan.sources.size(); ++i) {
@@ -148,12 +156,19 @@ table_input plan_rows(file_list list, const table_options& options, const table_
     }
     plan.first =
         means.open ? means.open(first) : open_table(first, options, hints, means.most_bytes);
+    if (plan.first.layout.kind == record_kind::items) {
+      read_as_parquet(plan, *plan.first.bytes, means);
+      break;
+    }
     if (probe_size(first)) plan.first.bytes.reset();
-    if (!plan.first.columns.empty() || plan.sources.size() == 1) break;
+    if (!plan.first.columns.empty() || plan.is_json() || plan.sources.size() == 1) break;
     plan.sources.erase(plan.sources.begin());
     ++plan.dropped_sources;
   }
-  plan.typed() != nullptr ? list_typed_columns(plan) : list_text_columns(plan, means);
+  if (plan.typed() != nullptr)
+    list_typed_columns(plan);
+  else
+    plan.is_json() ? list_first_fields(plan) : list_text_columns(plan, means);
   return table_input(share(std::move(plan)));
 }
 

@@ -29,5 +29,7 @@ TEST(FuzzCorpus, OfRows) { replay(fuzz::check_rows, "rows"); }
 TEST(FuzzCorpus, OfNumbers) { replay(fuzz::check_numbers, "numbers"); }
 TEST(FuzzCorpus, OfDialects) { replay(fuzz::check_dialect, "dialect"); }
 TEST(FuzzCorpus, OfModels) { replay(fuzz::check_model, "model"); }
+TEST(FuzzCorpus, OfParquet) { replay(fuzz::check_parquet, "parquet"); }
+TEST(FuzzCorpus, OfJson) { replay(fuzz::check_json, "json"); }
 
 }  // namespace

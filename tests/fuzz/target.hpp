@@ -40,6 +40,8 @@ std::string check_rows(settings chosen, const std::string& text);
 std::string check_numbers(settings chosen, const std::string& text);
 std::string check_dialect(settings chosen, const std::string& text);
 std::string check_model(settings chosen, const std::string& text);
+std::string check_parquet(settings chosen, const std::string& text);
+std::string check_json(settings chosen, const std::string& text);
 
 using check = std::string (*)(settings, const std::string&);
 

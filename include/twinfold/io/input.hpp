@@ -1,6 +1,7 @@
 // Inputs: sources, and the records to cut them into. Several sources are read as one, in order.
-// Text may be packed with gzip or zstd, and no record may be longer than 256 MiB, or than a
-// quarter of the limit on memory. docs/reading.md has the rules.
+// A folder stands for its files. Text may be packed with gzip or zstd, and no record may be longer
+// than 256 MiB, or than a quarter of the limit on memory. docs/reading.md and docs/formats.md have
+// the rules.
 #pragma once
 #include <cstddef>
 #include <cstdint>
@@ -129,17 +130,20 @@ struct table_options {
   bool allow_missing_columns = false;
 };
 
-/// The rows of delimited text. Later files' columns are matched to the first's by name.
+/// The rows of delimited text, Parquet or JSON. Later files' columns are matched to the first's by
+/// name.
 class table_input : public input<row> {
  public:
   using input::input;
 
-  /// The selected columns: at first, all. None where no source holds a row.
+  /// The selected columns: at first, all. None where no source holds a row. To list all of JSON's,
+  /// the first call reads the files.
   std::vector<std::string> columns() const;
 
   /// Positions in `columns()`. `names` is tried whole as a name, then as a comma list of names or
   /// of numbers from 1. A name that matches none exactly may differ in letter case, spaces around
   /// it and a `#` in front. Throws input_error for a name that no column has, or that two share.
+  /// In JSON a name must match exactly, and it is the run that throws where no line has it.
   std::vector<std::size_t> find_columns(std::string_view names) const;
 
   /// The same rows with only the columns `texts` and then `numbers`; the rest cost next to nothing.

@@ -8,6 +8,7 @@
 #include "engine/result_body.hpp"
 #include "engine/scan/frame_splits.hpp"
 #include "engine/scan/input_split.hpp"
+#include "formats/jsonl/late_fields.hpp"
 
 namespace twinfold::detail {
 namespace {
@@ -54,17 +55,27 @@ statistics map_frame(const input_plan& plan, const run_scope& scope, const mappi
 
 statistics map_sources(const job_input& input, const run_scope& scope, const mapping& map) {
   if (input.plan->typed() != nullptr) return map_frame(*input.plan, scope, map);
-  if (scope.is_alone()) return map(*splits_of_sources(*input.plan, input.kept, scope.state()));
   communicator& ranks = scope.ranks();
-  input_split split(*input.plan, ranks);
+  std::optional<input_plan> completed;
+  if (input.plan->unlisted_fields)
+    fail_together(ranks, [&] { completed = jsonl::with_all_fields(*input.plan); });
+  const input_plan& plan = completed ? *completed : *input.plan;
+  if (scope.is_alone()) {
+    const auto records = splits_of_sources(plan, input.kept, scope.state());
+    statistics stats = map(*records);
+    jsonl::check_fields_met(plan, records->fields_met());
+    return stats;
+  }
+  input_split split(plan, ranks);
   for (;;) {
     source_logs logs;
     std::unique_ptr<split_source> records;
     fail_together(ranks, [&] {
-      records = splits_of_sources(*input.plan, nullptr, scope.state(), split.share(), &logs);
+      records = splits_of_sources(plan, nullptr, scope.state(), split.share(), &logs);
     });
     statistics stats;
     if (!split.check(watch_mapping(*records, map, ranks, stats))) continue;
+    if (plan.is_json()) jsonl::check_fields_met(plan, gather_lists(ranks, records->fields_met()));
     stats.bare_rows = total_of(ranks, stats.bare_rows);
     split.add_logs_of_all(logs, stats);
     return stats;

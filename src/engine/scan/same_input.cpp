@@ -90,6 +90,9 @@ table_input rows_of_all(file_list list, const table_options& options, const tabl
       const bool is_pipe = ranks.size() > 1 && !size_for_ranks(origin);
       if (is_pipe && ranks.rank() != 0) return;
       table = open_table(origin, options, hints, longest);
+      if (is_pipe && table.layout.kind == record_kind::items)
+        throw usage_error("ranks cannot share Parquet that comes through a pipe",
+                          "Save it to a file that all of them can read.");
       if (is_pipe) start = pack_start(table);
     });
     const std::string shown = std::move(gather_texts(ranks, start)[0]);

@@ -50,6 +50,8 @@ class split_source {
   virtual void fail(std::exception_ptr failure) = 0;
   /// For when all workers are done. Throws the first failure, or else adds what the reading found.
   virtual void conclude(statistics& stats) = 0;
+  /// Follows `conclude`. For JSON, as `jsonl::check_fields_met` takes them.
+  virtual std::vector<std::string> fields_met() const { return {}; }
   /// Follows `conclude`, where the GPU was told to keep its batches.
   virtual void keep(const std::shared_ptr<const gpu::kept_batches>& /*batches*/) {}
 };

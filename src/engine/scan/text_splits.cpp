@@ -6,6 +6,7 @@
 #include "engine/scan/split_source.hpp"
 #include "formats/csv/chunk_queue.hpp"
 #include "formats/csv/cpu/scanner.hpp"
+#include "formats/jsonl/row_picker.hpp"
 #include "twinfold/cluster/communicator.hpp"
 
 namespace twinfold::detail {
@@ -82,8 +83,12 @@ class round_robin {
 class text_splits final : public split_source {
  public:
   text_splits(const input_plan& plan, kept_input* kept, const input_share& share,
-              const memory_budget& budget, source_logs* logs)
-      : queue_(plan, share, budget.longest_record()), budget_(budget), kept_(kept), logs_(logs) {}
+              context_state& ctx, source_logs* logs)
+      : budget_(ctx.budget()),
+        queue_(plan, share, budget_.longest_record(),
+               std::make_shared<stream_means>(ctx.budget(), ctx.threads().size())),
+        kept_(kept),
+        logs_(logs) {}
 
   void take_turns_with(const communicator& ranks) { turns_.emplace(ranks); }
 
@@ -105,8 +110,8 @@ class text_splits final : public split_source {
     if (has_met_long_) alone.lock();
     const stopwatch reading;
     std::optional<std::uint64_t> number;
-    const auto part = turns_ ? turns_->take(queue_, own.space, own.overflow, number)
-                             : queue_.take(own.space, own.overflow);
+    auto part = turns_ ? turns_->take(queue_, own.space, own.overflow, number)
+                       : queue_.take(own.space, own.overflow);
     if (!part) return std::nullopt;
     const bool is_long = own.overflow.size() > budget_.scratch_per_thread() / 4;
     if (is_long && !alone) {
@@ -114,9 +119,12 @@ class text_splits final : public split_source {
       alone.lock();
     }
     if (!is_long && alone) alone.unlock();
-    const piece taken{part->text.size(), reading.seconds()};
-    if (taken.bytes != 0 && (!number || turns_->is_own(*number)))
+    piece taken{part->text.size(), reading.seconds()};
+    if (taken.bytes != 0 && (!number || turns_->is_own(*number))) {
+      self.bytes += pick_if_json(*part, own);
+      taken.reading_seconds = reading.seconds();
       map_chunk(*part, own.scanner, self, queue_.failure(), number);
+    }
     if (is_long) std::string().swap(own.overflow);
     return taken;
   }
@@ -131,9 +139,11 @@ class text_splits final : public split_source {
 
   bool feed_gpu(worker& self, gpu::mapper& /*gpu*/) override {
     reader& own = readers_[self.worker_index];
-    const auto part = queue_.take(own.to_gpu->next_space(), own.overflow);
-    if (part && !part->text.empty()) own.to_gpu->submit(*part);
-    return part.has_value();
+    auto part = queue_.take(own.to_gpu->next_space(), own.overflow);
+    if (!part || part->text.empty()) return part.has_value();
+    pick_if_json(*part, own);
+    if (!part->text.empty()) own.to_gpu->submit(*part);
+    return true;
   }
 
   void fail(std::exception_ptr failure) override { queue_.failure().offer(0, std::move(failure)); }
@@ -149,7 +159,14 @@ class text_splits final : public split_source {
       queue_.conclude(stats);
     }
     if (kept_ != nullptr) queue_.conclude(reading_);
-    for (const reader& each : done) stats.bare_rows += each.scanner.bare_rows();
+    for (const reader& each : done) {
+      stats.bare_rows += each.scanner.bare_rows();
+      each.picker.add_names_met(fields_met_);
+    }
+  }
+
+  std::vector<std::string> fields_met() const override {
+    return {fields_met_.begin(), fields_met_.end()};
   }
 
   void keep(const std::shared_ptr<const gpu::kept_batches>& batches) override {
@@ -158,20 +175,32 @@ class text_splits final : public split_source {
 
  private:
   struct alignas(64) reader {
+    jsonl::row_picker picker;
     cpu::scanner scanner;
     std::unique_ptr<gpu::feeder> to_gpu;
     std::vector<char> space;
     std::string overflow;
   };
 
-  chunk_queue queue_;
+  /// Returns the bytes that this drops.
+  std::size_t pick_if_json(chunk& part, reader& own) {
+    const std::shared_ptr<const open_source> source = part.origin.source;
+    if (!source->json) return 0;
+    const std::size_t size = part.text.size();
+    if (const std::exception_ptr failure = own.picker.pick(part))
+      queue_.failure().offer(part.origin.order + 1, failure, source);
+    return size - part.text.size();
+  }
+
   const memory_budget& budget_;
+  chunk_queue queue_;
   std::optional<round_robin> turns_;
   std::mutex long_mutex_;
   std::atomic<bool> has_met_long_ = false;
   kept_input* kept_;
   source_logs* logs_;
   statistics reading_;
+  std::set<std::string> fields_met_;
   gpu::mapper::settings settings_;
   std::vector<reader> readers_;
 };
@@ -213,12 +242,12 @@ std::unique_ptr<split_source> splits_of_sources(const input_plan& plan, kept_inp
   if (kept != nullptr)
     if (kept_input::contents found = kept->get(); found.batches)
       return std::make_unique<resident_splits>(std::move(found));
-  return std::make_unique<text_splits>(plan, kept, share, ctx.budget(), logs);
+  return std::make_unique<text_splits>(plan, kept, share, ctx, logs);
 }
 
 std::unique_ptr<split_source> splits_in_turn(const input_plan& plan, context_state& ctx,
                                              const communicator& ranks) {
-  auto splits = std::make_unique<text_splits>(plan, nullptr, input_share(), ctx.budget(), nullptr);
+  auto splits = std::make_unique<text_splits>(plan, nullptr, input_share(), ctx, nullptr);
   splits->take_turns_with(ranks);
   return splits;
 }

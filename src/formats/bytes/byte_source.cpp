@@ -205,6 +205,16 @@ std::size_t byte_source::read_pipe(std::span<char> into) const {
   }
 }
 
+std::shared_ptr<byte_source> holding(std::string bytes, const std::string& name) {
+  struct holder {
+    std::string bytes;
+    std::optional<byte_source> opened = {};
+  };
+  const auto held = std::make_shared<holder>();
+  held->bytes = std::move(bytes);
+  return {held, &held->opened.emplace(source::memory(held->bytes, name))};
+}
+
 std::string read_all(byte_source& bytes) {
   std::string all;
   std::size_t held = 0;

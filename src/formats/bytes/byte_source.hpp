@@ -101,6 +101,9 @@ class byte_source {
   std::exception_ptr failure_;
 };
 
+/// A source that owns its bytes.
+std::shared_ptr<byte_source> holding(std::string bytes, const std::string& name);
+
 /// All that `bytes` holds, which has not been read past its head.
 std::string read_all(byte_source& bytes);
 

@@ -119,6 +119,7 @@ void destination::write(std::string_view text) {
 void destination::finish() {
   if (std::exchange(is_finished_, true)) return;
   if (compressor_) compressor_->finish();
+  if (is_folder()) file().sync();
 }
 
 void destination::commit() {

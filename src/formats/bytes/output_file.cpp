@@ -114,6 +114,10 @@ void output_file::write(std::string_view text) {
   }
 }
 
+void output_file::sync() {
+  if (!target_.empty() && !sync_file(file_.get())) throw_failure();
+}
+
 void output_file::commit() {
   if (!target_.empty() && !(can_rename_ && rename_draft())) copy_draft();
   if (!file_.close()) throw_failure();
@@ -122,7 +126,7 @@ void output_file::commit() {
 
 bool output_file::rename_draft() {
   // Or a crash could leave the name on a file whose data is not on the disk.
-  if (!sync_file(file_.get())) throw_failure();
+  sync();
   if (!temporary_) {
     temporary_.emplace(fs::path(target_).parent_path());
     const std::string handle = fmt::format("/proc/self/fd/{}", file_.get());

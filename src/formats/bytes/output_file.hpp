@@ -19,6 +19,8 @@ class output_file {
 
   bool is_terminal() const;
   void write(std::string_view text);
+  /// Waits until a draft is on its disk, which `commit` then need not.
+  void sync();
   void commit();
 
  private:

@@ -23,7 +23,8 @@ class chunk_queue {
  public:
   /// Throws input_error for a source that is absent. A record may have `longest` bytes.
   explicit chunk_queue(const input_plan& plan, const input_share& share = {},
-                       std::size_t longest = longest_record);
+                       std::size_t longest = longest_record,
+                       std::shared_ptr<stream_means> means = {});
 
   const input_size& size() const { return size_; }
   /// Of `size().stored`.
@@ -51,11 +52,13 @@ class chunk_queue {
     std::unique_lock<std::mutex> claiming;
   };
 
+  std::size_t most_readers() const;
   turn next_turn();
 
   const input_plan& plan_;
   const input_share share_;
   const std::size_t longest_;
+  const std::shared_ptr<stream_means> means_;
   const input_size size_;
   std::atomic<std::uint64_t> bytes_claimed_ = 0;
 

@@ -26,6 +26,13 @@ source_position position_after(const open_source& source, std::uint64_t line,
 }
 
 source_position position_in(const chunk& part, std::size_t offset) {
+  if (part.origin.source->is_picked) {
+    const std::vector<anchor>& lines = part.origin.anchors;
+    const auto before =
+        std::ranges::upper_bound(lines, offset, {}, &anchor::offset) - lines.begin();
+    return {part.origin.source->bytes->name(),
+            part.origin.first_line + static_cast<std::uint64_t>(before) - 1};
+  }
   source_position where =
       position_after(*part.origin.source, part.origin.first_line, {part.text.data(), offset});
   // A chunk of words may start inside a line.
@@ -89,8 +96,11 @@ input_error misquoted(const open_source& source, std::uint64_t line, std::string
 }  // namespace
 
 std::string column_label(const open_source& source, std::size_t field) {
+  if (field >= selected_column::first_constant)
+    return "column " +
+           quote_for_message(source.constant_names[field - selected_column::first_constant]);
   if (source.has_header && field < source.columns.size())
-    return "column " + quote_for_message(source.columns[field]);
+    return (source.is_picked ? "field " : "column ") + quote_for_message(source.columns[field]);
   return fmt::format("column {}", field + 1);
 }
 
@@ -213,19 +223,20 @@ input_error refused_record(const chunk& part, const record_batch& batch,
     subject = column_label(source, layout.selected[*field].field);
   if (!fault.held.empty() || in_record) subject += " holds " + quote_for_message(fault.held);
 
-  source_position where{source.bytes->name()};
-  if (!fields.empty())
-    where = position_in(part, static_cast<std::size_t>(batch.text - part.text.data()) +
-                                  (in_record ? at : fields[0].begin));
+  const bool is_in_text = in_record && !layout.selected[*field].is_constant();
+  source_position where =
+      position_in(part, is_in_text ? static_cast<std::size_t>(batch.text - part.text.data()) + at
+                                   : batch.start_of(fault.record));
   // Undoing quotes may have moved a line break in an earlier cell, and with it the line's start.
   const auto has_line_break = [&](field_span span) {
     return span.end < at &&
            first_line_of({batch.text + span.begin, span.end - span.begin}).end_size != 0;
   };
-  if (!in_record || std::ranges::any_of(fields, has_line_break)) where.character = 0;
+  if (!is_in_text || std::ranges::any_of(fields, has_line_break)) where.character = 0;
   if (const auto misfit = style_fault_of(layout, batch, fault))
     return {where, subject + ": " + misfit->cause, misfit->remedy};
-  const bool is_cell = in_record && layout.kind == record_kind::rows && !fault.thrown;
+  const bool is_cell =
+      is_in_text && !source.is_picked && layout.kind == record_kind::rows && !fault.thrown;
   const auto better = is_cell ? cell_remedy(source, where.line, fault.held) : std::nullopt;
   return {where, subject + ": " + fault.cause, better.value_or(fault.remedy)};
 }

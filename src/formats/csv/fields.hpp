@@ -95,15 +95,21 @@ TWINFOLD_HOST_DEVICE inline field_span unquote(char* text, field_span raw) {
   return {raw.begin + 1, to};
 }
 
+TWINFOLD_HOST_DEVICE inline field_span constant_field(const selected_column& column,
+                                                      std::uint32_t text_size) {
+  return {text_size + column.constant_begin, text_size + column.constant_end};
+}
+
 /// Writes the spans of one row's `width` selected columns.
-TWINFOLD_HOST_DEVICE inline void select_fields(char* text, const std::uint32_t* structurals,
+TWINFOLD_HOST_DEVICE inline void select_fields(char* text, std::uint32_t text_size,
+                                               const std::uint32_t* structurals,
                                                std::uint32_t fields, bool has_quotes,
                                                const selected_column* selected, std::uint32_t width,
                                                field_span* spans) {
   for (std::uint32_t i = 0; i < width; ++i) {
     const selected_column column = selected[i];
-    if (column.first_use != i) {
-      spans[i] = spans[column.first_use];
+    if (column.first_use != i || column.is_constant()) {
+      spans[i] = column.is_constant() ? constant_field(column, text_size) : spans[column.first_use];
       continue;
     }
     const field_span raw = raw_field(text, structurals + column.field, column.field + 1 == fields);

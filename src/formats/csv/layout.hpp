@@ -70,6 +70,12 @@ struct selected_column {
   std::uint32_t field = 0;  ///< Its place in the file's rows.
   /// The first selected column with this field. Quoting is undone in place, and so only once.
   std::uint32_t first_use = 0;
+  /// For a `field` from `first_constant` on: its one cell, among the layout's constants.
+  std::uint32_t constant_begin = 0;
+  std::uint32_t constant_end = 0;
+
+  static constexpr std::uint32_t first_constant = 1U << 31;
+  TWINFOLD_HOST_DEVICE bool is_constant() const { return field >= first_constant; }
 
   bool operator==(const selected_column&) const = default;
 };
@@ -80,6 +86,8 @@ struct record_layout {
   detail::dialect dialect = {};
   row_widths widths = {};
   std::vector<selected_column> selected = std::vector<selected_column>(1);
+  /// The cells of columns that the file lacks. A scanner puts them right after its text.
+  std::string constants = {};
   bool trims = false;
   /// A cell like `"a \"b\""` is an error, since nothing has shown what a backslash means here.
   bool doubts_backslashes = false;

@@ -10,6 +10,7 @@
 #include "formats/csv/plain_rows.hpp"
 #include "formats/csv/range_survey.hpp"
 #include "formats/csv/tidy_rows.hpp"
+#include "formats/jsonl/open_lines.hpp"
 
 namespace twinfold::detail {
 namespace {
@@ -133,13 +134,15 @@ struct source_reader::ticket {
 };
 
 source_reader::source_reader(const input_plan& plan, std::size_t index, const input_share& share,
-                             std::size_t longest, std::shared_ptr<source_log> log)
+                             std::size_t longest, std::shared_ptr<source_log> log,
+                             std::shared_ptr<stream_means> means)
     : plan_(plan),
       index_(index),
       begin_(index == share.begin.source ? share.begin.offset : 0),
       end_(index == share.end.source ? share.end.offset : 0),
       longest_(std::min(longest, longest_record)),
-      log_(std::move(log)) {}
+      log_(std::move(log)),
+      means_(std::move(means)) {}
 
 // Orders start above 0, which is left for failures that are not the input's.
 std::uint64_t source_reader::last_order() const { return ((index_ + 2) << order_bits) - 1; }
@@ -177,6 +180,8 @@ void source_reader::open() {
   open_source opened =
       plan_.open(index_, begin_ == 0 ? log_ : std::make_shared<source_log>(), longest_);
   opened.log = log_;
+  if (opened.json) opened.json->rows.log = log_;
+  if (means_) opened.bytes->lend(means_);
   next_offset_ = std::max(opened.data_start, begin_);
   stored_offset_ = begin_;
   unfinished_line_ = begin_ == 0 ? opened.first_line : input_share::unknown_line;
@@ -280,6 +285,8 @@ void source_reader::link_records(ticket& range) {
     return;
   }
   source.bytes->throw_if_cut_short();
+  if (const std::string remark = source.bytes->remark(); !remark.empty())
+    log_->warn(end_line, remark);
   if (!unfinished_.empty())
     throw is_items ? partial_item(source, unfinished_.size())
                    : unclosed_quote(source, unfinished_line_, unfinished_);

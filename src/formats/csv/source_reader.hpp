@@ -37,7 +37,8 @@ class source_reader {
 
   /// The source is opened by the first taker.
   source_reader(const input_plan& plan, std::size_t index, const input_share& share,
-                std::size_t longest, std::shared_ptr<source_log> log);
+                std::size_t longest, std::shared_ptr<source_log> log,
+                std::shared_ptr<stream_means> means);
 
   std::mutex claim_mutex;
 
@@ -63,6 +64,7 @@ class source_reader {
   const std::uint64_t end_;
   const std::size_t longest_;
   const std::shared_ptr<source_log> log_;
+  const std::shared_ptr<stream_means> means_;
 
   std::shared_ptr<const open_source> source_;
   std::uint64_t next_offset_ = 0;

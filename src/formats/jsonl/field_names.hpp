@@ -1,5 +1,5 @@
 #pragma once
-#include <algorithm>
+#include <map>
 #include <mutex>
 #include <string>
 #include <string_view>
@@ -12,19 +12,27 @@ class field_names {
  public:
   std::size_t find_or_add(std::string_view name) {
     const std::lock_guard lock(mutex_);
-    const auto index = static_cast<std::size_t>(std::ranges::find(names_, name) - names_.begin());
-    if (index == names_.size()) names_.emplace_back(name);
-    return index;
+    return places_.try_emplace(std::string(name), places_.size()).first->second;
+  }
+
+  /// Adds the names that `list` gives, unless that has been done.
+  void complete_once(auto&& list) {
+    std::call_once(completed_, [&] {
+      for (const std::string& name : list()) find_or_add(name);
+    });
   }
 
   std::vector<std::string> all() const {
     const std::lock_guard lock(mutex_);
-    return names_;
+    std::vector<std::string> names(places_.size());
+    for (const auto& [name, place] : places_) names[place] = name;
+    return names;
   }
 
  private:
   mutable std::mutex mutex_;
-  std::vector<std::string> names_;
+  std::once_flag completed_;
+  std::map<std::string, std::size_t> places_;
 };
 
 }  // namespace twinfold::jsonl

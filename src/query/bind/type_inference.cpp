@@ -8,6 +8,7 @@
 
 #include "formats/csv/opening/number_styles.hpp"
 #include "formats/csv/scanned_columns.hpp"
+#include "formats/jsonl/open_lines.hpp"
 #include "query/bind/date_formats.hpp"
 #include "twinfold/core/error.hpp"
 
@@ -117,8 +118,10 @@ std::vector<inferred_type> guess_types(column_finder columns,
       if (std::ranges::none_of(passing, &first_cells::is_empty) ||
           (i != 0 && !probe_size(plan.sources[i])))
         break;
-      if (const open_source file = plan.open(i, std::make_shared<source_log>());
-          !file.columns.empty())
+      const open_source file = plan.open(i, std::make_shared<source_log>());
+      if (file.json)
+        scan_sample(jsonl::sample_rows(file, *file.json), add_rows);
+      else if (!file.columns.empty())
         scan_sample(file, add_rows);
     }
   } catch (const input_error&) {  // NOLINT(bugprone-empty-catch): the run reports it in its turn.

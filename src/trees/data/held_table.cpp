@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "cluster/collectives.hpp"
+#include "formats/jsonl/late_fields.hpp"
 #include "formats/plan_table.hpp"
 #include "trees/data/scan_table.hpp"
 #include "trees/portable_math.hpp"
@@ -42,7 +43,8 @@ table_input rereadable_table::open(std::vector<source> sources, const table_opti
       }
       description += fmt::format("{} ", detail::probe_size(origin).value_or(0));
     }
-    table = detail::plan_rows(list, options, hints);
+    table = table_input(
+        detail::share(jsonl::with_all_fields(plan_of(detail::plan_rows(list, options, hints)))));
     if (table.columns().empty())
       throw input_error({detail::display_name(list.files[0])}, "the table is empty",
                         "Give a header and some rows.");

@@ -5,6 +5,7 @@
 
 #include "cluster/collectives.hpp"
 #include "engine/scan/frame_splits.hpp"
+#include "formats/jsonl/late_fields.hpp"
 
 namespace twinfold::trees {
 namespace {
@@ -53,9 +54,10 @@ void scan_table(const table_input& table, const context& ctx, communicator& rank
   detail::context_state& state = detail::context_state::of(ctx);
   std::vector<steps_sink> sinks;
   while (sinks.size() < state.threads().size()) sinks.emplace_back(steps, sinks.size());
+  const detail::input_plan& plan = plan_of(table);
+  std::vector<std::string> fields_met;
   std::exception_ptr failure;
   try {
-    const detail::input_plan& plan = plan_of(table);
     detail::frame_share share{ranks.rank(), ranks.size(), true};
     const auto splits = plan.is_parquet() ? detail::splits_of_frame(plan, state, share)
                                           : detail::splits_in_turn(plan, state, ranks);
@@ -71,11 +73,13 @@ void scan_table(const table_input& table, const context& ctx, communicator& rank
       }
     });
     splits->conclude(stats);
+    fields_met = splits->fields_met();
   } catch (const std::exception&) {
     failure = std::current_exception();
   }
   const steps_sink& first = *std::ranges::min_element(sinks, {}, &steps_sink::first_failed);
   detail::throw_first_failure(ranks, failure, first.first_failed());
+  if (plan.is_json()) jsonl::check_fields_met(plan, detail::gather_lists(ranks, fields_met));
 }
 
 }  // namespace twinfold::trees

@@ -7,6 +7,7 @@
 #include "formats/csv/faults.hpp"
 #include "formats/csv/fields.hpp"
 #include "formats/csv/plain_rows.hpp"
+#include "formats/good_records.hpp"
 
 namespace twinfold::cpu {
 
@@ -39,22 +40,6 @@ bool rows_are_regular(const char* text, const std::uint32_t* structurals, std::s
   return true;
 }
 
-/// Consumes the records of `batch` that `try_out` takes, and gives `reject` the others' faults.
-void consume_good_records(record_batch batch, const scanner::consumer& consume,
-                          const scanner::consumer& try_out, auto&& reject) {
-  for (;;) {
-    try {
-      try_out(batch);
-      break;
-    } catch (const record_fault& fault) {
-      reject(batch, fault);
-      consume(batch.part(0, fault.record));
-      batch = batch.part(fault.record + 1, batch.count - fault.record - 1);
-    }
-  }
-  consume(batch);
-}
-
 template <bool EndsRow, bool HasQuotes>
 void select_column(const char* text, const std::uint32_t* structurals, std::size_t rows,
                    std::size_t fields, field_span* spans, std::size_t width) {
@@ -85,6 +70,7 @@ struct scanner::window {
   bool may_have_quotes;
   bool stops_at_bad_row;
   record_origins origins = {};
+  std::uint32_t to_constants = static_cast<std::uint32_t>(size);
 
   std::size_t records = 0;
   std::size_t consumed = 0;  // Up to the end of the last whole record.
@@ -95,6 +81,7 @@ void scanner::for_each_window(const window all, auto&& visit) {
   for (std::size_t done = 0, size = window_size; done < all.size;) {
     window view = all;
     view.text += done;
+    view.to_constants -= static_cast<std::uint32_t>(done);
     view.origins.start = static_cast<std::uint32_t>(done);
     view.size = size > largest_window ? all.size - done : std::min(size, all.size - done);
     misshapen_.clear();
@@ -107,7 +94,20 @@ void scanner::for_each_window(const window all, auto&& visit) {
   }
 }
 
+std::span<char> scanner::with_constants(std::span<char> text, const record_layout& layout) {
+  if (layout.constants.empty()) return text;
+  copied_.assign(text.data(), text.size()).append(layout.constants).append(text_padding, '\0');
+  return {copied_.data(), text.size()};
+}
+
 void scanner::scan(const chunk& part, const consumer& consume, const consumer& try_out) {
+  const record_layout& layout = part.origin.source->layout;
+  if (layout.constants.empty()) return scan_in_place(part, consume, try_out);
+  scan_in_place({part.origin, with_constants(part.text, layout), part.may_have_quotes}, consume,
+                try_out);
+}
+
+void scanner::scan_in_place(const chunk& part, const consumer& consume, const consumer& try_out) {
   const open_source& source = *part.origin.source;
   const record_layout& layout = source.layout;
   const auto deliver = [&](const record_batch& batch) {
@@ -156,6 +156,7 @@ void scanner::scan(const chunk& part, const consumer& consume, const consumer& t
 
 void scanner::scan_good_rows(std::span<char> text, const record_layout& layout,
                              const consumer& consume) {
+  text = with_constants(text, layout);
   for_each_window({layout, text.data(), text.size(), layout.dialect.quoting, false},
                   [&](const record_batch& batch, std::size_t /*offset*/) { consume(batch); });
 }
@@ -169,14 +170,15 @@ record_batch scanner::records_of(const window& view) {
 
   const std::size_t count = view.records == 0 ? 0 : layout.numbers_to_read();
   fixed_point* numbers = at_least(numbers_, view.records * count);
-  record_batch batch{view.text,
-                     view.size,
-                     spans_.data(),
-                     static_cast<std::uint32_t>(width),
-                     static_cast<std::uint32_t>(view.records),
-                     numbers,
-                     static_cast<std::uint32_t>(count),
-                     view.origins};
+  record_batch batch{
+      view.text,
+      layout.constants.empty() ? view.size : view.to_constants + layout.constants.size(),
+      spans_.data(),
+      static_cast<std::uint32_t>(width),
+      static_cast<std::uint32_t>(view.records),
+      numbers,
+      static_cast<std::uint32_t>(count),
+      view.origins};
   batch.layout = &layout;
   for (std::size_t i = 0; i < count; ++i) {
     read_numbers({view.text, spans_.data() + width - count + i, width, numbers + i, count,
@@ -250,6 +252,11 @@ void scanner::select_regular_rows(window& view, const row_structurals& found) {
   const std::uint32_t fields = view.layout.widths.usual;
   const std::size_t width = view.layout.selected.size();
   for (std::size_t i = 0; i < width; ++i) {
+    if (const selected_column& column = view.layout.selected[i]; column.is_constant()) {
+      for (std::size_t row = 0; row < found.rows; ++row)
+        spans_[row * width + i] = constant_field(column, view.to_constants);
+      continue;
+    }
     const std::uint32_t field = view.layout.selected[i].field;
     const bool ends_row = field + 1 == fields && found.may_have_returns;
     const auto select = view.may_have_quotes
@@ -280,8 +287,8 @@ void scanner::select_rows_one_by_one(window& view, const row_structurals& found)
     switch (classify_row(view.text, structurals, fields, layout.widths)) {
       case row_class::data:
         before_rows_[view.records] = structurals[0];
-        select_fields(view.text, structurals, fields, view.may_have_quotes, layout.selected.data(),
-                      width, spans_.data() + width * view.records++);
+        select_fields(view.text, view.to_constants, structurals, fields, view.may_have_quotes,
+                      layout.selected.data(), width, spans_.data() + width * view.records++);
         break;
       case row_class::empty: break;
       case row_class::bare_delimiters: ++bare_rows_; break;

@@ -38,6 +38,8 @@ class scanner {
     std::size_t fields;
   };
 
+  std::span<char> with_constants(std::span<char> text, const detail::record_layout& layout);
+  void scan_in_place(const detail::chunk& part, const consumer& consume, const consumer& try_out);
   void for_each_window(window all, auto&& visit);
   std::uint32_t* room_for_structurals(std::size_t count);
   void find_words(window& view);
@@ -47,6 +49,7 @@ class scanner {
   void select_regular_rows(window& view, const detail::row_structurals& found);
   void select_rows_one_by_one(window& view, const detail::row_structurals& found);
 
+  std::string copied_;
   detail::byte_buffer structurals_;
   std::vector<std::uint32_t> before_rows_;  // Where rows differ in their number of structurals.
   std::vector<detail::field_span> spans_;

@@ -159,6 +159,7 @@ __global__ void write_structurals(block_masks masks, std::size_t blocks, std::ui
 
 struct row_selection {
   char* text;
+  std::uint32_t text_size;
   const std::uint32_t* structurals;
   const std::uint32_t* row_ends;
   std::uint32_t rows;
@@ -223,7 +224,8 @@ __global__ void select_rows(row_selection in, const std::uint32_t* before_blocks
   if (found != row_class::data) return;
   before_rows[record] = structurals[0];
   spans += record * in.width;
-  select_fields(in.text, structurals, fields, in.has_quotes, in.selected, in.width, spans);
+  select_fields(in.text, in.text_size, structurals, fields, in.has_quotes, in.selected, in.width,
+                spans);
   if (in.trims)
     for (std::uint32_t i = 0; i < in.width; ++i) spans[i] = trimmed(in.text, spans[i]);
   const twinfold::row cells(in.text, spans, in.width);
@@ -298,9 +300,13 @@ std::optional<scanner::findings> scanner::scan(char* text, std::size_t size,
     return findings{
         {text, size, reinterpret_cast<const field_span*>(structurals), 1, found.structurals / 2}};
 
-  if (may_have_quotes) {
+  const auto own_size = static_cast<std::uint32_t>(size);
+  if (may_have_quotes || !layout.constants.empty()) {
+    size += layout.constants.size();
     char* copy = unquoted_.reserve(size + text_padding);
-    check(cudaMemcpyAsync(copy, text, size, cudaMemcpyDeviceToDevice, stream_), "copy text");
+    check(cudaMemcpyAsync(copy, text, own_size, cudaMemcpyDeviceToDevice, stream_), "copy text");
+    if (size != own_size)
+      gpu::upload(copy + own_size, layout.constants.data(), size - own_size, stream_);
     text = copy;
   }
   const auto width = static_cast<std::uint32_t>(layout.selected.size());
@@ -311,6 +317,7 @@ std::optional<scanner::findings> scanner::scan(char* text, std::size_t size,
   fixed_point* numbers = numbers_.reserve(most_records * number_count);
   const row_selection selection{
       .text = text,
+      .text_size = own_size,
       .structurals = structurals,
       .row_ends = row_ends_.data() + 1,
       .rows = found.rows,

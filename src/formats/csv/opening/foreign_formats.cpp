@@ -7,6 +7,7 @@
 #include "core/text.hpp"
 #include "formats/csv/layout.hpp"
 #include "formats/csv/line_ends.hpp"
+#include "formats/parquet/footer.hpp"
 #include "twinfold/core/error.hpp"
 
 namespace twinfold::detail {
@@ -28,10 +29,6 @@ struct foreign_format {
 
 constexpr foreign_format workbook{"an Excel workbook (.xlsx)", TWINFOLD_WITH_PANDAS("read_excel")};
 constexpr foreign_format zip_archive{"a zip archive", "unzip -p"};
-constexpr foreign_format json_lines{
-    "JSON lines", "jq -rs '(map(keys[]) | unique) as $k | $k, (.[] | [.[$k[]]]) | @csv'"};
-constexpr foreign_format json_array{
-    "JSON", "jq -r '(map(keys[]) | unique) as $k | $k, (.[] | [.[$k[]]]) | @csv'"};
 
 struct signature {
   std::size_t offset;
@@ -40,7 +37,6 @@ struct signature {
 };
 
 constexpr signature signatures[] = {
-    {0, "PAR1\x15"sv, {"a Parquet file", TWINFOLD_WITH_PANDAS("read_parquet")}},
     {0, "ARROW1\0\0"sv, {"an Arrow (Feather) file", TWINFOLD_WITH_PANDAS("read_feather")}},
     {0, "\xD0\xCF\x11\xE0"sv, {"an Excel workbook (.xls)", workbook.converter}},
     {30,
@@ -86,7 +82,13 @@ bool is_binary(std::string_view start, std::optional<char> delimiter) {
 
 }  // namespace
 
+void refuse_other_format(const std::string& name, std::string_view format) {
+  throw input_error({name}, fmt::format("this is {}, but the input is read as other text", format),
+                    "Give files of one format.");
+}
+
 void refuse_known_formats(byte_source& bytes) {
+  if (parquet::is_parquet(bytes)) refuse_other_format(bytes.name(), "Parquet");
   const std::string_view start = bytes.head(inspected_size);
   for (const auto& [offset, expected, format] : signatures)
     if (start.substr(std::min(offset, start.size())).starts_with(expected))
@@ -122,17 +124,9 @@ void refuse_other_text(const std::string& name, std::string_view start,
                       "Export it as CSV. If it is text in a wide encoding, give --encoding.");
   if (delimiter) return;  // Then the user knows it for a table.
 
-  const auto skip_space = [](std::string_view text) {
-    return text.substr(
-        static_cast<std::size_t>(std::ranges::find_if_not(text, is_white_space) - text.begin()));
-  };
-  start = skip_space(start);
+  while (!start.empty() && is_white_space(start[0])) start.remove_prefix(1);
   if (start.starts_with("<?xml") || start.starts_with("<!DOCTYPE") || start.starts_with("<html"))
     refuse(name, {"XML or HTML"});
-  if (start.empty()) return;
-  const std::string_view second = skip_space(start.substr(1));
-  if (start[0] == '[' && second.starts_with('{')) refuse(name, json_array);
-  if (start[0] == '{' && second.starts_with('"')) refuse(name, json_lines);
 }
 
 }  // namespace twinfold::detail

@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "core/text.hpp"
+#include "formats/csv/faults.hpp"
 #include "formats/csv/opening/number_styles.hpp"
 #include "formats/input_plan.hpp"
 #include "twinfold/core/error.hpp"
@@ -23,6 +24,28 @@ void keep_empty_rows(open_source& file) {
   file.bare_rows = 0;
 }
 
+void add_constant(open_source& file, const std::string& name, std::string_view cell) {
+  record_layout& layout = file.layout;
+  const auto count = [](const auto& items) { return static_cast<std::uint32_t>(items.size()); };
+  const std::uint32_t begin = count(layout.constants);
+  // The line feed keeps empty cells apart, for a message that must tell which one is meant.
+  layout.constants.append(cell) += '\n';
+  layout.selected.push_back({selected_column::first_constant + count(file.constant_names),
+                             count(layout.selected), begin, begin + count(cell)});
+  file.constant_names.push_back(name);
+}
+
+[[noreturn]] void refuse_lack_of(const std::string& column, const open_source& file) {
+  try {
+    column_index(file.columns, file.bytes->name(), file.has_header ? file.header_line : 0)
+        .throw_unknown(column);
+  } catch (const input_error& unknown) {
+    throw input_error(
+        unknown.where(), unknown.cause(),
+        unknown.remedy() + " To count its cells as missing here, give --allow-missing-columns.");
+  }
+}
+
 }  // namespace
 
 open_source input_plan::open_rows(std::size_t index, std::size_t longest) const {
@@ -30,11 +53,13 @@ open_source input_plan::open_rows(std::size_t index, std::size_t longest) const 
   open_source file = index == 0 && first.bytes ? first
                                                : open_table(sources[index], table, hints, longest,
                                                             index == 0 ? nullptr : &first);
+  if (file.layout.kind != record_kind::rows) throw cut_inside_record(file);
   if (file.columns.empty()) return file;
   record_layout& layout = file.layout;
-  layout.selected = match_columns(file);
+  match_columns(sources[index], file);
   for (const selected_column column : layout.selected)
-    layout.widths.least = std::max(layout.widths.least, column.field + 1);
+    if (!column.is_constant())
+      layout.widths.least = std::max(layout.widths.least, column.field + 1);
   layout.widths.usual = std::max(layout.widths.usual, layout.widths.least);
   if (keeps_empty_rows) keep_empty_rows(file);
   file.filter = filter;
@@ -43,7 +68,7 @@ open_source input_plan::open_rows(std::size_t index, std::size_t longest) const 
   return file;
 }
 
-std::vector<selected_column> input_plan::match_columns(const open_source& file) const {
+void input_plan::match_columns(const source& origin, open_source& file) const {
   const std::string& name = file.bytes->name();
   const bool same_header = file.columns == first.columns;
   if (file.has_header && !first.has_header)
@@ -68,17 +93,23 @@ std::vector<selected_column> input_plan::match_columns(const open_source& file) 
         "Each file needs a header, unless you give --no-header. Join the parts of one file with "
         "cat, and pipe them in.");
 
-  std::vector<selected_column> columns;
+  std::vector<selected_column>& columns = file.layout.selected;
+  columns.clear();
   std::unordered_map<std::size_t, std::uint32_t> first_uses;
   for (const std::size_t position : selected) {
-    const std::string& wanted = first.columns[position];
-    const auto field = same_header ? position : index.find(wanted);
-    if (!field) index.throw_unknown(wanted);
+    const std::string& wanted = all_columns[position];
     const auto use = static_cast<std::uint32_t>(columns.size());
-    columns.push_back(
-        {static_cast<std::uint32_t>(*field), first_uses.try_emplace(*field, use).first->second});
+    const auto field =
+        same_header && position < first.columns.size() ? position : index.find(wanted);
+    if (field) {
+      columns.push_back(
+          {static_cast<std::uint32_t>(*field), first_uses.try_emplace(*field, use).first->second});
+      continue;
+    }
+    const std::optional<partition_value> value = partition_of(origin, wanted);
+    if (!value && !table.allow_missing_columns) refuse_lack_of(wanted, file);
+    add_constant(file, wanted, value.value_or(partition_value()).text);
   }
-  return columns;
 }
 
 }  // namespace twinfold::detail

@@ -15,6 +15,8 @@
 #include "formats/csv/opening/leading_lines.hpp"
 #include "formats/csv/opening/number_styles.hpp"
 #include "formats/csv/opening/read_header.hpp"
+#include "formats/jsonl/open_lines.hpp"
+#include "formats/parquet/footer.hpp"
 
 namespace twinfold::detail {
 namespace {
@@ -60,6 +62,27 @@ void skip_notes(open_source& table, std::uint64_t end) {
                         counted(count, "row"), table.first_line, quote_for_message(first)));
 }
 
+open_source open_unpacked(const source& origin) {
+  open_source file{.bytes = std::make_shared<byte_source>(origin),
+                   .layout = {.kind = record_kind::items}};
+  // A download that was compressed for the journey may well have been compressed before.
+  for (int layer = 0; layer < 2 && !compression_of(*file.bytes).empty(); ++layer) {
+    file.storage.append(compression_of(*file.bytes)) += ", ";
+    file.bytes = decompressed(std::move(file.bytes));
+  }
+  return file;
+}
+
+open_source as_text(open_source file, record_kind kind, const std::string& encoding) {
+  refuse_known_formats(*file.bytes);
+  decoded_text text = decode(std::move(file.bytes), encoding);
+  refuse_wide_text(*text.bytes);
+  return {.bytes = std::move(text.bytes),
+          .layout = {.kind = kind},
+          .data_start = text.start,
+          .storage = file.storage + text.encoding};
+}
+
 void for_each_setting(auto& archive, auto& table) {
   archive(table.layout.kind, table.layout.dialect, table.layout.widths, table.layout.trims,
           table.splits_at_blanks, table.comment, table.columns, table.has_header, table.header_line,
@@ -77,16 +100,12 @@ std::string pack_start(const open_source& table) {
 }
 
 open_source unpack_start(std::string_view packed, const std::string& name) {
-  struct kept_sample {
-    std::string text;
-    std::optional<byte_source> bytes;
-  };
-  const auto kept = std::make_shared<kept_sample>();
   open_source table;
+  std::string sample;
   unpacker in(packed);
   for_each_setting(in, table);
-  in(kept->text);
-  table.bytes = {kept, &kept->bytes.emplace(source::memory(kept->text, name))};
+  in(sample);
+  table.bytes = holding(std::move(sample), name);
   return table;
 }
 
@@ -106,25 +125,14 @@ std::string_view whole_characters(std::string_view text, std::size_t size) {
 }
 
 open_source open_text(const source& origin, record_kind kind, const std::string& encoding) {
-  auto bytes = std::make_shared<byte_source>(origin);
-  std::string storage;
-  // A download that was compressed for the journey may well have been compressed before.
-  for (int layer = 0; layer < 2 && !compression_of(*bytes).empty(); ++layer) {
-    storage.append(compression_of(*bytes)) += ", ";
-    bytes = decompressed(std::move(bytes));
-  }
-  refuse_known_formats(*bytes);
-  decoded_text text = decode(std::move(bytes), encoding);
-  refuse_wide_text(*text.bytes);
-  return {.bytes = std::move(text.bytes),
-          .layout = {.kind = kind},
-          .data_start = text.start,
-          .storage = storage + text.encoding};
+  return as_text(open_unpacked(origin), kind, encoding);
 }
 
 open_source open_table(const source& origin, const table_options& options, const table_hints& hints,
                        std::size_t longest, const open_source* earlier) {
-  open_source table = open_text(origin, record_kind::rows, options.encoding);
+  open_source table = open_unpacked(origin);
+  if (earlier == nullptr && parquet::is_parquet(*table.bytes)) return table;
+  table = as_text(std::move(table), record_kind::rows, options.encoding);
   table.bytes = without_footer(std::move(table.bytes), options.skip_footer, hints.temp_dir);
   table.footer_lines = options.skip_footer;
   table.data_start = table.bytes->head(table.data_start).size();  // The footer may have been all.
@@ -138,6 +146,12 @@ open_source open_table(const source& origin, const table_options& options, const
 
   skip_lines(table, options.skip.value_or(0));
   std::optional<char> delimiter = options.split_at_blanks ? ' ' : options.delimiter;
+  if (earlier != nullptr && earlier->layout.kind == record_kind::lines)
+    return jsonl::as_lines(std::move(table), false);
+  if (!delimiter && jsonl::holds_objects(table)) {
+    if (earlier != nullptr) refuse_other_format(table.bytes->name(), "JSON");
+    return jsonl::as_lines(std::move(table), true);
+  }
   refuse_other_text(table.bytes->name(), whole_characters(sample_of(table), byte_source::kept_size),
                     delimiter);
   if (const auto named = take_separator_line(table); !delimiter) delimiter = named;

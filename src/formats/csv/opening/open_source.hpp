@@ -14,6 +14,10 @@
 #include "formats/csv/source_log.hpp"
 #include "twinfold/io/input.hpp"
 
+namespace twinfold::jsonl {
+struct picking;
+}
+
 namespace twinfold::detail {
 
 struct sample_filter;
@@ -65,6 +69,14 @@ struct open_source {
   /// What the user should hear of its start, by line.
   std::vector<std::pair<std::uint64_t, std::string>> warnings = {};
 
+  /// Of the columns that are among `layout.constants`.
+  std::vector<std::string> constant_names = {};
+
+  /// Set for the lines of a JSON table.
+  std::shared_ptr<jsonl::picking> json = {};
+  /// Its rows have been picked from such lines, and its chunks have an anchor for each of those.
+  bool is_picked = false;
+
   row_syntax syntax() const {
     return {{layout.dialect.delimiter, layout.dialect.quoting && !quotes_are_text},
             splits_at_blanks,
@@ -88,7 +100,8 @@ std::string_view whole_characters(std::string_view text, std::size_t size);
 open_source open_text(const source& origin, record_kind kind, const std::string& encoding);
 
 /// Also settles the dialect and reads the header. Leaves the selected columns to the caller.
-/// It is read like `earlier`, a file of the same input, where that fits.
+/// It is read like `earlier`, a file of the same input, where that fits. The kind of its layout is
+/// `lines` for JSON, and `items` for Parquet that starts an input.
 open_source open_table(const source& origin, const table_options& options, const table_hints& hints,
                        std::size_t longest = longest_record, const open_source* earlier = nullptr);
 
