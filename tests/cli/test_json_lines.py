@@ -1,6 +1,5 @@
 """Reading JSON. The references are Python's own parser, and the same table as CSV."""
 
-import csv
 import gzip
 import json
 import random
@@ -8,7 +7,7 @@ import random
 import pytest
 from conftest import rows_of
 from stored_tables import random_queries, random_table, write_csv, write_json_lines
-from tree_tables import houses, write
+from tree_tables import houses, learn, write
 
 FILLER = b'{"k": "a", "v": 1, "note": "' + b"x" * 70 + b'"}\n'
 SAMPLE_LINES = (1 << 20) // len(FILLER)
@@ -77,7 +76,7 @@ def test_ranks_agree_on_fields_and_lines(twinfold, mpirun, tmp_path):
     path.write_bytes(FILLER * 2 * SAMPLE_LINES + b'{"late": 4}\n{"v": }\n')
     query = ["group", path, "--by", "k", "--sum", "late", "--last", "v"]
     done = mpirun((3, *query, "--skip-bad-rows"))
-    assert done.stdout == "k,sum_late,last_v\na,,1\n,4,\n"
+    assert done.stdout == 'k,sum_late,last_v\n"",4,\na,,1\n'
     assert f"t.jsonl:{2 * SAMPLE_LINES + 2}:" in done.stderr
     typo = mpirun((2, "group", path, "--sum", "lat", "--skip-bad-rows"))
     assert typo.returncode == 1 and 'nearest names are "late"' in typo.stderr
@@ -109,7 +108,7 @@ BAD_LINES = [
 def test_a_bad_line_gives_its_number_or_is_skipped(twinfold, bad):
     # A line break in a string must not count, and the lines around it lie in other windows.
     for before, after in [(0, 0), (500, 500)]:
-        text = b'{"k": "a\\nb"}\n\n' + FILLER * before + bad + b"\n" + FILLER * after
+        text = b'{"k": "a\\nb", "v": 0}\n\n' + FILLER * before + bad + b"\n" + FILLER * after
         query = ["group", "--by", "k", "--count", "--sum", "v"]
         assert f">:{before + 3}: " in twinfold.fails(1, *query, stdin=text)
         output, remarks = twinfold.told(*query, "--skip-bad-rows", stdin=text)
@@ -176,21 +175,16 @@ def test_it_reads_what_it_writes(twinfold, trips, form):
 
 
 def test_trees_learn_from_every_field(twinfold, tmp_path):
-    text = write(tmp_path / "houses.csv", houses(600))
-    rows = list(csv.DictReader(text.open()))
-    for row in rows:
-        row["late"] = "" if row is not rows[-1] else "1"
-    with text.open("w") as out:
-        writer = csv.DictWriter(out, list(rows[0]))
-        writer.writeheader()
-        writer.writerows(rows)
+    rows = [row | {"late": ""} for row in houses(600)]
+    rows[-1]["late"] = 1
+    text = write(tmp_path / "houses.csv", rows)
     lines = tmp_path / "houses.jsonl"
     with lines.open("w") as out:
         for row in rows:
-            fields = {name: cell or None for name, cell in row.items() if cell or name != "late"}
+            fields = {name: cell for name, cell in row.items() if (name, cell) != ("late", "")}
             out.write(json.dumps(fields) + " " * 2000 + "\n")
     for path in (text, lines):
-        twinfold("train", path, "--target", "price", "--rounds", "5", "-o", f"{path}.model.json")
+        twinfold("train", path, *learn("price"), "-o", f"{path}.model.json")
     model = tmp_path / "houses.csv.model.json"
     assert model.read_bytes() == (tmp_path / "houses.jsonl.model.json").read_bytes()
     assert twinfold("predict", model, lines) == twinfold("predict", model, text)

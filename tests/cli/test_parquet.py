@@ -9,11 +9,12 @@ import uuid
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.csv
 import pyarrow.parquet as pq
 import pytest
 from conftest import rows_of
 from stored_tables import PARQUET_WRITERS, answer_of, random_queries, random_table, write_csv
-from tree_tables import houses, write
+from tree_tables import houses, learn, write
 
 
 def stored(folder, name="t.parquet", options=(), **columns):
@@ -27,7 +28,7 @@ def plain_cells(column):
     if isinstance(kind, pa.BaseExtensionType):
         column = pa.chunked_array([part.storage for part in column.chunks], kind.storage_type)
     elif pa.types.is_timestamp(kind):
-        column = column.cast(pa.timestamp("ns", kind.tz)).cast(pa.int64())
+        return [(tick, kind.unit) for tick in column.cast(pa.int64()).to_pylist()]
     cells = [cell.encode() if isinstance(cell, str) else cell for cell in column.to_pylist()]
     return [None if cell != cell else cell for cell in cells]
 
@@ -125,7 +126,7 @@ def test_an_enum_keeps_its_order(twinfold, tmp_path):
         ([0.1, 0.1, 0.2, 0.3], "v = 0.1", 2),
         (pa.array([2**63, 1, 2, 3], pa.uint64()), "v > 100", 1),
         (["é", "a", "b", "c"], "v > 'z'", 1),
-        (["10", "9", "1", "2"], "v > 9", 1),
+        (["2026-01-02T00:00+05:00", "2026-01-01T20:00Z", None, None], "v > 2026-01-01T19:30Z", 1),
         (["x" * 5000 + "b", "x" * 5000 + "a", "a", "b"], f"v = {'x' * 5000}b", 1),
         ([decimal.Decimal(n) for n in ("-1.5", "1.5", "2.5", "3.5")], "v < 0", 1),
         ([None, None, 1, 2], "v != 1", 1),
@@ -189,12 +190,14 @@ def test_formats_do_not_mix(twinfold, tmp_path, trips):
 
 
 def test_a_bad_cell_gives_its_row_or_is_skipped(on_device, tmp_path):
-    cells = ["1"] * 1000
+    cells = ["2026-01-02"] * 1000
     cells[777] = "oops"
     path = stored(tmp_path, options={"row_group_size": 300}, v=cells)
-    message = on_device.fails(1, "group", path, "--sum", "v")
+    message = on_device.fails(1, "group", path, "--by", "v:year")
     assert "t.parquet" in message and "777" in message and "oops" in message
-    assert rows_of(on_device("group", path, "--sum", "v", "--skip-bad-rows")) == [["999"]]
+    assert rows_of(on_device("group", path, "--by", "v:year", "--skip-bad-rows")) == [
+        ["2026", "999"]
+    ]
 
 
 def test_one_giant_row_group_takes_little_memory(twinfold, peak_memory, tmp_path):
@@ -225,13 +228,11 @@ def test_one_giant_row_group_takes_little_memory(twinfold, peak_memory, tmp_path
 
 
 def test_trees_learn_and_predict_as_from_csv(twinfold, mpirun, tmp_path):
-    import pyarrow.csv
-
     text = write(tmp_path / "houses.csv", houses(600))
     options = pyarrow.csv.ConvertOptions(strings_can_be_null=True)
     path = tmp_path / "houses.parquet"
     pq.write_table(pyarrow.csv.read_csv(text, convert_options=options), path, row_group_size=170)
-    learning = ["--target", "price", "--rounds", "5", "-o"]
+    learning = [*learn("price"), "-o"]
     twinfold("train", text, *learning, tmp_path / "a.json")
     twinfold("train", path, *learning, tmp_path / "b.json")
     assert mpirun((2, "train", path, *learning, tmp_path / "c.json")).returncode == 0
