@@ -7,18 +7,6 @@
 
 namespace twinfold::detail {
 
-line_extent first_line_of(std::string_view text) {
-  // In steps, so that the search for one kind of end does not run far past the other kind.
-  constexpr std::size_t step = 256;
-  for (std::size_t done = 0; done < text.size(); done += step) {
-    const std::string_view part = text.substr(done, step);
-    const std::size_t line_feed = part.find('\n');
-    const std::size_t end = std::min(line_feed, part.substr(0, line_feed).find('\r'));
-    if (end != std::string_view::npos) return {done + end, line_end_size(text.substr(done + end))};
-  }
-  return {text.size(), 0};
-}
-
 std::uint64_t count_line_ends(std::string_view text) {
   return first_lines(text, text.size()).lines;
 }
@@ -36,6 +24,19 @@ line_run first_lines(std::string_view text, std::size_t size, std::uint64_t most
   }
   for (; run.size < size && run.lines < most; ++run.size)
     run.lines += text[run.size] <= '\r' && line_end_size(text.substr(run.size)) == 1 ? 1 : 0;
+  return run;
+}
+
+line_run leading_comments(std::string_view text, std::string_view prefix) {
+  line_run run;
+  if (prefix.empty()) return run;
+  while (text.starts_with(prefix[0]) && (prefix.size() == 1 || text.starts_with(prefix))) {
+    const line_extent line = first_line_of(text);
+    if (line.end_size == 0) break;
+    text.remove_prefix(line.whole_size());
+    run.size += line.whole_size();
+    ++run.lines;
+  }
   return run;
 }
 

@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <string_view>
 
+#include "formats/csv/find_any_of.hpp"
+
 namespace twinfold::detail {
 
 /// The bytes after a CR that decide whether it is bare.
@@ -28,7 +30,10 @@ struct line_extent {
   std::size_t whole_size() const { return size + end_size; }
 };
 
-line_extent first_line_of(std::string_view text);
+inline line_extent first_line_of(std::string_view text) {
+  const std::size_t size = find_any_of(text, 0, '\n', '\r');
+  return {size, line_end_size(text.substr(size))};
+}
 
 std::uint64_t count_line_ends(std::string_view text);
 
@@ -41,6 +46,9 @@ struct line_run {
 /// of `most` lines. The rest of `text` tells which CRs are bare.
 line_run first_lines(std::string_view text, std::size_t size,
                      std::uint64_t most = ~std::uint64_t{0});
+
+/// The whole lines at the start of `text` that start with `prefix`; none where that is empty.
+line_run leading_comments(std::string_view text, std::string_view prefix);
 
 /// `text` without the blanks and line ends at its end.
 std::string_view without_blank_end(std::string_view text);

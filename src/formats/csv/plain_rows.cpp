@@ -28,7 +28,10 @@ row_shape walk_row(std::string_view text, dialect rules, quote_style style, auto
       if (is_blank(byte)) continue;
       if (was_quoted || (byte == '"' && rules.quoting && !is_escaped)) ++shape.stray_quotes;
       was_quoted = false;
-    } else if (state.is_between_cells()) {
+      at = state.next_to_matter(text, at + 1, rules.delimiter) - 1;
+    } else if (!state.is_between_cells()) {
+      at = state.next_to_matter(text, at + 1, rules.delimiter) - 1;
+    } else {
       if (byte == '\n' || byte == '\r') break;
       was_quoted = byte == '"';
       if (byte != rules.delimiter) continue;

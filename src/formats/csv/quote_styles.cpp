@@ -114,6 +114,9 @@ void append_plain_row(std::string_view row, const row_syntax& syntax, std::strin
       at = end - 1;
     } else {
       cells.add_text(row[at], is_quoted);
+      const std::size_t end = state.next_to_matter(row, at + 1, delimiter);
+      out += row.substr(at + 1, end - at - 1);
+      at = end - 1;
     }
   }
   cells.end_cell();

@@ -114,10 +114,10 @@ std::size_t range_survey::cut_by_walking(text_state& state, std::string_view row
   text_state now = state;
   std::size_t cut = 0;
   for (std::size_t at = 0; at < range_.size(); ++at) {
-    if (is_comment)
-      now = {quote_state::in_text};
-    else
-      now.advance(range_[at], rules_, syntax_.quotes);
+    if (is_comment) now = {quote_state::in_text};
+    at = now.next_to_matter(range_, at, rules_.delimiter);
+    if (at == range_.size()) break;
+    if (!is_comment) now.advance(range_[at], rules_, syntax_.quotes);
     if ((range_[at] != '\n' && !is_bare_return(&range_[at])) ||
         !(is_comment || now.is_between_cells()))
       continue;

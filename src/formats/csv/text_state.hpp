@@ -1,5 +1,6 @@
 // The rule of quotes.hpp for text that has not been tidied, and so may have any `quote_style`.
 #pragma once
+#include "formats/csv/find_any_of.hpp"
 #include "formats/csv/layout.hpp"
 #include "formats/csv/quotes.hpp"
 
@@ -21,6 +22,12 @@ struct text_state {
       quotes = is_quoted ? quote_state::quoted : quote_state::in_text;
     else if (!is_padding)
       quotes = next_state(quotes, byte, rules.delimiter);
+  }
+
+  /// The offset of the next byte from `from` on that could change the state.
+  std::size_t next_to_matter(std::string_view text, std::size_t from, char delimiter) const {
+    if (is_between_cells() || follows_backslash) return from;
+    return find_any_of(text, from, '"', '\\', '\n', '\r', delimiter);
   }
 
   bool is_between_cells() const { return quotes == quote_state::may_open; }

@@ -15,9 +15,9 @@ line_extent first_row_of(std::string_view rows, const row_syntax& syntax) {
   const line_extent line = first_line_of(rows);
   const std::string_view text = rows.substr(0, line.size);
   const bool may_go_on =
-      (syntax.quotes_may_span_lines() && text.find('"') != std::string_view::npos) ||
+      (syntax.quotes_may_span_lines() && find_any_of(text, 0, '"') < text.size()) ||
       (syntax.quotes.has_backslashes && text.ends_with('\\'));
-  if (!may_go_on || syntax.is_comment(text)) return line;
+  if (!may_go_on) return line;
   const row_shape shape = measure_row(rows, syntax);
   // A backslash at a file's end must not escape the line end that it was given.
   if (shape.end_size == 0 && !shape.unclosed_quote) return {shape.size - 1, 1};
@@ -57,27 +57,29 @@ tidied_rows tidy_rows(std::string_view rows, const row_syntax& syntax) {
   std::string& out = tidied.text;
   out.reserve(rows.size() + text_padding);
   for (std::string_view rest = rows; !rest.empty();) {
+    if (const line_run comments = leading_comments(rest, syntax.comment); comments.lines != 0) {
+      rest.remove_prefix(comments.size);
+      tidied.moves.push_back({out.append(comments.lines, '\n').size(), rows.size() - rest.size()});
+      continue;
+    }
     const line_extent row = first_row_of(rest, syntax);
     const std::string_view text = rest.substr(0, row.size);
     const std::size_t start = out.size();
     if (!syntax.header.empty() && without_mark(text) == syntax.header) {
       if (tidied.headers++ == 0) tidied.first_header = start;
       out.append(count_line_ends(text), '\n');
-    } else if (!syntax.is_comment(text) && text != syntax.underline) {
+    } else if (text != syntax.underline) {
       if (syntax.splits_at_blanks)
         append_joined(text, syntax.dialect.quoting, tidied);
-      else if (needs_rewriting(text, syntax))
+      else if (syntax.quotes != quote_style() && find_any_of(text, 0, '"', '\\') < text.size())
         append_rewritten(text, syntax, out);
       else
         out += text;
     }
     if (row.end_size != 0) out += '\n';
     rest.remove_prefix(row.whole_size());
-    if (out.size() - start == row.whole_size()) continue;
-    // A row that was left empty needs no position.
-    if (out.size() == start + 1 && !tidied.moves.empty() && tidied.moves.back().to == start)
-      tidied.moves.pop_back();
-    tidied.moves.push_back({out.size(), rows.size() - rest.size()});
+    if (out.size() - start != row.whole_size())
+      tidied.moves.push_back({out.size(), rows.size() - rest.size()});
   }
   return tidied;
 }

@@ -219,7 +219,7 @@ std::size_t find_any_case(std::string_view text, std::string_view part, std::siz
          found != 0; found &= found - 1)
       if (is_at(from + std::countr_zero(found))) return from + std::countr_zero(found);
   for (; from + gap < text.size(); ++from)
-    if (is_at(from)) return from;
+    if ((text[from] | lower_case) == (part[0] | lower_case) && is_at(from)) return from;
   return std::string_view::npos;
 }
 

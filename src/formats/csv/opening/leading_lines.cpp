@@ -34,6 +34,16 @@ void forget_what_was_passed(open_source& table) {
   if (table.bare_rows == 0 || table.bytes->size()) table.bytes->forget_before(table.data_start);
 }
 
+/// The empty lines or comments that start `text`, short of its last `unsure` bytes.
+line_run plainly_blank_lines(std::string_view text, std::size_t unsure, std::string_view comment) {
+  const std::size_t sure = text.size() - std::min(unsure, text.size());
+  std::size_t size = 0;
+  while (size < sure && (text[size] == '\n' || text[size] == '\r')) ++size;
+  if (size != 0) return first_lines(text, size);
+  // Up to an LF, since a CR at the end may be only a part of a line end.
+  return leading_comments(text.substr(0, text.substr(0, sure).rfind('\n') + 1), comment);
+}
+
 void skip_while_blank(open_source& table, const row_syntax& syntax, bool skips_bare_rows) {
   const auto is_skipped = [&](const row_shape& shape) {
     return shape.is_blank && shape.size != 0 && (skips_bare_rows || shape.fields == 1);
@@ -50,10 +60,10 @@ void skip_while_blank(open_source& table, const row_syntax& syntax, bool skips_b
         rest.size() < sample_size ? 0 : line_end_lookahead + syntax.comment.size();
     const std::uint64_t start = table.data_start;
     for (row_shape shape;; rest.remove_prefix(shape.size)) {
-      const std::size_t empty_lines = std::min(rest.find_first_not_of('\n'), rest.size());
-      table.data_start += empty_lines;
-      table.first_line += empty_lines;
-      rest.remove_prefix(empty_lines);
+      const line_run lines = plainly_blank_lines(rest, unsure, syntax.comment);
+      table.data_start += lines.size;
+      table.first_line += lines.lines;
+      rest.remove_prefix(lines.size);
       if (rest.size() < unsure) break;
       shape = measure_row(rest, syntax);
       if (!is_skipped(shape)) return;

@@ -46,8 +46,8 @@ row_sample::row_sample(std::string_view text, const row_syntax& syntax, std::str
   std::size_t hashed = 0;
   std::map<std::size_t, std::size_t> counts = {{1, 0}};
   for (bool follows_blank = false; !text.empty() && rows_.size() < hashed + most_rows;) {
-    if (text[0] == '\n') {
-      text.remove_prefix(std::min(text.find_first_not_of('\n'), text.size()));
+    if (text[0] == '\n' || text[0] == '\r') {
+      text.remove_prefix(1);
       follows_blank = true;
       continue;
     }
