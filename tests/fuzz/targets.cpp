@@ -98,8 +98,8 @@ std::string check_dialect(settings chosen, const std::string& text) {
     const twinfold::table_input table = twinfold::rows(source::memory(text), options);
     if (plan_of(table).first.storage == "UTF-8" && !plan_of(table).first.splits_at_blanks)
       columns.resize(table.columns().size());
-  } catch (const twinfold::input_error&) {
-    return "";
+  } catch (const twinfold::error&) {
+    return "";  // It may be taken for a format that the options are not for.
   }
   std::iota(columns.begin(), columns.end(), 0);
   if (!columns.empty() && options.skip_footer == 0)

@@ -21,10 +21,18 @@ struct closing_lines {
     const std::string tail = table.ending.value_or(table.bytes->size() ? table.bytes->tail() : "");
     const std::size_t found = part.empty() ? std::string::npos : tail.rfind(part);
     if (found == std::string::npos) return;
-    const std::size_t start = tail.find_last_of("\r\n", found) + 1;
+    const auto line_start = [&](std::size_t at) { return tail.find_last_of("\r\n", at) + 1; };
+    const std::size_t start = line_start(found);
+    const std::string_view before = without_blank_end({tail.data(), start});
+    const std::size_t above = before.empty() ? start : line_start(before.size() - 1);
+    const bool follows_totals =
+        above != 0 &&
+        std::ranges::any_of(split_row(std::string_view(tail).substr(above), table.syntax()),
+                            mentions_totals);
+    footer = tail.substr(follows_totals && !mentions_totals(part) ? above : start);
     text = tail.substr(start);
-    const std::string_view before(tail.data(), start);
-    follows_blank = count_line_ends(before.substr(without_blank_end(before).size())) > 1;
+    follows_blank =
+        count_line_ends(std::string_view(tail).substr(before.size(), start - before.size())) > 1;
   }
 
   /// Whether none of them is like the table's rows, but for totals.
@@ -41,6 +49,7 @@ struct closing_lines {
   }
 
   std::string text;
+  std::string footer;  // The same, and any row of totals just above.
   bool follows_blank = false;
 };
 
@@ -89,12 +98,12 @@ std::string width_remedy(const open_source& table, std::uint64_t line, std::stri
 
   const closing_lines closing(table, row);
   if (closing.follows_blank && line > table.first_line)
-    return "It follows a blank line. " + second_table_remedy(table, line, closing.text);
+    return "It follows a blank line. " + second_table_remedy(table, line, closing.footer);
   if (fields < expected)
     return fmt::format(
         "Complete the row, or leave it out with {}, --comment or --skip-bad-rows. --ragged allows "
         "short rows.",
-        closing.hold_no_data(table) ? footer_flag(table, closing.text) : "--skip-footer");
+        closing.hold_no_data(table) ? footer_flag(table, closing.footer) : "--skip-footer");
   return fmt::format(
       "A cell that holds {} needs quotes. Or give --delimiter, --skip for notes above the header, "
       "or --ragged.",
@@ -108,7 +117,7 @@ std::optional<std::string> cell_remedy(const open_source& table, std::uint64_t l
   if (const closing_lines closing(table, cell); table.columns.size() > 1 || mentions_totals(cell))
     if (closing.hold_no_data(table))
       return fmt::format("If the table ends above this row, give {}.",
-                         footer_flag(table, closing.text));
+                         footer_flag(table, closing.footer));
   if (!mentions_totals(cell)) return std::nullopt;
   return fmt::format(
       "If it is the last row, leave it out with --skip-footer {}; if it starts its line, with "

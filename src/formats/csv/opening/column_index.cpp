@@ -83,7 +83,8 @@ void column_index::throw_unknown(std::string_view name) const {
     throw input_error({file_}, cause, "The input has no rows; check that it is the right one.");
   if (header_line_ == 0)
     throw input_error({file_}, cause,
-                      fmt::format("With --no-header, give a number from 1 to {}.", names_.size()));
+                      fmt::format("With --no-header, give a number from 1 to {}.", names_.size()) +
+                          (names_.size() <= 3 ? std::string(" ") + blanks_remedy : ""));
   if (header_line_ != no_line && !std::ranges::all_of(names_, is_utf8) && is_utf8(name) &&
       std::ranges::any_of(name, [](char byte) { return (byte & 0x80) != 0; }))
     throw input_error({file_}, cause + ", and the header is not UTF-8", encoding_remedy);

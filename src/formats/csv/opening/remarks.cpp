@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "core/text.hpp"
 #include "formats/csv/cpu/structurals.hpp"
@@ -30,10 +31,13 @@ std::string describe_table(const open_source& table) {
   return text;
 }
 
-/// Words or signs where all the other rows have numbers, with no label such as a row of data has.
-bool are_units(const row_sample& rows, const std::vector<column_kind>& columns) {
+enum class units_sign { none, weak, strong };
+
+/// Words or signs where the other rows have numbers. One word beside a label may be a bad cell.
+units_sign sign_of_units(const row_sample& rows, const std::vector<column_kind>& columns) {
   const row_fit fit(rows.kinds(1), columns);
-  if (fit.values + fit.years != 0 || without_mark(rows[1].text) == rows[0].text) return false;
+  if (fit.values + fit.years != 0 || without_mark(rows[1].text) == rows[0].text)
+    return units_sign::none;
   std::size_t units = 0;
   std::size_t labels = 0;
   bool has_brackets = false;
@@ -43,7 +47,24 @@ bool are_units(const row_sample& rows, const std::vector<column_kind>& columns) 
     (is_typed(columns[i].kind) ? units : labels) += is_unit ? 1 : 0;
     has_brackets = has_brackets || cell.ends_with(')') || cell.ends_with(']');
   }
-  return units > 1 || (units == 1 && (has_brackets || (labels == 0 && columns.size() > 1)));
+  if (units > 1 || (units == 1 && (has_brackets || (labels == 0 && columns.size() > 1))))
+    return units_sign::strong;
+  for (std::size_t index = 2; units == 1 && index < std::min<std::size_t>(rows.size(), 16); ++index)
+    if (row_fit(rows.kinds(index), columns).names != 0) return units_sign::none;
+  return units == 1 && rows.size() > 3 ? units_sign::weak : units_sign::none;
+}
+
+bool is_alike_but_for_quotes_and_case(std::string_view a, std::string_view b) {
+  const auto letters = std::views::filter([](char byte) { return byte != '"' && byte != ' '; });
+  return std::ranges::equal(a | letters, b | letters, [](char x, char y) {
+    return equal_but_for_case({&x, 1}, {&y, 1});
+  });
+}
+
+std::string way_to_leave_out_row(const open_source& table, std::string_view row) {
+  return table.comment.empty() && printable(row) == row
+             ? fmt::format("To leave it out, give --comment {}.", quote_for_shell(row))
+             : "Remove it from the file.";
 }
 
 /// Some jobs answer every row, even one of bare delimiters. `rows` starts on `line`.
@@ -97,18 +118,22 @@ void remark_on_rows_below_header(open_source& table, const row_sample& rows) {
   const auto line_of = [&](std::size_t index) {
     return table.header_line + count_line_ends({rows[0].text.data(), rows[index].text.data()});
   };
-  if (rows.size() > 2 && rows[1].width() == rows[0].width() &&
-      are_units(rows, rows.columns_from(2, table.columns.size()))) {
-    const std::string_view text = rows[1].text;
-    table.units = {
-        line_of(1),
-        table.comment.empty() && printable(text) == text
-            ? fmt::format("To leave it out, give --comment {}.", quote_for_shell(text))
-            : fmt::format("To leave it out, give --skip {} --no-header, and columns by number.",
-                          line_of(1))};
-    table.warnings.emplace_back(
-        table.units.line,
-        "this row looks like units, and was counted as data. " + table.units.remedy);
+  if (rows.size() > 2 && rows[1].width() == rows[0].width()) {
+    const units_sign sign = sign_of_units(rows, rows.columns_from(2, table.columns.size()));
+    const std::string remedy =
+        sign == units_sign::none ? "" : way_to_leave_out_row(table, rows[1].text);
+    if (sign == units_sign::strong) table.units = {line_of(1), remedy};
+    if (sign != units_sign::none)
+      table.warnings.emplace_back(line_of(1),
+                                  "this row looks like units, and was counted as data. " + remedy);
+  }
+  for (std::size_t index = 2; rows[0].width() > 1 && index < rows.size(); ++index) {
+    const std::string_view text = without_mark(rows[index].text);
+    if (text == rows[0].text || !is_alike_but_for_quotes_and_case(text, rows[0].text)) continue;
+    table.warnings.emplace_back(line_of(index),
+                                "this row looks like the header, and was counted as data. " +
+                                    way_to_leave_out_row(table, rows[index].text));
+    break;
   }
   for (std::size_t index = 2; index + 1 < rows.size(); ++index) {
     if (!rows[index].follows_blank || rows[index + 1].follows_blank ||

@@ -34,6 +34,7 @@ constexpr std::string_view words_for_totals[] = {
 /// What is searched for in the middle of a table.
 constexpr std::string_view stems[] = {"tota", "summe", "gesamt", "計", "计", "того"};
 
+/// From the weakest sign of totals to the strongest. A phrase, like "Total costs", may be a name.
 enum class totals_label { none, blank, phrase, word };
 
 totals_label label_in(std::string_view cell) {
@@ -45,6 +46,8 @@ totals_label label_in(std::string_view cell) {
   };
   cell = strip_spaces(strip_back(strip_front(cell.substr(0, cell.find_first_of(":(")), '*'), '*'));
   if (is_word(cell)) return totals_label::word;
+  if (equal_but_for_case(cell, "all") || equal_but_for_case(cell, "overall"))
+    return totals_label::phrase;
   return holds(cell, ' ') && (is_word(cell.substr(0, cell.find(' '))) ||
                               is_word(cell.substr(cell.rfind(' ') + 1)))
              ? totals_label::phrase
@@ -176,25 +179,27 @@ class totals_finder {
     return sum;
   }
 
-  bool outweighs(std::size_t index, const row_sum& sum) const {
-    for (std::size_t i = 0; i < summed_.size(); ++i)
-      if (sum.rows >= 4 && sum.numbers[i] != 0 && rows_[index].numbers[i] / sum.numbers[i] > 0.999)
-        return true;
+  bool outweighs(std::size_t index, const row_sum& sum, std::size_t least_rows = 3) const {
+    for (std::size_t i = 0; sum.rows >= least_rows && i < summed_.size(); ++i)
+      if (sum.numbers[i] != 0 && rows_[index].numbers[i] / sum.numbers[i] > 0.999) return true;
     return false;
   }
 
-  /// The weaker a row's label, the more rows it must add up, and the more closely.
   bool adds_up(std::size_t index, const row_sum& sum) const {
+    // The weaker a row's label, the more it must add up, and the more closely.
+    struct demand {
+      std::size_t rows;
+      double sum;
+      double rounding;
+    };
+    constexpr demand by_label[] = {{3, 10, 1e-9}, {2, 0, 1e-4}, {1, 0, 5e-3}, {1, 0, 5e-3}};
     const totals_label label = rows_[index].label;
     if (!sum.is_whole) return label != totals_label::none && outweighs(index, sum);
-    const std::size_t least_rows = label == totals_label::none    ? 4
-                                   : label == totals_label::blank ? 2
-                                                                  : 1;
-    const double rounding = label >= totals_label::phrase  ? 5e-3
-                            : label == totals_label::blank ? 1e-4
-                                                           : 1e-9;
-    for (std::size_t i = 0; sum.rows >= least_rows && i < summed_.size(); ++i)
-      if (std::abs(rows_[index].numbers[i] - sum.numbers[i]) < rounding * std::abs(sum.numbers[i]))
+    const demand least = by_label[static_cast<std::size_t>(label)];
+    for (std::size_t i = 0; sum.rows >= least.rows && i < summed_.size(); ++i)
+      if (const double size = std::abs(sum.numbers[i]);
+          size > least.sum &&
+          std::abs(rows_[index].numbers[i] - sum.numbers[i]) < least.rounding * size)
         return true;
     return false;
   }
@@ -208,6 +213,8 @@ class totals_finder {
         adds_up(index, rest_of(index)))
       return true;
     if (row.label == totals_label::none) return false;
+    if (row.label == totals_label::phrase && is_at_end && outweighs(index, rest_of(index), 2))
+      return true;
     // Blank labels are common enough for some to fit by chance, unless totals close the table too.
     if (row.label == totals_label::blank && !is_at_end &&
         !(has_.end && rows_[count() - 1].label != totals_label::none))
