@@ -107,9 +107,12 @@ class field_reader::state {
   state(std::vector<wanted_field> fields, bool lists_all)
       : wanted(std::move(fields)), lists_all_(lists_all), keys_(cells_of(wanted)) {
     for (const wanted_field& each : wanted) {
-      absent_cells_.push_back({each.if_absent, !each.if_absent.empty()});
+      absent_cells_.push_back(
+          {each.if_absent, each.if_absent.empty() ? cell_form::plain : cell_form::if_absent});
       row_margin_ += 2 * each.if_absent.size() + 3;
     }
+    cells_ = absent_cells_;
+    if (parser_.allocate(json_window) != simdjson::SUCCESS) throw std::bad_alloc();
   }
 
   const std::vector<wanted_field> wanted;
@@ -127,6 +130,7 @@ class field_reader::state {
       const std::string_view window =
           rest.substr(0, whole_lines != 0 ? whole_lines : rest.find('\n') + 1);
       rest.remove_prefix(window.size());
+      has_backslashes_ = window.find('\\') != std::string_view::npos;
       if (whole_lines != 0 && read_together(window)) continue;
       if (!read_one_by_one(window, on_bad_line)) break;
     }
@@ -134,9 +138,11 @@ class field_reader::state {
   }
 
  private:
+  enum class cell_form : std::uint8_t { plain, escaped, if_absent };
+
   struct cell {
     std::string_view text;
-    bool needs_care = false;  // It may need quotes, and has no padding.
+    cell_form form;
   };
 
   /// Takes the first line off `rest`, and returns it without its white space.
@@ -211,14 +217,14 @@ class field_reader::state {
   }
 
   void read_row(ondemand::object object, std::size_t line_size) {
-    cells_ = absent_cells_;
+    for (std::size_t i = 0; i < cells_.size(); ++i) cells_[i] = absent_cells_[i];
     read_object(object, keys_.root(), 0);
     make_room(2 * line_size);
     char* const start = rows_.data() + written_;
     char* out = start;
     for (const cell& each : cells_) {
-      if (each.needs_care) {
-        out = write_quoted(each.text, out);
+      if (each.form != cell_form::plain) {
+        out = write_quoted(each.form == cell_form::escaped ? unescaped(each.text) : each.text, out);
       } else {
         if (each.text.size() > short_cell)
           std::memcpy(out, each.text.data(), each.text.size());
@@ -249,39 +255,63 @@ class field_reader::state {
     if (rows_.size() < needed) rows_.resize(needed + needed / 4);
   }
 
+  // Nothing takes the address of a field, or the compiler copies it through memory at great cost.
   void read_object(ondemand::object object, key& parent, std::size_t depth) {
     key** expected = &parent.first;
     for (auto result : object) {
-      ondemand::field field = std::move(result);
-      const char* const text = field.key().raw();
-      if (!(*expected)->starts(text, text_.data() + text_.size())) [[unlikely]]
-        *expected = &keys_.find(parent, text, [&] { return field.unescaped_key().value(); });
+      ondemand::field field;
+      if (const simdjson::error_code failure = std::move(result).get(field))
+        throw simdjson::simdjson_error(failure);
+      const char* const name = field.key().raw();
+      if (!(*expected)->starts(name, text_.data() + text_.size())) [[unlikely]]
+        *expected = &find_key(parent, name);
       key& own = **expected;
       expected = &own.next;
 
-      ondemand::value& value = field.value();
-      const std::string_view token = value.raw_json_token();
+      const std::string_view token = field.value().raw_json_token();
       if (token.data()[0] == '{' && own.cell == key::no_cell) {
         if (own.leads_to_wanted || (lists_all_ && depth < deepest_listed))
-          read_object(value.get_object(), own, depth + 1);
+          read_object(field.value().get_object(), own, depth + 1);
         continue;
       }
       if (!own.was_met) [[unlikely]]
         meet(own);
       if (own.cell != key::no_cell)
-        cells_[own.cell] = read_cell(value, without_end_space(token), own);
+        read_cell(without_end_space(token), own);
       else if (!may_start_value(token.data()[0]))
         throw not_a_value(token, own);
     }
   }
 
-  static cell read_cell(ondemand::value& value, std::string_view token, const key& own) {
+  [[gnu::noinline]] key& find_key(key& parent, const char* name) {
+    return keys_.find(parent, name, [&](std::string_view text) { return unescaped(text); });
+  }
+
+  /// `text` lies between its quotes. The result lasts until the next call.
+  std::string_view unescaped(std::string_view text) {
+    if (unescaped_.size() < text.size() + text_padding)
+      unescaped_.resize(text.size() + text_padding);
+    std::uint8_t* out = unescaped_.data();
+    return parser_.unescape(reinterpret_cast<const std::uint8_t*>(text.data()), out);
+  }
+
+  void read_cell(std::string_view token, const key& own) {
+    cell& into = cells_[own.cell];
+    into.form = cell_form::plain;
     if (token.starts_with('"')) {
-      if (token.find('\\') != std::string_view::npos) return {value.get_string().value(), true};
-      return {token.substr(1, token.size() - 2)};
+      into.text = {token.data() + 1, token.size() - 2};
+      if (has_backslashes_ && into.text.find('\\') != std::string_view::npos)
+        into.form = cell_form::escaped;
+    } else if (!token.empty() && (is_json_number(token) || is_json_word(token))) {
+      into.text = token;
+    } else if (token == "null") {
+      into.text = {};
+    } else {
+      refuse_cell(token, own);
     }
-    if (!token.empty() && (is_json_number(token) || is_json_word(token))) return {token};
-    if (token == "null") return {};
+  }
+
+  [[noreturn]] static void refuse_cell(std::string_view token, const key& own) {
     const std::string name = quote_for_message(own.path);
     if (token == "[")
       throw line_fault{fmt::format("field {} holds a list, which has no one value", name),
@@ -313,7 +343,9 @@ class field_reader::state {
   std::size_t row_margin_ = 1 + short_cell + text_padding;
 
   std::string_view text_;
+  bool has_backslashes_ = false;  // The window does.
   std::vector<cell> cells_;
+  std::vector<std::uint8_t> unescaped_;
   std::vector<char> rows_;
   std::size_t written_ = 0;
   std::vector<picked_rows::line> lines_;

@@ -50,13 +50,14 @@ class key_tree {
     keys_.emplace_back();
   }
 
-  /// The child of `parent` that starts `text`. `unescape` gives its name.
+  /// The child of `parent` that starts `text`. `unescape` turns such text into a name.
   key& find(key& parent, const char* text, auto&& unescape) {
     std::size_t size = 0;
     while (text[size] != '"') size += text[size] == '\\' ? 2 : 1;
     const std::string_view written(text, size + 1);
     const auto known = parent.children.find(written);
-    return known != parent.children.end() ? *known->second : add(parent, written, unescape());
+    return known != parent.children.end() ? *known->second
+                                          : add(parent, written, unescape(written.substr(0, size)));
   }
 
  private:
