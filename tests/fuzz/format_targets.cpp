@@ -52,8 +52,8 @@ std::string check_line(const std::string& line) {
 std::string check_parquet(settings chosen, const std::string& text) {
   if (!text.starts_with("PAR1\x15")) return "";
   // Runs are so compact that a small file may rightly have too many rows to wait for.
-  const std::string count = grouped(text, {}, in_chunks_of(1 << 14));
-  if (count.size() > std::string_view("count\n99999\n").size()) return "";
+  const std::string counted = grouped(text, {}, in_chunks_of(1 << 14));
+  if (counted.size() > std::string_view("count\n99999\n").size()) return "";
 
   const auto column = [&] { return std::to_string(1 + chosen.below(12)); };
   twinfold::group_options options{.by = {column()}};

@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.parquet
 import pytest
 import twinfold
 from twinfold import release_memory
@@ -23,6 +24,19 @@ def test_import_starts_nothing(fresh_python):
     """)
         == "1 False\nset()\n"
     )
+
+
+def test_parquet_needs_no_pyarrow(fresh_python, tmp_path):
+    given, written = tmp_path / "given.parquet", tmp_path / "written.parquet"
+    pa.parquet.write_table(pa.table({"k": [7, 10, 7], "x": [0.5, 2, 4]}), given)
+    printed = fresh_python(f"""
+        import sys, twinfold
+        sys.modules["pyarrow"] = None
+        twinfold.group({str(given)!r}, by="k", sum="x", output={str(written)!r})
+        print(*twinfold.group({str(written)!r}, max="sum_x")["max_sum_x"])
+    """)
+    assert printed == "4.5\n"
+    assert pa.parquet.read_table(written).to_pydict() == {"k": [7, 10], "sum_x": [4.5, 2]}
 
 
 def test_public_names_have_docs_and_stay_put():

@@ -42,6 +42,22 @@ const std::string spend_of_users =
 
 class Frames : public test::on_each_backend {
  protected:
+  /// `open` gives the rows of `bought_`, with the user as text and the spend as a number.
+  void expect_cents_of_users(const std::function<twinfold::table_input()>& open) const {
+    using totals = std::vector<std::pair<std::string, std::int64_t>>;
+    for (const test::spread how : {test::spread{1}, {3}}) {
+      const totals found = test::joined_over_ranks(
+          how, make_context(4000).options(), [&](const twinfold::context& ctx) {
+            const auto result = twinfold::run(test::sum_numbers{}, open(), ctx);
+            if (how.ranks == 1) expect_work_on_own_devices(result.stats());
+            totals own;
+            for (const auto& [user, cents] : result) own.emplace_back(user, cents);
+            return own;
+          });
+      EXPECT_EQ(found, totals(bought_.cents.begin(), bought_.cents.end())) << how;
+    }
+  }
+
   const purchases bought_;
 };
 TEST_ON_EACH_BACKEND(Frames);
@@ -57,18 +73,19 @@ TEST_P(Frames, AreGroupedPastMemoryAndOnRanks) {
 }
 
 TEST_P(Frames, GiveAJobItsRows) {
-  using totals = std::vector<std::pair<std::string, std::int64_t>>;
-  for (const test::spread how : {test::spread{1}, {3}}) {
-    const totals found = test::joined_over_ranks(
-        how, make_context(4000).options(), [&](const twinfold::context& ctx) {
-          const auto result = twinfold::run(test::sum_numbers{},
-                                            twinfold::rows(bought_.frame()).select({0}, {1}), ctx);
-          if (how.ranks == 1) expect_work_on_own_devices(result.stats());
-          totals own;
-          for (const auto& [user, cents] : result) own.emplace_back(user, cents);
-          return own;
-        });
-    EXPECT_EQ(found, totals(bought_.cents.begin(), bought_.cents.end())) << how;
+  expect_cents_of_users([&] { return twinfold::rows(bought_.frame()).select({0}, {1}); });
+}
+
+TEST_P(Frames, GiveAJobItsRowsOnceStored) {
+  for (const twinfold::format stored : {twinfold::format::parquet, twinfold::format::jsonl}) {
+    const std::string file =
+        twinfold::group({bought_.frame()}, {.by = {"spend", "user"}}, twinfold::context())
+            .to_string(stored);
+    expect_cents_of_users([&] {
+      const twinfold::table_input table = twinfold::rows(twinfold::source::memory(file));
+      EXPECT_THAT(table.columns(), testing::ElementsAre("spend", "user", "count"));
+      return table.select(table.find_columns("user"), table.find_columns("spend"));
+    });
   }
 }
 
