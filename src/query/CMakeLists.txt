@@ -24,6 +24,7 @@ target_sources(twinfold PRIVATE
   cpu/routed_rows.cpp
   cpu/row_router.cpp
   cpu/row_shuffle.cpp
+  cpu/update_partials.cpp
   cpu/value_log.cpp
   expr/character_table.cpp
   finish/finisher.cpp

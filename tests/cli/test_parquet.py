@@ -133,9 +133,23 @@ def test_an_enum_keeps_its_order(twinfold, tmp_path):
     ],
     ids=range(9),
 )
-def test_statistics_hide_no_row(twinfold, tmp_path, cells, condition, count):
-    path = stored(tmp_path, options={"row_group_size": 2}, v=cells)
+@pytest.mark.parametrize("unit", ["row_group_size", "max_rows_per_page"])
+def test_statistics_hide_no_row(twinfold, tmp_path, cells, condition, count, unit):
+    path = stored(tmp_path, options={unit: 2}, v=cells)
     assert rows_of(twinfold("group", path, "--count", "--where", condition)) == [[str(count)]]
+
+
+@pytest.mark.parametrize("version", ["1.0", "2.0"])
+def test_pages_are_skipped_by_their_statistics(on_device, tmp_path, version):
+    options = {"max_rows_per_page": 100, "write_page_checksum": True, "data_page_version": version}
+    ages = [row % 1000 for row in range(5000)]
+    path = stored(tmp_path, options=options, age=ages, row=range(5000))
+    damage(path, 0, 0)  # In the last page, which has ages from 900.
+    passing = [row for row, age in enumerate(ages) if 250 <= age < 420]
+    wanted = ["--where", "age >= 250", "--where", "age < 420"]
+    found = on_device("group", path, "--sum", "row", "--first", "row", "--last", "row", *wanted)
+    assert rows_of(found) == [[str(sum(passing)), str(passing[0]), str(passing[-1])]]
+    assert "checksum" in on_device.fails(1, "group", path, "--count", "--where", "age > 950")
 
 
 def damage(path, row_group, column):

@@ -130,15 +130,23 @@ class parquet_splits final : public split_source {
     return next;
   }
 
+  bool rule_out(std::size_t request, column_bounds bounds) const {
+    if (needs_cast(scan_.requests[request], scan_.targets[request].layout)) bounds.extremes.reset();
+    return !plan_.filter->may_pass(request, bounds);
+  }
+
   bool statistics_rule_out(parquet::row_group_reader& decoder) const {
-    for (std::size_t i = 0; i < tested_.size(); ++i) {
-      const column_request request = scan_.requests[i];
-      if (!tested_[i]) continue;
-      column_bounds bounds = decoder.bounds_of(i);
-      if (needs_cast(request, scan_.targets[i].layout)) bounds.extremes.reset();
-      if (!plan_.filter->may_pass(i, bounds)) return true;
-    }
+    for (std::size_t i = 0; i < tested_.size(); ++i)
+      if (tested_[i] && rule_out(i, decoder.bounds_of(i))) return true;
     return false;
+  }
+
+  /// Where a page in hand ends whose statistics show that none of its rows can pass.
+  std::optional<std::uint64_t> end_of_ruled_out_page(parquet::row_group_reader& decoder) const {
+    for (std::size_t i = 0; i < tested_.size(); ++i)
+      if (tested_[i] && decoder.column(i).unread_page() && rule_out(i, decoder.page_bounds_of(i)))
+        return decoder.column(i).page_end();
+    return std::nullopt;
   }
 
   /// Where the pages of all workers would not fit, some wait.
@@ -179,8 +187,9 @@ class parquet_splits final : public split_source {
       while (!own.is_ruled_out && row < part.end &&
              !failure.is_at_or_before(part.rows_before + row)) {
         const std::size_t rows = std::min({own.decoder->seek(row), part.end - row, step});
-        visit(chunk_slice{own.batch, 0, rows, part.rows_before + row});
-        row += rows;
+        const std::optional<std::uint64_t> skipped_to = end_of_ruled_out_page(*own.decoder);
+        if (!skipped_to) visit(chunk_slice{own.batch, 0, rows, part.rows_before + row});
+        row = skipped_to.value_or(row + rows);
       }
     } catch (const input_error&) {
       failure.offer(1 + part.rows_before + row, std::current_exception());
@@ -209,6 +218,7 @@ class parquet_splits final : public split_source {
     std::size_t bytes = own.collected;
     for (const column_collector& each : own.collectors) bytes += each.bytes();
     if (bytes >= std::min(4 * sizes_.with_gpu, sizes_.gpu_batch) ||
+        batch.table_row != own.first_collected + own.collected ||
         !std::ranges::equal(own.collectors, own.batch.columns, &column_collector::can_append))
       send_collected(self, gpu);
     if (own.collected == 0) own.first_collected = batch.table_row;

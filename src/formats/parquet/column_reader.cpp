@@ -20,7 +20,7 @@ constexpr std::uint32_t zero_codes[column_batch::most_rows] = {};
 constexpr word no_bits[column_batch::most_rows / 64] = {};
 
 /// With fewer rows than this for each value, translating a dictionary costs more than it saves.
-constexpr std::size_t least_rows_per_value = 4;
+constexpr std::size_t least_rows_per_value = 2;
 
 /// The first writers packed levels with the highest bit first. This gives them as one hybrid run.
 std::string as_hybrid_run(std::string_view packed, unsigned width, std::size_t count) {

@@ -23,6 +23,12 @@ class column_reader {
   /// Up to a batch from there. It lasts until the next call of any kind.
   detail::column_view read(std::size_t rows);
 
+  /// The page that `seek` has found, or null once a row of it has been read.
+  const page_header* unread_page() const {
+    return column_ != nullptr && !decoded_to_ ? &pages_.header() : nullptr;
+  }
+  std::uint64_t page_end() const { return page_end_; }
+
   /// Whether the page that `seek` has found has codes, which are for the next's values.
   bool has_codes() const { return pages_.header().has_codes(); }
   const detail::column_view& dictionary() const { return dictionary_; }

@@ -110,8 +110,8 @@ bool read_column_orders(thrift_reader& in) {
   return are_known;
 }
 
-chunk_statistics read_statistics(thrift_reader& in) {
-  chunk_statistics found;
+value_statistics read_statistics(thrift_reader& in) {
+  value_statistics found;
   in.for_each_field([&](int id) {
     if (id == 1) found.in_signed_order.greatest = in.binary();
     if (id == 2) found.in_signed_order.least = in.binary();
@@ -147,10 +147,12 @@ void read_page_details(thrift_reader& in, page_type type, page_header& page) {
     if (id == 1) page.values = in.size();
     if (id == (type == page_type::data_v2 ? 4 : 2)) page.of_values = read_enum<encoding>(in);
     if (type == page_type::data && id == 3) page.of_levels = read_enum<encoding>(in);
+    if (type == page_type::data && id == 5) page.statistics = read_statistics(in);
     if (type != page_type::data_v2) return;
     if (id == 5) page.definition_size = in.size();
     if (id == 6) page.repetition_size = in.size();
     if (id == 7) page.is_compressed = in.flag();
+    if (id == 8) page.statistics = read_statistics(in);
   });
 }
 

@@ -85,7 +85,7 @@ struct file_metadata {
   bool has_type_orders = false;
 };
 
-struct chunk_statistics {
+struct value_statistics {
   struct bounds {
     std::optional<std::string_view> least, greatest;
   };
@@ -105,7 +105,7 @@ struct chunk_metadata {
   std::uint64_t start = 0;
   std::uint64_t stored_size = 0;
   std::uint64_t decompressed_size = 0;
-  chunk_statistics statistics;
+  value_statistics statistics;
 };
 
 struct page_header {
@@ -120,6 +120,7 @@ struct page_header {
   std::size_t repetition_size = 0;
   std::size_t definition_size = 0;
   bool is_compressed = true;
+  value_statistics statistics;
 
   bool is_data() const { return type == page_type::data || type == page_type::data_v2; }
   bool has_codes() const {

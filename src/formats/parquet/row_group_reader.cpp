@@ -16,7 +16,7 @@ using namespace detail;
 namespace {
 
 /// The least and the greatest value, where they can be trusted.
-chunk_statistics::bounds trusted_bounds(const chunk_statistics& found, const file_column& column,
+value_statistics::bounds trusted_bounds(const value_statistics& found, const file_column& column,
                                         bool has_type_orders) {
   const physical_type physical = column.physical.type;
   if (physical == physical_type::int96 || physical == physical_type::boolean || found.is_cut_off)
@@ -24,7 +24,7 @@ chunk_statistics::bounds trusted_bounds(const chunk_statistics& found, const fil
   const bool is_signed = physical < physical_type::bytes &&
                          column.described.values.stored != storage::unsigned_integers;
   if (found.in_type_order.least && (has_type_orders || is_signed)) return found.in_type_order;
-  return is_signed ? found.in_signed_order : chunk_statistics::bounds();
+  return is_signed ? found.in_signed_order : value_statistics::bounds();
 }
 
 }  // namespace
@@ -115,11 +115,21 @@ void row_group_reader::start_partition(std::size_t request) {
 column_bounds row_group_reader::bounds_of(std::size_t request) {
   const requested_column& column = columns_[request];
   if (column.own == nullptr) return {};
-  const chunk_statistics& found = column.chunk.statistics;
+  return bounds_from(request, column.chunk.statistics, column.chunk.values);
+}
+
+column_bounds row_group_reader::page_bounds_of(std::size_t request) {
+  const page_header& page = *columns_[request].reader.unread_page();
+  return bounds_from(request, page.statistics, page.values);
+}
+
+column_bounds row_group_reader::bounds_from(std::size_t request, const value_statistics& found,
+                                            std::uint64_t rows) {
+  const requested_column& column = columns_[request];
   const bool may_have_nan = column.own->described.values.stored == storage::floats;
   column_bounds bounds{
       .may_have_nulls = may_have_nan || (column.own->present_level != 0 && found.nulls != 0U),
-      .may_have_values = found.nulls != column.chunk.values};
+      .may_have_values = found.nulls != rows};
   const auto [least, greatest] = trusted_bounds(found, *column.own, file_->has_type_orders);
   if (!least || !greatest || plan_.targets[request].places != nullptr) return bounds;
 

@@ -30,6 +30,8 @@ class row_group_reader {
 
   /// What the statistics say of a request's values. It lasts until the next call.
   detail::column_bounds bounds_of(std::size_t request);
+  /// The same for the column's `unread_page`.
+  detail::column_bounds page_bounds_of(std::size_t request);
   /// About the most memory that reading takes. Where that is plainly under `enough`, it is not
   /// worked out closely.
   std::size_t bytes_needed(std::size_t enough);
@@ -53,6 +55,8 @@ class row_group_reader {
   };
 
   auto in_column(std::size_t request, auto&& work);
+  detail::column_bounds bounds_from(std::size_t request, const value_statistics& found,
+                                    std::uint64_t rows);
   void start_column(std::size_t request);
   void start_partition(std::size_t request);
 

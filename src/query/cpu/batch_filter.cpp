@@ -10,42 +10,55 @@ namespace twinfold::cpu {
 using namespace detail;
 
 /// Returns false, and does nothing, unless the condition has one usual number.
-bool batch_filter::compare_numbers(const condition& test, const column_view& column) {
+bool batch_filter::compare_numbers(const condition& test, const column_view& column,
+                                   std::span<std::uint8_t> passes) {
   if (test.kind != condition::test::number || test.literal_count != 1) return false;
   const literal& value = filter_.literals[test.first_literal];
   if (!value.is_at_home) return false;
-  const decimal_column numbers = numbers_.read(column, passes_.size(), 0);
+  const decimal_column numbers = numbers_.read(column, passes.size(), 0);
   if (!numbers.others.empty() || !numbers.is_all_at_home()) return false;
-  for (std::size_t i = 0; i < passes_.size(); ++i)
-    passes_[i] = (test.accepted & row_filter::relation(numbers.at_its_step(i), value)) != 0 ? 1 : 0;
-  for (const std::uint32_t i : numbers.missing) passes_[i] = 0;
+  for (std::size_t i = 0; i < passes.size(); ++i)
+    passes[i] = (test.accepted & row_filter::relation(numbers.at_its_step(i), value)) != 0 ? 1 : 0;
+  for (const std::uint32_t i : numbers.missing) passes[i] = 0;
   return true;
 }
 
-/// 1 where the row passes.
-std::uint8_t batch_filter::judge(const condition& test, const column_view& column,
-                                 std::size_t row) {
-  const row_filter::verdict found = filter_.judge(test, column, row);
-  has_unreadable_ |= found == row_filter::verdict::unreadable;
-  return found == row_filter::verdict::passes ? 1 : 0;
+/// Sets 1 for each row that passes.
+void batch_filter::judge_values(const condition& test, const column_view& column,
+                                std::span<std::uint8_t> passes) {
+  if (compare_numbers(test, column, passes)) return;
+  for (std::size_t row = 0; row < passes.size(); ++row) {
+    const row_filter::verdict found = filter_.judge(test, column, row);
+    has_unreadable_ |= found == row_filter::verdict::unreadable;
+    passes[row] = found == row_filter::verdict::passes ? 1 : 0;
+  }
 }
 
 void batch_filter::judge_codes(const condition& test, const column_view& column,
                                judged_dictionary& judged) {
   constexpr std::uint8_t unjudged = 2;
+  constexpr std::uint8_t listed = 3;
   if (std::exchange(judged.id, column.dictionary_id) != column.dictionary_id ||
       judged.verdicts.empty())
     judged.verdicts.assign(column.dictionary_size + 1, unjudged);  // The last is for nulls.
-  std::uint8_t* const verdicts = judged.verdicts.data();
-  std::uint8_t* const passes = passes_.data();
-  const column_view own = column;  // A copy, which no store in the loop can change.
-  for (std::size_t i = 0, count = passes_.size(); i < count; ++i) {
-    std::uint8_t& known = verdicts[own.code_validity[i] ? own.place_of(i) : own.dictionary_size];
-    if ((passes[i] = known) != unjudged) [[likely]]
+  // With a copy of the column, which no store in a loop can change.
+  const auto verdict_of = [ own = column, all = judged.verdicts.data() ](std::size_t row) -> auto& {
+    return all[own.code_validity[row] ? own.place_of(row) : own.dictionary_size];
+  };
+  const std::span passes(passes_);
+  new_rows_.clear();
+  for (std::uint32_t row = 0; row < passes.size(); ++row) {
+    if ((passes[row] = verdict_of(row)) != unjudged) [[likely]]
       continue;
-    passes[i] = judge(test, column, i);
-    if (!has_unreadable_) known = passes[i];
+    verdict_of(row) = listed;
+    new_rows_.push_back(row);
   }
+  if (new_rows_.empty()) return;
+
+  judge_values(test, new_values_.take(column, new_rows_), passes.first(new_rows_.size()));
+  for (std::size_t i = 0; i < new_rows_.size(); ++i) verdict_of(new_rows_[i]) = passes[i];
+  for (std::size_t row = 0; row < passes.size(); ++row) passes[row] = verdict_of(row);
+  if (has_unreadable_) judged.verdicts.clear();  // So that its next row is found too.
 }
 
 bool batch_filter::select(const column_batch& batch) {
@@ -61,8 +74,8 @@ bool batch_filter::select(const column_batch& batch) {
     passes_.resize(selection_.size());
     if (column.is_dictionary() && column.dictionary_size <= largest_judged_dictionary)
       judge_codes(test, column, judged_[index]);
-    else if (!compare_numbers(test, column))
-      for (std::size_t i = 0; i < passes_.size(); ++i) passes_[i] = judge(test, column, i);
+    else
+      judge_values(test, column, passes_);
     std::size_t kept = 0;
     for (std::size_t i = 0; i < passes_.size(); ++i) {
       selection_[kept] = selection_[i];

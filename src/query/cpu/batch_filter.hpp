@@ -26,11 +26,12 @@ class batch_filter {
     std::vector<std::uint8_t> verdicts;
   };
 
-  std::uint8_t judge(const detail::condition& test, const detail::column_view& column,
-                     std::size_t row);
+  void judge_values(const detail::condition& test, const detail::column_view& column,
+                    std::span<std::uint8_t> passes);
   void judge_codes(const detail::condition& test, const detail::column_view& column,
                    judged_dictionary& judged);
-  bool compare_numbers(const detail::condition& test, const detail::column_view& column);
+  bool compare_numbers(const detail::condition& test, const detail::column_view& column,
+                       std::span<std::uint8_t> passes);
 
   const detail::group_query& query_;
   detail::row_filter filter_;
@@ -40,6 +41,8 @@ class batch_filter {
   std::vector<std::uint32_t> selection_;
   std::vector<std::uint8_t> passes_;  // For each of the selection.
   detail::column_caster tested_;
+  std::vector<std::uint32_t> new_rows_;  // The first of each value that has no verdict yet.
+  detail::column_caster new_values_;
   detail::decimal_reader numbers_;
   std::vector<detail::column_caster> casters_;
   std::vector<detail::column_view> columns_;

@@ -63,8 +63,10 @@ void key_coder::code(const column_view& column, const coding& out) {
   // A null has the place after the dictionary's.
   const std::size_t size = column.dictionary_size;
   if (std::exchange(dictionary_id_, column.dictionary_id) != column.dictionary_id ||
-      translation_.empty())
+      translation_.empty()) {
     translation_.assign(size + 1, 0);
+    untranslated_values_ = size;
+  }
   std::uint32_t* const codes = out.codes;
   if (column.code_width == sizeof(std::uint32_t))
     translate<std::uint32_t>(column, translation_, out);
@@ -75,15 +77,18 @@ void key_coder::code(const column_view& column, const coding& out) {
   else
     translate<word>(column, translation_, out);
 
+  if (untranslated_values_ == 0 && column.code_validity.bits == nullptr) return;
   untranslated_.clear();
   for_each_uncoded(codes, out.rows, [&](std::uint32_t row) { untranslated_.push_back(row); });
   if (untranslated_.empty()) return;
   found_.resize(untranslated_.size());
   const column_view rest = taken_.take(column, untranslated_);
   code_values(rest, {found_.size(), found_.data(), out.added});
-  for (std::size_t i = 0; i < found_.size(); ++i)
-    codes[untranslated_[i]] = translation_[rest.code_validity[i] ? rest.place_of(i) : size] =
-        found_[i];
+  for (std::size_t i = 0; i < found_.size(); ++i) {
+    const std::size_t place = rest.code_validity[i] ? rest.place_of(i) : size;
+    if (place != size && translation_[place] == 0 && found_[i] != 0) --untranslated_values_;
+    codes[untranslated_[i]] = translation_[place] = found_[i];
+  }
   if (out.added != nullptr)
     for (std::uint32_t& row : *out.added) row = untranslated_[row];
 }

@@ -33,7 +33,8 @@ class key_coder {
   // From the codes of the column's own dictionary to ours.
   std::uint64_t dictionary_id_ = 0;
   std::vector<std::uint32_t> translation_;
-  std::vector<std::uint32_t> untranslated_;
+  std::size_t untranslated_values_ = 0;
+  std::vector<std::uint32_t> untranslated_;  // Rows of the batch.
   std::vector<std::uint32_t> found_;
   detail::column_caster taken_;
   detail::column_caster looked_up_;

@@ -1,7 +1,7 @@
 #include "query/cpu/partial_states.hpp"
 
 #include <algorithm>
-#include <cstring>
+#include <utility>
 
 namespace twinfold::cpu {
 
@@ -9,26 +9,14 @@ using namespace detail;
 
 namespace {
 
-constexpr std::size_t rows_per_line = 8;
-
 template <class Fold>
 constexpr std::uint32_t partial_words = sizeof(typename Fold::partial) / sizeof(word);
 
-template <class Fold>
-void store_partial(word* place, typename Fold::partial value) {
-  std::memcpy(place, &value, sizeof value);
-}
-
 /// Calls visit(place, first), where `first` is the fold's word in a row of partials.
-TWINFOLD_DETAIL_INLINE void for_each_fold(const folded_input& input, std::uint32_t first,
+TWINFOLD_DETAIL_INLINE void for_each_fold(const folded_input& input, const fold_words& firsts,
                                           auto&& visit) {
   for (const any_fold& each : input.folds)
-    std::visit(
-        [&]<class Fold>(fold_place<Fold> place) {
-          visit(place, first);
-          first += partial_words<Fold>;
-        },
-        each);
+    std::visit([&](auto place) { visit(place, firsts[each.index()]); }, each);
 }
 
 template <class Fold>
@@ -40,37 +28,12 @@ TWINFOLD_DETAIL_INLINE void merge_partial(fold_place<Fold> place, const word* pa
   Fold::merge(state + place.offset, wide.words);
 }
 
-/// Returns the first row from `row` on whose partial would overflow, or else `rows`.
-template <class Fold>
-[[gnu::noinline]] std::size_t update_partials(word* partials, const std::uint32_t* starts,
-                                              const std::int64_t* units, std::size_t row,
-                                              std::size_t rows) {
-  const auto update = [=](std::size_t at) {
-    word* place = partials + starts[at];
-    auto partial = copy_object<typename Fold::partial>(place);
-    if (!Fold::update(partial, units[at])) [[unlikely]]
-      return false;
-    store_partial<Fold>(place, partial);
-    return true;
-  };
-  for (; row + rows_per_line <= rows; row += rows_per_line) {
-    // The units may be a frame's own, and the next batch's then come in while this one is worked
-    // on.
-    __builtin_prefetch(units + rows + row, 0, 2);
-#pragma GCC unroll 8
-    for (std::size_t i = 0; i < rows_per_line; ++i)
-      if (!update(row + i)) return row + i;
-  }
-  while (row < rows && update(row)) ++row;
-  return row;
-}
-
 TWINFOLD_DETAIL_INLINE void add_to_whole_states(const folded_input& input,
                                                 const decimal_column& numbers, row_list rows,
                                                 auto state_of) {
   // The first fold's loop counts too.
   word counted = 1;
-  for_each_fold(input, 0, [&]<class Fold>(fold_place<Fold> place, std::uint32_t /*first*/) {
+  for_each_fold(input, {}, [&]<class Fold>(fold_place<Fold> place, std::uint32_t /*first*/) {
     // Copies, which no store in the loop can change.
     const decimal_column own = numbers;
     const auto own_state_of = state_of;
@@ -94,12 +57,16 @@ void add_to_states(const folded_input& input, const decimal_column& numbers, row
 partial_states::partial_states(const state_layout& layout)
     : layout_(&layout), inputs_(layout.numbers().size()), empty_row_(1) {
   for (const folded_input& input : layout.numbers()) {
-    inputs_[input.index].first = static_cast<std::uint32_t>(empty_row_.size());
-    for_each_fold(input, inputs_[input.index].first,
-                  [&]<class Fold>(fold_place<Fold> /*place*/, std::uint32_t first) {
-                    empty_row_.resize(first + partial_words<Fold>);
-                    store_partial<Fold>(&empty_row_[first], Fold::no_partial);
-                  });
+    for (const any_fold& each : input.folds) {
+      const std::size_t first = empty_row_.size();
+      inputs_[input.index].firsts[each.index()] = static_cast<std::uint32_t>(first);
+      std::visit(
+          [&]<class Fold>(fold_place<Fold> /*place*/) {
+            empty_row_.resize(first + partial_words<Fold>);
+            store_partial<Fold>(&empty_row_[first], Fold::no_partial);
+          },
+          each);
+    }
   }
 }
 
@@ -117,13 +84,25 @@ void partial_states::add_rows(std::span<const std::uint32_t> ids, std::size_t gr
     for (std::size_t i = 0; i < stride; ++i) row[i] = empty_row_[i];
   ids_in_use_ = groups + 1;
   ids_ = ids;
-  starts_.resize(std::max(starts_.size(), ids.size()));
-  std::uint32_t* const starts = starts_.data();
-  word* const counts = rows_.data();
   if (constexpr std::size_t cached_bytes = 256 << 10; rows_.bytes() > cached_bytes)
-    for (const std::uint32_t id : ids) __builtin_prefetch(counts + id * stride, 1, 2);
+    for (const word* const rows = rows_.data(); const std::uint32_t id : ids)
+      __builtin_prefetch(rows + id * stride, 1, 2);
+  if (inputs_.empty()) count_rows();
+}
+
+void partial_states::count_rows() {
+  word* const counts = rows_.data();
+  const std::size_t stride = empty_row_.size();
 #pragma GCC unroll 4
-  for (std::size_t row = 0; row < ids.size(); ++row) ++counts[starts[row] = ids[row] * stride];
+  for (const std::uint32_t id : ids_) ++counts[id * stride];
+}
+
+const std::uint32_t* partial_states::ids_with_numbers(const decimal_column& numbers) {
+  if (numbers.missing.empty() && numbers.others.empty()) return ids_.data();
+  present_ids_.assign(ids_.begin(), ids_.end());
+  for (const row_list absent : {numbers.missing, numbers.others})
+    for (const std::uint32_t row : absent) present_ids_[row] = 0;
+  return present_ids_.data();
 }
 
 word* partial_states::whole_state(std::size_t id, int step) {
@@ -147,6 +126,7 @@ void partial_states::skip_numbers(const folded_input& input) {
 }
 
 void partial_states::add_wide_numbers(const folded_input& input, const decimal_column& numbers) {
+  if (input.index == 0) count_rows();
   skip_numbers(input);
   std::array<word*, scale_step::count> by_step{};
   for (int step = numbers.least_step; step <= numbers.greatest_step; ++step)
@@ -155,39 +135,39 @@ void partial_states::add_wide_numbers(const folded_input& input, const decimal_c
   for (int places = -most_own_places; places <= most_own_places; ++places)
     by_places[places + most_own_places] = by_step[scale_step::of(places)];
 
-  present_ids_.assign(ids_.begin(), ids_.end());
-  for (const row_list absent : {numbers.missing, numbers.others})
-    for (const std::uint32_t row : absent) present_ids_[row] = 0;
   add_to_whole_states(input, numbers, first_rows(ids_.size()),
                       [at_places = &by_places[most_own_places], places = numbers.own_places,
-                       ids = present_ids_.data(), words = layout_->empty_state().size()](
+                       ids = ids_with_numbers(numbers), words = layout_->empty_state().size()](
                           std::uint32_t row) { return at_places[places[row]] + ids[row] * words; });
 }
 
 void partial_states::add_numbers(const folded_input& input, const decimal_column& numbers) {
   input_partials& own = inputs_[input.index];
-  if (own.has_any && own.places != numbers.places) change_places(input, numbers.places);
+  bool counts_rows = input.index == 0;
+  if (own.has_any && own.places != numbers.places) {
+    if (std::exchange(counts_rows, false)) count_rows();
+    change_places(input, numbers.places);
+  }
   own.places = numbers.places;
   own.has_any = true;
+  const std::size_t stride = empty_row_.size();
   for (const row_list absent : {numbers.missing, numbers.others}) {
     for (const std::uint32_t row : absent) {
       skip(own, row);
-      starts_[row] = 0;
+      if (counts_rows) ++rows_[ids_[row] * stride];
     }
   }
-  const std::size_t rows = ids_.size();
-  for_each_fold(input, own.first, [&]<class Fold>(fold_place<Fold> place, std::uint32_t first) {
-    word* const partials = rows_.data() + first;
-    for (std::size_t row = 0; (row = update_partials<Fold>(partials, starts_.data(), numbers.units,
-                                                           row, rows)) < rows;) {
-      merge_partial(place, partials + starts_[row], own.places,
-                    whole_state(starts_[row] / empty_row_.size()));
-      store_partial<Fold>(partials + starts_[row], Fold::no_partial);
-    }
-  });
-  for (const row_list absent : {numbers.missing, numbers.others})
-    for (const std::uint32_t row : absent)
-      starts_[row] = ids_[row] * static_cast<std::uint32_t>(empty_row_.size());
+  const partial_table table{rows_.data(), stride, own.firsts, counts_rows};
+  const std::span ids(ids_with_numbers(numbers), ids_.size());
+  for (std::size_t row = 0; (row = update_partials(table, ids, numbers.units, row)) < ids.size();) {
+    word* const partials = &rows_[ids[row] * stride];
+    for_each_fold(input, own.firsts, [&]<class Fold>(fold_place<Fold> place, std::uint32_t first) {
+      if constexpr (Fold::is_additive) {
+        merge_partial(place, partials + first, own.places, whole_state(ids[row]));
+        store_partial<Fold>(partials + first, Fold::no_partial);
+      }
+    });
+  }
 }
 
 // The rows of this batch have been counted already, but their numbers are yet to come.
@@ -199,7 +179,7 @@ void partial_states::change_places(const folded_input& input, unsigned places) {
     if (row[0] == own.skipped[id]) continue;
     widen(input, id, whole_state(id));
     own.skipped[id] = row[0];
-    for_each_fold(input, own.first,
+    for_each_fold(input, own.firsts,
                   [&]<class Fold>(fold_place<Fold> /*place*/, std::uint32_t first) {
                     store_partial<Fold>(row + first, Fold::no_partial);
                   });
@@ -215,7 +195,7 @@ TWINFOLD_DETAIL_INLINE void partial_states::widen(const folded_input& input, std
   const word count = row[0] - (id < own.skipped.size() ? own.skipped[id] : 0);
   if (count == 0) return;
   state[input.count] += count;
-  for_each_fold(input, own.first, [&](auto place, std::uint32_t first) {
+  for_each_fold(input, own.firsts, [&](auto place, std::uint32_t first) {
     merge_partial(place, row + first, own.places, state);
   });
 }

@@ -1,5 +1,5 @@
 // The states of one worker's groups, by id. Each has a row of narrow partials, which tight loops
-// update a fold at a time. They are widened into a whole state when one would overflow, when a
+// update a column at a time. They are widened into a whole state when one would overflow, when a
 // column's scale changes, and at the end. Whole states are made only once one is needed.
 //
 // The id 0 takes the rows that are to be left out, so that no loop needs a branch for them.
@@ -9,6 +9,7 @@
 #include "columns/cpu/decimal_column.hpp"
 #include "core/scratch_array.hpp"
 #include "query/cpu/key_batch.hpp"
+#include "query/cpu/update_partials.hpp"
 #include "query/state_layout.hpp"
 
 namespace twinfold::cpu {
@@ -27,7 +28,8 @@ class partial_states {
     return inputs_[input.index].places;
   }
 
-  /// Starts a batch, whose `ids` are at most `groups` and must last through it.
+  /// Starts a batch, whose `ids` are at most `groups` and must last through it. Each of the
+  /// layout's inputs must follow, since the first one's loop also counts the rows.
   void add_rows(std::span<const std::uint32_t> ids, std::size_t groups);
   void add_numbers(const detail::folded_input& input, const detail::decimal_column& numbers);
   /// The same for numbers with their own places, which go straight to whole states.
@@ -49,12 +51,14 @@ class partial_states {
 
  private:
   struct input_partials {
-    std::uint32_t first = 0;  // Of its folds, in a row.
+    fold_words firsts = {};
     unsigned places = 0;
     bool has_any = false;
     detail::scratch_array<detail::word> skipped = {};  // By id: the rows that gave it no number.
   };
 
+  void count_rows();
+  const std::uint32_t* ids_with_numbers(const detail::decimal_column& numbers);
   void skip_numbers(const detail::folded_input& input);
   void skip(input_partials& input, std::size_t row);
   void change_places(const detail::folded_input& input, unsigned places);
@@ -69,7 +73,6 @@ class partial_states {
   std::size_t ids_in_use_ = 0;
 
   std::span<const std::uint32_t> ids_;
-  std::vector<std::uint32_t> starts_;       // Of each id's row.
   std::vector<std::uint32_t> present_ids_;  // With 0 for a row that has no number.
 };
 
