@@ -18,7 +18,7 @@ BUILD_PACKAGES := g++ cmake ninja-build pkg-config libbrotli-dev libcctz-dev lib
                   libdeflate-dev libfmt-dev libhwy-dev libisal-dev liblz4-dev libsimdjson-dev \
                   libsnappy-dev libtbb-dev libutf8proc-dev libzstd-dev nlohmann-json3-dev
 TEST_PACKAGES := libgtest-dev libgmock-dev librapidcheck-dev ieee-data dict-gcide \
-                 bsdutils bzip2 jq procps tzdata unzip xz-utils
+                 bsdutils bzip2 procps tzdata unzip xz-utils
 INSTALL_TEST_PACKAGES := binutils git man-db qemu-user zsh
 
 .PHONY: all packages configure install package python-packages module wheel demo test-packages \

@@ -71,7 +71,10 @@ void run_command_line(int argc, const char* const* argv,
   std::vector<std::string> names;
   for (const std::unique_ptr<command>& each : commands) {
     const command::help_text help = each->help();
-    each->add_options(*app.add_subcommand(help.name, help.summary)->footer(help.examples));
+    CLI::App& parser = *app.add_subcommand(help.name, help.summary)->footer(help.examples);
+    // Adding the options of all commands would take a tenth of a small run.
+    if (std::find(argv, argv + argc, std::string_view(help.name)) != argv + argc)
+      each->add_options(parser);
     names.push_back(help.name);
   }
   app.footer(main_examples);  // Last, or the subcommands would inherit it.

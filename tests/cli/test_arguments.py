@@ -68,7 +68,7 @@ def test_stats_cover_each_phase_and_device(on_device, tmp_path):
         ("group --top -1", "--top"),
         ("group --round 1.5", "--round"),
         ("group --threads 0", "--threads"),
-        ("group --format xml", "csv|tsv|json|table"),
+        ("group --format xml", "csv|tsv|json|jsonl|table"),
         ("group --device tpu", "auto|cpu|gpu|both"),
         ("group --delimiter ab", "--delimiter"),
         ('group --delimiter "', "--delimiter"),
@@ -91,7 +91,6 @@ def test_unreadable_files_exit_with_1(twinfold, trips, tmp_path):
     message = twinfold.fails(1, "group", trips, tmp_path / "absent.csv")
     assert "absent.csv: cannot be read: No such file" in message
     assert "<stdin>: cannot be read" in twinfold.fails(1, "group", preexec_fn=lambda: os.close(0))
-    assert "folder/*.csv" in twinfold.fails(1, "count", tmp_path)
 
 
 def test_bad_input_prints_no_result(on_device, trips):

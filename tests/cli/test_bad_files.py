@@ -48,7 +48,7 @@ REFUSED = {
     "cut-off zstd": (b"\x28\xb5\x2f\xfd\x04\x58", "the zstd archive is cut off"),
     "binary": (random.Random(1).randbytes(5000), "this is a binary file"),
     "xlsx": (zipped("xl/workbook.xml", ""), "an Excel workbook (.xlsx)"),
-    "parquet": (b"PAR1\x15\x04\x15\x20", "a Parquet file"),
+    "parquet": (b"PAR1\x15\x04\x15\x20", "Parquet file is cut off"),
     "unmarked utf-16": ("k,v\na,1\n".encode("utf-16-le"), "Give --encoding UTF-16LE"),
     "cut-off utf-16": ("k,v\na,1".encode("utf-16")[:-1], ":2: it ends in the middle of a char"),
     "only thousands or decimals": (b'k,v\na,2\na,"1,234"\n', ':3:4: column "v" holds "1,234": its'),
@@ -74,14 +74,12 @@ def test_the_cause_is_named(on_device, name):
 @pytest.mark.parametrize(
     "data",
     [
-        b'{"k": "a", "v": 1}\n{"v": 2, "k": "a"}\n',
-        b'[\n  {"k": "a", "v": 3}\n]',
         zipped("a.csv", "k,v\na,3\n"),
         tarred(b"k,v\na,3\n"),
         lzma.compress(b"k,v\na,3\n"),
         bz2.compress(b"k,v\na,3\n"),
     ],
-    ids=["json lines", "json", "zip", "tar", "xz", "bzip2"],
+    ids=["zip", "tar", "xz", "bzip2"],
 )
 def test_the_conversion_that_is_offered_works(twinfold, tmp_path, data):
     path = tmp_path / "it's a file"

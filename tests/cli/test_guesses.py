@@ -172,6 +172,8 @@ ADVISED = {
     "totals above a short note": ("k,v\na,1\nTotal,1\nby me\n", "--sum v", ":4: ", "1"),
     "totals of one column": ("v\n10\n20\n5\n35\n", "--sum v", ":5: ", "35"),
     "totals of more than is listed": ("k,v\na,1\nb,2\nTotal sales,4\n", "--sum v", ":4: ", "3"),
+    "dashes for units": ("key,v\n,-\na,1\nb,2\n", "--count", "looks like units", "2"),
+    "spaces after some delimiters": ("v, k\n1, a\n2,a\n", SUM, "a space follows", "a,3"),
     "one unit": ("k,v\nname,mm\na,1\nb,2\n", "--count", "looks like units", "2"),
     "a header in other quotes": ('k,w\na,x\n"K","w"\nb,y\n', "--by k", ":3: ", "a,1 b,1"),
     "a web log's first field": (LOG, "--by 1", "web log", "10.0.0.1,2 10.0.0.2,1"),

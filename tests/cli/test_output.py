@@ -83,7 +83,7 @@ def test_ctrl_c_leaves_the_old_file_and_no_other(twinfold, tmp_path):
     assert (list(tmp_path.iterdir()), old.read_text()) == ([old], "kept")
 
 
-@pytest.mark.parametrize("name", ["out.xlsx", "out.Parquet", "out.csv.gz"])
+@pytest.mark.parametrize("name", ["out.xlsx", "out.Feather", "out.csv.xz"])
 def test_text_is_not_put_under_the_name_of_another_format(twinfold, trips, tmp_path, name):
     assert "cannot be written" in twinfold.fails(2, "group", trips, "-o", tmp_path / name)
     assert list(tmp_path.iterdir()) == [trips]

@@ -94,7 +94,7 @@ def test_a_bare_time_is_in_the_zone_of_its_column(literal, count, running):
 def test_rounded_integers_get_a_warning(tmp_path, running):
     frame = pl.DataFrame({"id": [2**53 + 1, 2**53]})
     for data in (frame, io.StringIO(frame.write_csv())):
-        with pytest.warns(twinfold.InputWarning, match='"max_id". Give exact=True'):
+        with pytest.warns(twinfold.InputWarning, match='"max_id". Give --exact or exact=True'):
             twinfold.group(data, max="id", **running)
     with warnings.catch_warnings():
         warnings.simplefilter("error")

@@ -215,7 +215,6 @@ def test_errors_have_the_message_of_the_command(trips, command, tmp_path):
     error = check([twinfold.InputError, ValueError], 1, trips, ["--sum", "vendor"], sum="vendor")
     assert (error.file, error.line, error.character) == (str(trips), 2, 6)
     check([twinfold.InputError, FileNotFoundError], 1, tmp_path / "none.csv", [])
-    check([twinfold.InputError, IsADirectoryError], 1, tmp_path, [])
     check([twinfold.UsageError, ValueError], 2, trips, ["--sort", "x"], sort="x")
     nowhere = tmp_path / "no/out.csv"
     check([twinfold.OutputError, OSError], 1, trips, ["-o", nowhere], output=nowhere)

@@ -3,8 +3,6 @@ target_sources(twinfold PRIVATE
   late_fields.cpp
   object_lines.cpp
   open_lines.cpp
-  row_picker.cpp)
+  row_picker.cpp
+  tokenizer.cpp)
 target_link_libraries(twinfold PRIVATE simdjson::simdjson)
-# Its header is large, and the compiler inlines less of it in a large unit.
-set_source_files_properties(field_reader.cpp TARGET_DIRECTORY twinfold
-  PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

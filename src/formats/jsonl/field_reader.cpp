@@ -1,7 +1,6 @@
 #include "formats/jsonl/field_reader.hpp"
 
 #include <fmt/format.h>
-#include <simdjson.h>
 
 #include <algorithm>
 #include <unordered_set>
@@ -9,30 +8,19 @@
 #include "core/text.hpp"
 #include "formats/csv/layout.hpp"
 #include "formats/jsonl/key_tree.hpp"
+#include "formats/jsonl/tokenizer.hpp"
 #include "twinfold/io/detail/record_batch.hpp"
 
 namespace twinfold::jsonl {
 namespace {
 
-namespace ondemand = simdjson::ondemand;
 using detail::quote_for_message;
 using detail::text_padding;
 
-static_assert(simdjson::SIMDJSON_PADDING <= text_padding);
-
-// The index of a window's tokens stays in the core's cache.
-constexpr std::size_t json_window = 32 << 10;
 constexpr std::size_t deepest_listed = 64;
 // Objects that serve as maps have ever new keys.
 constexpr std::size_t most_unwanted_keys = 1 << 14;
 constexpr std::size_t short_cell = 32;
-
-constexpr const char* line_remedy = "Correct the line, or give --skip-bad-rows.";
-
-struct line_fault {
-  std::string cause;
-  std::string remedy = line_remedy;
-};
 
 bool is_json_space(char byte) {
   return byte == ' ' || byte == '\n' || byte == '\r' || byte == '\t';
@@ -81,17 +69,8 @@ bool may_start_value(char byte) {
   return starts[static_cast<unsigned char>(byte)];
 }
 
-line_fault fault_for(simdjson::error_code code) {
-  switch (code) {
-    case simdjson::UTF8_ERROR:
-      return {"the line is not UTF-8", "Name its encoding, as in --encoding windows-1252."};
-    case simdjson::UNCLOSED_STRING: return {"the line is not JSON: a string is never closed"};
-    case simdjson::UNESCAPED_CHARS:
-      return {"the line is not JSON: a string holds a control character"};
-    case simdjson::STRING_ERROR: return {"the line is not JSON: a string has a bad escape"};
-    case simdjson::MEMALLOC: throw std::bad_alloc();
-    default: return {"the line is not JSON: a comma, colon, quote or bracket is out of place"};
-  }
+[[noreturn]] void throw_out_of_place() {
+  throw line_fault{"the line is not JSON: a comma, colon, quote or bracket is out of place"};
 }
 
 std::map<std::string, std::size_t> cells_of(const std::vector<wanted_field>& wanted) {
@@ -112,7 +91,6 @@ class field_reader::state {
       row_margin_ += 2 * each.if_absent.size() + 3;
     }
     cells_ = absent_cells_;
-    if (parser_.allocate(json_window) != simdjson::SUCCESS) throw std::bad_alloc();
   }
 
   const std::vector<wanted_field> wanted;
@@ -126,7 +104,7 @@ class field_reader::state {
     make_room(0);
     for (std::string_view rest = text; !rest.empty();) {
       if (keys_.size() > most_unwanted_keys + 2 * wanted.size()) keys_.clear();
-      const std::size_t whole_lines = rest.substr(0, json_window).rfind('\n') + 1;
+      const std::size_t whole_lines = rest.substr(0, tokenizer::usual_size).rfind('\n') + 1;
       const std::string_view window =
           rest.substr(0, whole_lines != 0 ? whole_lines : rest.find('\n') + 1);
       rest.remove_prefix(window.size());
@@ -145,86 +123,81 @@ class field_reader::state {
     cell_form form;
   };
 
-  /// Takes the first line off `rest`, and returns it without its white space.
-  std::string_view start_line(std::string_view& rest) {
-    lines_.push_back({static_cast<std::uint32_t>(rest.data() - text_.data()),
-                      static_cast<std::uint32_t>(written_)});
-    const std::string_view line = rest.substr(0, rest.find('\n'));
-    rest.remove_prefix(line.size() + 1);
-    return without_space(line);
-  }
+  using token_pointer = const std::uint32_t*;
 
   /// Leaves no trace unless each line is blank or one good object.
   bool read_together(std::string_view window) {
     const std::pair before(lines_.size(), written_);
     try {
-      if (read_stream(window)) return true;
-    } catch (const simdjson::simdjson_error&) {  // NOLINT(bugprone-empty-catch): it comes again.
-    } catch (const line_fault&) {                // NOLINT(bugprone-empty-catch)
+      token_pointer token = tokenize(window);
+      for (std::string_view rest = window; !rest.empty();)
+        token = read_line(without_space(start_line(rest)), token);
+      return true;
+    } catch (const line_fault&) {
+      lines_.resize(before.first);
+      written_ = before.second;
+      return false;
     }
-    lines_.resize(before.first);
-    written_ = before.second;
-    return false;
-  }
-
-  bool read_stream(std::string_view window) {
-    ondemand::document_stream documents =
-        parser_.iterate_many(window.data(), window.size(), json_window);
-    auto next = documents.begin();
-    for (std::string_view rest = window; !rest.empty();) {
-      const std::string_view line = start_line(rest);
-      if (line.empty()) continue;
-      if (!(next != documents.end()) || line.back() != '}') return false;
-      ondemand::document_reference document = *next;
-      if (window.data() + next.current_index() != line.data()) return false;
-      read_row(document.get_object(), line.size());
-      ++next;
-    }
-    return !(next != documents.end()) && documents.truncated_bytes() == 0;
   }
 
   bool read_one_by_one(std::string_view window, const bad_line_handler& on_bad_line) {
     for (std::string_view rest = window; !rest.empty();) {
       const std::string_view line = start_line(rest);
       const std::size_t before = written_;
-      line_fault fault;
       try {
-        if (!line.empty()) read_line(line);
-        continue;
-      } catch (const simdjson::simdjson_error& refusal) {
-        fault = fault_for(refusal.error());
-      } catch (const line_fault& refusal) {
-        fault = refusal;
+        check_ends(without_space(line));  // That cause is the plainer, where there are two.
+        read_line(without_space(line), tokenize(line));
+      } catch (const line_fault& fault) {
+        written_ = before;
+        if (!on_bad_line({lines_.size() - 1, fault.cause, fault.remedy})) return false;
       }
-      written_ = before;
-      if (!on_bad_line({lines_.size() - 1, fault.cause, fault.remedy})) return false;
     }
     return true;
   }
 
-  void read_line(std::string_view line) {
+  token_pointer tokenize(std::string_view lines) {
+    const std::span tokens = tokenizer_.tokens_of(lines);
+    tokenized_ = lines.data();
+    tokens_end_ = tokens.data() + tokens.size();
+    return tokens.data();
+  }
+
+  /// Takes the first line off `rest`, with its line feed.
+  std::string_view start_line(std::string_view& rest) {
+    lines_.push_back({static_cast<std::uint32_t>(rest.data() - text_.data()),
+                      static_cast<std::uint32_t>(written_)});
+    const std::string_view line(rest.data(), rest.find('\n') + 1);
+    rest.remove_prefix(line.size());
+    return line;
+  }
+
+  static void check_ends(std::string_view line) {
+    if (line.empty()) return;
     if (line[0] != '{')
       throw line_fault{"the line is not a JSON object: " + quote_for_message(line)};
     if (line.back() != '}') throw line_fault{"the line does not end with its object's }"};
-    // A long line's index is not kept.
-    ondemand::parser for_long_line;
-    ondemand::document document =
-        (line.size() > json_window ? for_long_line : parser_)
-            .iterate(line.data(), line.size(), line.size() + text_padding);
-    read_row(document.get_object(), line.size());
-    if (document.current_location().error() == simdjson::SUCCESS)
-      throw line_fault{"the line goes on after its object"};
   }
 
-  void read_row(ondemand::object object, std::size_t line_size) {
+  /// This and the calls below it return the token after what they have read.
+  token_pointer read_line(std::string_view line, token_pointer token) {
+    if (line.empty()) return token;
+    if (line[0] != '{') throw_out_of_place();
     for (std::size_t i = 0; i < cells_.size(); ++i) cells_[i] = absent_cells_[i];
-    read_object(object, keys_.root(), 0);
+    token = read_object(token + 1, keys_.root(), 0);
+    if (tokenized_ + token[-1] != &line.back())
+      throw line_fault{"the line goes on after its object"};
+    write_row(line.size());
+    return token;
+  }
+
+  void write_row(std::size_t line_size) {
     make_room(2 * line_size);
     char* const start = rows_.data() + written_;
     char* out = start;
     for (const cell& each : cells_) {
       if (each.form != cell_form::plain) {
-        out = write_quoted(each.form == cell_form::escaped ? unescaped(each.text) : each.text, out);
+        out = write_quoted(
+            each.form == cell_form::escaped ? tokenizer_.unescaped(each.text) : each.text, out);
       } else {
         if (each.text.size() > short_cell)
           std::memcpy(out, each.text.data(), each.text.size());
@@ -255,44 +228,55 @@ class field_reader::state {
     if (rows_.size() < needed) rows_.resize(needed + needed / 4);
   }
 
-  // Nothing takes the address of a field, or the compiler copies it through memory at great cost.
-  void read_object(ondemand::object object, key& parent, std::size_t depth) {
-    key** expected = &parent.first;
-    for (auto result : object) {
-      ondemand::field field;
-      if (const simdjson::error_code failure = std::move(result).get(field))
-        throw simdjson::simdjson_error(failure);
-      const char* const name = field.key().raw();
-      if (!(*expected)->starts(name, text_.data() + text_.size())) [[unlikely]]
+  /// `token` follows the object's `{`.
+  token_pointer read_object(token_pointer token, key& parent, std::size_t depth) {
+    const char* const text = tokenized_;
+    const char* const text_end = text_.data() + text_.size();
+    if (text[*token] == '}') return token + 1;
+    for (key** expected = &parent.first;;) {
+      if (text[token[0]] != '"' || text[token[1]] != ':') throw_out_of_place();
+      const char* const name = text + token[0] + 1;
+      if (!(*expected)->starts(name, text_end)) [[unlikely]]
         *expected = &find_key(parent, name);
       key& own = **expected;
       expected = &own.next;
 
-      const std::string_view token = field.value().raw_json_token();
-      if (token.data()[0] == '{' && own.cell == key::no_cell) {
-        if (own.leads_to_wanted || (lists_all_ && depth < deepest_listed))
-          read_object(field.value().get_object(), own, depth + 1);
-        continue;
+      const char* const value = text + token[2];
+      token += 3;
+      if (*value == '{' && own.cell == key::no_cell) {
+        const bool is_entered = own.leads_to_wanted || (lists_all_ && depth < deepest_listed);
+        token = is_entered ? read_object(token, own, depth + 1) : skip_nested(token);
+      } else {
+        if (!own.was_met) [[unlikely]]
+          meet(own);
+        if (own.cell != key::no_cell)
+          read_cell(without_end_space({value, text + *token}), own);
+        else if (*value == '[')
+          token = skip_nested(token);
+        else if (!may_start_value(*value))
+          throw not_a_value({value, text + *token}, own);
       }
-      if (!own.was_met) [[unlikely]]
-        meet(own);
-      if (own.cell != key::no_cell)
-        read_cell(without_end_space(token), own);
-      else if (!may_start_value(token.data()[0]))
-        throw not_a_value(token, own);
+      if (text[*token++] != ',') break;
     }
+    if (text[token[-1]] != '}') throw_out_of_place();
+    return token;
+  }
+
+  /// `token` follows the opening bracket.
+  token_pointer skip_nested(token_pointer token) const {
+    constexpr char curly_bit = '{' ^ '[';
+    for (std::size_t depth = 1; depth != 0; ++token) {
+      if (token == tokens_end_) throw_out_of_place();
+      const int mark = tokenized_[*token] | curly_bit;
+      depth += mark == '{' ? 1 : 0;
+      depth -= mark == '}' ? 1 : 0;
+    }
+    return token;
   }
 
   [[gnu::noinline]] key& find_key(key& parent, const char* name) {
-    return keys_.find(parent, name, [&](std::string_view text) { return unescaped(text); });
-  }
-
-  /// `text` lies between its quotes. The result lasts until the next call.
-  std::string_view unescaped(std::string_view text) {
-    if (unescaped_.size() < text.size() + text_padding)
-      unescaped_.resize(text.size() + text_padding);
-    std::uint8_t* out = unescaped_.data();
-    return parser_.unescape(reinterpret_cast<const std::uint8_t*>(text.data()), out);
+    return keys_.find(parent, name,
+                      [&](std::string_view text) { return tokenizer_.unescaped(text); });
   }
 
   void read_cell(std::string_view token, const key& own) {
@@ -336,16 +320,17 @@ class field_reader::state {
   }
 
   const bool lists_all_;
-  ondemand::parser parser_;
+  tokenizer tokenizer_;
   key_tree keys_;
   std::unordered_set<std::string> met_;
   std::vector<cell> absent_cells_;
   std::size_t row_margin_ = 1 + short_cell + text_padding;
 
   std::string_view text_;
+  const char* tokenized_ = nullptr;  // Where the tokens count from.
+  token_pointer tokens_end_ = nullptr;
   bool has_backslashes_ = false;  // The window does.
   std::vector<cell> cells_;
-  std::vector<std::uint8_t> unescaped_;
   std::vector<char> rows_;
   std::size_t written_ = 0;
   std::vector<picked_rows::line> lines_;

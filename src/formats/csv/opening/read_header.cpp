@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "core/text.hpp"
 #include "formats/csv/faults.hpp"
@@ -35,9 +36,18 @@ class header_reader {
     const auto is_spaced = [&](const row_sample::row& row) {
       return has_spaces_after_delimiters(row.text, table_.syntax());
     };
-    if (!hints_.columns || hints_.keeps_spaces || rows_.size() < 2 ||
-        !std::ranges::all_of(rows_.rows(), is_spaced))
+    const auto has_a_space = [&](const auto& row) {
+      return std::ranges::any_of(split_row(row.text, table_.syntax()) | std::views::drop(1),
+                                 [](const std::string& cell) { return cell.starts_with(' '); });
+    };
+    if (!hints_.columns || hints_.keeps_spaces || rows_.size() < 2 || !is_spaced(rows_[0])) return;
+    if (!std::ranges::all_of(rows_.rows(), is_spaced)) {
+      if (!table_.layout.trims && std::ranges::any_of(rows_.rows().subspan(1), has_a_space))
+        table_.warnings.emplace_back(table_.header_line,
+                                     "a space follows some delimiters but not all, so keys keep "
+                                     "theirs. To take them off, give --trim.");
       return;
+    }
     table_.layout.trims = true;
     for (std::string& name : table_.columns) name = std::string(strip_spaces(name));
   }

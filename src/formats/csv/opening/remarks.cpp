@@ -34,7 +34,10 @@ std::string describe_table(const open_source& table) {
 enum class units_sign { none, weak, strong };
 
 /// Words or signs where the other rows have numbers. One word beside a label may be a bad cell.
-units_sign sign_of_units(const row_sample& rows, const std::vector<column_kind>& columns) {
+units_sign sign_of_units(const row_sample& rows, const std::vector<column_kind>& columns,
+                         char delimiter) {
+  // A dash is the unit of a plain number, but in a short table it is more likely a missing value.
+  if (rows.size() > 3 && is_ruled_line(rows[1].text, delimiter, 1)) return units_sign::weak;
   const row_fit fit(rows.kinds(1), columns);
   if (fit.values + fit.years != 0 || without_mark(rows[1].text) == rows[0].text)
     return units_sign::none;
@@ -119,7 +122,8 @@ void remark_on_rows_below_header(open_source& table, const row_sample& rows) {
     return table.header_line + count_line_ends({rows[0].text.data(), rows[index].text.data()});
   };
   if (rows.size() > 2 && rows[1].width() == rows[0].width()) {
-    const units_sign sign = sign_of_units(rows, rows.columns_from(2, table.columns.size()));
+    const units_sign sign = sign_of_units(rows, rows.columns_from(2, table.columns.size()),
+                                          table.layout.dialect.delimiter);
     const std::string remedy =
         sign == units_sign::none ? "" : way_to_leave_out_row(table, rows[1].text);
     if (sign == units_sign::strong) table.units = {line_of(1), remedy};
