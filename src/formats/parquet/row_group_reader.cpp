@@ -70,7 +70,11 @@ void row_group_reader::open(std::size_t file, std::size_t row_group, shared_page
       std::hash<std::string_view>()(metadata_) != entry.hash)
     throw input_error({file_->name()}, "it has changed since it was opened",
                       "Run again once nothing else is writing to it.");
-  list_chunks(metadata_, chunks_);  // These bytes have been parsed before.
+  try {
+    list_chunks(metadata_, chunks_);
+  } catch (const fault& found) {
+    throw error_in_row_group(found);
+  }
   for (std::size_t request = 0; request < columns_.size(); ++request)
     in_column(request, [&] { start_column(request); });
 }
