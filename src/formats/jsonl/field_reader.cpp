@@ -128,6 +128,7 @@ class field_reader::state {
   /// Leaves no trace unless each line is blank or one good object.
   bool read_together(std::string_view window) {
     const std::pair before(lines_.size(), written_);
+    const std::size_t names_before = names_met.size();
     try {
       token_pointer token = tokenize(window);
       for (std::string_view rest = window; !rest.empty();)
@@ -136,6 +137,8 @@ class field_reader::state {
     } catch (const line_fault&) {
       lines_.resize(before.first);
       written_ = before.second;
+      if (names_met.size() != names_before) keys_.clear();
+      for (; names_met.size() != names_before; names_met.pop_back()) met_.erase(names_met.back());
       return false;
     }
   }
