@@ -12,6 +12,7 @@ TEST(Automatic, StartsAGpuOnlyForLongWorkThatIsNotAllReading) {
   EXPECT_TRUE(gpu_would_pay({0.1, 0.2, gigabyte, 50 * gigabyte}, false));
   EXPECT_FALSE(gpu_would_pay({0.1, 0.2, gigabyte, 3 * gigabyte}, false));
   EXPECT_FALSE(gpu_would_pay({0.1, 0.99, gigabyte, 50 * gigabyte}, false));
+  EXPECT_FALSE(gpu_would_pay({0.01, 10, gigabyte, 2 * gigabyte}, false));
   EXPECT_FALSE(gpu_would_pay({0.001, 0.2, 1000, 50 * gigabyte}, false));
 }
 

@@ -20,8 +20,9 @@ namespace {
 constexpr std::size_t bytes_per_cell = 8;  // To weigh rows against text, as is the next.
 constexpr std::size_t bytes_per_row_group = 16 << 10;
 constexpr int split_number_bits = 40;  // For the splits of one rank.
-// Measured on an H200: batches go to the GPU one at a time, however many workers decode them.
-constexpr double gpu_seconds_per_cell = 0.7e-9;
+// Batches go to the GPU one at a time, however many workers decode them. On an H200 a cell takes
+// from 0.3 ns as a code to 2.2 as plain text, and a wrong start of the GPU costs more than none.
+constexpr double gpu_seconds_per_cell = 2e-9;
 constexpr unsigned most_gpu_feeders = 3;
 
 class parquet_splits final : public split_source {

@@ -67,7 +67,7 @@ bool gpu_would_pay(const cpu_pace& pace, bool gpu_is_started) {
   const double left = pace.bytes_total ? static_cast<double>(*pace.bytes_total) / done - 1 : 1;
   const double sure_seconds = pace.seconds * pace.seconds / (pace.seconds + doubtful_seconds);
   const double with_gpu = left * sure_seconds - (gpu_is_started ? 0 : gpu_start_seconds);
-  return with_gpu * (1 - pace.reading_share) >
+  return with_gpu * std::max(1 - pace.reading_share, 0.0) >
          (gpu_is_started ? warm_gpu_seconds : gpu_stop_seconds);
 }
 

@@ -30,7 +30,7 @@ bool is_gpu_turn(std::uint64_t turn, double share);
 /// How a run on the CPU alone has gone so far.
 struct cpu_pace {
   double seconds;        ///< That the mean worker has spent on `bytes_done`.
-  double reading_share;  ///< Of the workers' time. Feeding a GPU would cost them as much.
+  double reading_share;  ///< Of the workers' time: what feeding a GPU would take. It may pass 1.
   std::uint64_t bytes_done;
   std::optional<std::uint64_t> bytes_total;
 };
