@@ -31,7 +31,8 @@ class last_words {
     if (pipe2(ends, O_CLOEXEC) != 0) return;
     const detail::descriptor watched(ends[0]);
     alive_ = detail::descriptor(ends[1]);
-    if ((watcher_ = fork()) != 0) return;
+    watcher_ = fork();
+    if (watcher_ != 0) return;
     alive_.close();
     std::signal(SIGTERM, SIG_IGN);  // The launcher may be quicker to end the job.
     for (char byte = 0; read(watched.get(), &byte, 1) < 0 && errno == EINTR;) continue;

@@ -22,6 +22,7 @@ add_executable(twinfold_tests
   fuzz/format_targets.cpp
   fuzz/model_target.cpp
   fuzz/targets.cpp
+  formats/inflate_ahead_test.cpp
   formats/numbers_test.cpp
   formats/records_test.cpp
   formats/temporary_name_test.cpp

@@ -15,9 +15,12 @@ target_sources(twinfold PRIVATE
   bytes/compress.cpp
   bytes/decode.cpp
   bytes/decompress.cpp
+  bytes/deflate_blocks.cpp
   bytes/destination.cpp
   bytes/footer.cpp
   bytes/frame_decoders.cpp
+  bytes/gzip_decoder.cpp
+  bytes/inflate_ahead.cpp
   bytes/output.cpp
   bytes/output_file.cpp
   bytes/temporary_name.cpp

@@ -66,9 +66,9 @@ class parquet_writer final : public result_writer {
       notes_.rounded_columns.insert(builder.rounded_columns().begin(),
                                     builder.rounded_columns().end());
       const arrow::table typed = std::move(builder).finish();
-      std::vector<column_view> views;
-      for (std::size_t i = 0; i < typed.fields.size(); ++i)
-        views.push_back(arrow::view_of(typed.fields[i], typed.batches[0].columns[i]));
+      std::vector<column_view> views(typed.fields.size());
+      for (std::size_t i = 0; i < views.size(); ++i)
+        views[i] = arrow::view_of(typed.fields[i], typed.batches[0].columns[i]);
       writer_.file_.encode({batch.rows, views.data(), views.size()}, rows_);
     }
     std::string_view encoded() const override { return rows_.view(); }

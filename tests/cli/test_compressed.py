@@ -74,6 +74,34 @@ def test_all_of_an_archive_is_read_in_order(twinfold, tmp_path, name):
     assert rows_of(twinfold(*QUERY, "--threads", 3, stdin=path.read_bytes())) == expected()
 
 
+def flushed_often(text, strategy, level):
+    packer = zlib.compressobj(level, wbits=31, strategy=strategy)
+    parts = (text[at : at + 400_000] for at in range(0, len(text), 400_000))
+    return b"".join(packer.compress(p) + packer.flush(zlib.Z_SYNC_FLUSH) for p in parts) + (
+        packer.flush()
+    )
+
+
+@pytest.mark.parametrize(
+    ("strategy", "level"),
+    [(zlib.Z_DEFAULT_STRATEGY, level) for level in (0, 1, 4)]
+    + [(strategy, 1) for strategy in (zlib.Z_FIXED, zlib.Z_HUFFMAN_ONLY, zlib.Z_RLE)],
+)
+def test_threads_share_one_member(twinfold, tmp_path, strategy, level):
+    """Blank lines in the middle expand far more than the rows around them."""
+    rows = TEXT.partition(b"\n")[2]
+    archive = flushed_often(TEXT + b"\n" * 9_000_000 + rows + rows, strategy, level)
+    (tmp_path / "archive").write_bytes(archive)
+    thrice = [[key, str(3 * int(total)), last] for key, total, last in expected()]
+    small_pieces = ["--threads", 6, "--memory", "80M"]
+    for flags in (small_pieces, ["--threads", 9]):
+        assert rows_of(twinfold(*QUERY, *flags, tmp_path / "archive")) == thrice
+    assert rows_of(twinfold(*QUERY, *small_pieces, stdin=archive)) == thrice
+    other_checksum = archive[:-8] + bytes([archive[-8] ^ 1]) + archive[-7:]
+    assert "checksum" in twinfold.fails(1, *QUERY, *small_pieces, stdin=other_checksum)
+    assert "cut off" in twinfold.fails(1, *QUERY, *small_pieces, stdin=archive[:-300_000])
+
+
 @pytest.mark.parametrize("name", ["gzip", "bgzf", "zstd", "frames"])
 def test_an_archive_that_is_cut_off_is_an_error(twinfold, name):
     archive = ARCHIVES[name]()

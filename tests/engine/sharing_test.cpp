@@ -17,9 +17,9 @@ TEST(Automatic, StartsAGpuOnlyForLongWorkThatIsNotAllReading) {
 }
 
 TEST(Automatic, DecidesEarlyOnlyWhereTheCaseIsPlain) {
-  EXPECT_TRUE(gpu_would_pay({0.005, 0.1, gigabyte / 400, gigabyte}, false));
+  EXPECT_TRUE(gpu_would_pay({0.01, 0.1, gigabyte / 200, gigabyte}, false));
   // The same pace, of 0.5 s in all, early and later.
-  EXPECT_FALSE(gpu_would_pay({0.005, 0.1, gigabyte / 100, gigabyte}, false));
+  EXPECT_FALSE(gpu_would_pay({0.01, 0.1, gigabyte / 50, gigabyte}, false));
   EXPECT_TRUE(gpu_would_pay({0.05, 0.1, gigabyte / 10, gigabyte}, false));
 }
 

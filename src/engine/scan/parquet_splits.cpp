@@ -67,7 +67,7 @@ class parquet_splits final : public split_source {
       self.sink.end_chunk();
     const std::size_t split_bytes = (next->end - next->begin) * row_bytes_;
     self.bytes += split_bytes;
-    const auto cells = static_cast<double>(readers_.size() * (split_bytes / bytes_per_cell));
+    const auto cells = static_cast<double>(readers_.size() * split_bytes) / bytes_per_cell;
     return piece{split_bytes, cells * gpu_seconds_per_cell};
   }
 

@@ -21,7 +21,7 @@ constexpr double warm_gpu_seconds = 0.03;
 // A worker's first moments go partly to faulting in memory, and make the CPU seem slow.
 constexpr double warm_up_seconds = 0.006;
 // A pace that has been watched for this long is taken at half its time, and less so from then on.
-constexpr double doubtful_seconds = 0.003;
+constexpr double doubtful_seconds = 0.008;
 
 }  // namespace
 

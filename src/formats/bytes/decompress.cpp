@@ -46,6 +46,7 @@ class decompressor final : public byte_filter {
     means_ = means;
     job_bytes_ =
         std::clamp(means->budget.limit() / 16 / means->threads, 2 * block_size, largest_job);
+    stream_.decoder->lend(*means);
     count_memory(stream_);
   }
 
@@ -119,7 +120,8 @@ class decompressor final : public byte_filter {
   bool has_ended() { return stream_.is_between_frames && input().empty() && !fetch(); }
 
   std::size_t step_in_stream(std::span<char> into) {
-    if (input().empty()) fetch();
+    for (bool has_more = true; has_more && input().size() <= stream_.decoder->wanted_input();)
+      has_more = fetch();
     std::string_view rest = input();
     const std::size_t produced = decode_step(stream_, rest, into);
     consume(input().size() - rest.size());

@@ -1,75 +1,16 @@
 #include "formats/bytes/frame_decoders.hpp"
 
-#include <isa-l/igzip_lib.h>
 #include <zstd.h>
 #include <zstd_errors.h>
 
 #include <algorithm>
 #include <new>
 
+#include "formats/bytes/gzip_decoder.hpp"
 #include "twinfold/core/detail/bits.hpp"
 
 namespace twinfold::detail {
 namespace {
-
-class gzip_decoder final : public frame_decoder {
- public:
-  gzip_decoder() {
-    isal_inflate_init(&state_);
-    start_frame();
-  }
-
-  std::size_t bytes() const override { return sizeof *this; }
-
-  step decode(std::string_view compressed, std::span<char> into) override {
-    // Tapes and some file systems pad an archive with zeros, which gzip itself allows.
-    if (is_between_frames_ && compressed.starts_with('\0'))
-      return {std::min(compressed.find_first_not_of('\0'), compressed.size()), 0, true, nullptr};
-    if (is_between_frames_ && !compressed.empty() && !compressed.starts_with('\x1F'))
-      return {0, 0, false, "other data follows it"};
-    is_between_frames_ = false;
-
-    constexpr std::size_t most = 1 << 30;
-    const auto offered = static_cast<std::uint32_t>(std::min(compressed.size(), most));
-    const auto room = static_cast<std::uint32_t>(std::min(into.size(), most));
-    state_.next_in = reinterpret_cast<std::uint8_t*>(const_cast<char*>(compressed.data()));
-    state_.avail_in = offered;
-    state_.next_out = reinterpret_cast<std::uint8_t*>(into.data());
-    state_.avail_out = room;
-    // Read by itself, since only then may a header come in pieces.
-    int status = has_read_header_ ? ISAL_DECOMP_OK : isal_read_gzip_header(&state_, &header_);
-    has_read_header_ = status == ISAL_DECOMP_OK;
-    if (has_read_header_) status = isal_inflate(&state_);
-    const step done{offered - state_.avail_in, room - state_.avail_out,
-                    status >= 0 && state_.block_state == ISAL_BLOCK_FINISH, damage_of(status)};
-    if (done.ends_frame) {
-      isal_inflate_reset(&state_);
-      start_frame();
-    }
-    return done;
-  }
-
- private:
-  static const char* damage_of(int status) {
-    if (status >= 0) return nullptr;
-    if (status == ISAL_INCORRECT_CHECKSUM) return "its checksum is wrong";
-    return status == ISAL_INVALID_WRAPPER || status == ISAL_UNSUPPORTED_METHOD
-               ? "a header is wrong"
-               : "its data is not deflate";
-  }
-
-  void start_frame() {
-    state_.crc_flag = ISAL_GZIP_NO_HDR_VER;
-    isal_gzip_header_init(&header_);
-    has_read_header_ = false;
-    is_between_frames_ = true;
-  }
-
-  inflate_state state_{};
-  isal_gzip_header header_{};
-  bool has_read_header_ = false;
-  bool is_between_frames_ = true;
-};
 
 class zstd_decoder final : public frame_decoder {
  public:
@@ -94,10 +35,7 @@ class zstd_decoder final : public frame_decoder {
   std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context_{ZSTD_createDCtx(), ZSTD_freeDCtx};
 };
 
-template <class Decoder>
-std::unique_ptr<frame_decoder> make() {
-  return std::make_unique<Decoder>();
-}
+std::unique_ptr<frame_decoder> make_zstd_decoder() { return std::make_unique<zstd_decoder>(); }
 
 std::size_t gzip_frame_size(std::string_view compressed) {
   if (compressed.size() < bgzf_end_marker.size()) return bgzf_end_marker.size();
@@ -112,8 +50,8 @@ std::size_t zstd_frame_size(std::string_view compressed) {
   return ZSTD_getErrorCode(size) == ZSTD_error_srcSize_wrong ? compressed.size() + 1 : 0;
 }
 
-constexpr archive_format gzip_format{"gzip", make<gzip_decoder>, gzip_frame_size};
-constexpr archive_format zstd_format{"zstd", make<zstd_decoder>, zstd_frame_size};
+constexpr archive_format gzip_format{"gzip", make_gzip_decoder, gzip_frame_size};
+constexpr archive_format zstd_format{"zstd", make_zstd_decoder, zstd_frame_size};
 
 }  // namespace
 

@@ -6,6 +6,8 @@
 
 namespace twinfold::detail {
 
+struct stream_means;
+
 class frame_decoder {
  public:
   struct step {
@@ -20,6 +22,10 @@ class frame_decoder {
   virtual step decode(std::string_view compressed, std::span<char> into) = 0;
   /// The memory that it has taken, most of which is a window.
   virtual std::size_t bytes() const = 0;
+  /// Offers threads for work within a frame. `means` must last.
+  virtual void lend(stream_means& /*means*/) {}
+  /// The next step does best with so much.
+  virtual std::size_t wanted_input() const { return 0; }
 };
 
 struct archive_format {

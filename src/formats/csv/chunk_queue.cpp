@@ -69,6 +69,7 @@ chunk_queue::turn chunk_queue::next_turn() {
     return {reader, std::unique_lock(reader->claim_mutex)};
   }
   if (readers_.empty()) return {};
+  // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): it must outlast the lock.
   const std::shared_ptr<source_reader> reader = in_use[waits_++ % in_use.size()];
   lock.unlock();
   return {reader, std::unique_lock(reader->claim_mutex)};

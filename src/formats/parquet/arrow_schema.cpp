@@ -43,7 +43,8 @@ std::string from_base64(std::string_view text) {
     const std::size_t value = base64_digits.find(digit);
     expect(value != std::string_view::npos, "its Arrow schema is not base64");
     bits = bits << 6 | static_cast<std::uint32_t>(value);
-    if ((held += 6) >= 8) decoded += static_cast<char>(bits >> (held -= 8));
+    held += 6;
+    if (held >= 8) decoded += static_cast<char>(bits >> (held -= 8));
   }
   return decoded;
 }

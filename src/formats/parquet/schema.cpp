@@ -114,7 +114,8 @@ class schema_flattener {
     const schema_element* next = &top;
     for (std::size_t left = 0;; --left, next = &take_element()) {
       if (next->children == 0 && next->type) ++chunks_;
-      if ((left += next->children) == 0) return;
+      left += next->children;
+      if (left == 0) return;
     }
   }
 

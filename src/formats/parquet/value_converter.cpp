@@ -37,7 +37,8 @@ column_view column_target::placeholder() const {
   alignas(sizeof(int128)) static constexpr char zeros[text_padding] = {};
   if (places != nullptr) return column_type("i").view_of(zeros);
   if (layout.is_text())
-    return spanned_texts(reinterpret_cast<const field_span*>(zeros), {zeros, 0});
+    return spanned_texts(reinterpret_cast<const field_span*>(zeros),
+                         std::string_view(zeros, 1).substr(0, 0));
   return layout.view_of(zeros);
 }
 

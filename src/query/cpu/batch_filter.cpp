@@ -48,7 +48,8 @@ void batch_filter::judge_codes(const condition& test, const column_view& column,
   const std::span passes(passes_);
   new_rows_.clear();
   for (std::uint32_t row = 0; row < passes.size(); ++row) {
-    if ((passes[row] = verdict_of(row)) != unjudged) [[likely]]
+    passes[row] = verdict_of(row);
+    if (passes[row] != unjudged) [[likely]]
       continue;
     verdict_of(row) = listed;
     new_rows_.push_back(row);

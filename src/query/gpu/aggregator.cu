@@ -43,7 +43,9 @@ class cuda_aggregator final : public aggregator {
 
   bool add_columns(const column_batch& batch, bool is_whole_input) override {
     if (batch.rows == 0) return true;
-    if (groups_->rows + batch.rows > most_held_rows) hand_over();
+    const bool only_counts =
+        query_.layout().numbers().empty() && query_.layout().collected().empty();
+    if (!only_counts && groups_->rows + batch.rows > most_held_rows) hand_over();
     const batch_update::outcome outcome = update_.add(batch, is_whole_input, groups_);
     wait_for(stream());  // The batch's memory is to be used again.
     has_declined_ = outcome == batch_update::outcome::is_unusual;

@@ -167,9 +167,8 @@ struct chunk_rows {
     for (std::size_t cell = 0; cell < kept.size(); ++cell)
       kept[cell % kept_columns * rows + cell / kept_columns] = {
           kept_text.data() + kept_ends[cell], kept_ends[cell + 1] - kept_ends[cell]};
-    std::vector<detail::column_view> views;
-    for (std::size_t i = 0; i < kept_columns; ++i)
-      views.push_back(view_of_texts(kept.data() + i * rows));
+    std::vector<detail::column_view> views(kept_columns);
+    for (std::size_t i = 0; i < kept_columns; ++i) views[i] = view_of_texts(kept.data() + i * rows);
     answers.add_views(results, answered, views);
     out.add_rows({rows, views.data(), views.size()});
     features.clear();
