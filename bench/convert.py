@@ -15,7 +15,8 @@ NESTED_LOG = """
     strftime(TIMESTAMP '2026-01-01' + to_seconds(id6 * 60), '%Y-%m-%dT%H:%M:%SZ') AS time,
     ['debug', 'info', 'info', 'warn', 'error'][v1] AS level,
     {method: ['GET', 'GET', 'POST', 'PUT', 'DELETE'][v1], path: '/items/' || id3,
-     status: [200, 200, 200, 200, 200, 200, 200, 200, 201, 204, 301, 304, 404, 429, 500][v2]} AS http,
+     status: [200, 200, 200, 200, 200, 200, 200, 200,
+              201, 204, 301, 304, 404, 429, 500][v2]} AS http,
     {id: id6, tags: [id1, id2]} AS user,
     v3 AS latency_ms
 """

@@ -8,7 +8,7 @@ import math
 import multiprocessing
 from pathlib import Path
 
-import formats
+import format_suites
 import frames
 import scaling
 import suites
@@ -18,9 +18,9 @@ from workloads import BY_NAME
 
 SUITES = {
     "peers": suites.beside_peers,
-    "parquet": formats.on_parquet,
-    "formats": formats.on_other_forms,
-    "formats-gpu": formats.on_devices,
+    "parquet": format_suites.on_parquet,
+    "formats": format_suites.on_other_forms,
+    "formats-gpu": format_suites.on_devices,
     "growth": suites.growth,
     "start": suites.start_up,
     "gpu": suites.devices,
@@ -51,7 +51,7 @@ def main() -> None:
     options = parser.parse_args()
     if unknown := set(options.suites) - set(SUITES):
         parser.error(f"there is no suite {unknown.pop()}")
-    names = [*BY_NAME, *tensors.KEY_PATTERNS, *formats.WRITERS, *formats.FORMS]
+    names = [*BY_NAME, *tensors.KEY_PATTERNS, *format_suites.WRITERS, *format_suites.FORMS]
     if unknown := set(options.only or ()) - set(names):
         parser.error(f"there is no workload {unknown.pop()}; there are {', '.join(names)}")
 

@@ -119,7 +119,8 @@ def test_damage_is_an_error(twinfold, name):
 
 def test_bgzf_without_its_end_marker_gets_a_warning(twinfold):
     output, remarks = twinfold.told(*QUERY, stdin=BGZF)
-    assert rows_of(output) == expected() and "no end marker" in remarks
+    assert rows_of(output) == expected()
+    assert "no end marker" in remarks
 
 
 def test_a_window_counts_against_the_memory(twinfold):

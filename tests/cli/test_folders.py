@@ -49,7 +49,8 @@ def test_folders_are_columns(on_device, store, tmp_path):
     ]
     assert rows_of(on_device("group", tmp_path, "--by", "year")) == [["2025", "2"], ["2026", "2"]]
     message = on_device.fails(1, "group", tmp_path, "--sum", "shop")
-    assert '"shop"' in message and ("a/b c" in message or store.form == "parquet")
+    assert '"shop"' in message
+    assert "a/b c" in message or store.form == "parquet"
 
 
 def test_a_files_own_column_wins(twinfold, store, tmp_path):
@@ -79,7 +80,8 @@ def test_a_column_that_a_file_lacks(on_device, store, tmp_path):
     query = ["group", tmp_path, "--by", "k", "--count", "--sum", "v"]
     if store.form != "jsonl":
         message = on_device.fails(1, *query)
-        assert lacking.name in message and "--allow-missing-columns" in message
+        assert lacking.name in message
+        assert "--allow-missing-columns" in message
     output = on_device(*query, "--sum", "late", "--allow-missing-columns")
     assert rows_of(output) == [["a", "2", "1", "2"]]
 

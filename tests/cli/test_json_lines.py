@@ -68,7 +68,8 @@ def test_a_field_of_the_last_line_counts(twinfold, lines):
     query = ["group", "--by", "k", "--sum", "late.ms", "--max", "late.ms"]
     assert rows_of(twinfold(*query, stdin=text)) == [["a", "", ""], ["b", "2.5", "2.5"]]
     message = twinfold.fails(1, "group", "--by", "k", "--sum", "notes", stdin=text)
-    assert 'no column "notes"' in message and 'nearest names are "note"' in message
+    assert 'no column "notes"' in message
+    assert 'nearest names are "note"' in message
 
 
 def test_ranks_agree_on_fields_and_lines(twinfold, mpirun, tmp_path):
@@ -79,7 +80,8 @@ def test_ranks_agree_on_fields_and_lines(twinfold, mpirun, tmp_path):
     assert done.stdout == 'k,sum_late,last_v\n"",4,\na,,1\n'
     assert f"t.jsonl:{2 * SAMPLE_LINES + 2}:" in done.stderr
     typo = mpirun((2, "group", path, "--sum", "lat", "--skip-bad-rows"))
-    assert typo.returncode == 1 and 'nearest names are "late"' in typo.stderr
+    assert typo.returncode == 1
+    assert 'nearest names are "late"' in typo.stderr
 
 
 BAD_LINES = [

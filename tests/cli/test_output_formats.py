@@ -83,7 +83,9 @@ def test_ranks_write_the_same_parquet(twinfold, mpirun, many, tmp_path):
 
 def test_compressed_text(twinfold, many, tmp_path):
     twinfold(*many, "-o", tmp_path / "out.tsv.gz")
-    assert gzip.open(tmp_path / "out.tsv.gz").read() == twinfold(*many, "--format", "tsv")
+    assert gzip.decompress((tmp_path / "out.tsv.gz").read_bytes()) == twinfold(
+        *many, "--format", "tsv"
+    )
     twinfold(*many, "-o", tmp_path / "out.zst")
     assert pa.input_stream(tmp_path / "out.zst").read() == twinfold(*many)
 

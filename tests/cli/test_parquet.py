@@ -106,7 +106,8 @@ def test_a_structs_leaves_are_columns_and_a_list_is_an_error_only_when_used(twin
     path = stored(tmp_path, tags=[[1], [], None], http=[{"status": 200}, None, {"status": None}])
     assert twinfold("group", path, "--by", "http.status") == b"http.status,count\n200,1\n,2\n"
     message = twinfold.run("group", path, "--by", "tags").stderr.decode()
-    assert '"tags"' in message and "list" in message
+    assert '"tags"' in message
+    assert "list" in message
 
 
 def test_an_enum_keeps_its_order(twinfold, tmp_path):
@@ -185,7 +186,8 @@ def test_a_file_that_cannot_be_read_says_why(twinfold, tmp_path, change, cause):
     path = stored(tmp_path, k=range(300))
     path.write_bytes(change(path.read_bytes()))
     message = twinfold.fails(1, "group", path, "--sum", "k")
-    assert "t.parquet" in message and cause in message
+    assert "t.parquet" in message
+    assert cause in message
 
 
 def test_it_is_known_by_content_even_in_a_pipe_or_an_archive(twinfold, tmp_path):
@@ -208,7 +210,9 @@ def test_a_bad_cell_gives_its_row_or_is_skipped(on_device, tmp_path):
     cells[777] = "oops"
     path = stored(tmp_path, options={"row_group_size": 300}, v=cells)
     message = on_device.fails(1, "group", path, "--by", "v:year")
-    assert "t.parquet" in message and "777" in message and "oops" in message
+    assert "t.parquet" in message
+    assert "777" in message
+    assert "oops" in message
     assert rows_of(on_device("group", path, "--by", "v:year", "--skip-bad-rows")) == [
         ["2026", "999"]
     ]
