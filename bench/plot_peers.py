@@ -1,14 +1,19 @@
-"""Draws the README's plot from what `run.py peers frames --save` wrote, on one machine or more."""
+"""Draws the README's plot from what `run.py peers parquet frames --save` wrote, on any machines."""
 
 import argparse
 import json
+import math
 from collections import defaultdict
 from pathlib import Path
 
 import matplotlib.pyplot as plt
 from workloads import ON_FILES
 
-PANELS = {"peers": "CSV to sorted CSV", "frames": "Polars frame to sorted frame"}
+PANELS = {
+    "peers": "CSV to sorted CSV",
+    "parquet": "Parquet, the worst of three writers",
+    "frames": "Polars frame to sorted frame",
+}
 LABELS = {
     "q1": "q1: a sum by 100 keys",
     "q2": "q2: a sum by two keys",
@@ -31,13 +36,18 @@ Ratios = dict[tuple[str, int], dict[str, float]]  # By suite and cores, then by 
 
 def read_ratios(paths: list[Path]) -> Ratios:
     """The faster peer's time over ours. A later result replaces an earlier one."""
+    latest = {
+        (result["suite"], result["cores"], result["workload"]): result["seconds"]
+        for path in paths
+        for result in map(json.loads, path.read_text().splitlines())
+    }
     ratios: Ratios = defaultdict(dict)
-    for path in paths:
-        for result in map(json.loads, path.read_text().splitlines()):
-            ours = result["seconds"].pop("twinfold")
-            if result["suite"] in PANELS and result["workload"] in LABELS:
-                ratio = min(result["seconds"].values()) / ours
-                ratios[result["suite"], result["cores"]][result["workload"]] = ratio
+    for (suite, cores, label), seconds in latest.items():
+        name = label.partition(",")[0]  # The rest names the file's writer.
+        if suite in PANELS and name in LABELS:
+            ours = seconds.pop("twinfold")
+            found = ratios[suite, cores]
+            found[name] = min(found.get(name, math.inf), min(seconds.values()) / ours)
     return ratios
 
 
@@ -46,7 +56,7 @@ def draw(ratios: Ratios, image: Path) -> None:
     machines = sorted({cores for _, cores in ratios})
     height = 0.8 / len(machines)
     figure, panels = plt.subplots(
-        1, len(PANELS), figsize=(9, 5), sharex=True, sharey=True, layout="constrained"
+        1, len(PANELS), figsize=(11, 5), sharex=True, sharey=True, layout="constrained"
     )
     legend = {}
     for axes, (suite, title) in zip(panels, PANELS.items()):
@@ -75,7 +85,7 @@ def main() -> None:
     options = parser.parse_args()
     ratios = read_ratios(options.results)
     if not ratios:
-        parser.error("those files hold no result of the suites peers and frames")
+        parser.error("those files hold no result of the suites peers, parquet and frames")
     draw(ratios, options.output)
 
 
