@@ -1,3 +1,4 @@
+#include <nanobind/stl/map.h>
 #include <nanobind/stl/pair.h>
 
 #include "arrays.hpp"
@@ -113,6 +114,16 @@ void predict_into(const model& trained, const matrix& features,
   }
 }
 
+/// Adds what the names of classes and categories do not show.
+model with_types(const model& trained, bool has_text_classes,
+                 std::map<std::size_t, int> category_types) {
+  if (!has_text_classes && category_types.empty()) return trained;
+  model::body contents = body_of(trained);
+  contents.has_text_classes = has_text_classes;
+  contents.category_types = std::move(category_types);
+  return model(std::make_shared<const model::body>(std::move(contents)));
+}
+
 feature_list features_of(const model& trained) {
   feature_list features;
   for (const feature& each : trained.features())
@@ -142,6 +153,10 @@ void bind_trees(nb::module_& module) {
            [](const model& trained) { return std::string(name_of(trained.objective())); })
       .def("features", features_of)
       .def("classes", &model::classes)
+      .def("has_text_classes",
+           [](const model& trained) { return body_of(trained).has_text_classes; })
+      .def("with_types", with_types)
+      .def("up_to_best_round", up_to_best_round)
       .def("outputs", &model::outputs)
       .def("tree_count", &model::tree_count)
       .def("importance", &model::importance)

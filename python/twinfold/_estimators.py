@@ -13,10 +13,17 @@ from . import _core
 from ._arrays import NUMPY, Array, library_of
 from ._errors import UsageError, wrong
 from ._estimator_base import BaseEstimator, ClassifierMixin, NotFittedError, RegressorMixin
-from ._features import Feature, label, read_features
+from ._features import Feature, integer_category_types, label, read_features
 from ._public import public
 from ._table import Path
-from ._targets import find_classes, number_targets, read_classes, read_targets, read_weights
+from ._targets import (
+    find_classes,
+    looks_typed,
+    number_targets,
+    read_classes,
+    read_targets,
+    read_weights,
+)
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -67,7 +74,8 @@ class _Trees(BaseEstimator):
         Stops after this many rounds with no lower loss on the last `eval_set`, and keeps the trees
         up to the best.
     device, n_jobs
-        "auto", "cpu" or "cuda", and the threads. The model is the same bytes for all of them.
+        "auto", "cpu" or "cuda", and the threads, which by default OMP_NUM_THREADS limits. The
+        model is the same bytes for all of them.
     """
 
     _objectives: tuple[str, ...]
@@ -164,6 +172,7 @@ class _Trees(BaseEstimator):
             )
         except UsageError as error:
             raise UsageError(_in_our_words(str(error))) from None
+        model = model.with_types(looks_typed(classes), integer_category_types(X, features))
         self._adopt(model, classes, history.losses)
         return self
 
@@ -193,6 +202,10 @@ class _Trees(BaseEstimator):
                 "Give it auto, cpu or cuda. CUDA_VISIBLE_DEVICES picks among GPUs.",
             )
         threads = self.n_jobs or 0
+        # joblib sets this in its workers, which would otherwise each take every core.
+        cap = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
+        if threads in (0, -1) and cap.isdecimal():
+            threads = min(int(cap), len(os.sched_getaffinity(0)))
         if threads < -1:
             threads = max(1, len(os.sched_getaffinity(0)) + 1 + threads)
         return {"device": device, "threads": max(0, threads)}
@@ -260,19 +273,24 @@ class _Trees(BaseEstimator):
         return self._losses
 
     def save_model(self, path: Path) -> None:
-        """Writes the JSON that `twinfold predict` and XGBoost load."""
+        """For `twinfold predict` and XGBoost: JSON, or UBJSON to a name that ends in .ubj."""
         self._fitted().save(os.fsencode(path))
 
     def load_model(self, path: Path) -> Self:
-        """Takes the trees of a file from `save_model`, `twinfold train` or XGBoost."""
-        model = _core.Model.load(os.fsencode(path))
+        """Takes the trees of a file from `save_model`, `twinfold train` or XGBoost.
+
+        Where XGBoost stopped early, it takes those up to `best_iteration`.
+        """
+        model = _core.Model.load(os.fsencode(path)).up_to_best_round()
         if model.objective() not in self._objectives:
             raise wrong(
                 f"{os.fspath(path)}: a {type(self).__name__} cannot have the objective "
                 + model.objective(),
                 f"Load it into a {'TreeClassifier' if model.classes() else 'TreeRegressor'}.",
             )
-        self._adopt(model, read_classes(model.classes()) if model.classes() else None, {})
+        labels = model.classes()
+        classes = np.array(labels, object) if model.has_text_classes() else read_classes(labels)
+        self._adopt(model, classes if labels else None, {})
         return self
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -350,7 +368,7 @@ class TreeRegressor(RegressorMixin, _Trees):
     _objectives = ("squared", "poisson")
 
     def predict(self, X: Any, *, output_margin: bool = False) -> Any:
-        """A float32 for each row. An unseen category counts as missing.
+        """A float32 for each row. An unseen category counts as missing, with a warning.
 
         With `output_margin`, it is the sum of the leaves, before any exp.
         """
@@ -381,7 +399,7 @@ class TreeClassifier(ClassifierMixin, _Trees):
         return library_of(found).module.hstack([1 - found, found])
 
     def predict(self, X: Any, *, output_margin: bool = False) -> Any:
-        """Each row's most probable class. An unseen category counts as missing.
+        """Each row's most probable class. An unseen category counts as missing, with a warning.
 
         With `output_margin`, it is the sum of the leaves, before the logistic function or softmax.
         """

@@ -1,6 +1,8 @@
 """From arrays and data frames to the matrix of 32-bit floats that the trees take."""
 
+import re
 import sys
+import warnings
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -8,7 +10,7 @@ import numpy as np
 
 from . import _columns, _core
 from ._arrays import NUMPY, TYPE_NAMES, Array, library_of
-from ._errors import wrong, wrong_type
+from ._errors import InputWarning, wrong, wrong_type
 
 # A name, which may be empty, and the categories of a feature that has those.
 Feature = tuple[str, list[str] | None]
@@ -41,14 +43,16 @@ def _pandas_columns(pandas: Any, frame: Any) -> Iterator[_Column]:
         kind = column.dtype.kind
         is_category = isinstance(column.dtype, pandas.CategoricalDtype)
         holds = pandas.api.types.infer_dtype(column) if kind == "O" and not is_category else ""
-        if kind in "biuf" or holds in (
+        if kind in "biuf" and isinstance(column.dtype, np.dtype):
+            yield _Column(name, column.to_numpy())  # As it is, since it may hold categories.
+        elif kind in "biuf" or holds in (
             "integer",
             "floating",
             "mixed-integer-float",
             "decimal",
             "boolean",
         ):
-            yield _Column(name, column.to_numpy(np.float32, na_value=np.nan))
+            yield _Column(name, column.to_numpy(np.float64, na_value=np.nan))
         elif kind in "OUS" and not holds.startswith(("date", "time")):
             places, values = pandas.factorize(column)
             yield _Column(name, places, [label(value) for value in values])
@@ -77,6 +81,13 @@ def _frame_columns(X: Any) -> list[_Column] | None:
     return None
 
 
+def _spellings(text: str) -> list[str]:
+    """How else the same category may be named, by a CSV file or by a column of another type."""
+    if flag := {"true": "1", "false": "0"}.get(text.lower()):
+        return [text.lower(), flag]
+    return [text[:-2]] if re.fullmatch(r"-?\d+\.0", text) else []
+
+
 def _encode(column: _Column, categories: list[str] | None) -> Array:
     values, texts = column.values, column.texts
     if categories is None and texts:
@@ -93,8 +104,48 @@ def _encode(column: _Column, categories: list[str] | None) -> Array:
         raise wrong(
             f"the model has no names for the categories of {column.name!r}", "Give their codes."
         )
-    places = {text: place for place, text in enumerate(categories or [])}
-    return np.array([*(places.get(text, np.nan) for text in texts), np.nan], np.float32)[values]
+    known = list(enumerate(categories or []))
+    places = {other: place for place, text in known for other in _spellings(text)}
+    places |= {text: place for place, text in known}
+    codes = [
+        next((places[each] for each in (text, *_spellings(text)) if each in places), np.nan)
+        for text in texts
+    ]
+    unseen = [place for place, code in enumerate(codes) if code != code and texts[place] != "\0"]
+    if cells := np.isin(values, unseen).sum() if unseen else 0:
+        warnings.warn(
+            f"column {column.name!r} has {cells} cells whose category the model has not seen, like "
+            f"{texts[unseen[0]]!r}, counted as missing",
+            InputWarning,
+            stacklevel=2,
+        )
+    return np.array([*codes, np.nan], np.float32)[values]
+
+
+def _warn_of_numbered_categories(features: list[Feature]) -> None:
+    for place, (name, categories) in enumerate(features):
+        if not categories or not re.fullmatch(r"-?[\d.]+", categories[0]):
+            continue
+        if categories != [str(code) for code in range(len(categories))]:
+            warnings.warn(
+                f"the categories of feature {name or place!r} are numbers, but an array holds "
+                f"their places, like 0 for {categories[0]}. To give their values, give a frame.",
+                InputWarning,
+                stacklevel=2,
+            )
+
+
+def integer_category_types(X: Any, features: list[Feature]) -> dict[int, int]:
+    """XGBoost's numbers for them, by column. It matches a frame's categories only in that type."""
+    pandas = sys.modules.get("pandas")
+    if not pandas or not isinstance(X, pandas.DataFrame):
+        return {}
+    numbers = {"int8": 9, "uint8": 10, "int16": 11, "uint16": 12, "int32": 13, "int64": 15}
+    names = [
+        each.categories.dtype.name.lower() if isinstance(each, pandas.CategoricalDtype) else ""
+        for each in X.dtypes
+    ]
+    return {i: numbers[name] for i, name in enumerate(names) if name in numbers and features[i][1]}
 
 
 def _check_names(found: list[Any], known: list[str]) -> None:
@@ -159,6 +210,7 @@ def read_features(
         matrix = _matrix(X)
         features = [("", None)] * matrix.shape[1] if features is None else features
         _check_width(matrix.shape[1], features, owner)
+        _warn_of_numbered_categories(features)
         return matrix, features
 
     names = [column.name for column in columns]

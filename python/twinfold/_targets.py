@@ -88,6 +88,13 @@ def number_targets(targets: Array, classes: Array) -> Array:
     return places
 
 
+def looks_typed(classes: Array) -> bool:
+    """Whether they are text that `read_classes` would take for flags or numbers."""
+    if classes is None or not isinstance(classes[0], str):
+        return False
+    return bool(read_classes([label(each) for each in classes]).dtype != object)
+
+
 def read_classes(labels: list[str]) -> Array:
     """A model file's, as flags or numbers where all are spelled so."""
     if labels == ["false", "true"]:

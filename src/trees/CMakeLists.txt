@@ -3,8 +3,10 @@ find_package(nlohmann_json 3.10 REQUIRED)
 target_sources(twinfold PRIVATE
   checks.cpp
   data/find_bins.cpp
+  data/global_quantiles.cpp
   data/held_table.cpp
   data/nearest_float.cpp
+  data/number_cuts.cpp
   data/row_decoder.cpp
   data/scan_table.cpp
   data/survey.cpp
@@ -12,6 +14,7 @@ target_sources(twinfold PRIVATE
   model/model.cpp
   model/read_model.cpp
   model/read_tree.cpp
+  model/ubjson.cpp
   model/write_model.cpp
   predict/cpu/predict.cpp
   predict/forest.cpp

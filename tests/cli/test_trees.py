@@ -233,7 +233,7 @@ def test_predict_refuses(twinfold, tmp_path):
         ('"base_score":"0.5"', '"base_score":"1"', "base_score is out of"),
         ('"twinfold_format":"1"', '"twinfold_format":"2"', "a later release"),
         ("binary:logistic", "rank:ndcg", 'the objective "rank:ndcg" is not supported'),
-        ('"gbtree"', '"gbtree","weight_drop":[0.5,1.0]', 'booster "dart" is not'),
+        ('"gbtree"', '"gbtree","weight_drop":[0.5,1.0,1.0]', "weight_drop does not list"),
         ('"learner"', '"plan"', "not a model"),
     ],
 )

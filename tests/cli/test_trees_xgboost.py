@@ -1,6 +1,7 @@
 """Real XGBoost reads our models, and we read its own."""
 
 import io
+import json
 from pathlib import Path
 
 import numpy as np
@@ -44,8 +45,9 @@ def assert_same_values(ours, theirs, objective):
 
 
 @pytest.mark.parametrize(("target", "objective", "name"), OBJECTIVES)
-def test_xgboost_predicts_as_we_do(twinfold, table, tmp_path, target, objective, name):
-    model = tmp_path / "model.json"
+@pytest.mark.parametrize("file", ["model.json", "model.ubj"])
+def test_xgboost_predicts_as_we_do(twinfold, table, tmp_path, target, objective, name, file):
+    model = tmp_path / file
     # With five bins, one city is too rare to keep.
     twinfold("train", table, *learn(target), "--objective", objective, "--bins", 5, "-o", model)
     booster = xgboost.Booster(model_file=model)
@@ -68,9 +70,56 @@ def test_we_predict_as_xgboost_does(twinfold, table, tmp_path, target, objective
     rows = matrix(frame[FEATURES], pd.factorize(frame[target])[0] if is_text else frame[target])
     settings = {"objective": name, "num_class": 3 if objective == "softmax" else 0, "nthread": 1}
     booster = xgboost.train(settings, rows, 8)
-    booster.save_model(tmp_path / "model.json")
-    ours = our_values(twinfold, tmp_path / "model.json", table)
-    assert_same_values(ours, booster.predict(rows), objective)
+    for model in (tmp_path / "model.json", tmp_path / "model.ubj"):
+        booster.save_model(model)
+        assert_same_values(our_values(twinfold, model, table), booster.predict(rows), objective)
+
+
+def as_later_versions_save_dart(text):
+    whole = json.loads(text)
+    dart = whole["learner"]["gradient_booster"]
+    dart["gbtree"]["model"]["weight_drop"] = dart["weight_drop"]
+    whole["learner"]["gradient_booster"] = dart["gbtree"]
+    return json.dumps(whole)
+
+
+@pytest.mark.parametrize("rewritten", [str, as_later_versions_save_dart])
+def test_the_trees_of_dart_keep_their_weights(twinfold, table, tmp_path, rewritten):
+    frame = pd.read_csv(table)
+    rows = matrix(frame[FEATURES], frame["price"])
+    booster = xgboost.train({"booster": "dart", "rate_drop": 0.5, "nthread": 1}, rows, 8)
+    model = tmp_path / "model.json"
+    model.write_text(rewritten(booster.save_raw("json").decode()))
+    np.testing.assert_allclose(our_values(twinfold, model, table), booster.predict(rows), 1e-5)
+
+
+@pytest.mark.parametrize("threshold", [-np.inf, np.inf])
+def test_a_split_at_an_infinity_parts_the_missing_values(twinfold, tmp_path, threshold):
+    rows = xgboost.DMatrix([[np.nan], [-3e38], [0], [3e38]], [9, 1, 1, 1], nthread=1)
+    whole = json.loads(xgboost.train({"max_depth": 1, "nthread": 1}, rows, 1).save_raw("json"))
+    (tree,) = whole["learner"]["gradient_booster"]["model"]["trees"]
+    tree["split_conditions"][0], tree["default_left"][0] = threshold, int(threshold < 0)
+    model = tmp_path / "model.json"
+    model.write_text(json.dumps(whole))
+    (tmp_path / "x.csv").write_text("f0\nNA\n-3e38\n0\n3e38\n")
+    ours = our_values(twinfold, model, tmp_path / "x.csv")
+    np.testing.assert_array_equal(ours, xgboost.Booster(model_file=model).predict(rows))
+    assert ours[0] != ours[1]
+
+
+@pytest.mark.parametrize(
+    "damaged",
+    [
+        b"",
+        b"[" * 1_000_000,
+        b"[$Z#L" + (2**60).to_bytes(8, "big"),
+        b"SL" + (2**60).to_bytes(8, "big"),
+    ],
+    ids=["cut off", "deep", "long list", "long text"],
+)
+def test_damaged_ubjson_is_refused(twinfold, tmp_path, damaged):
+    (tmp_path / "m.ubj").write_bytes(b"{i\7learner" + damaged)
+    assert "not valid UBJSON" in twinfold.fails(1, "predict", tmp_path / "m.ubj", stdin=b"a\n1\n")
 
 
 def test_a_pruned_model_without_names(twinfold, table, tmp_path):
@@ -90,9 +139,7 @@ def test_a_pruned_model_without_names(twinfold, table, tmp_path):
     ("settings", "name", "message"),
     [
         ({"objective": "reg:gamma"}, "m.json", 'objective "reg:gamma" is not supported'),
-        ({"booster": "gblinear"}, "m.json", 'booster "gblinear" is not supported'),
-        ({"booster": "dart", "rate_drop": 0.5}, "m.json", 'booster "dart" is not supported'),
-        ({}, "m.ubj", "ends in .json"),
+        ({"booster": "gblinear"}, "m.ubj", 'booster "gblinear" is not supported'),
     ],
 )
 def test_other_models_are_refused_by_name(twinfold, tmp_path, settings, name, message):

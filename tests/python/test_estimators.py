@@ -121,9 +121,9 @@ def test_all_kinds_of_frame_give_one_model(houses):
 
 def test_an_unseen_category_is_missing(houses):
     model = TreeRegressor(n_estimators=9).fit(houses[FEATURES], houses["price"])
-    unseen, missing, seen = (
-        model.predict(houses[FEATURES].assign(town=town)) for town in ["Rome", None, "Oslo"]
-    )
+    missing, seen = (model.predict(houses[FEATURES].assign(town=town)) for town in [None, "Oslo"])
+    with pytest.warns(twinfold.InputWarning, match=f"'town' has {len(houses)} cells .* 'Rome'"):
+        unseen = model.predict(houses[FEATURES].assign(town="Rome"))
     assert_array_equal(unseen, missing)
     assert (unseen != seen).any()
 
@@ -132,6 +132,74 @@ def test_numbers_as_categories(houses):
     X = houses[["rooms"]]
     model = TreeClassifier().fit(X.astype("category"), X["rooms"] % 2 == 0)
     assert model.predict(pd.DataFrame({"rooms": [2.0, 3.0, 4.0]})).tolist() == [True, False, True]
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    "values",
+    [[123456789, 123456790], np.array([10, 9], np.int16), [True, False], [1.5, 2.0]],
+    ids=str,
+)
+def test_a_category_matches_in_any_type_and_in_text(command, tmp_path, values):
+    X, y = pd.DataFrame({"c": np.tile(values, 50)}), [0.0, 10.0] * 50
+    X.assign(y=y).to_csv(table := tmp_path / "t.csv", index=False)
+    model = TreeRegressor().fit(X.astype("category"), y)
+    assert_allclose(model.predict(X), y, atol=0.01)
+    model.save_model(path := tmp_path / "m.json")
+    assert_allclose(
+        pd.read_csv(io.StringIO(command("predict", path, table)))["prediction"], y, atol=0.01
+    )
+    command("train", table, "--target", "y", "--categorical", "c,y", "--quiet", "-o", path)
+    assert TreeClassifier().load_model(path).predict(X).astype(float).tolist() == y
+
+
+@pytest.mark.parametrize("kind", ["int8", "int32", "int64"])
+def test_integer_categories(tmp_path, kind):
+    xgboost = pytest.importorskip("xgboost")
+    X = pd.DataFrame({"month": pd.Categorical(np.array([2, 9, 10, -1] * 30, kind))})
+    model = TreeRegressor(n_estimators=9).fit(X, [10.0, 20, 30, 40] * 30)
+    model.save_model(tmp_path / "m.json")
+    TreeRegressor().load_model(tmp_path / "m.json").save_model(tmp_path / "again.ubj")
+    rows = xgboost.DMatrix(X, enable_categorical=True)
+    for name in ("m.json", "again.ubj"):
+        assert_array_equal(
+            xgboost.Booster(model_file=tmp_path / name).predict(rows), model.predict(X)
+        )
+    with pytest.warns(twinfold.InputWarning, match="an array holds their places"):
+        model.predict(X.to_numpy())
+
+
+@pytest.mark.parametrize("labels", [["10", "20"], ["false", "true"], [10, 20], [False, True]])
+def test_classes_keep_their_type(tmp_path, labels):
+    X = np.arange(40.0)[:, None]
+    TreeClassifier().fit(X, np.repeat(labels, 20)).save_model(tmp_path / "m.json")
+    found = TreeClassifier().load_model(tmp_path / "m.json").predict(X[[0, -1]]).tolist()
+    assert repr(found) == repr(labels)
+
+
+@pytest.mark.parametrize("forest", [1, 3])
+def test_a_loaded_model_ends_at_its_best_iteration(tmp_path, forest):
+    xgboost = pytest.importorskip("xgboost")
+    X, y = numbers()
+    y = np.random.default_rng(0).permutation(np.digitize(y, [-1, 1]))
+    theirs = xgboost.XGBClassifier(early_stopping_rounds=4, num_parallel_tree=forest, n_jobs=1)
+    theirs.fit(X[::2], y[::2], eval_set=[(X[1::2], y[1::2])], verbose=False)
+    theirs.save_model(tmp_path / "m.ubj")
+    ours = TreeClassifier().load_model(tmp_path / "m.ubj")
+    assert_allclose(ours.predict_proba(X), theirs.predict_proba(X), atol=1e-6)
+
+
+def test_omp_num_threads_limits_the_threads(fresh_python):
+    printed = fresh_python("""
+        import os, numpy as np, twinfold
+        os.environ["OMP_NUM_THREADS"] = "1"
+        X = np.arange(1e6).reshape(-1, 10)
+        model = twinfold.TreeRegressor(n_estimators=1, device="cpu")
+        before = len(os.listdir("/proc/self/task"))
+        model.fit(X, X[:, 0]).predict(X)
+        print(len(os.listdir("/proc/self/task")) - before)
+    """)
+    assert printed == "0\n"
 
 
 def test_xgboost_agrees(houses, tmp_path):

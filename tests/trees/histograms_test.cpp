@@ -50,12 +50,24 @@ TEST_P(TreeParts, CutBinsAtQuantilesOrBetweenFewValues) {
   EXPECT_EQ(edges_of(values, 256).size(), 254);
   EXPECT_EQ(edges_of({4, -0.0F, 1, NAN, 0, 4}, 3), (std::vector<float>{0.5, 2.5}));
   EXPECT_EQ(edges_of({NAN, NAN}, 8), std::vector<float>());
+}
 
-  // A value that most rows have gets a bin to itself, and leaves the others to the rest.
-  std::fill_n(values.begin(), 3500, 0.0F);
+TEST_P(TreeParts, GiveEachFrequentValueABinAndShareTheRest) {
+  constexpr float others = 3000;
+  // The last is frequent only among the values that the others leave.
+  const std::pair<float, std::size_t> frequent[] = {
+      {-1, 40'000}, {1500.5F, 90'000}, {1500.75F, 9000}, {4000, 20'000}, {700.5F, 400}};
+  std::vector<float> values(static_cast<std::size_t>(others));
+  std::iota(values.begin(), values.end(), 0.0F);
+  for (const auto& [value, count] : frequent) values.insert(values.end(), count, value);
   const std::vector<float> edges = edges_of(values, 64);
-  EXPECT_EQ(edges[0], std::nextafter(0.0F, 1.0F));
-  EXPECT_GT(edges.size(), 55);
+  std::vector<std::set<float>> bins(edges.size() + 1);
+  for (const float value : values)
+    bins[std::ranges::upper_bound(edges, value) - edges.begin()].insert(value);
+  EXPECT_LE(bins.size(), 64);
+  for (const auto& [value, count] : frequent)
+    EXPECT_EQ(std::ranges::count(bins, std::set{value}), 1) << value;
+  for (const std::set<float>& each : bins) EXPECT_LT(each.size(), 1.5 * others / 64);
 }
 
 TEST_P(TreeParts, KeepTheCommonestCategories) {

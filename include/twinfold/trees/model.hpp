@@ -37,11 +37,12 @@ class model {
   struct body;
   explicit model(std::shared_ptr<const body> contents) : body_(std::move(contents)) {}
 
-  /// Reads XGBoost's JSON, ours or its own. Throws input_error for a model that is damaged, or of
-  /// a kind or an objective that is not supported.
+  /// Reads XGBoost's JSON or UBJSON, ours or its own. Throws input_error for a model that is
+  /// damaged, or of a kind or an objective that is not supported.
   static model load(const source& origin);
 
-  /// Writes XGBoost's JSON and commits it. Throws output_error.
+  /// Writes XGBoost's JSON, or UBJSON to a name that ends in .ubj, and commits it. Throws
+  /// output_error.
   void save(output destination) const;
   std::string to_json() const;
 

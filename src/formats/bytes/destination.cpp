@@ -65,7 +65,7 @@ destination::destination(const std::string& path, std::optional<twinfold::format
                         [this](std::string_view bytes) { file().write(bytes); });
     compressed_ending = std::exchange(extension, take_extension(name));
   }
-  refuse_other_formats(path, extension);
+  refuse_other_formats(path, extension_ = extension);
   for (const auto& [each, its_format] : formats_by_extension)
     if (each == extension && !chosen) chosen = its_format;
   if (chosen == format::parquet && compressor_)

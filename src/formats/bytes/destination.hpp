@@ -19,6 +19,8 @@ class destination {
   destination(const destination&) = delete;
 
   twinfold::format format() const { return format_; }
+  /// In lower case, and before any that names a compression.
+  const std::string& extension() const { return extension_; }
   /// Where the name promises another format than it gets.
   const std::string& warning() const { return warning_; }
   bool is_terminal() const { return file_ && file_->is_terminal(); }
@@ -41,6 +43,7 @@ class destination {
   std::string path_of_part(std::size_t number) const;
 
   twinfold::format format_;
+  std::string extension_;
   std::string warning_;
   std::string folder_;
   std::string part_extension_;

@@ -1,11 +1,11 @@
 #include "trees/data/find_bins.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <limits>
 #include <string>
 
 #include "cluster/collectives.hpp"
+#include "trees/data/number_cuts.hpp"
 
 namespace twinfold::trees {
 namespace {
@@ -13,11 +13,12 @@ namespace {
 using operation = communicator::operation;
 using limits = std::numeric_limits<float>;
 
+constexpr std::size_t searches_at_once = 256 * quantile_steps;
+
 /// A column over all ranks.
 struct whole_column {
   std::int64_t present = 0;
   std::vector<std::uint32_t> distinct;  ///< More than `most_bins` of them may not be all.
-  std::span<const std::int64_t> quantiles;
 };
 
 std::vector<whole_column> merge(std::span<const column_summary> own, communicator& ranks) {
@@ -45,8 +46,8 @@ std::vector<whole_column> merge(std::span<const column_summary> own, communicato
   return whole;
 }
 
-/// A quantile of all ranks' values lies between the least and the greatest of their own. Counts
-/// summed over the ranks then halve that range until it is one key; one rank starts there.
+/// A quantile of all ranks' values lies between the least and the greatest of their own. So one
+/// rank has nothing to search for.
 std::vector<std::int64_t> exact_quantiles(sorted_columns& columns,
                                           std::span<const column_summary> own,
                                           std::span<const whole_column> whole,
@@ -59,33 +60,18 @@ std::vector<std::int64_t> exact_quantiles(sorted_columns& columns,
   ranks.reduce(low, operation::min);
   ranks.reduce(high, operation::max);
 
-  std::vector<probe> searches(low.size());
-  for (;;) {
-    std::vector<probe> probes;
-    for (std::size_t i = 0; i < low.size(); ++i) {
-      if (low[i] >= high[i]) continue;
-      searches[i].column = static_cast<std::uint32_t>(i / quantile_steps);
-      searches[i].limit = static_cast<std::uint32_t>((low[i] + high[i]) / 2);
-      probes.push_back(searches[i]);
+  for (std::size_t first = 0; first < low.size(); first += searches_at_once) {
+    const std::size_t end = std::min(first + searches_at_once, low.size());
+    std::vector<quantile_search> searches;
+    for (std::size_t i = first; i < end; ++i) {
+      const auto column = static_cast<std::uint32_t>(i / quantile_steps);
+      const std::size_t count = quantile_count(i % quantile_steps, whole[column].present);
+      searches.push_back({column, static_cast<std::int64_t>(count), low[i], high[i]});
     }
-    if (probes.empty()) return low;
-    const std::vector<std::int64_t> own_counts = columns.count_up_to(probes);
-    std::vector<std::int64_t> counts = own_counts;
-    ranks.reduce(counts, operation::sum);
-    for (std::size_t i = 0, next = 0; i < low.size(); ++i) {
-      if (low[i] >= high[i]) continue;
-      probe& search = searches[i];
-      const auto own_count = static_cast<std::uint32_t>(own_counts[next]);
-      if (static_cast<std::size_t>(counts[next++]) >=
-          quantile_count(i % quantile_steps, whole[search.column].present)) {
-        high[i] = search.limit;
-        search.most = own_count;
-      } else {
-        low[i] = std::int64_t{search.limit} + 1;
-        search.least = own_count;
-      }
-    }
+    find_quantiles(searches, columns, ranks);
+    for (std::size_t i = first; i < end; ++i) low[i] = searches[i - first].low;
   }
+  return low;
 }
 
 std::vector<std::int64_t> count_categories(sorted_columns& columns,
@@ -94,9 +80,7 @@ std::vector<std::int64_t> count_categories(sorted_columns& columns,
   for (std::uint32_t column = 0; column < features.size(); ++column)
     for (std::size_t code = 0; code < features[column].categories.size(); ++code)
       probes.push_back({column, key_of(static_cast<float>(code))});
-  std::vector<std::int64_t> counts = columns.count_up_to(probes);
-  ranks.reduce(counts, operation::sum);
-  return counts;
+  return count_on_all_ranks(probes, columns, ranks);
 }
 
 /// The commonest, and of equals the first.
@@ -125,30 +109,9 @@ std::vector<float> edges_between(std::span<const std::uint32_t> distinct) {
   return edges;
 }
 
-/// Cuts into `parts` of equal count. A value that fills a part gets a bin to itself.
-std::vector<float> edges_at_quantiles(const whole_column& column, std::size_t parts) {
-  std::vector<float> edges = {limits::lowest()};
-  std::uint32_t last = column.distinct.front();
-  for (std::size_t part = 1; part < parts; ++part) {
-    const auto key =
-        static_cast<std::uint32_t>(column.quantiles[part * quantile_steps / parts - 1]);
-    const float edge = key == last ? std::nextafter(value_of(key), limits::max()) : value_of(key);
-    if (edge > edges.back()) edges.push_back(edge);
-    last = key;
-  }
-  return edges;
-}
-
-std::vector<float> number_edges(const whole_column& column, std::size_t limit) {
-  if (column.distinct.size() <= limit) return edges_between(column.distinct);
-  std::vector<float> edges = edges_at_quantiles(column, limit);
-  // Repeated values leave bins unused, which finer parts can fill.
-  for (std::size_t parts = limit; (parts += parts / 8 + 1) <= quantile_steps;) {
-    std::vector<float> finer = edges_at_quantiles(column, parts);
-    if (finer.size() > limit) break;
-    edges = std::move(finer);
-  }
-  return edges;
+void set_edges(const std::vector<float>& edges, feature_bins& bins) {
+  std::fill(std::ranges::copy(edges, bins.edges).out, std::end(bins.edges), limits::infinity());
+  bins.count = static_cast<std::uint32_t>(edges.size());
 }
 
 }  // namespace
@@ -156,25 +119,27 @@ std::vector<float> number_edges(const whole_column& column, std::size_t limit) {
 std::vector<feature_bins> find_bins(sorted_columns& columns, std::span<const feature> features,
                                     std::int64_t rows, unsigned limit, communicator& ranks) {
   const std::vector<column_summary> own = columns.summarise();
-  std::vector<whole_column> whole = merge(own, ranks);
+  const std::vector<whole_column> whole = merge(own, ranks);
   const std::vector<std::int64_t> quantiles = exact_quantiles(columns, own, whole, ranks);
   const std::vector<std::int64_t> counts = count_categories(columns, features, ranks);
 
   std::vector<feature_bins> all(features.size());
+  std::vector<number_cuts> cuts;
   for (std::size_t i = 0, first_count = 0; i < features.size(); ++i) {
     const std::size_t categories = features[i].categories.size();
     const std::size_t room = whole[i].present == rows ? limit : std::min(limit, missing_bin);
-    whole[i].quantiles = std::span(quantiles).subspan(i * quantile_steps, quantile_steps);
-    const std::vector<float> edges =
-        features[i].is_categorical
-            ? kept_categories(std::span(counts).subspan(first_count, categories), room)
-            : number_edges(whole[i], room);
-    first_count += categories;
-    std::fill(std::ranges::copy(edges, all[i].edges).out, std::end(all[i].edges),
-              limits::infinity());
-    all[i].count = static_cast<std::uint32_t>(edges.size());
     all[i].is_categorical = features[i].is_categorical;
+    if (features[i].is_categorical)
+      set_edges(kept_categories(std::span(counts).subspan(first_count, categories), room), all[i]);
+    else if (whole[i].distinct.size() <= room)
+      set_edges(edges_between(whole[i].distinct), all[i]);
+    else
+      cuts.emplace_back(i, whole[i].present, whole[i].distinct.front(),
+                        std::span(quantiles).subspan(i * quantile_steps, quantile_steps), room);
+    first_count += categories;
   }
+  number_cuts::refine(cuts, columns, ranks);
+  for (const number_cuts& each : cuts) set_edges(each.edges(), all[each.column()]);
   return all;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/text.hpp"
 #include "formats/csv/opening/number_styles.hpp"
 #include "formats/input_plan.hpp"
 #include "trees/data/nearest_float.hpp"
@@ -28,6 +29,15 @@ float if_missing(bytes cell, role of) {
 [[noreturn]] void refuse_label(bytes cell) {
   refuse(cell, "no training row has that class",
          "Correct it, or leave such rows out with --skip-bad-rows.");
+}
+
+/// How a model from Python names the category that a frame's CSV spells `True` or `2.0`.
+std::string_view plain_spelling(std::string_view cell) {
+  for (const std::string_view flag : {"true", "false"})
+    if (detail::equal_but_for_case(cell, flag)) return flag;
+  const bool is_whole =
+      cell.ends_with(".0") && cell.find_first_not_of("-0123456789") == cell.size() - 2;
+  return is_whole ? cell.substr(0, cell.size() - 2) : cell;
 }
 
 /// Tells a fault which record it is of.
@@ -80,6 +90,9 @@ float row_decoder::read_text(bytes cell, std::size_t column, decoding_notes* not
       detail::is_among_markers(cell, missing_markers_))
     return if_missing(cell, how.role);
   if (how.codes != nullptr && how.role == role::target) refuse_label(cell);
+  if (how.codes != nullptr)
+    if (const auto found = codes->find(plain_spelling(cell)); found != codes->end())
+      return static_cast<float>(found->second);
   if (notes == nullptr) return missing_value;
   if (how.codes != nullptr) {
     ++notes->unseen[column];

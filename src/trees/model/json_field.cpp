@@ -14,19 +14,28 @@ namespace twinfold::trees {
 namespace {
 
 constexpr const char* remedy_for_damage =
-    "Copy or save it again. It must be JSON, from `twinfold train` or XGBoost's save_model.";
+    "Copy or save it again. It must be from `twinfold train`, or from XGBoost's save_model.";
 
-/// XGBoost writes NaN and Infinity, which JSON lacks. They become an empty list of their length.
-void blank_non_finite(std::string& text) {
+/// XGBoost writes these, which JSON lacks. Each becomes a string of as many bytes.
+constexpr struct {
+  std::string_view written;
+  std::string_view as_string;
+  float value;
+} non_finite_numbers[] = {{"NaN", R"("N")", std::numeric_limits<float>::quiet_NaN()},
+                          {"Infinity", R"("+inf  ")", std::numeric_limits<float>::infinity()},
+                          {"-Infinity", R"("-inf   ")", -std::numeric_limits<float>::infinity()}};
+
+void quote_non_finite(std::string& text) {
   bool is_in_string = false;
   for (std::size_t at = 0; at < text.size(); ++at) {
     if (text[at] == '"') is_in_string = !is_in_string;
     if (text[at] == '\\') ++at;
     if (is_in_string || at >= text.size() || (text[at] != 'N' && text[at] != 'I')) continue;
-    for (const std::string_view word : {"NaN", "Infinity"}) {
-      if (text.compare(at, word.size(), word) != 0) continue;
-      if (at != 0 && text[at - 1] == '-') text[at - 1] = ' ';
-      text.replace(at, word.size(), std::string("[]").append(word.size() - 2, ' '));
+    const std::size_t start = at != 0 && text[at - 1] == '-' ? at - 1 : at;
+    for (const auto& [written, as_string, value] : non_finite_numbers) {
+      if (text.compare(start, written.size(), written) != 0) continue;
+      text.replace(start, written.size(), as_string);
+      at = start + written.size() - 1;
     }
   }
 }
@@ -42,12 +51,19 @@ json_field::json_field(std::shared_ptr<const document> whole, const json& value,
     : whole_(std::move(whole)), value_(&value), path_(std::move(path)) {}
 
 json_field json_field::parse(std::string text, const std::string& file) {
-  if (text.starts_with("{L") || text.starts_with("binf"))
-    throw input_error({file}, "the model is in one of XGBoost's binary formats",
-                      "Save it again under a name that ends in .json.");
-  blank_non_finite(text);
+  if (text.starts_with("binf"))
+    throw input_error({file}, "the model is in XGBoost's old binary format",
+                      "Save it again under a name that ends in .json or .ubj.");
   auto whole = std::make_shared<document>();
   whole->file = file;
+  if (looks_like_ubjson(text)) {
+    std::optional<json> parsed = parse_ubjson(text);
+    if (!parsed)
+      throw input_error({file}, "the model is cut off, or not valid UBJSON", remedy_for_damage);
+    whole->root = std::move(*parsed);
+    return {whole, whole->root, ""};
+  }
+  quote_non_finite(text);
   try {
     whole->root = json::parse(text);
   } catch (const json::parse_error& fault) {
@@ -105,6 +121,11 @@ std::size_t json_field::parameter(std::size_t least, std::size_t most) const {
   return number;
 }
 
+std::int64_t json_field::integer() const {
+  if (!value_->is_number_integer()) fail("is not a whole number");
+  return value_->get<std::int64_t>();
+}
+
 std::vector<std::string> json_field::texts() const {
   std::vector<std::string> all(size());
   for (std::size_t i = 0; i < all.size(); ++i) all[i] = at(i).text();
@@ -123,14 +144,14 @@ std::vector<std::int64_t> json_field::integers() const {
 
 std::vector<float> json_field::floats() const {
   if (value_->is_number()) return {value_->get<float>()};
-  std::vector<float> all(size(), std::numeric_limits<float>::quiet_NaN());
-  for (std::size_t i = 0; i < all.size(); ++i) {
-    const json& item = (*value_)[i];
-    if (item.is_number())
-      all[i] = item.get<float>();
-    else if (!item.empty())
-      at(i).fail("is not a number");
-  }
+  const auto non_finite_at = [&](std::size_t index) {
+    for (const auto& [written, as_string, value] : non_finite_numbers)
+      if ((*value_)[index] == as_string.substr(1, as_string.size() - 2)) return value;
+    at(index).fail("is not a number");
+  };
+  std::vector<float> all(size());
+  for (std::size_t i = 0; i < all.size(); ++i)
+    all[i] = (*value_)[i].is_number() ? (*value_)[i].get<float>() : non_finite_at(i);
   return all;
 }
 

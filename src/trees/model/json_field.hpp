@@ -2,16 +2,17 @@
 #pragma once
 #include <cstdint>
 #include <memory>
-#include <nlohmann/json_fwd.hpp>
 #include <string>
 #include <vector>
+
+#include "trees/model/ubjson.hpp"
 
 namespace twinfold::trees {
 
 /// All calls throw input_error where the value is not what they ask for.
 class json_field {
  public:
-  /// Messages call the text `file`.
+  /// JSON or UBJSON. Messages call it `file`.
   static json_field parse(std::string text, const std::string& file);
 
   bool has(const char* key) const;
@@ -24,9 +25,10 @@ class json_field {
   json_field nested() const;
   /// A whole number in a string, as XGBoost writes its parameters.
   std::size_t parameter(std::size_t least, std::size_t most) const;
+  std::int64_t integer() const;
   std::vector<std::string> texts() const;
   std::vector<std::int64_t> integers() const;
-  /// NaN where XGBoost has written a number that is not finite.
+  /// They need not be finite.
   std::vector<float> floats() const;
 
   /// The model is damaged here.
@@ -35,9 +37,7 @@ class json_field {
   [[noreturn]] void refuse(const std::string& cause, const std::string& remedy) const;
 
  private:
-  // With floats, since a number that is rounded to a double first may end as another float.
-  using json = nlohmann::basic_json<std::map, std::vector, std::string, bool, std::int64_t,
-                                    std::uint64_t, float>;
+  using json = model_json;
   struct document;
 
   json_field(std::shared_ptr<const document> whole, const json& value, std::string path);

@@ -2,7 +2,9 @@
 
 #include "formats/bytes/byte_source.hpp"
 #include "formats/bytes/decompress.hpp"
+#include "formats/bytes/destination.hpp"
 #include "trees/model/model_body.hpp"
+#include "trees/model/ubjson.hpp"
 
 namespace twinfold::trees {
 
@@ -27,6 +29,14 @@ model make_model(model::body contents) {
   return model(std::make_shared<const model::body>(std::move(contents)));
 }
 
+model up_to_best_round(const model& trained) {
+  const std::optional<std::size_t> count = body_of(trained).best_tree_count;
+  if (!count || *count >= trained.tree_count()) return trained;
+  model::body contents = body_of(trained);
+  contents.trees.resize(*count);
+  return make_model(std::move(contents));
+}
+
 model model::load(const source& origin) {
   auto bytes = std::make_shared<detail::byte_source>(origin);
   if (!detail::compression_of(*bytes).empty()) bytes = detail::decompressed(std::move(bytes));
@@ -34,7 +44,8 @@ model model::load(const source& origin) {
 }
 
 void model::save(output destination) const {
-  destination.write(to_json());
+  const bool is_binary = destination_of(destination).extension() == ".ubj";
+  destination.write(is_binary ? json_to_ubjson(to_json()) : to_json());
   destination.commit();
 }
 

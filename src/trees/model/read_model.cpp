@@ -27,20 +27,22 @@ objective read_objective(const json_field& name) {
               "Use reg:squarederror, binary:logistic, multi:softprob or count:poisson.");
 }
 
+bool has_attribute(const json_field& learner, const char* name) {
+  return learner.has("attributes") && learner["attributes"].has(name);
+}
+
 void refuse_other_kinds(const json_field& learner) {
-  if (learner.has("attributes") && learner["attributes"].has(version_attribute))
+  if (has_attribute(learner, version_attribute))
     if (const std::size_t version =
             learner["attributes"][version_attribute].parameter(1, INT32_MAX);
         version > format_version)
       learner.refuse(fmt::format("the model has format {}, and this release reads up to {}",
                                  version, format_version),
                      "Use a later release of Twinfold.");
-  const json_field booster = learner["gradient_booster"];
-  // From XGBoost 3.3, dart is saved as a gbtree whose trees have weights.
-  const bool is_dart = booster.has("weight_drop") && booster["weight_drop"].size() != 0;
-  if (const std::string name = is_dart ? "dart" : booster["name"].text(); name != "gbtree")
+  if (const std::string& name = learner["gradient_booster"]["name"].text();
+      name != "gbtree" && name != "dart")
     learner.refuse(fmt::format("the booster {} is not supported", quote_for_message(name)),
-                   "Use gbtree.");
+                   "Use gbtree or dart.");
   if (const json_field sizes = learner["learner_model_param"];
       sizes.has("num_target") && sizes["num_target"].parameter(0, INT32_MAX) > 1)
     learner.refuse("the model has several targets, which is not supported",
@@ -87,14 +89,24 @@ std::vector<feature> read_features(const json_field& learner, const json_field& 
   return features;
 }
 
+std::map<std::size_t, int> read_category_types(const json_field& booster,
+                                               std::span<const feature> features) {
+  std::map<std::size_t, int> types;
+  for (std::size_t i = 0; i < features.size(); ++i) {
+    if (features[i].categories.empty()) continue;
+    if (const json_field stored = booster["cats"]["enc"].at(i); !stored.has("offsets"))
+      types[i] = static_cast<int>(stored["type"].integer());
+  }
+  return types;
+}
+
 std::vector<std::string> read_classes(const json_field& learner, objective goal) {
   if (!is_classifier(goal)) return {};
   const std::size_t count =
       goal == objective::logistic
           ? 2
           : learner["learner_model_param"]["num_class"].parameter(2, most_classes);
-  if (!learner.has("attributes") || !learner["attributes"].has(classes_attribute))
-    return numbered_classes(count);
+  if (!has_attribute(learner, classes_attribute)) return numbered_classes(count);
   const json_field labels = learner["attributes"][classes_attribute].nested();
   if (labels.size() != count) labels.fail(fmt::format("does not list {} classes", count));
   return labels.texts();
@@ -118,6 +130,27 @@ void read_trees(const json_field& booster, model::body& contents) {
   if (set_bytes > most_set_bytes)
     booster.refuse("the model's sets of categories would take over 256 MiB",
                    "Train it with fewer categories.");
+}
+
+/// DART gives each tree a weight.
+void fold_in_tree_weights(const json_field& stored, model::body& contents) {
+  const std::vector<float> weights = stored.floats();
+  if (!weights.empty() && weights.size() != contents.trees.size())
+    stored.fail(fmt::format("does not list {} trees", contents.trees.size()));
+  for (std::size_t i = 0; i < weights.size(); ++i) {
+    for (tree_node& node : contents.trees[i].nodes)
+      if (node.is_leaf()) node.value *= weights[i];
+    if (!contents.trees[i].is_finite()) stored.fail("is out of range");
+  }
+}
+
+std::optional<std::size_t> read_best_tree_count(const json_field& learner,
+                                                const json_field& booster, std::size_t outputs) {
+  if (!has_attribute(learner, "best_iteration")) return std::nullopt;
+  const json_field sizes = booster["gbtree_model_param"];
+  const std::size_t forest =
+      sizes.has("num_parallel_tree") ? sizes["num_parallel_tree"].parameter(1, 1 << 16) : 1;
+  return (learner["attributes"]["best_iteration"].parameter(0, INT32_MAX) + 1) * forest * outputs;
 }
 
 /// A margin is summed from the base on, so adding that to each output's first tree changes no bit.
@@ -152,10 +185,18 @@ model::body read_model(std::string text, const std::string& name) {
   const json_field learner = whole["learner"];
   model::body contents{.goal = read_objective(learner["objective"]["name"])};
   refuse_other_kinds(learner);
-  const json_field booster = learner["gradient_booster"]["model"];
+  const json_field kind = learner["gradient_booster"];
+  const json_field booster = (kind.has("gbtree") ? kind["gbtree"] : kind)["model"];
   contents.features = read_features(learner, booster);
   contents.classes = read_classes(learner, contents.goal);
+  contents.category_types = read_category_types(booster, contents.features);
+  contents.has_text_classes = has_attribute(learner, text_classes_attribute);
+  contents.best_tree_count = read_best_tree_count(learner, booster, contents.outputs());
   read_trees(booster, contents);
+  // XGBoost has moved these from one version to the next.
+  if (const json_field& owner = booster.has("weight_drop") ? booster : kind;
+      owner.has("weight_drop"))
+    fold_in_tree_weights(owner["weight_drop"], contents);
   fold_in_base_score(learner["learner_model_param"]["base_score"], contents);
   return contents;
 }

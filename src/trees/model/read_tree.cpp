@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 #include "trees/model/model_body.hpp"
 
@@ -105,6 +106,9 @@ class tree_reader {
       node.feature = static_cast<std::uint32_t>(split_features_[at]);
       node.missing_goes_left = default_lefts_[at] != 0;
       node.gain = or_zero(gains_[at]);
+      // XGBoost parts missing values from all others at an infinity, and we at the last float.
+      constexpr float largest = std::numeric_limits<float>::max();
+      node.value = std::clamp(node.value, -largest, largest);
       if (types_[at] == 1) {
         node.categories = categories_at(at, features_[node.feature]);
         node.value = 0;

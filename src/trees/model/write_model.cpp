@@ -85,27 +85,47 @@ std::string write_tree(const tree& each, std::size_t id, std::size_t features) {
       floats(&tree_node::hessian), features, each.nodes.size());
 }
 
-/// XGBoost holds the names as signed bytes, and looks them up in that order.
-std::string write_categories(const std::vector<feature>& features) {
-  const auto as_signed = [](char byte) { return static_cast<std::int8_t>(byte); };
+/// Adds their places, in the order in which XGBoost looks them up, to `sorted`.
+void add_order(const auto& categories, std::vector<std::int64_t>& sorted) {
+  sorted.resize(sorted.size() + categories.size());
+  const std::span order = std::span(sorted).last(categories.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(
+      order, {}, [&](std::int64_t place) -> auto& { return categories[place]; });
+}
+
+/// XGBoost holds the names as signed bytes.
+std::string write_text_categories(const feature& each, std::vector<std::int64_t>& sorted) {
+  std::vector<std::vector<std::int8_t>> names;
+  std::vector<std::int64_t> offsets(each.categories.empty() ? 0 : 1);
+  std::vector<std::int64_t> bytes;
+  for (const std::string& name : each.categories) {
+    std::ranges::copy(names.emplace_back(name.begin(), name.end()), std::back_inserter(bytes));
+    offsets.push_back(std::ssize(bytes));
+  }
+  add_order(names, sorted);
+  return fmt::format(R"({{"offsets":{},"values":{}}})", list_of(offsets), list_of(bytes));
+}
+
+std::string write_integer_categories(const feature& each, int type,
+                                     std::vector<std::int64_t>& sorted) {
+  std::vector<std::int64_t> values(each.categories.size());
+  std::ranges::transform(each.categories, values.begin(),
+                         [](const std::string& name) { return std::stoll(name); });
+  add_order(values, sorted);
+  return fmt::format(R"({{"type":{},"values":{}}})", type, list_of(values));
+}
+
+std::string write_categories(const model::body& contents) {
   std::vector<std::int64_t> starts = {0};
   std::vector<std::int64_t> sorted;
-  const std::string encodings = list_of(features, [&](const feature& each) {
-    std::vector<std::int64_t> offsets(each.categories.empty() ? 0 : 1);
-    std::vector<std::int64_t> bytes;
-    for (const std::string& name : each.categories) {
-      std::ranges::transform(name, std::back_inserter(bytes), as_signed);
-      offsets.push_back(std::ssize(bytes));
-    }
-    std::vector<std::int64_t> order(each.categories.size());
-    std::iota(order.begin(), order.end(), 0);
-    std::ranges::stable_sort(order, [&](std::int64_t a, std::int64_t b) {
-      return std::ranges::lexicographical_compare(each.categories[a], each.categories[b], {},
-                                                  as_signed, as_signed);
-    });
-    sorted.insert(sorted.end(), order.begin(), order.end());
+  const std::string encodings = list_of(contents.features, [&](const feature& each) {
+    const auto type = contents.category_types.find(starts.size() - 1);
+    std::string text = type == contents.category_types.end()
+                           ? write_text_categories(each, sorted)
+                           : write_integer_categories(each, type->second, sorted);
     starts.push_back(std::ssize(sorted));
-    return fmt::format(R"({{"offsets":{},"values":{}}})", list_of(offsets), list_of(bytes));
+    return text;
   });
   if (sorted.empty()) return R"({"enc":[],"feature_segments":[],"sorted_idx":[]})";
   return fmt::format(R"({{"enc":{},"feature_segments":{},"sorted_idx":{}}})", encodings,
@@ -125,8 +145,7 @@ std::string write_booster(const model::body& contents) {
   return fmt::format(
       R"({{"model":{{"cats":{},"gbtree_model_param":{{"num_parallel_tree":"1","num_trees":"{}"}},)"
       R"("iteration_indptr":{},"tree_info":{},"trees":{}}},"name":"gbtree"}})",
-      write_categories(contents.features), outputs.size(), list_of(round_starts), list_of(outputs),
-      trees);
+      write_categories(contents), outputs.size(), list_of(round_starts), list_of(outputs), trees);
 }
 
 std::string write_objective(const model::body& contents) {
@@ -153,10 +172,11 @@ const char* neutral_score(objective goal) {
 std::string write_model(const model::body& contents) {
   const std::vector<feature>& features = contents.features;
   const bool has_names = std::ranges::any_of(features, [](auto& f) { return !f.name.empty(); });
-  const std::string classes = contents.classes.empty()
-                                  ? ""
-                                  : fmt::format(R"("{}":{},)", classes_attribute,
-                                                json_text(list_of(contents.classes, json_text)));
+  std::string classes;
+  if (!contents.classes.empty())
+    classes = fmt::format(R"("{}":{},)", classes_attribute,
+                          json_text(list_of(contents.classes, json_text)));
+  if (contents.has_text_classes) classes += fmt::format(R"("{}":"1",)", text_classes_attribute);
   return fmt::format(
       R"({{"learner":{{"attributes":{{{}"{}":"{}"}},"feature_names":{},"feature_types":{},)"
       R"("gradient_booster":{},"learner_model_param":{{"base_score":"{}","boost_from_average":"0",)"
