@@ -66,7 +66,7 @@ test: override CMAKE_FLAGS += -DTWINFOLD_TESTS=ON $(WITH_PYTHON)
 test: test-packages configure
 	cmake --build --preset $(PRESET)
 	ctest --preset $(PRESET) --parallel $(shell nproc)
-	TWINFOLD_BUILD=$(BUILD) build/venv/bin/python -m pytest -q tests/cli \
+	TWINFOLD_BUILD=$(BUILD) build/venv/bin/python -m pytest -q -n $(shell nproc) tests/cli \
 	    $(if $(WITH_PYTHON),tests/python tests/docs)
 
 # After `test`, whose objects it uses again.
