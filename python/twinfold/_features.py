@@ -88,6 +88,19 @@ def _spellings(text: str) -> list[str]:
     return [text[:-2]] if re.fullmatch(r"-?\d+\.0", text) else []
 
 
+def _places_among(categories: list[str], texts: list[str]) -> list[float]:
+    """NaN for a text that is none of them."""
+    places = {text: place for place, text in enumerate(categories)}
+    if all(text in places for text in texts):
+        return [places[text] for text in texts]
+    others = {other: place for place, text in enumerate(categories) for other in _spellings(text)}
+    places = others | places
+    return [
+        next((places[each] for each in (text, *_spellings(text)) if each in places), np.nan)
+        for text in texts
+    ]
+
+
 def _encode(column: _Column, categories: list[str] | None) -> Array:
     values, texts = column.values, column.texts
     if categories is None and texts:
@@ -104,13 +117,7 @@ def _encode(column: _Column, categories: list[str] | None) -> Array:
         raise wrong(
             f"the model has no names for the categories of {column.name!r}", "Give their codes."
         )
-    known = list(enumerate(categories or []))
-    places = {other: place for place, text in known for other in _spellings(text)}
-    places |= {text: place for place, text in known}
-    codes = [
-        next((places[each] for each in (text, *_spellings(text)) if each in places), np.nan)
-        for text in texts
-    ]
+    codes = _places_among(categories or [], texts)
     unseen = [place for place, code in enumerate(codes) if code != code and texts[place] != "\0"]
     if cells := np.isin(values, unseen).sum() if unseen else 0:
         warnings.warn(
