@@ -34,6 +34,7 @@ find_package(simdjson REQUIRED)
 find_package(TBB 2021 REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
+pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
 set(twinfold_codecs libbrotlidec libdeflate libisal liblz4 libzstd snappy)
 pkg_check_modules(codecs REQUIRED IMPORTED_TARGET ${twinfold_codecs})
 

@@ -15,8 +15,8 @@ WITH_PYTHON := $(if $(filter release,$(PRESET)),-DTWINFOLD_PYTHON=ON \
 WITH_MODULE := PYTHONPATH=$(BUILD)/python
 
 BUILD_PACKAGES := g++ cmake ninja-build pkg-config libbrotli-dev libcctz-dev libcli11-dev \
-                  libdeflate-dev libfmt-dev libhwy-dev libisal-dev liblz4-dev libsimdjson-dev \
-                  libsnappy-dev libtbb-dev libutf8proc-dev libzstd-dev nlohmann-json3-dev
+                  libdeflate-dev libfmt-dev libhwy-dev libisal-dev liblz4-dev libre2-dev \
+                  libsimdjson-dev libsnappy-dev libtbb-dev libutf8proc-dev libzstd-dev nlohmann-json3-dev
 TEST_PACKAGES := libgtest-dev libgmock-dev librapidcheck-dev ieee-data dict-gcide \
                  bsdutils bzip2 procps tzdata unzip xz-utils
 INSTALL_TEST_PACKAGES := binutils git man-db qemu-user zsh
@@ -79,7 +79,7 @@ fuzz:
 	@scripts/install-packages $(BUILD_PACKAGES) clang-22 libclang-rt-22-dev
 	cmake --preset fuzz
 	cmake --build build/fuzz --target tests/fuzz/all
-	set -e; for name in rows numbers dialect model parquet json; do mkdir -p build/fuzz/found/$$name; \
+	set -e; for name in rows numbers dialect model parquet json expression; do mkdir -p build/fuzz/found/$$name; \
 	  case $$name in model|parquet) length=4000;; *) length=600;; esac; \
 	  build/fuzz/tests/fuzz/fuzz_$$name -max_total_time=$(FUZZ_SECONDS) -max_len=$$length -entropic=0 \
 	    -rss_limit_mb=2048 -malloc_limit_mb=512 -artifact_prefix=build/fuzz/ build/fuzz/found/$$name tests/fuzz/corpus/$$name; done

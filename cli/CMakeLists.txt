@@ -3,6 +3,7 @@ find_package(CLI11 2.1 REQUIRED)
 add_executable(twinfold_cli
   command_line.cpp
   count_command.cpp
+  describe_command.cpp
   devices_command.cpp
   group_command.cpp
   highway_timer.cpp

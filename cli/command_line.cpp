@@ -15,12 +15,30 @@ namespace {
 
 constexpr const char* main_examples = R"(Examples:
   twinfold group trips.csv --by city --count --mean fare
+  twinfold describe trips.csv
   twinfold count --words --top 20 book.txt
   twinfold train houses.csv --target price -o model.json
   twinfold plan --ranks 8 --microbatches 24 --max-activations 6
-  twinfold group --help
+  twinfold group --help)";
+constexpr const char* exit_statuses = "Exit status: 0 done, 1 bad input or a failed run, 2 wrong usage.";
 
-Exit status: 0 done, 1 bad input or a failed run, 2 wrong usage.)";
+std::string short_help(const CLI::App& parser, const command::help_text& help) {
+  std::string text = help.summary + "\n\n";
+  if (!help.examples.empty()) text += help.examples + "\n\n";
+  for (const std::string& name : help.main_flags) {
+    const CLI::Option& flag = *parser.get_option(name);
+    const std::string type = flag.get_type_size() == 0 ? "" : " " + flag.get_type_name();
+    text += fmt::format("  {:<26}  {}\n", flag.get_name(false, true) + type, flag.get_description());
+  }
+  return text + fmt::format("`twinfold {} --help-all` has every flag.\n", help.name);
+}
+
+std::string list_of_commands(const CLI::App& app) {
+  std::string text = fmt::format("{}\n\n{}\n\nSubcommands:\n", app.get_description(), main_examples);
+  for (const CLI::App* each : app.get_subcommands({}))
+    text += fmt::format("  {:<10}{}\n", each->get_name(), each->get_description());
+  return text + fmt::format("\n--version shows the version. {}\n", exit_statuses);
+}
 
 }  // namespace
 
@@ -67,17 +85,21 @@ void run_command_line(int argc, const char* const* argv,
   CLI::App app("Groups, counts and learns from data on CPU cores and a GPU, and plans pipelines.",
                "twinfold");
   app.set_version_flag("--version", "twinfold " TWINFOLD_VERSION);
+  app.set_help_flag("-h,--help", "Show examples and the main flags");
+  app.set_help_all_flag("--help-all", "Show every flag");
   app.require_subcommand(0, 1);
   std::vector<std::string> names;
   for (const std::unique_ptr<command>& each : commands) {
     const command::help_text help = each->help();
-    CLI::App& parser = *app.add_subcommand(help.name, help.summary)->footer(help.examples);
+    CLI::App& parser = *app.add_subcommand(help.name, help.summary);
+    parser.footer(help.notes.empty() ? help.examples : help.notes + "\n\n" + help.examples);
     // Adding the options of all commands would take a tenth of a small run.
     if (std::find(argv, argv + argc, std::string_view(help.name)) != argv + argc)
       each->add_options(parser);
     names.push_back(help.name);
   }
-  app.footer(main_examples);  // Last, or the subcommands would inherit it.
+  // Last, or the subcommands would inherit it.
+  app.footer(fmt::format("{}\n\n{}", main_examples, exit_statuses));
   const auto chosen = [&] {
     return std::ranges::find_if(names, [&](const auto& name) { return app.got_subcommand(name); });
   };
@@ -85,6 +107,9 @@ void run_command_line(int argc, const char* const* argv,
   try {
     app.parse(argc, argv);
   } catch (const CLI::CallForHelp&) {
+    if (chosen() == names.end()) return print(list_of_commands(app));
+    return print(short_help(*app.get_subcommand(*chosen()), commands[chosen() - names.begin()]->help()));
+  } catch (const CLI::CallForAllHelp&) {
     return print(app.help());
   } catch (const CLI::CallForVersion& version) {
     return print(fmt::format("{}\n", version.what()));

@@ -74,6 +74,9 @@ class command {
     std::string name;
     std::string summary;
     std::string examples = {};
+    /// Those that --help shows, on one screen. --help-all shows every flag, and the notes.
+    std::vector<std::string> main_flags = {};
+    std::string notes = {};
   };
 
   virtual ~command() = default;

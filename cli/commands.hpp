@@ -7,6 +7,7 @@ namespace twinfold::cli {
 
 std::unique_ptr<command> make_group_command();
 std::unique_ptr<command> make_count_command();
+std::unique_ptr<command> make_describe_command();
 std::unique_ptr<command> make_train_command();
 std::unique_ptr<command> make_predict_command();
 std::unique_ptr<command> make_plan_command();

@@ -13,7 +13,7 @@ constexpr const char* count_examples = R"(Examples:
 class count_command : public table_command {
  public:
   help_text help() const override {
-    return {"count", "How often each line or word occurs, most frequent first", count_examples};
+    return {"count", "How often each line or word occurs, most frequent first", count_examples, {"--words", "--ignore-case", "--strip-punctuation", "--top", "--output"}};
   }
 
   void add_options(CLI::App& parser) override {
@@ -25,7 +25,7 @@ class count_command : public table_command {
                  [&] { options_.strip_punctuation = true; });
     add_encoding_option(reading, options_.text.encoding);
     add_common_options(parser,
-                       {options_.sort, options_.limit, options_.top, places_, options_.sharded});
+                       output_options{options_.sort, options_.limit, options_.top, places_, options_.sharded});
   }
 
  private:

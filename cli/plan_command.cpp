@@ -13,14 +13,14 @@
 namespace twinfold::cli {
 namespace {
 
-constexpr const char* plan_examples =
+constexpr const char* plan_notes =
     R"(COST is for one rank and one microbatch, in any one unit, and 1 by default. A comma list gives each
 stage its own: one value a rank means a straight placement, and two mean a V.
 
 The table of --layers has a row for each kind of layer, with the columns name, count, forward,
-backward_input, backward_weight, and in bytes activation, kept, input, weights and workspace.
+backward_input, backward_weight, and in bytes activation, kept, input, weights and workspace.)";
 
-Examples:
+constexpr const char* plan_examples = R"(Examples:
   twinfold plan --layers llama-70b.csv --ranks 8 --microbatches 32 --memory 80G --comm 0.4
   twinfold plan --ranks 8 --microbatches 24 --forward 18.5 --backward-input 18.1 \
       --backward-weight 9.3 --comm 0.6 --max-activations 6
@@ -76,7 +76,7 @@ class plan_command : public command {
  public:
   help_text help() const override {
     return {"plan", "The best pipeline-parallel training schedule for a memory limit",
-            plan_examples};
+            plan_examples, {"--ranks", "--microbatches", "--layers", "--memory", "--max-activations", "--comm", "--compare", "--check", "--output"}, plan_notes};
   }
 
   void add_options(CLI::App& parser) override {

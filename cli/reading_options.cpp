@@ -1,9 +1,12 @@
 #include "reading_options.hpp"
 
+#include "core/text.hpp"
 #include "formats/csv/delimiter_name.hpp"
 
 namespace twinfold::cli {
 namespace {
+
+constexpr const char* reading_heading = "Reading (--stats shows what was detected)";
 
 std::uint64_t parse_lines(std::string_view flag, const std::string& text) {
   return parse_number<std::uint64_t>(flag, text, 0, "a number of lines");
@@ -16,8 +19,14 @@ void add_encoding_option(option_adder& add, std::string& encoding) {
             [&](const std::string& name) { encoding = name; });
 }
 
+void add_date_format_option(CLI::App& parser, std::string& date_format) {
+  option_adder(parser, reading_heading)
+      .value("--date-format", "FORMAT", "Of dates that are not ISO, like '%d.%m.%Y', unix or unix-ms",
+             [&](const std::string& format) { date_format = format; });
+}
+
 void add_table_options(CLI::App& parser, table_options& options) {
-  option_adder add(parser, "Reading (--stats shows what was detected)");
+  option_adder add(parser, reading_heading);
   add.value("--delimiter", "CHAR", R"(One character, tab, \001, or space for runs of blanks)",
             [&](const std::string& text) {
               if (!detail::set_delimiter(text, options))
@@ -34,6 +43,11 @@ void add_table_options(CLI::App& parser, table_options& options) {
   });
   add.flag("--no-header", "The first row is data; give columns by number",
            [&] { options.header = false; });
+  add.value("--names", "A,B,...", "Name the columns of a file with no header", [&](const std::string& names) {
+    for (const std::string_view name : detail::split(names, ',')) options.names.emplace_back(name);
+  });
+  add.choice<log_format>("--log", {{"common", log_format::common}, {"combined", log_format::combined}},
+                         "Read an access log of Apache or nginx", options.log);
   add.choice<unnamed_column>(
       "--unnamed", {{"first", unnamed_column::first}, {"last", unnamed_column::last}},
       "The column that a header one field short leaves out", options.unnamed);

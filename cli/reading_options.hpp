@@ -8,6 +8,7 @@
 namespace twinfold::cli {
 
 void add_encoding_option(option_adder& add, std::string& encoding);
+void add_date_format_option(CLI::App& parser, std::string& date_format);
 void add_table_options(CLI::App& parser, table_options& options);
 
 }  // namespace twinfold::cli

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <malloc.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cstdio>
@@ -15,6 +16,7 @@
 #include "progress_bar.hpp"
 #include "ranks.hpp"
 #include "table_output.hpp"
+#include "terminal.hpp"
 
 namespace twinfold::cli {
 namespace {
@@ -25,7 +27,7 @@ std::size_t parse_size(std::string_view flag, std::string_view text) {
   return *size;
 }
 
-std::string describe(const statistics& stats) {
+std::string as_table(const statistics& stats) {
   const auto line = [](const auto&... cells) {
     return fmt::format("{:<8} {:<6} {:>8} {:>14} {:>13} {:>13} {:>12}\n", cells...);
   };
@@ -57,14 +59,8 @@ void limit_what_the_heap_keeps([[maybe_unused]] const detail::memory_budget& bud
 
 }  // namespace
 
-void table_command::add_common_options(CLI::App& parser, output_options shown) {
-  add_file_arguments(parser, "Files or folders, read as one input; none, or -, is standard input",
-                     files_);
-
+void table_command::add_order_options(option_adder& writing, output_options shown) {
   is_sharded_ = &shown.sharded;
-  option_adder writing(parser, "Output");
-  writing.output_path(output_path_);
-  add_format_option(writing, format_);
   writing.value("--sort", "COLS", "Order by these output columns, each with :desc for descending",
                 [shown](const std::string& columns) { shown.sort.push_back(columns); });
   const auto add_row_count = [&](const char* flag, const char* help,
@@ -79,6 +75,16 @@ void table_command::add_common_options(CLI::App& parser, output_options shown) {
                 [shown](const std::string& text) {
                   shown.round = parse_number("--round", text, 0U, "a number of places, from 0");
                 });
+}
+
+void table_command::add_common_options(CLI::App& parser, std::optional<output_options> shown) {
+  add_file_arguments(parser, "Files or folders, read as one input; none, or -, is standard input",
+                     files_);
+
+  option_adder writing(parser, "Output");
+  writing.output_path(output_path_);
+  add_format_option(writing, format_);
+  if (shown) add_order_options(writing, *shown);
 
   option_adder running(parser, "Running (the result is the same)");
   running.choice<device>("--device",
@@ -113,10 +119,8 @@ void table_command::run() {
   context_.ranks = join_ranks(may_join_);
   communicator& ranks = detail::or_alone(context_.ranks);
   const bool speaks = ranks.rank() == 0;
-  // A launcher gives its ranks a terminal, wherever its own output goes.
-  if (ranks.size() > 1 && output_path_ == "-" && !format_) format_ = format::csv;
-
-  *is_sharded_ = detail::names_folder(output_path_);
+  if (output_path_ == "-" && !format_) format_ = default_format(ranks.size() > 1);
+  const bool is_sharded = is_sharded_ != nullptr && (*is_sharded_ = detail::names_folder(output_path_));
 
   progress_bar bar;
   if (speaks) context_.on_progress = [&bar](const progress& update) { bar.show(update); };
@@ -125,19 +129,22 @@ void table_command::run() {
   detail::fail_together(ranks, [&] {
     ctx.emplace(context_);
     // A rank that writes nothing needs no format.
-    speaks || *is_sharded_ ? destination.emplace(output_path_, format_) : destination.emplace();
+    speaks || is_sharded ? destination.emplace(output_path_, format_) : destination.emplace();
+    check(*destination);
   });
   limit_what_the_heap_keeps(detail::context_state::of(*ctx).budget());
 
+  if (files_.empty() && ranks.size() == 1 && isatty(STDIN_FILENO) != 0)
+    say("no file was given, so it waits for standard input. End that with Ctrl-D, or stop with Ctrl-C.");
   if (files_.empty()) files_.emplace_back("-");
   report table = make_report({files_.begin(), files_.end()}, *ctx);
   // A pipe's reader may well be writing to the same terminal.
   if (destination->is_terminal() || output_path_ == "-") bar.close();
-  table.write(std::move(*destination));
+  write(table, std::move(*destination), speaks);
   bar.close();
 
   if (speaks) say_what_was_left_out(table.stats());
-  if (speaks && shows_statistics_) std::fputs(describe(table.stats()).c_str(), stderr);
+  if (speaks && shows_statistics_) std::fputs(as_table(table.stats()).c_str(), stderr);
   leave_ranks();
   // All is written. Taking down tables, threads and CUDA one by one would only delay the exit.
   std::_Exit(EXIT_SUCCESS);

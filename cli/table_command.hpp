@@ -11,7 +11,7 @@
 
 namespace twinfold::cli {
 
-/// What `group` and `count` have in common: they read files, and write a table.
+/// What `group`, `count` and `describe` have in common: they read files, and write a table.
 class table_command : public command {
  public:
   /// Ends the process once the table is written.
@@ -30,10 +30,19 @@ class table_command : public command {
     bool& sharded;
   };
 
-  void add_common_options(CLI::App& parser, output_options shown);
+  void add_common_options(CLI::App& parser, std::optional<output_options> shown = {});
 
  private:
   virtual report make_report(std::vector<source> sources, const context& ctx) const = 0;
+  /// Asked when the table goes to standard output, and no format is given. A launcher gives its ranks
+  /// a terminal, wherever its own output goes.
+  virtual std::optional<format> default_format(bool has_ranks) {
+    return has_ranks ? std::optional(format::csv) : std::nullopt;
+  }
+  /// Throws usage_error, before any input is read.
+  virtual void check(output& /*destination*/) const {}
+  virtual void write(report& table, output destination, bool /*speaks*/) const { table.write(std::move(destination)); }
+  void add_order_options(option_adder& writing, output_options shown);
 
   std::vector<std::string> files_;
   context_options context_;

@@ -1,11 +1,9 @@
 #include "terminal.hpp"
 
-#include <sys/ioctl.h>
-#include <unistd.h>
-
-#include <charconv>
 #include <cstdio>
 #include <cstdlib>
+
+#include "formats/bytes/destination.hpp"
 
 namespace twinfold::cli {
 namespace {
@@ -27,17 +25,11 @@ void say(const std::string& message) {
   std::fputs(("twinfold: " + message + "\n").c_str(), stderr);
 }
 
-text_style style_for(const output& destination) {
+text_style style_for(output& destination) {
   text_style style;
-  if (destination.is_terminal()) {
+  if (destination.is_terminal())
     style.colour = variable("NO_COLOR").empty() && variable("TERM") != "dumb";
-    if (winsize size{}; ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col != 0)
-      style.width = size.ws_col;
-  }
-  const std::string_view columns = variable("COLUMNS");
-  int width = 0;
-  std::from_chars(columns.data(), columns.data() + columns.size(), width);
-  if (width > 0) style.width = width;
+  if (const auto width = destination_of(destination).width()) style.width = static_cast<int>(*width);
   return style;
 }
 

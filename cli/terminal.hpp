@@ -14,6 +14,6 @@ void print(std::string_view text);
 void say(const std::string& message);
 
 /// The width and colour that suit `destination`. It heeds COLUMNS, NO_COLOR and TERM=dumb.
-text_style style_for(const output& destination);
+text_style style_for(output& destination);
 
 }  // namespace twinfold::cli

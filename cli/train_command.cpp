@@ -21,10 +21,10 @@ namespace {
 
 using trees::objective;
 
-constexpr const char* train_examples =
-    R"(COLS is a column's name, or a comma list of names or of numbers from 1. Column flags may repeat.
+constexpr const char* train_notes =
+    R"(COLS is a column's name, or a comma list of names or of numbers from 1. Column flags may repeat.)";
 
-Examples:
+constexpr const char* train_examples = R"(Examples:
   twinfold train houses.csv --target price -o model.json
   twinfold train loans.csv --target status --ignore id --validation held.csv --early-stopping 10 -o m.json
   mpirun -n 4 twinfold train part-*.csv --target late --objective logistic -o model.json)";
@@ -57,7 +57,7 @@ class train_command : public command {
  public:
   help_text help() const override {
     return {"train", "Boosted trees from a table, as a model that XGBoost can load",
-            train_examples};
+            train_examples, {"--target", "--ignore", "--rounds", "--max-depth", "--learning-rate", "--validation", "--early-stopping", "--output"}, train_notes};
   }
 
   void add_options(CLI::App& parser) override {

@@ -4,7 +4,7 @@ _twinfold() {
   if ((COMP_CWORD == 1)); then
     choices="--help --version $("$1" --help 2>/dev/null | sed -n '/^Subcommands:/,/^$/s/^  \([a-z]*\) .*/\1/p')"
   else
-    help=$("$1" "${COMP_WORDS[1]}" --help 2>/dev/null)
+    help=$("$1" "${COMP_WORDS[1]}" --help-all 2>/dev/null)
     if [[ $word == -* ]]; then
       choices=$(sed -n 's/^  \(-[a-z],\)\{0,1\}\(--[a-z0-9-]*\).*/\2/p' <<<"$help")
     else

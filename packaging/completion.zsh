@@ -5,7 +5,7 @@ if ((CURRENT == 2)); then
   choices=(--help --version
     $($words[1] --help 2>/dev/null | sed -n '/^Subcommands:/,/^$/s/^  \([a-z]*\) .*/\1/p'))
 else
-  help=(${(f)"$($words[1] $words[2] --help 2>/dev/null)"})
+  help=(${(f)"$($words[1] $words[2] --help-all 2>/dev/null)"})
   if [[ $PREFIX == -* ]]; then
     choices=($(print -rl -- $help | sed -n 's/^  \(-[a-z],\)\{0,1\}\(--[a-z0-9-]*\).*/\2/p'))
   else

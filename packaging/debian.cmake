@@ -18,7 +18,7 @@ set(CPACK_DEBIAN_LIBRARY_PACKAGE_NAME libtwinfold-dev)
 set(CPACK_DEBIAN_LIBRARY_PACKAGE_SECTION libdevel)
 set(CPACK_DEBIAN_LIBRARY_PACKAGE_DEPENDS
   "libbrotli-dev, libcctz-dev, libdeflate-dev, libfmt-dev, libhwy-dev, libisal-dev, liblz4-dev, \
-libsimdjson-dev, libsnappy-dev, libtbb-dev, libutf8proc-dev, libzstd-dev, pkg-config")
+libre2-dev, libsimdjson-dev, libsnappy-dev, libtbb-dev, libutf8proc-dev, libzstd-dev, pkg-config")
 set(CPACK_DEBIAN_LIBRARY_DESCRIPTION "The C++ library, its headers and its CMake package.")
 if(TWINFOLD_HAS_CUDA)
   # It comes from NVIDIA's repository or installer as often as from Debian's, so nothing depends on it.

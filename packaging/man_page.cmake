@@ -1,4 +1,4 @@
-# Writes MAN_PAGE, and a packed copy, from what PROGRAM says with --help.
+# Writes MAN_PAGE, and a packed copy, from what PROGRAM says with --help-all.
 cmake_minimum_required(VERSION 3.22)
 
 function(ask text)
@@ -27,7 +27,7 @@ endfunction()
 
 ask(version --version)
 string(STRIP "${version}" version)
-ask(overview --help)
+ask(overview --help-all)
 set(page ".TH TWINFOLD 1 \"\" \"${version}\"
 .SH NAME
 twinfold \\- group, count and learn from data on CPU cores and a GPU
@@ -41,7 +41,7 @@ foreach(command IN LISTS commands)
   string(STRIP "${command}" command)
   string(TOUPPER "${command}" heading)
   string(APPEND page ".SH ${heading}\n")
-  ask(help ${command} --help)
+  ask(help ${command} --help-all)
   append_help("${help}")
 endforeach()
 string(APPEND page ".SH SEE ALSO\nThe manual is in share/doc/twinfold, under the same prefix as this page.\n")

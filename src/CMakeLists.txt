@@ -35,7 +35,7 @@ target_compile_options(twinfold PUBLIC
   "$<$<COMPILE_LANGUAGE:CUDA>:--fmad=false;-Xcompiler=-ffp-contract=off>")
 target_link_libraries(twinfold PRIVATE
   $<BUILD_INTERFACE:twinfold_warnings> fmt::fmt hwy::hwy hwy::hwy_contrib TBB::tbb PkgConfig::utf8proc
-  cctz)
+  PkgConfig::re2 cctz)
 
 add_subdirectory(cluster)
 add_subdirectory(columns)

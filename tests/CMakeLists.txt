@@ -19,6 +19,7 @@ add_executable(twinfold_tests
   core/threads_test.cpp
   docs/examples_test.cpp
   fuzz/corpus_test.cpp
+  fuzz/expression_target.cpp
   fuzz/format_targets.cpp
   fuzz/model_target.cpp
   fuzz/targets.cpp

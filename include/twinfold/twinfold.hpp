@@ -3,6 +3,7 @@
 #include "twinfold/core/devices.hpp"
 #include "twinfold/io/frame.hpp"
 #include "twinfold/jobs/count.hpp"
+#include "twinfold/jobs/describe.hpp"
 #include "twinfold/jobs/group.hpp"
 #include "twinfold/mapreduce/run.hpp"
 #include "twinfold/schedule/comparison.hpp"

@@ -1,12 +1,14 @@
-// `group` and `count`.
+// `group`, `count` and `describe`.
 #include <nanobind/stl/pair.h>
 
 #include "arrays.hpp"
 #include "formats/arrow/frame_source.hpp"
+#include "formats/bytes/destination.hpp"
 #include "formats/csv/delimiter_name.hpp"
 #include "frames.hpp"
 #include "tables.hpp"
 #include "twinfold/jobs/count.hpp"
+#include "twinfold/jobs/describe.hpp"
 #include "twinfold/jobs/group.hpp"
 
 namespace twinfold::python {
@@ -41,6 +43,8 @@ table_options table_options_in(const keywords& given) {
   given.read("symbol", options.symbol);
   given.read("missing", options.missing);
   given.read("allow_missing_columns", options.allow_missing_columns);
+  given.read("names", options.names);
+  given.choose<log_format>("log", {{"common", log_format::common}, {"combined", log_format::combined}}, options.log);
   return options;
 }
 
@@ -57,6 +61,9 @@ aggregate_kind aggregate_named(const std::string& name) {
       {"stddev", standard_deviation},
       {"first", first},
       {"last", last},
+      {"largest", largest},
+      {"smallest", smallest},
+      {"agg", expression},
       {"count_distinct", count_distinct}};
   for (const auto& [spelled, kind] : kinds)
     if (spelled == name) return kind;
@@ -75,7 +82,7 @@ nb::list to_list(const std::vector<std::string>& texts) {
   return made;
 }
 
-nb::tuple describe(const statistics& stats) {
+nb::tuple to_tuple(const statistics& stats) {
   nb::list phases;
   for (const phase_statistics& each : stats.phases)
     phases.append(nb::make_tuple(each.phase, each.device == device::gpu ? "gpu" : "cpu",
@@ -84,12 +91,9 @@ nb::tuple describe(const statistics& stats) {
                         to_list(stats.warnings), to_list(stats.detected), stats.gpu_problem);
 }
 
-/// Returns the table, or None where it went to a file, and the statistics. `inputs` is a frame, or
-/// a list of what `source_of` takes.
-nb::tuple run(nb::handle inputs, const keywords& given,
-              const std::function<report(std::vector<source>, const context&)>& make_report) {
+/// `inputs` is a frame, or a list of what `source_of` takes. A frame on a GPU sets `home_gpu`.
+std::vector<source> sources_in(nb::handle inputs, std::optional<int>& home_gpu) {
   std::vector<source> sources;
-  std::optional<int> home_gpu;
   if (nb::isinstance<nb::list>(inputs)) {
     for (const nb::handle input : inputs) sources.push_back(source_of(input));
   } else {
@@ -98,6 +102,15 @@ nb::tuple run(nb::handle inputs, const keywords& given,
     sources.push_back(
         frame_source(std::move(access), nb::cast<std::string>(inputs.attr("name")), zone_offset));
   }
+  return sources;
+}
+
+/// Returns the table, or None where it went to a file, and the statistics.
+nb::tuple run(nb::handle inputs, const keywords& given,
+              const std::function<report(std::vector<source>, const context&)>& make_report) {
+  std::optional<int> home_gpu;
+  std::vector<source> sources = sources_in(inputs, home_gpu);
+  const bool plots = given.get("plot", false);
   arrow::result_options result;
   given.read("exact", result.is_exact);
   for (const auto& [name, format] : given.get<text_pairs>("key_types"))
@@ -113,13 +126,14 @@ nb::tuple run(nb::handle inputs, const keywords& given,
                              false);
     std::optional<output> destination;
     if (path) destination.emplace(*path, chosen);
+    if (destination && plots) check_can_plot(destination_of(*destination));
     report found = make_report(std::move(sources), ctx);
-    if (destination) found.write(std::move(*destination));
+    if (destination) plots ? found.plot(std::move(*destination)) : found.write(std::move(*destination));
     statistics all = found.stats();
     if (!destination) table.emplace(to_arrow(body_of(found), result, all));
     return all;
   });
-  return nb::make_tuple(table, describe(stats));
+  return nb::make_tuple(table, to_tuple(stats));
 }
 
 nb::tuple run_group(nb::handle inputs, nb::dict keywords_given) {
@@ -132,6 +146,18 @@ nb::tuple run_group(nb::handle inputs, nb::dict keywords_given) {
   given.read("date_format", options.date_format);
   given.read("round", options.round);
   given.read("exact", options.exact);
+  given.read("let", options.let);
+  given.read("timezone", options.timezone);
+  given.read("having", options.having);
+  given.read("per", options.per);
+  given.read("offset", options.offset);
+  given.read("total", options.total);
+  given.read("subtotals", options.subtotals);
+  given.read("pivot", options.pivot);
+  for (const auto& [table, keys] : given.get<std::vector<std::pair<nb::handle, std::string>>>("lookups")) {
+    std::optional<int> home_gpu;
+    options.lookups.push_back({sources_in(table, home_gpu).at(0), keys});
+  }
   read_order(given, options);
   return run(inputs, given, [&](std::vector<source> sources, const context& ctx) {
     return group(std::move(sources), options, ctx);
@@ -151,11 +177,21 @@ nb::tuple run_count(nb::handle inputs, nb::dict keywords_given) {
   });
 }
 
+nb::tuple run_describe(nb::handle inputs, nb::dict keywords_given) {
+  const keywords given(std::move(keywords_given));
+  describe_options options{.table = table_options_in(given)};
+  given.read("date_format", options.date_format);
+  return run(inputs, given, [&](std::vector<source> sources, const context& ctx) {
+    return describe(std::move(sources), options, ctx);
+  });
+}
+
 }  // namespace
 
 void bind_reports(nb::module_& module) {
   module.def("group", run_group);
   module.def("count", run_count);
+  module.def("describe", run_describe);
   module.def("format_of", [](nb::handle capsule) {
     const auto* schema =
         static_cast<const arrow::c_schema*>(PyCapsule_GetPointer(capsule.ptr(), "arrow_schema"));

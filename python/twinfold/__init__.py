@@ -20,7 +20,7 @@ if TYPE_CHECKING:
         named_schedules,
         plan,
     )
-    from ._reports import count, group
+    from ._reports import count, describe, group
     from ._segments import (
         count_runs,
         offsets_from_sizes,
@@ -62,6 +62,7 @@ __all__ = [
     "compare_plans",
     "count",
     "count_runs",
+    "describe",
     "devices",
     "group",
     "named_schedules",

@@ -1,4 +1,4 @@
-"""The keywords of `group` and `count`, and their way into the forms that the module takes."""
+"""The keywords of `group`, `count` and `describe`, and their way into the module's forms."""
 
 import numbers
 import os
@@ -11,15 +11,11 @@ from ._table import Format
 
 Columns = str | int | Sequence[str | int]
 Size = int | str
+Definitions = str | Sequence[str] | Mapping[str, str]
 
 
-class SharedOptions(TypedDict, total=False):
-    sort: Columns | None
-    limit: int | None
-    top: int | None
-    round: int | None
+class RunOptions(TypedDict, total=False):
     format: Format | None
-    key_types: Mapping[str, Any] | None
     encoding: str | None
     device: Literal["auto", "cpu", "gpu", "cuda", "both"]
     threads: int | None
@@ -29,6 +25,14 @@ class SharedOptions(TypedDict, total=False):
     gpu_memory: Size | None
     temp_dir: str | os.PathLike[str] | None
     stats: bool
+
+
+class SharedOptions(RunOptions, total=False):
+    sort: Columns | None
+    limit: int | None
+    top: int | None
+    round: int | None
+    key_types: Mapping[str, Any] | None
 
 
 class CountOptions(SharedOptions, total=False):
@@ -50,6 +54,9 @@ class Aggregates(TypedDict, total=False):
     stddev: Columns | None
     first: Columns | None
     last: Columns | None
+    largest: Columns | Mapping[str, int] | None
+    smallest: Columns | Mapping[str, int] | None
+    agg: Definitions | None
 
 
 class ReadingOptions(TypedDict, total=False):
@@ -69,12 +76,29 @@ class ReadingOptions(TypedDict, total=False):
     symbol: str | None
     missing: str | Sequence[str] | None
     allow_missing_columns: bool
+    names: str | Sequence[str] | None
+    log: Literal["common", "combined"] | None
+
+
+class DescribeOptions(RunOptions, ReadingOptions, total=False):
+    date_format: str | None
 
 
 class GroupOptions(SharedOptions, Aggregates, ReadingOptions, total=False):
     where: str | Sequence[str] | None
     date_format: str | None
     exact: bool
+    let: Definitions | None
+    lookup: Any
+    on: str | Sequence[str] | None
+    timezone: str | None
+    having: str | Sequence[str] | None
+    per: Columns | None
+    offset: int | None
+    total: bool
+    subtotals: bool
+    pivot: str | None
+    plot: bool
 
 
 TEXT_OPTIONS = frozenset({*ReadingOptions.__annotations__, "encoding"})
@@ -107,6 +131,12 @@ def _key_format(name: str, given: Any) -> str:
     )
 
 
+def _definitions(given: Any) -> list[str]:
+    if not isinstance(given, Mapping):
+        return texts(given)
+    return ['"{}" = {}'.format(str(name).replace('"', '""'), text) for name, text in given.items()]
+
+
 def _aggregates(name: str, given: Any) -> list[tuple[str, str]]:
     if name == "count":
         if given not in (True, False):
@@ -114,7 +144,9 @@ def _aggregates(name: str, given: Any) -> list[tuple[str, str]]:
         return [("count", "")] if given else []
     if isinstance(given, str):
         return [(name, given)]
-    if name == "quantile" and isinstance(given, Mapping):
+    if name == "agg":
+        given = _definitions(given)
+    if name in ("quantile", "largest", "smallest") and isinstance(given, Mapping):
         given = [f"{column}:{part}" for column, parts in given.items() for part in texts(parts)]
     found = [(name, columns) for columns in texts(given)]
     if not all(isinstance(columns, str) for _, columns in found):
@@ -135,8 +167,12 @@ def settle(call: str, known: type, given: Mapping[str, Any]) -> dict[str, Any]:
             continue
         if name in _AGGREGATES:
             settled["aggregates"] += _aggregates(name, value)
-        elif name in ("sort", "where", "missing"):
+        elif name in ("sort", "where", "missing", "having", "per", "on"):
             settled[name] = texts(value)
+        elif name == "let":
+            settled[name] = _definitions(value)
+        elif name == "names":
+            settled[name] = value.split(",") if isinstance(value, str) else texts(value)
         elif name == "key_types":
             settled[name] = [(key, _key_format(key, kind)) for key, kind in value.items()]
         else:

@@ -5,7 +5,9 @@ target_sources(twinfold PRIVATE
   cpu/coders.cpp
   cpu/decimal_column.cpp
   cpu/float_digits.cpp
+  cpu/integer_loops.cpp
   cpu/numbers.cpp
+  cpu/plain_dates.cpp
   cpu/readers.cpp
   number_forms.cpp
   printing.cpp

@@ -119,6 +119,9 @@ struct column_view {
   TWINFOLD_HOST_DEVICE std::size_t place_of(std::size_t row) const {
     return is_dictionary() ? load_unsigned(codes + row * code_width, code_width) : row;
   }
+  TWINFOLD_HOST_DEVICE bool has_wrong_code(std::size_t row) const {
+    return is_dictionary() && code_validity[row] && place_of(row) >= dictionary_size;
+  }
   /// NaN is null too. The calls below are for rows that are not.
   TWINFOLD_HOST_DEVICE bool is_null(std::size_t row) const {
     if (stored == storage::nulls || !code_validity[row] || !validity[place_of(row)]) return true;
@@ -174,12 +177,13 @@ struct column_view {
   TWINFOLD_HOST_DEVICE fixed_point number(std::size_t row) const {
     if (stored == storage::spanned_text) return number_in_text(cell(row));
     if (stored == storage::floats) return float_of_ordinal(ordinal(row), width);
+    if (stored == storage::exact_numbers) return load_as<fixed_point>(values + row * width);
     return fixed_point_at(units(row).low_words(), scale);
   }
 
   /// What `long_number_in` needs beside the row's number.
   TWINFOLD_HOST_DEVICE bytes text_of_number(std::size_t row) const {
-    return is_text(stored) ? cell(row) : bytes();
+    return is_text(stored) ? cell(row) : bytes(text, 0);
   }
 
   TWINFOLD_HOST_DEVICE __attribute__((noinline)) fixed_point number_in_text(bytes cell) const {

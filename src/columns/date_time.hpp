@@ -10,6 +10,11 @@ namespace twinfold::detail {
 inline constexpr std::int64_t seconds_per_day = 86'400;
 inline constexpr std::int64_t nanoseconds_per_second = 1'000'000'000;
 
+/// The years 0 to 9999, in seconds from 1970.
+inline constexpr std::int64_t first_second = -62'167'219'200, last_second = 253'402'300'799;
+/// Steps of time are counted from this Monday, 2000-01-03, as in DuckDB and TimescaleDB.
+inline constexpr std::int64_t origin_of_steps = 946'857'600;
+
 struct floor_division {
   std::int64_t quotient;
   std::int64_t remainder;
@@ -64,10 +69,13 @@ struct date_time {
     return found;
   }
 
-  TWINFOLD_HOST_DEVICE bool is_valid() const {
+  TWINFOLD_HOST_DEVICE int days_in_month() const {
     const bool is_leap = year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
-    const int last_day = month == 2 ? (is_leap ? 29 : 28) : 30 + (month + month / 8) % 2;
-    return month >= 1 && month <= 12 && day >= 1 && day <= last_day && hour <= 23 && minute <= 59 &&
+    return month == 2 ? (is_leap ? 29 : 28) : 30 + (month + month / 8) % 2;
+  }
+
+  TWINFOLD_HOST_DEVICE bool is_valid() const {
+    return month >= 1 && month <= 12 && day >= 1 && day <= days_in_month() && hour <= 23 && minute <= 59 &&
            second <= 60;
   }
 
@@ -81,6 +89,24 @@ struct date_time {
 
   /// Monday is 1.
   TWINFOLD_HOST_DEVICE int weekday() const { return static_cast<int>((days() + 2) % 7) + 1; }
+
+  /// The Thursday of its week, whose year is that week's in ISO 8601.
+  TWINFOLD_HOST_DEVICE date_time thursday() const {
+    return after_1970(days_after_1970() + 4 - weekday(), 1);
+  }
+  TWINFOLD_HOST_DEVICE int day_of_year() const {
+    return static_cast<int>(days() - date_time{.year = year}.days()) + 1;
+  }
+  TWINFOLD_HOST_DEVICE int week() const { return (thursday().day_of_year() + 6) / 7; }
+  TWINFOLD_HOST_DEVICE int quarter() const { return (month + 2) / 3; }
+
+  TWINFOLD_HOST_DEVICE std::int64_t days_after_1970() const {
+    return static_cast<std::int64_t>(days() - date_time{.year = 1970}.days());
+  }
+  /// As its own clock shows them, whatever its offset.
+  TWINFOLD_HOST_DEVICE std::int64_t local_seconds() const {
+    return days_after_1970() * seconds_per_day + (hour * 60 + minute) * 60 + second;
+  }
 
   /// From the start of `days`, in UTC. A time with no offset is taken for that.
   TWINFOLD_HOST_DEVICE word seconds() const {
@@ -126,14 +152,47 @@ class date_scanner {
       if (!(format[i] == '%' ? field(format[++i]) : take(format[i]))) return false;
       if (format[i] == ' ') rest_ = strip_front(rest_, ' ');
     }
-    if (half_of_day_ >= 0) {
-      if (found_.hour < 1 || found_.hour > 12) return false;
-      found_.hour = found_.hour % 12 + 12 * half_of_day_;
-    }
-    return rest_.empty() && found_.is_valid();
+    return (half_of_day_ < 0 || settle_half_of_day()) && rest_.empty() && found_.is_valid();
+  }
+
+  /// Like 9:30, 21:30:05.25 or 9:30 PM, on the first day of 1970. A stopwatch's hours may pass 23.
+  TWINFOLD_HOST_DEVICE bool scan_clock() {
+    found_ = {.year = 1970, .has_time = true};
+    if (!(digits(1, 5, found_.hour) && take(':') && digits(2, 2, found_.minute))) return false;
+    if (take(':') && (!digits(2, 2, found_.second) || ((take('.') || take(',')) && !fraction())))
+      return false;
+    take(' ');
+    return (rest_.empty() || (field('p') && settle_half_of_day())) && rest_.empty() &&
+           found_.minute <= 59 && found_.second <= 60;
   }
 
  private:
+  TWINFOLD_HOST_DEVICE bool settle_half_of_day() {
+    if (found_.hour < 1 || found_.hour > 12) return false;
+    found_.hour = found_.hour % 12 + 12 * half_of_day_;
+    return true;
+  }
+
+  TWINFOLD_HOST_DEVICE bool unix_time(std::int64_t per_second) {
+    constexpr std::size_t most_digits_of_time = 15;
+    const bool is_before_1970 = take('-');
+    const bytes whole = take_digits(rest_);
+    if (whole.empty() || whole.size() > most_digits_of_time || (take('.') && !fraction()))
+      return false;
+    std::int64_t count = 0;
+    for (const char digit : whole) count = 10 * count + (digit - '0');
+    const std::int64_t part =
+        (count % per_second * nanoseconds_per_second + found_.nanosecond) / per_second;
+    const auto [carry, nanosecond] =
+        divide_down(is_before_1970 ? -part : part, nanoseconds_per_second);
+    const std::int64_t seconds = (is_before_1970 ? -count : count) / per_second + carry;
+    if (seconds < first_second || seconds > last_second) return false;
+    found_ = date_time::after_1970(seconds, seconds_per_day);
+    found_.nanosecond = static_cast<int>(nanosecond);
+    found_.has_time = found_.has_offset = true;
+    return true;
+  }
+
   TWINFOLD_HOST_DEVICE bool take(char wanted) { return take_char(rest_, wanted); }
 
   TWINFOLD_HOST_DEVICE TWINFOLD_DETAIL_INLINE bool digits(std::size_t least, std::size_t most,
@@ -202,6 +261,8 @@ class date_scanner {
       case 'S': return digits(1, 2, found_.second);
       case 'f': return fraction();
       case 'z': return offset();
+      case 's': return unix_time(1);
+      case 'Q': return unix_time(1000);
       case 'p': return name("am pm ", half_of_day_);
       case 'a': return name("monday tuesday wednesday thursday friday saturday sunday ", index);
       case 'b':
@@ -233,6 +294,13 @@ TWINFOLD_HOST_DEVICE __attribute__((noinline)) inline bool read_date(bytes cell,
   const bool is_date = scanner.scan_iso();
   date = scanner.found();
   return is_date;
+}
+
+TWINFOLD_HOST_DEVICE __attribute__((noinline)) inline bool read_clock(bytes cell, date_time& time) {
+  date_scanner scanner(strip_spaces(cell));
+  const bool is_clock = scanner.scan_clock();
+  time = scanner.found();
+  return is_clock;
 }
 
 }  // namespace twinfold::detail

@@ -98,7 +98,7 @@ fixed_point cell_store::add_text(bytes text) {
 }
 
 fixed_point cell_store::rounded(fixed_point cell, unsigned places) {
-  constexpr unsigned most_places = 2000;  // More than any value has.
+  constexpr unsigned most_places = 20'000;  // More than any value has.
   const auto kept = static_cast<int>(std::min(places, most_places));
   if (cell.scale == fixed_point::too_long) return add(to_decimal(cell, text()).rounded(kept));
   if (cell.scale == result_scale::binary) cell = shortest_decimal(same_bits<double>(cell.low));

@@ -8,6 +8,8 @@
 
 namespace twinfold::detail {
 
+inline constexpr std::string_view total_label = "Total";
+
 enum class column_role {
   key,
   key_part,
@@ -28,6 +30,10 @@ struct output_column {
   std::shared_ptr<const categories> dictionary = {};
   /// For a duration in a finer unit than its input's: the power of ten between the two.
   int unit_shift = 0;
+  /// For a key that an expression gives, and so is grouped as text: its type in a typed result.
+  std::optional<column_type> key_type = {};
+  /// For a key that is text, and has `total_label` in some rows.
+  bool has_totals = false;
 
   bool is_key() const { return role == column_role::key || role == column_role::key_part; }
 };

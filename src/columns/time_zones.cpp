@@ -2,6 +2,8 @@
 
 #include <cctz/time_zone.h>
 
+#include <algorithm>
+#include <optional>
 #include <utility>
 
 #include "columns/date_time.hpp"
@@ -9,18 +11,29 @@
 #include "twinfold/core/error.hpp"
 
 namespace twinfold::detail {
+namespace {
+
+std::optional<cctz::time_zone> find_zone(const std::string& name) {
+  if (date_time fixed; read_date("1970-01-01T00:00 " + name, {}, fixed) && fixed.has_offset)
+    return cctz::fixed_time_zone(cctz::seconds(60 * fixed.offset_minutes));
+  // cctz would take a path for a name, and the name may come from a file.
+  const bool is_name = !name.starts_with('/') && name.find_first_of(".:") == std::string::npos;
+  cctz::time_zone known;
+  return is_name && cctz::load_time_zone(name, &known) ? std::optional(known) : std::nullopt;
+}
+
+cctz::time_point<cctz::seconds> time_at(std::int64_t seconds) {
+  return cctz::time_point<cctz::seconds>(cctz::seconds(seconds));
+}
+
+}  // namespace
 
 zone_offsets::zone_offsets(std::string zone, zone_rules rules)
     : zone_(std::move(zone)), rules_(std::move(rules)) {
-  if (date_time fixed; read_date("1970-01-01T00:00 " + zone_, {}, fixed))
-    rules_ = [fixed](const std::string& /*zone*/, std::int64_t /*seconds*/) {
-      return 60 * fixed.offset_minutes;
-    };
-  // cctz would take a path for a name, and the name may come from a file.
-  const bool is_name = !zone_.starts_with('/') && zone_.find_first_of(".:") == std::string::npos;
-  if (cctz::time_zone known; !rules_ && is_name && cctz::load_time_zone(zone_, &known))
+  const bool is_offset = zone_ == "UTC" || zone_.find_first_of("+-") == 0;
+  if (const auto known = rules_ && !is_offset ? std::nullopt : find_zone(zone_))
     rules_ = [known](const std::string& /*zone*/, std::int64_t seconds) {
-      return known.lookup(cctz::time_point<cctz::seconds>(cctz::seconds(seconds))).offset;
+      return known->lookup(time_at(seconds)).offset;
     };
 }
 
@@ -41,14 +54,20 @@ int zone_offsets::minutes_at(std::int64_t utc_seconds) const {
   return known.is_set == changes ? rules_(zone_, utc_seconds) / 60 : known.minutes;
 }
 
-// A time that the clocks show twice is its first; one that they skip is as if they had not.
-std::int64_t zone_offsets::to_utc(std::int64_t local_seconds) const {
-  const auto with_offset_of = [&](std::int64_t time) {
-    return local_seconds - std::int64_t{60} * minutes_at(time);
-  };
-  const std::int64_t before = with_offset_of(local_seconds - seconds_per_day);
-  const std::int64_t after = with_offset_of(local_seconds + seconds_per_day);
-  return with_offset_of(before) != before && with_offset_of(after) == after ? after : before;
+std::vector<zone_change> changes_of(const std::string& zone) {
+  const std::optional<cctz::time_zone> known = find_zone(zone);
+  if (!known)
+    throw usage_error("the time zone " + quote_for_message(zone) + " is not known",
+                      "Give a name like Europe/Berlin, for which tzdata must be installed, or UTC, "
+                      "or an offset like +01:00.");
+  std::vector<zone_change> changes;
+  cctz::time_zone::civil_transition next;
+  for (std::int64_t at = first_second - seconds_per_day; at < zone_table::end_of_list;) {
+    changes.push_back({at, known->lookup(time_at(at)).offset / 60});
+    if (!known->next_transition(time_at(at), &next)) break;
+    at = std::max(at + 1, known->lookup(next.to).trans.time_since_epoch().count());
+  }
+  return changes;
 }
 
 }  // namespace twinfold::detail

@@ -4,6 +4,9 @@
 #include <cstdint>
 #include <functional>
 #include <string>
+#include <vector>
+
+#include "columns/zone_table.hpp"
 
 namespace twinfold::detail {
 
@@ -18,8 +21,6 @@ class zone_offsets {
   zone_offsets(std::string zone, zone_rules rules);
 
   int minutes_at(std::int64_t utc_seconds) const;
-  /// The time in UTC at which the zone's clocks show `local_seconds`.
-  std::int64_t to_utc(std::int64_t local_seconds) const;
 
  private:
   struct alignas(8) known_day {
@@ -32,5 +33,8 @@ class zone_offsets {
   zone_rules rules_;
   mutable std::array<std::atomic<known_day>, 1 << 15> days_ = {};
 };
+
+/// For a `zone_table`, from the system's zones. Throws usage_error for a zone that is not known.
+std::vector<zone_change> changes_of(const std::string& zone);
 
 }  // namespace twinfold::detail

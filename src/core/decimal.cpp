@@ -1,9 +1,11 @@
 #include "core/decimal.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <charconv>
 #include <cmath>
 #include <cstdlib>
+#include <limits>
 #include <utility>
 #include <vector>
 
@@ -142,6 +144,45 @@ decimal decimal::divided_by(std::uint64_t divisor) const {
     next += cut;
     if (next.to_double() == nearest) return shortest(nearest);
   }
+}
+
+decimal decimal::whole_quotient(const decimal& divisor) const {
+  decimal rest(false, digits_, exponent_);
+  std::string digits;
+  for (int power = magnitude() - divisor.magnitude(); power >= 0; --power) {
+    const decimal step(true, divisor.digits_, divisor.exponent_ + power);
+    for (digits += '0'; std::is_gteq(rest.compare_size(step)); ++digits.back()) rest += step;
+  }
+  return {negative_ != divisor.negative_, std::move(digits), 0};
+}
+
+// An estimate is moved until the exact value lies between the midpoints to its two neighbours.
+decimal decimal::rounded_quotient(const decimal& divisor, bool takes_root) const {
+  if (is_zero()) return {};
+  const auto leading = [](const decimal& number) {
+    return decimal(false, number.digits_, -static_cast<int>(number.digits_.size()))
+        .to_long_double();
+  };
+  const int tens = magnitude() - divisor.magnitude();
+  const long double ratio = leading(*this) / leading(divisor);
+  const decimal start = nearest(takes_root ? std::sqrt(ratio * (tens % 2 != 0 ? 10 : 1)) : ratio,
+                                std::numeric_limits<double>::max_digits10);
+  const bool negative = negative_ != divisor.negative_;
+  const int shift = takes_root ? (tens - (tens % 2 != 0 ? 1 : 0)) / 2 : tens;
+  double value = decimal(false, start.digits_, start.exponent_ + shift).to_double();
+  if (value > std::numeric_limits<double>::max() * (1 - 0x1p-50))
+    return {negative, start.digits_, start.exponent_ + shift};
+
+  const auto rounds_above = [&](double low) {
+    decimal middle = exactly(low);
+    middle += exactly(std::nextafter(low, HUGE_VAL));
+    middle = middle * decimal(false, "5", -1);
+    const auto order = compare_size((takes_root ? middle * middle : middle) * divisor);
+    return std::is_gt(order) || (std::is_eq(order) && std::bit_cast<std::uint64_t>(low) % 2 != 0);
+  };
+  while (rounds_above(value)) value = std::nextafter(value, HUGE_VAL);
+  while (value != 0 && !rounds_above(std::nextafter(value, 0))) value = std::nextafter(value, 0);
+  return shortest(negative ? -value : value);
 }
 
 decimal decimal::rounded(int places) const {

@@ -25,6 +25,9 @@ class decimal {
   std::string_view digits() const { return digits_; }
   /// The power of ten of the last digit.
   int exponent() const { return exponent_; }
+  /// The power of ten just above the first digit.
+  int magnitude() const { return exponent_ + static_cast<int>(digits_.size()); }
+  bool is_zero() const { return digits_.empty(); }
 
   decimal operator-() const { return {!negative_, digits_, exponent_}; }
   decimal& operator+=(const decimal& other);
@@ -34,6 +37,10 @@ class decimal {
   /// The exact quotient rounded once to a double, in its shortest form. One too large for a
   /// double keeps 17 digits. `divisor` must be from 1 to 10^18.
   decimal divided_by(std::uint64_t divisor) const;
+  /// The quotient without its fraction. `divisor` must not be 0.
+  decimal whole_quotient(const decimal& divisor) const;
+  /// The exact quotient, or its root, rounded once as by `divided_by`. `divisor` must not be 0.
+  decimal rounded_quotient(const decimal& divisor, bool takes_root = false) const;
   /// Rounded to `places` after the point, ties away from zero.
   decimal rounded(int places) const;
 
@@ -46,8 +53,6 @@ class decimal {
   bool operator==(const decimal& other) const = default;
 
  private:
-  /// The power of ten just above the first digit.
-  int magnitude() const { return exponent_ + static_cast<int>(digits_.size()); }
   int digit_at(int power) const;
   std::strong_ordering compare_size(const decimal& other) const;
   std::string to_scientific() const;

@@ -9,7 +9,9 @@
 #include <cstdlib>
 #include <cstring>
 #include <memory>
+#include <numeric>
 #include <system_error>
+#include <utility>
 
 #include "twinfold/core/detail/bits.hpp"
 
@@ -21,6 +23,28 @@ bool is_control(std::int32_t code_point) {
   return code_point < 0x20 || (code_point >= 0x7f && code_point < 0xa0) ||
          (code_point >= 0x2028 && code_point <= 0x202E) ||
          (code_point >= 0x2066 && code_point <= 0x2069);
+}
+
+constexpr std::size_t longest_compared = 40;
+
+/// The edits that turn one into the other.
+std::size_t edit_distance(std::string_view a, std::string_view b) {
+  std::vector<std::size_t> costs(b.size() + 1);
+  std::iota(costs.begin(), costs.end(), 0);
+  for (const char byte : a) {
+    std::size_t diagonal = costs[0]++;
+    for (std::size_t i = 1; i < costs.size(); ++i)
+      diagonal = std::exchange(costs[i], std::min({costs[i] + 1, costs[i - 1] + 1,
+                                                   diagonal + (byte == b[i - 1] ? 0 : 1)}));
+  }
+  return costs.back();
+}
+
+std::size_t remoteness(std::string_view asked, std::string_view name) {
+  const bool is_part = asked.size() > 2 && name.find(asked) != std::string_view::npos;
+  return is_part
+             ? 1
+             : edit_distance(asked.substr(0, longest_compared), name.substr(0, longest_compared));
 }
 
 }  // namespace
@@ -107,6 +131,31 @@ std::size_t display_width(std::string_view text) {
     text.remove_prefix(size);
   }
   return width;
+}
+
+std::string shortened(std::string_view text, std::size_t width) {
+  if (display_width(text) <= width) return std::string(text);
+  std::size_t kept = 0;
+  for (std::size_t used = 1;;) {
+    const std::size_t size = first_character(text.substr(kept)).size;
+    if ((used += display_width(text.substr(kept, size))) > width) break;
+    kept += size;
+  }
+  return std::string(text.substr(0, kept)) + "…";
+}
+
+std::string nearest_names(std::string_view asked, std::span<const std::string> names,
+                          std::size_t count) {
+  const std::string folded = fold_case(asked);
+  std::vector<std::pair<std::size_t, std::size_t>> ranked;
+  ranked.reserve(names.size());
+  for (const std::string& name : names)
+    ranked.emplace_back(remoteness(folded, fold_case(name)), ranked.size());
+  std::ranges::sort(ranked);
+  std::string listed;
+  for (const auto& [distance, index] : std::span(ranked).first(std::min(ranked.size(), count)))
+    listed += (listed.empty() ? "" : ", ") + quote_for_message(names[index]);
+  return listed;
 }
 
 std::vector<std::string_view> split(std::string_view text, char separator) {

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -40,6 +41,13 @@ std::string quote_for_shell(std::string_view text);
 
 /// The terminal cells that printable text takes.
 std::size_t display_width(std::string_view text);
+
+/// Printable text that is cut to `width` cells, with an ellipsis where something is left out.
+std::string shortened(std::string_view text, std::size_t width);
+
+/// Up to `count` of `names`, each in quotes, from the one that is most like `asked`.
+std::string nearest_names(std::string_view asked, std::span<const std::string> names,
+                          std::size_t count);
 
 /// The parts of `text` between separators: one more than there are separators.
 std::vector<std::string_view> split(std::string_view text, char separator);

@@ -24,6 +24,7 @@ target_sources(twinfold PRIVATE
   bytes/output.cpp
   bytes/output_file.cpp
   bytes/temporary_name.cpp
+  chart_writer.cpp
   column_source.cpp
   csv/chunk_queue.cpp
   csv/cpu/scanner.cpp
@@ -32,6 +33,7 @@ target_sources(twinfold PRIVATE
   csv/faults.cpp
   csv/header_probe.cpp
   csv/line_ends.cpp
+  csv/opening/access_log.cpp
   csv/opening/cell_kinds.cpp
   csv/opening/choose_reading.cpp
   csv/opening/column_index.cpp
@@ -62,7 +64,10 @@ target_sources(twinfold PRIVATE
   input_plan.cpp
   plan_table.cpp
   result_writer.cpp
-  table_writer.cpp)
+  screen_writer.cpp
+  svg.cpp
+  table_writer.cpp
+  text_sink.cpp)
 add_subdirectory(jsonl)
 add_subdirectory(parquet)
 target_link_libraries(twinfold PRIVATE PkgConfig::codecs)

@@ -53,8 +53,12 @@ void batch_writer::add_any(std::size_t index, const column_view& column, std::si
   const usual_cells cells(column);
   if (cells.numbers != nullptr) return add_cell(cells.numbers[row], column.text, out);
   if (column.is_null(row)) return out.add_number({});
-  if (cells.texts != nullptr) return out.add_text(cells.texts[row]);
   const bool is_number = columns_[index].is_number;
+  if (cells.texts != nullptr) {
+    // A key that an expression gives has its digits, unless it is infinite or a label.
+    const bytes cell = cells.texts[row];
+    return is_number && is_digit(cell[cell.size() - 1]) ? out.add_number(cell) : out.add_text(cell);
+  }
   if (is_number && column.width <= sizeof(int128))
     return add_cell(column.number(row), nullptr, out);
   text.clear();

@@ -7,6 +7,7 @@
 #include "core/text.hpp"
 #include "formats/bytes/decode.hpp"
 #include "formats/bytes/decompress.hpp"
+#include "formats/csv/opening/access_log.hpp"
 #include "formats/parquet/footer.hpp"
 #include "formats/parquet/table.hpp"
 #include "twinfold/core/error.hpp"
@@ -45,6 +46,8 @@ void check(const table_options& options) {
 
 void refuse_options_for_text(const table_options& options, const std::string& file) {
   const std::pair<const char*, bool> given[] = {
+      {"--log", options.log.has_value()},
+      {"--names", !options.names.empty()},
       {"--delimiter", options.delimiter || options.split_at_blanks},
       {"--quote", !options.quoting},
       {"--escape", options.escape.has_value()},
@@ -140,8 +143,10 @@ shared_plan share(input_plan plan) {
   return std::make_shared<const input_plan>(std::move(plan));
 }
 
-table_input plan_rows(file_list list, const table_options& options, const table_hints& hints,
+table_input plan_rows(file_list list, const table_options& given, const table_hints& hints,
                       const opening_means& means) {
+  table_options options = with_log_options(given);
+  options.header = options.header && options.names.empty();
   check(options);
   input_plan plan{.sources = std::move(list.files),
                   .kind = record_kind::rows,
@@ -155,7 +160,7 @@ table_input plan_rows(file_list list, const table_options& options, const table_
       break;
     }
     plan.first =
-        means.open ? means.open(first) : open_table(first, options, hints, means.most_bytes);
+        means.open ? means.open(first, options) : open_table(first, options, hints, means.most_bytes);
     if (plan.first.layout.kind == record_kind::items) {
       read_as_parquet(plan, *plan.first.bytes, means);
       break;
@@ -165,6 +170,9 @@ table_input plan_rows(file_list list, const table_options& options, const table_
     plan.sources.erase(plan.sources.begin());
     ++plan.dropped_sources;
   }
+  if (plan.is_json() && !options.names.empty())
+    throw usage_error("--names is for delimited text, and JSON has names of its own",
+                      "Leave it out.");
   if (plan.typed() != nullptr)
     list_typed_columns(plan);
   else

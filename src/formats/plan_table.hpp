@@ -12,7 +12,7 @@ struct opening_means {
   std::size_t most_bytes = longest_record;  ///< For a row, a footer, or Parquet from a pipe.
   thread_pool* threads = nullptr;
   /// Another way to open the files that may be the first to have a header.
-  std::function<open_source(const source&)> open = {};
+  std::function<open_source(const source&, const table_options&)> open = {};
 };
 
 /// Checks the limits on its sources.

@@ -1,43 +1,19 @@
 #include "formats/result_writer.hpp"
 
 #include "formats/arrow/result_builder.hpp"
-#include "formats/batch_writer.hpp"
+#include "formats/formatting_writer.hpp"
 #include "formats/parquet/file_writer.hpp"
 
 namespace twinfold::detail {
 namespace {
 
-class text_writer final : public result_writer {
+class text_writer final : public formatting_writer {
  public:
-  text_writer(format chosen, const std::vector<output_column>& columns, const zone_rules& zones,
-              sink output)
-      : table_(chosen, columns, std::move(output)), formatter_(columns, zones) {}
+  using formatting_writer::formatting_writer;
 
-  std::unique_ptr<part_encoder> make_encoder() const override {
-    return std::make_unique<encoder>(*this);
-  }
-  void measure(const std::function<void()>& write_all) override { table_.measure(write_all); }
-  void write(std::string_view encoded) override { table_.write(encoded); }
-  void finish() override { table_.finish(); }
-
- private:
-  class encoder final : public part_encoder {
-   public:
-    explicit encoder(const text_writer& writer)
-        : rows_(writer.table_), formatter_(writer.formatter_) {}
-
-    void add_rows(const column_batch& batch) override { formatter_.add_rows(batch, rows_); }
-    std::string_view encoded() const override { return rows_.formatted(); }
-    void clear() override { rows_.clear(); }
-    encoding_notes notes() const override { return {rows_.is_utf8()}; }
-
-   private:
-    row_buffer rows_;
-    const batch_writer& formatter_;
-  };
-
-  table_writer table_;
-  batch_writer formatter_;
+  void measure(const std::function<void()>& write_all) override { table().measure(write_all); }
+  void write(std::string_view encoded) override { table().write(encoded); }
+  void finish() override { table().finish(); }
 };
 
 class parquet_writer final : public result_writer {

@@ -1,20 +1,36 @@
 target_sources(twinfold PRIVATE
   aggregates/count_distinct.cpp
+  aggregates/extremes.cpp
+  aggregates/listed_cells.cpp
   aggregates/quantile.cpp
-  aggregates/variance.cpp
   arrow_result.cpp
   attachments.cpp
+  bind/binder.cpp
   bind/column_arguments.cpp
+  bind/column_term.cpp
   bind/columns.cpp
   bind/conditions.cpp
   bind/date_formats.cpp
   bind/filter_pushdown.cpp
   bind/group_query.cpp
+  bind/grouped_columns.cpp
+  bind/input_scope.cpp
+  bind/lookups.cpp
+  bind/output_scope.cpp
+  bind/parser.cpp
+  bind/plain_functions.cpp
+  bind/result_shape.cpp
   bind/row_order.cpp
+  bind/syntax.cpp
+  bind/term.cpp
+  bind/time_calls.cpp
+  bind/tokens.cpp
   bind/type_inference.cpp
+  bind/where.cpp
   count.cpp
   cpu/aggregating_sink.cpp
   cpu/batch_filter.cpp
+  cpu/computed_columns.cpp
   cpu/entry_output.cpp
   cpu/first_fault.cpp
   cpu/group_ids.cpp
@@ -26,12 +42,26 @@ target_sources(twinfold PRIVATE
   cpu/row_shuffle.cpp
   cpu/update_partials.cpp
   cpu/value_log.cpp
+  describe/column_summary.cpp
+  describe/describe.cpp
   expr/character_table.cpp
+  expr/cpu/evaluator.cpp
+  expr/cpu/host_operations.cpp
+  expr/cpu/lookup_table.cpp
+  expr/cpu/narrow_operations.cpp
+  expr/program.cpp
+  expr/register_program.cpp
   finish/finisher.cpp
   finish/group_view.cpp
   finish/ordered_groups.cpp
+  finish/output_rows.cpp
+  finish/pivot.cpp
   finish/result_batch.cpp
+  finish/result_order.cpp
+  finish/roll_up.cpp
+  finish/row_window.cpp
   finish/selection.cpp
+  finish/shaped_rows.cpp
   finish/write_parts.cpp
   group.cpp
   query_run.cpp
@@ -46,6 +76,7 @@ if(TWINFOLD_HAS_CUDA)
     gpu/device_algorithms.cu
     gpu/device_groups.cu
     gpu/device_result.cpp
+    gpu/evaluate.cu
     gpu/finish_groups.cu
     gpu/group_ids.cu
     gpu/hand_over.cpp

@@ -13,12 +13,12 @@ namespace {
 
 converted_result convert_on_host(const report_body& body,
                                  const std::vector<arrow::result_column>& columns) {
-  const std::vector<range_facts>& facts = body.parts->facts();
+  const std::vector<range_facts>& facts = body.result.parts->facts();
   thread_pool& threads = body.scope.threads();
   const cell_rules& rules = body.query->rules();
   std::vector<std::optional<arrow::batch_builder>> batches(facts.size());
   share_tasks(facts.size(), threads, [&](std::size_t /*worker_index*/) {
-    return [&, read = body.parts->make_reader()](std::size_t part) {
+    return [&, read = body.result.parts->make_reader()](std::size_t part) {
       if (facts[part].owner != body.scope.ranks().rank()) return;
       arrow::batch_builder& builder =
           batches[part].emplace(columns, std::max(facts[part].size.entries, std::size_t{1}),
@@ -48,10 +48,10 @@ arrow_result to_arrow(const report_body& body, const arrow::result_options& opti
   column_source* const frame = query.input().typed();
   if (frame != nullptr) frame->complete_categories();
   const std::vector<arrow::result_column> columns =
-      arrow::result_columns(query.columns(), query.round(), options);
+      arrow::result_columns(body.result.columns, query.round(), options);
   const std::optional<gpu::array_place> place = frame != nullptr ? frame->on_gpu() : std::nullopt;
 
-  std::optional<converted_result> made = place ? body.parts->convert_on_gpu(columns) : std::nullopt;
+  std::optional<converted_result> made = place ? body.result.parts->convert_on_gpu(columns) : std::nullopt;
   const device where = made ? device::gpu : device::cpu;
   if (!made) made = convert_on_host(body, columns);
   for (const std::string& name : made->rounded_columns) warn_of_rounding(stats, name);

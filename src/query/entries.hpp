@@ -48,6 +48,15 @@ struct finished_row {
   }
 };
 
+/// The last cell of a row that has been through `output_rows`.
+struct row_place {
+  word rank;   ///< Among the rows of its group.
+  word level;  ///< How many of the first keys it has. A subtotal lacks some, and the total all.
+
+  fixed_point cell() const { return {rank, level, 0}; }
+  static row_place in(const fixed_point& cell) { return {cell.low, cell.high}; }
+};
+
 using entry_list = std::span<const word* const>;
 
 /// Calls `visit` with the entries of each group, which are neighbours in `sorted`.

@@ -1,18 +1,19 @@
 #include "query/query_run.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <utility>
 
 #include "cluster/collectives.hpp"
 #include "core/clock.hpp"
+#include "core/text.hpp"
 #include "engine/scan/map_input.hpp"
 #include "query/finish/ordered_groups.hpp"
 #include "query/finish/report_body.hpp"
 
 namespace twinfold::detail {
-namespace {
 
-/// To the engine, a query is a job that combines states.
 erased_job merging_job(const state_layout& layout) {
   return {.job = &layout,
           .size = sizeof layout,
@@ -23,8 +24,6 @@ erased_job merging_job(const state_layout& layout) {
             static_cast<const state_layout*>(job)->merge(matches);
           }};
 }
-
-}  // namespace
 
 bool can_read_again(const input_plan& plan) {
   return plan.is_parquet() || std::ranges::none_of(plan.sources, [](const source& origin) {
@@ -53,7 +52,7 @@ bool query_run::would_finish_sooner_on_gpu() const {
   constexpr std::size_t device_bytes_per_input_byte = 8;
   const context_options& options = scope_.ctx().options();
   const input_plan& plan = query_->input();
-  if (!on_gpu_ || options.device != device::automatic || options.sort_on_cpu ||
+  if (!on_gpu_ || options.device != device::automatic || options.sort_on_cpu || query_->shape().is_for_host() ||
       !scope_.is_alone() || groups_.value().size() == 0 || !scope_.stats().gpu_problem.empty())
     return false;
   const phase_statistics on_cpu = scope_.stats().of("map", device::cpu);
@@ -137,7 +136,18 @@ bool query_run::has_rows() const {
       scope_.ranks(), stats.of("map", device::cpu).pairs + stats.of("map", device::gpu).pairs != 0);
 }
 
-std::unique_ptr<const result_parts> query_run::finish_on_host() {
+void query_run::remark_on_lookups() const {
+  for (std::size_t i = 0; i < query_->lookups().size(); ++i) {
+    std::size_t own = 0;
+    for (const cpu::aggregating_sink& core : cores_) own += core.unmatched()[i];
+    if (const std::size_t rows = total_of(scope_.ranks(), own); rows != 0)
+      scope_.stats().warnings.push_back(fmt::format(
+          "{} had no match in {}, and got missing values. Keys must match exactly, in their case and spaces.",
+          counted(rows, "row"), printable(query_->lookups()[i].name())));
+  }
+}
+
+finished_result query_run::finish_on_host() {
   partitioned_groups& partitioned = groups_.value();
   const stopwatch merging;
   group_set groups;
@@ -165,29 +175,28 @@ std::unique_ptr<const result_parts> query_run::finish_on_host() {
       {.phase = "merge", .seconds = merging.seconds(), .groups = entries});
 
   const stopwatch ordering;
-  std::unique_ptr<const result_parts> parts =
-      order_groups(std::move(groups), *query_, merging_, scope_);
+  finished_result result = order_groups(std::move(groups), *query_, merging_, scope_);
   scope_.stats().phases.push_back(
       {.phase = "order", .seconds = ordering.seconds(), .groups = entries});
-  return parts;
+  return result;
 }
 
 report query_run::finish() && {
-  std::unique_ptr<const result_parts> parts;
-  if (on_gpu_ && scope_.is_alone() && groups_.value().size() == 0 &&
+  finished_result result{nullptr, query_->columns()};
+  if (on_gpu_ && scope_.is_alone() && !query_->shape().is_for_host() && groups_.value().size() == 0 &&
       !scope_.ctx().options().sort_on_cpu) {
     const stopwatch ordering;
     scope_.state().gpu();
-    parts = on_gpu_->finish();
-    if (parts)
+    result.parts = on_gpu_->finish();
+    if (result.parts)
       scope_.stats().phases.push_back({.phase = "order",
                                        .device = device::gpu,
                                        .seconds = ordering.seconds(),
                                        .groups = on_gpu_->counts().groups});
   }
-  if (!parts) parts = finish_on_host();
+  if (!result.parts) result = finish_on_host();
   return report(std::make_shared<const report_body>(
-      report_body{scope_, scope_.conclude(), query_, std::move(parts)}));
+      report_body{scope_, scope_.conclude(), query_, std::move(result)}));
 }
 
 }  // namespace twinfold::detail

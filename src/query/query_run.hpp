@@ -13,6 +13,9 @@ namespace twinfold::detail {
 /// False where a source is a pipe.
 bool can_read_again(const input_plan& plan);
 
+/// To the engine, a query is a job that combines states. `layout` must last.
+erased_job merging_job(const state_layout& layout);
+
 /// One pass of a bound query over its input, on all devices and ranks.
 class query_run final : private sink_maker {
  public:
@@ -24,17 +27,21 @@ class query_run final : private sink_maker {
   /// Whether any row has passed the filter.
   bool has_rows() const;
 
+  /// Warns of the rows that had no match.
+  void remark_on_lookups() const;
+
   report finish() &&;
 
  private:
   cpu::sink& add_core() override;
   gpu::sink& add_gpu() override;
   bool prefers_gpu() const override { return prefers_gpu_; }
+  std::string why_only_cores() const override { return query_->why_only_cores(); }
   statistics map(split_source& records);
   bool would_finish_sooner_on_gpu() const;
   void finish_shuffle();
   void take_from_gpu(std::deque<cpu::aggregating_sink>& takers, std::size_t count);
-  std::unique_ptr<const result_parts> finish_on_host();
+  finished_result finish_on_host();
 
   std::shared_ptr<const group_query> query_;
   const run_scope& scope_;

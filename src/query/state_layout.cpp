@@ -36,18 +36,13 @@ folded_input& state_layout::numbers_in(std::uint32_t column) {
 
 std::uint32_t state_layout::collect(const collected_input& wanted) {
   const auto found = std::ranges::find_if(collected_, [&](const collected_input& each) {
-    return each.values.column == wanted.values.column && each.is_numbers == wanted.is_numbers;
+    return each.values.column == wanted.values.column && each.is_numbers == wanted.is_numbers &&
+ each.extremes == wanted.extremes && each.are_largest == wanted.are_largest && each.keeps_repeats == wanted.keeps_repeats;
   });
   const auto index = static_cast<std::uint32_t>(found - collected_.begin());
   if (index == collected_.size()) collected_.push_back(wanted);
   return index;
 }
-
-std::uint32_t state_layout::collect_numbers(std::uint32_t column, std::size_t float_width) {
-  return collect({{{column}}, true, float_width});
-}
-
-std::uint32_t state_layout::collect_cells(const key_column& values) { return collect({values}); }
 
 pick_aggregate state_layout::place(pick_aggregate pick) {
   std::vector<word> empty(pick.words());

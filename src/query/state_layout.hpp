@@ -23,6 +23,10 @@ struct collected_input {
   bool is_numbers = false;
   /// Floats are kept as their ordinals, and only those that are selected become decimals.
   std::size_t float_width = 0;
+  /// Where it is not 0, only so many of a group's largest or smallest numbers are wanted.
+  std::uint32_t extremes = 0;
+  bool are_largest = false;
+  bool keeps_repeats = false;  ///< Of cells.
 };
 
 class state_layout {
@@ -38,8 +42,7 @@ class state_layout {
     input.folds.emplace_back(added);
     return added;
   }
-  std::uint32_t collect_numbers(std::uint32_t column, std::size_t float_width);
-  std::uint32_t collect_cells(const key_column& values);
+  std::uint32_t collect(const collected_input& wanted);
   /// Gives `pick` its offset.
   pick_aggregate place(pick_aggregate pick);
 
@@ -56,7 +59,6 @@ class state_layout {
  private:
   std::uint32_t append(std::span<const word> empty);
   folded_input& numbers_in(std::uint32_t column);
-  std::uint32_t collect(const collected_input& wanted);
 
   std::vector<word> empty_;
   std::optional<std::uint32_t> row_count_;

@@ -14,8 +14,6 @@ target_sources(twinfold PRIVATE
   formats/op_text.cpp
   formats/read_json.cpp
   formats/read_layers.cpp
-  formats/svg.cpp
-  formats/text_sink.cpp
   formats/torch_csv.cpp
   formats/trainers.cpp
   formats/write_json.cpp

@@ -7,7 +7,7 @@
 #include <numeric>
 
 #include "core/text.hpp"
-#include "schedule/formats/text_sink.hpp"
+#include "formats/text_sink.hpp"
 #include "schedule/model/layer_stack.hpp"
 #include "schedule/search/rank_queue.hpp"
 #include "twinfold/core/error.hpp"

@@ -1,4 +1,4 @@
-foreach(name rows numbers dialect model parquet json)
+foreach(name rows numbers dialect model parquet json expression)
   add_executable(fuzz_${name} main.cpp)
   target_compile_definitions(fuzz_${name} PRIVATE TWINFOLD_FUZZ_CHECK=check_${name})
   target_link_libraries(fuzz_${name} PRIVATE twinfold_fuzz_checks)
@@ -6,7 +6,7 @@ foreach(name rows numbers dialect model parquet json)
 endforeach()
 
 add_library(twinfold_fuzz_checks STATIC
-  format_targets.cpp model_target.cpp targets.cpp
+  expression_target.cpp format_targets.cpp model_target.cpp targets.cpp
   ../support/compare_rows.cpp ../support/reference.cpp)
 target_include_directories(twinfold_fuzz_checks PUBLIC ..)
 target_link_libraries(twinfold_fuzz_checks PUBLIC twinfold_internals)

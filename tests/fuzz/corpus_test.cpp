@@ -31,5 +31,6 @@ TEST(FuzzCorpus, OfDialects) { replay(fuzz::check_dialect, "dialect"); }
 TEST(FuzzCorpus, OfModels) { replay(fuzz::check_model, "model"); }
 TEST(FuzzCorpus, OfParquet) { replay(fuzz::check_parquet, "parquet"); }
 TEST(FuzzCorpus, OfJson) { replay(fuzz::check_json, "json"); }
+TEST(FuzzCorpus, OfExpressions) { replay(fuzz::check_expression, "expression"); }
 
 }  // namespace

@@ -42,6 +42,7 @@ std::string check_dialect(settings chosen, const std::string& text);
 std::string check_model(settings chosen, const std::string& text);
 std::string check_parquet(settings chosen, const std::string& text);
 std::string check_json(settings chosen, const std::string& text);
+std::string check_expression(settings chosen, const std::string& text);
 
 using check = std::string (*)(settings, const std::string&);
 

@@ -83,6 +83,8 @@ auto items(const Array& array) {
 enum class decimal_mark { point, comma };
 enum class escape_style { none, backslash };
 enum class unnamed_column { first, last };
+/// The access logs of Apache and nginx. `combined` has the referer and the user agent too.
+enum class log_format { common, combined };
 
 struct table_options {
   /// Detected for each file, among comma, semicolon, tab and bar, where it is not given.
@@ -128,6 +130,11 @@ struct table_options {
 
   /// A file may lack a column that another has, and its cells there are missing.
   bool allow_missing_columns = false;
+
+  /// The names of all columns, for files that have no header.
+  std::vector<std::string> names = {};
+  /// Reads the files as access logs, whose columns docs/reading.md lists.
+  std::optional<log_format> log = {};
 };
 
 /// The rows of delimited text, Parquet or JSON. Later files' columns are matched to the first's by

@@ -30,7 +30,7 @@ class shared_array {
   std::size_t size_;
 };
 
-/// The table that `group` or `count` found. Its rows are sorted and formatted as they are written,
+/// The table that `group`, `count` or `describe` found. Its rows are sorted and formatted as they are written,
 /// on the threads of the run's context, so the whole text is never in memory.
 class report {
  public:
@@ -42,6 +42,9 @@ class report {
   /// whole table, in its format, and the others nothing. But where all name a folder, and the run
   /// was `sharded`, each writes its own part.
   void write(output destination = output());
+  /// The same with the first aggregate drawn: as a chart where the name ends in .svg, and otherwise
+  /// as bars beside the rows of a table. Throws usage_error where that is no number.
+  void plot(output destination = output());
   std::string to_string(format chosen = format::csv);
 
   /// One column of numbers, on the GPU if the input's columns were there. Counts are int64_t, other
@@ -62,6 +65,7 @@ class report {
   friend const detail::report_body& body_of(const report& table) { return *table.body_; }
 
  private:
+  void write(output& destination, bool plots);
   const detail::arrow_result& as_arrow();
   std::pair<std::shared_ptr<const void>, std::size_t> array_of(std::string_view column,
                                                                char format);

@@ -20,6 +20,17 @@ void read_wide_decimals(const column_view& column, std::size_t rows, digit_colum
   }
 }
 
+void read_exact_numbers(const column_view& column, std::size_t rows, digit_columns& out) {
+  const auto* const cells = reinterpret_cast<const fixed_point*>(column.values);
+  for (std::size_t row = 0; row < rows; ++row) {
+    const fixed_point& cell = cells[row];
+    out.digits[row] = static_cast<std::int64_t>(cell.low);
+    if (cell.high == static_cast<word>(out.digits[row] >> 63) && cell.scale <= 0 &&
+        cell.scale >= -most_own_places)
+      out.places[row] = static_cast<std::int8_t>(-cell.scale);
+  }
+}
+
 bool fit_signed(const std::int64_t* values, std::size_t rows) {
   std::int64_t all = 0;
   for (std::size_t row = 0; row < rows; ++row) all |= values[row];
@@ -41,6 +52,8 @@ decimal_column decimal_reader::read(const column_view& stored, std::size_t rows,
   } else if (column.stored == storage::floats) {
     if (read_floats_at_one_scale(column, rows, found)) return found;
     read_any_floats(column, rows, each_);
+  } else if (column.stored == storage::exact_numbers) {
+    read_exact_numbers(column, rows, each_);
   } else if (column.width <= sizeof(word) && has_usual_scale) {
     const std::int64_t* units = read_ordinals(column, rows, each_.digits.data());
     if (column.stored != storage::unsigned_integers || fit_signed(units, rows))

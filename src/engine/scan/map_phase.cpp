@@ -27,7 +27,9 @@ class map_phase {
   }
 
   statistics run(const char* name) {
-    if (sinks_.prefers_gpu())
+    if (const std::string reason = sinks_.why_only_cores(); !reason.empty())
+      leave_gpu_out(reason);
+    else if (sinks_.prefers_gpu())
       use_gpu([this] { start_gpu(); });
     else if (is_split_fixed())
       start_gpu();
@@ -104,6 +106,13 @@ class map_phase {
       if (!gpu_has_failed_.exchange(true)) gpu_problem_ = failure.cause();
       return false;
     }
+  }
+
+  void leave_gpu_out(const std::string& reason) {
+    gpu_was_tried_ = true;
+    if (options_.device == device::cpu) return;
+    if (options_.device != device::automatic) ctx_.gpu(home_gpu_);  // It throws where there is none.
+    gpu_problem_ = reason;
   }
 
   void start_gpu() {

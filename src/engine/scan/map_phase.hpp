@@ -12,6 +12,8 @@ class sink_maker {
   virtual gpu::sink& add_gpu() = 0;
   /// Whether `device::automatic` is to give the GPU all that it can take.
   virtual bool prefers_gpu() const { return false; }
+  /// Where it is not empty, the cores map all records, whatever device was asked for.
+  virtual std::string why_only_cores() const { return {}; }
 
  protected:
   ~sink_maker() = default;

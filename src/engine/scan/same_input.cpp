@@ -28,11 +28,11 @@ void check_same_request(const std::vector<source>& sources, const table_options&
 
   const auto& [delimiter, quoting, header, encoding, split_at_blanks, skip, skip_footer, comment,
                ragged, trim, skip_bad_rows, decimal, symbol, missing, escape, unnamed,
-               detect_header, allow_missing_columns] = options;
+               detect_header, allow_missing_columns, column_names, log] = options;
   check_ranks_agree(ranks,
                     packed(delimiter, quoting, header, encoding, split_at_blanks, skip, skip_footer,
                            comment, ragged, trim, skip_bad_rows, decimal, symbol, missing, escape,
-                           unnamed, detect_header, allow_missing_columns),
+                           unnamed, detect_header, allow_missing_columns, column_names, log),
                     "options");
 }
 
@@ -83,13 +83,13 @@ table_input rows_of_all(file_list list, const table_options& options, const tabl
   communicator& ranks = scope.ranks();
   const std::size_t longest = scope.budget().longest_record();
   check_same_request(list.files, options, ranks);
-  const auto open = [&](const source& origin) {
+  const auto open = [&](const source& origin, const table_options& settled) {
     open_source table;
     std::string start;
     fail_together(ranks, [&] {
       const bool is_pipe = ranks.size() > 1 && !size_for_ranks(origin);
       if (is_pipe && ranks.rank() != 0) return;
-      table = open_table(origin, options, hints, longest);
+      table = open_table(origin, settled, hints, longest);
       if (is_pipe && table.layout.kind == record_kind::items)
         throw usage_error("ranks cannot share Parquet that comes through a pipe",
                           "Save it to a file that all of them can read.");

@@ -40,7 +40,9 @@ void convert_key(result_column& key, const column_type& wanted) {
   if (wanted.stored == storage::other || wanted.means == meaning::time_of_day)
     throw usage_error(fmt::format("key {} cannot have that type", quote_for_message(key.made.name)),
                       "Give one of numbers, flags, dates, timestamps or text.");
-  key = {{key.made.name, wanted}, !wanted.is_text()};
+  key = {.made = {key.made.name, wanted},
+         .is_converted = !wanted.is_text(),
+         .has_totals = key.has_totals};
 }
 
 }  // namespace
@@ -56,6 +58,7 @@ std::vector<result_column> result_columns(std::span<const output_column> columns
     if (column.is_number && !column.is_key())
       added = {{"", number_type(column, round, options.is_exact)}};
     added.has_exact_input = column.source.values.stored != storage::floats;
+    added.has_totals = column.has_totals;
     if (added.dictionary) widen_indices(added);
     const std::string stem = is_utf8(column.name) ? column.name : printable(column.name);
     added.made.name = stem;
@@ -63,6 +66,11 @@ std::vector<result_column> result_columns(std::span<const output_column> columns
       added.made.name = fmt::format("{}_{}", stem, copy);
   }
 
+  for (std::size_t i = 0; i < columns.size(); ++i)
+    if (columns[i].key_type && std::ranges::none_of(options.key_types, [&](const auto& given) {
+          return given.first == columns[i].name;
+        }))
+      convert_key(made[i], *columns[i].key_type);
   for (const auto& [name, wanted] : options.key_types) {
     const auto found = std::ranges::find(columns, name, &output_column::name);
     if (found == columns.end() || !found->is_key())

@@ -23,6 +23,7 @@ struct result_column {
   std::shared_ptr<const detail::categories> dictionary = {};
   /// False for numbers that came from floats, whose large values nobody takes for exact.
   bool has_exact_input = true;
+  bool has_totals = false;  ///< As in `output_column`.
 };
 
 /// `round` is the query's. Throws usage_error for a wrong key type.

@@ -1,8 +1,11 @@
 #include "formats/bytes/destination.hpp"
 
 #include <fmt/format.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <filesystem>
 #include <utility>
 
@@ -90,11 +93,21 @@ destination::destination(const std::string& path, std::optional<twinfold::format
     part_extension_ = extension_of(chosen.value_or(format::csv)) + compressed_ending;
   }
   format_ = chosen.value_or(format::csv);
+  has_chosen_format_ = chosen.has_value();
   // A folder's first part too, to show that it can be written.
   file_.emplace(is_folder() ? path_of_part(0) : path);
   if (!chosen && is_terminal()) format_ = format::table;
   if (format_ == format::parquet && is_terminal())
     throw usage_error("Parquet is not for a terminal", "Give -o and a name that ends in .parquet.");
+}
+
+std::optional<std::size_t> destination::width() const {
+  const char* const columns = std::getenv("COLUMNS");
+  if (const long given = columns != nullptr ? std::strtol(columns, nullptr, 10) : 0; given > 0)
+    return given;
+  if (winsize size{}; is_terminal() && ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col != 0)
+    return size.ws_col;
+  return std::nullopt;
 }
 
 std::string destination::path_of_part(std::size_t number) const {

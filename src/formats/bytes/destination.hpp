@@ -5,6 +5,7 @@
 
 #include "formats/bytes/compress.hpp"
 #include "formats/bytes/output_file.hpp"
+#include "twinfold/core/error.hpp"
 #include "twinfold/io/output.hpp"
 
 namespace twinfold::detail {
@@ -24,6 +25,10 @@ class destination {
   /// Where the name promises another format than it gets.
   const std::string& warning() const { return warning_; }
   bool is_terminal() const { return file_ && file_->is_terminal(); }
+  /// Whether its format was given, or follows from its name.
+  bool has_chosen_format() const { return has_chosen_format_; }
+  /// The cells of a line: from COLUMNS, or else from its terminal.
+  std::optional<std::size_t> width() const;
   bool is_folder() const { return !folder_.empty(); }
 
   // These two are for before the first write.
@@ -43,6 +48,7 @@ class destination {
   std::string path_of_part(std::size_t number) const;
 
   twinfold::format format_;
+  bool has_chosen_format_ = false;
   std::string extension_;
   std::string warning_;
   std::string folder_;
@@ -52,5 +58,13 @@ class destination {
   std::optional<compressor> compressor_;
   bool is_finished_ = false;
 };
+
+/// Throws usage_error unless it is for a chart or a table.
+inline void check_can_plot(const destination& own) {
+  const bool is_table = !own.has_chosen_format() || own.format() == format::table;
+  if (own.is_folder() || (own.extension() == ".svg" ? own.has_chosen_format() : !is_table))
+    throw usage_error("--plot cannot be written in that format",
+                      "For a chart, give -o a name that ends in .svg. For bars beside a table, leave -o and --format out.");
+}
 
 }  // namespace twinfold::detail

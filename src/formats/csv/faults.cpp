@@ -168,7 +168,7 @@ input_error partial_item(const open_source& source, std::size_t extra_bytes) {
 
 input_error wrong_width(const chunk& part, std::size_t offset, std::size_t fields) {
   const open_source& source = *part.origin.source;
-  const std::size_t expected = source.columns.size();
+  const std::size_t expected = source.field_count();
   source_position where = position_in(part, offset);
   where.character = 0;
   if (fields > most_columns)
@@ -177,7 +177,7 @@ input_error wrong_width(const chunk& part, std::size_t offset, std::size_t field
 
   const std::string cause =
       fmt::format("the row has {} but the {} has {}: {}", counted(fields, "field"),
-                  source.has_header ? "header" : "first row", expected,
+                  source.has_header && !source.has_given_names ? "header" : "first row", expected,
                   fields < expected ? column_label(source, fields) + " is missing"
                                     : "there is more after " + column_label(source, expected - 1));
   return {where, cause, width_remedy(source, where.line, row_at(part, offset), fields)};

@@ -75,6 +75,28 @@ TWINFOLD_HOST_DEVICE inline field_span trimmed(const char* text, field_span fiel
           static_cast<std::uint32_t>(kept.end() - text)};
 }
 
+TWINFOLD_HOST_DEVICE inline field_span part_of(const char* text, field_span field,
+                                               field_part part) {
+  const bytes cell(text + field.begin, field.end - field.begin);
+  if (part == field_part::time) {
+    constexpr std::uint32_t zone_size = 6;  // Like " -0700", which is the start of the next field.
+    const bool is_bracketed = !cell.empty() && cell[0] == '[' && text[field.end + zone_size] == ']';
+    return is_bracketed ? field_span{field.begin + 1, field.end + zone_size} : field;
+  }
+  if (part == field_part::zone)
+    return {field.begin, field.begin + static_cast<std::uint32_t>(cell.find(']'))};
+
+  // What has no space is no request. A path may have spaces, and the oldest have no protocol.
+  const auto after_method = field.begin + static_cast<std::uint32_t>(cell.find(' '));
+  if (after_method == field.end) return {field.end, field.end};
+  if (part == field_part::method) return {field.begin, after_method};
+  std::uint32_t after_path = field.end - 1;
+  while (text[after_path] != ' ') --after_path;
+  if (after_path == after_method) after_path = field.end;
+  if (part == field_part::path) return {after_method + 1, after_path};
+  return {after_path == field.end ? field.end : after_path + 1, field.end};
+}
+
 /// Undoes the quoting of a field that starts with a quote, in place. The bytes that this frees
 /// become spaces, so the lines and characters of the text still count the same.
 TWINFOLD_HOST_DEVICE inline field_span unquote(char* text, field_span raw) {

@@ -65,6 +65,9 @@ struct row_widths {
   bool operator==(const row_widths&) const = default;
 };
 
+/// What a column of an access log is made of: `[time zone]`, or `"method path protocol"`.
+enum class field_part : std::uint32_t { whole, time, zone, method, path, protocol };
+
 /// One column that the job sees.
 struct selected_column {
   std::uint32_t field = 0;  ///< Its place in the file's rows.
@@ -73,6 +76,7 @@ struct selected_column {
   /// For a `field` from `first_constant` on: its one cell, among the layout's constants.
   std::uint32_t constant_begin = 0;
   std::uint32_t constant_end = 0;
+  field_part part = field_part::whole;
 
   static constexpr std::uint32_t first_constant = 1U << 31;
   TWINFOLD_HOST_DEVICE bool is_constant() const { return field >= first_constant; }

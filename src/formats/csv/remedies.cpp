@@ -81,7 +81,7 @@ bool looks_split_at_blanks(const open_source& table, std::string_view row) {
 std::string width_remedy(const open_source& table, std::uint64_t line, std::string_view row,
                          std::size_t fields) {
   const dialect rules = table.layout.dialect;
-  const std::size_t expected = table.columns.size();
+  const std::size_t expected = table.field_count();
   if (!table.quotes.has_backslashes && !table.splits_at_blanks &&
       (find_escaped_separator(row, rules.delimiter) < row.size() || row.ends_with('\\')))
     return escape_remedy;

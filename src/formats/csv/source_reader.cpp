@@ -43,7 +43,7 @@ void tidy(chunk& part, const text_counts& counts, std::string& overflow) {
   const open_source& source = *part.origin.source;
   if (source.layout.kind != record_kind::rows && source.layout.kind != record_kind::lines) return;
   if (!needs_tidying({part.text.data(), part.text.size()}, source.syntax(), counts)) return;
-  tidied_rows tidied = tidy_rows({part.text.data(), part.text.size()}, source.syntax());
+  tidied_rows tidied = tidy_rows({part.text.data(), part.text.size()}, source.syntax(), counts);
   const std::size_t size = tidied.text.size();
   if (size <= part.text.size()) {
     part.text = part.text.first(tidied.text.copy(part.text.data(), size));

@@ -40,23 +40,52 @@ void append_joined(std::string_view line, bool quoting, tidied_rows& tidied) {
   tidied.text.resize(start + (joined.has_unclosed_quote ? 0 : joined.size));
 }
 
-}  // namespace
-
-bool needs_tidying(std::string_view rows, const row_syntax& syntax, const text_counts& counts) {
+/// Whether some row is no data, or ends in a way that the scanners do not know.
+bool has_odd_rows(std::string_view rows, const row_syntax& syntax, const text_counts& counts) {
   const auto has = [&](std::string_view part) {
     return !part.empty() && find_any_case(rows, part) != std::string_view::npos;
   };
-  return counts.has_odd_returns || counts.has_header || syntax.splits_at_blanks ||
+  return counts.has_odd_returns || counts.has_header ||
          (!syntax.header.empty() && without_mark(rows).starts_with(syntax.header)) ||
-         has(syntax.comment) || has(syntax.underline) ||
-         ((counts.has_quotes || syntax.quotes.has_backslashes) && needs_rewriting(rows, syntax));
+         has(syntax.comment) || has(syntax.underline);
 }
 
-tidied_rows tidy_rows(std::string_view rows, const row_syntax& syntax) {
+/// Takes the first lines of `rest` that the vector passes can tidy.
+void append_squeezed(std::string_view rows, std::string_view& rest, bool quoting,
+                     std::string& space, tidied_rows& tidied) {
+  const auto [read, written] = squeeze_blanks(rest, quoting, space.data());
+  const std::string_view from = rest.substr(0, read);
+  const std::string_view to(space.data(), written);
+  const std::size_t start = tidied.text.size();
+  const std::size_t source_start = rows.size() - rest.size();
+  for (std::size_t in = 0, out = 0; read - in != written - out;) {
+    const std::size_t lost = in - out;
+    in = from.find('\n', in) + 1;
+    out = to.find('\n', out) + 1;
+    if (in - out != lost) tidied.moves.push_back({start + out, source_start + in});
+  }
+  tidied.text += to;
+  rest.remove_prefix(read);
+}
+
+}  // namespace
+
+bool needs_tidying(std::string_view rows, const row_syntax& syntax, const text_counts& counts) {
+  if (has_odd_rows(rows, syntax, counts)) return true;
+  if (syntax.splits_at_blanks)
+    return size_of_tidy_lines(rows, syntax.dialect.quoting) != rows.size();
+  return (counts.has_quotes || syntax.quotes.has_backslashes) && needs_rewriting(rows, syntax);
+}
+
+tidied_rows tidy_rows(std::string_view rows, const row_syntax& syntax, const text_counts& counts) {
   tidied_rows tidied;
   std::string& out = tidied.text;
   out.reserve(rows.size() + text_padding);
+  const bool squeezes = syntax.splits_at_blanks && !has_odd_rows(rows, syntax, counts);
+  std::string space(squeezes ? rows.size() + structural_slack : 0, '\0');
   for (std::string_view rest = rows; !rest.empty();) {
+    if (squeezes) append_squeezed(rows, rest, syntax.dialect.quoting, space, tidied);
+    if (rest.empty()) break;
     if (const line_run comments = leading_comments(rest, syntax.comment); comments.lines != 0) {
       rest.remove_prefix(comments.size);
       tidied.moves.push_back({out.append(comments.lines, '\n').size(), rows.size() - rest.size()});

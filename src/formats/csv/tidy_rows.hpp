@@ -31,8 +31,8 @@ struct tidied_rows {
   std::size_t first_header = 0;
 };
 
-/// `rows` must end in a line end.
-tidied_rows tidy_rows(std::string_view rows, const row_syntax& syntax);
+/// `rows` must end in a line end, and be padded.
+tidied_rows tidy_rows(std::string_view rows, const row_syntax& syntax, const text_counts& counts);
 
 struct joined_line {
   std::size_t size;

@@ -15,6 +15,7 @@
 //     role                    which settles the type of its column
 //     finish(state, scale)    its cell from one state, on either device, or `unfinished()`
 //     finish(group, cells)    the same for any `group_view`, on the host
+//     is_for_host             only where no GPU can finish it
 #pragma once
 #include <cstdint>
 

@@ -13,7 +13,7 @@ struct distinct_aggregate {
   std::uint32_t collected;
 
   distinct_aggregate(auto& layout, const key_column& values)
-      : collected(layout.collect_cells(values)) {}
+      : collected(layout.collect({values})) {}
 
   fixed_point finish(const group_view& group, cell_store& cells) const;
 };

@@ -21,7 +21,7 @@ struct candidate {
 struct pick_aggregate {
   static constexpr column_role role = column_role::value;
   enum class ranking : std::uint8_t { first, last, earliest, latest, least, greatest };
-  enum class shown : std::uint8_t { text, number, date };  ///< A stray text stays as it is.
+  enum class shown : std::uint8_t { text, number, date, clock };  ///< A stray text stays as it is.
   enum class outcome { found, missing, no_date };
   static constexpr std::uint32_t head_words = 2, number_words = 3;
 
@@ -44,7 +44,7 @@ struct pick_aggregate {
       found.rank = rank_of(position);
     } else if (ranked <= ranking::latest) {
       date_time date;
-      if (!rules.read(values, 0, row, date)) return outcome::no_date;
+      if (!rules.read(found.text, shows == shown::clock, date)) return outcome::no_date;
       found.rank = ranked == ranking::earliest ? date.ticks() : ~date.ticks();
     }
     return outcome::found;
@@ -113,7 +113,7 @@ struct pick_aggregate {
                                            auto&& store) const {
     if (value.is_number()) return value.number;
     fixed_point cell = store(value.text);
-    if (date_time date; shows == shown::date && read_date(value.text, rules.format(), date))
+    if (date_time date; shows >= shown::date && rules.read(value.text, shows == shown::clock, date))
       cell = {cell.low, date.ticks(), result_scale::date};
     return cell;
   }

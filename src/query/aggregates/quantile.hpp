@@ -49,7 +49,7 @@ struct quantile_aggregate {
   quantile fraction;
 
   quantile_aggregate(auto& layout, std::uint32_t column, std::size_t float_width, quantile asked)
-      : collected(layout.collect_numbers(column, float_width)), fraction(asked) {}
+      : collected(layout.collect({{{column}}, true, float_width})), fraction(asked) {}
 
   fixed_point finish(const group_view& group, cell_store& cells) const;
 };

@@ -31,9 +31,6 @@ struct squares_fold {
   }
 };
 
-/// dividend / (count * (count - 1)), or its root. One too large for a double keeps 17 digits.
-decimal rounded_variance(const decimal& dividend, word count, bool takes_root);
-
 struct variance_aggregate {
   static constexpr column_role role = column_role::quotient;
   fold_place<sum_fold> sum;
@@ -63,7 +60,8 @@ struct variance_aggregate {
     dividend = dividend.times(count);
     const decimal total = exact_sum_of(group, sum);
     dividend += -(total * total);
-    return cells.add_rounded(rounded_variance(dividend, count, takes_root));
+    const decimal pairs = decimal(false, "1", 0).times(count).times(count - 1);
+    return cells.add_rounded(dividend.rounded_quotient(pairs, takes_root));
   }
 };
 

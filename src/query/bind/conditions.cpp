@@ -1,219 +1,15 @@
 #include "query/bind/conditions.hpp"
 
-#include <fmt/format.h>
-
-#include <algorithm>
 #include <optional>
 #include <tuple>
-#include <utility>
 
-#include "columns/normalised_key.hpp"
-#include "columns/number_forms.hpp"
-#include "columns/printing.hpp"
-#include "core/text.hpp"
-#include "formats/csv/opening/number_styles.hpp"
-#include "query/bind/date_formats.hpp"
-#include "twinfold/core/error.hpp"
+#include "query/bind/plain_condition.hpp"
+#include "query/expr/time_functions.hpp"
 
 namespace twinfold::detail {
 namespace {
 
 using test = condition::test;
-
-enum class operand { none, value, text, list };
-
-struct comparison {
-  std::string_view sign;
-  operand takes;
-  std::uint8_t accepted;
-
-  bool is_word() const { return sign[0] >= 'a'; }
-};
-
-// Each comes before any that it starts with.
-constexpr comparison comparisons[] = {
-    {"<=", operand::value, condition::less | condition::equal},
-    {">=", operand::value, condition::greater | condition::equal},
-    {"!=", operand::value, condition::less | condition::greater},
-    {"<>", operand::value, condition::less | condition::greater},
-    {"==", operand::value, condition::equal},
-    {"=", operand::value, condition::equal},
-    {"<", operand::value, condition::less},
-    {">", operand::value, condition::greater},
-    {"contains", operand::text, condition::equal},
-    {"in", operand::list, condition::equal},
-    {"is missing", operand::none, condition::equal},
-    {"is not missing", operand::none, condition::less},
-};
-
-bool is_quote(char byte) { return byte == '"' || byte == '\''; }
-
-struct value_text {
-  std::string text;
-  bool is_quoted = false;
-};
-
-/// A literal, with the bytes that it is to point at.
-struct read_value {
-  test kind = test::text;
-  std::string text = {};
-  literal numbers = {};
-  bool has_offset = false;  ///< Of a time.
-};
-
-/// `number` was read from `text`.
-read_value number_value(const fixed_point& number, std::string_view text) {
-  const sortable_number sortable(number, text);
-  std::string written(sortable.size(), '\0');
-  byte_writer write{written.data()};
-  sortable(write);
-  const fixed_point units = at_home_if_possible(number);
-  return {test::number,
-          written,
-          {.high = units.high, .low = units.low, .is_at_home = units.scale == home_scale}};
-}
-
-class condition_parser {
- public:
-  explicit condition_parser(std::string_view text) : text_(strip_spaces(text)) {}
-
-  struct parts {
-    std::string name;
-    const comparison* how;
-    std::string_view right;
-  };
-
-  /// A name may hold a sign or a word like `in`, so there may be several ways to split the text.
-  std::vector<parts> splits() const {
-    std::vector<parts> found;
-    for (std::size_t at = 1; at < text_.size(); ++at) {
-      const comparison* how = comparison_at(at);
-      if (how == nullptr) continue;
-      std::string_view name = strip_spaces(text_.substr(0, at));
-      if (name.size() >= 2 && is_quote(name[0]) && name.back() == name[0])
-        name = name.substr(1, name.size() - 2);
-      found.push_back({std::string(name), how, strip_spaces(text_.substr(at + how->sign.size()))});
-    }
-    return found;
-  }
-
-  /// The first that starts with a column's name.
-  parts split(const column_finder& columns) const {
-    const std::vector<parts> all = splits();
-    if (all.empty())
-      refuse("it compares nothing",
-             "Give a column, then one of = != < <= > >= contains in, and a value, like 'fare >= "
-             "10'; or 'fare is missing'. Put it all in quotes for the shell.");
-    const auto named =
-        std::ranges::find_if(all, [&](const parts& each) { return columns.has(each.name); });
-    return named != all.end() ? *named : all[0];
-  }
-
-  std::vector<value_text> values(std::string_view right, bool is_list) const {
-    if (is_list && right.starts_with('(') && right.ends_with(')'))
-      right = right.substr(1, right.size() - 2);
-    std::vector<value_text> found;
-    do {
-      right = strip_spaces(right.substr(found.empty() ? 0 : 1));
-      found.push_back(!right.empty() && is_quote(right[0]) ? take_quoted(right)
-                                                           : take_bare(right, is_list));
-    } while (is_list && right.starts_with(','));
-    if (!right.empty())
-      refuse("there is more after the quotes",
-             "Give each condition a --where of its own, and write a quote inside quotes twice.");
-    return found;
-  }
-
-  read_value read(const value_text& value, std::string_view date_format,
-                  bool may_be_infinite) const {
-    const std::string& text = value.text;
-    const std::size_t start = text.starts_with('-') || text.starts_with('+') ? 1 : 0;
-    const bool is_padded =
-        text.size() > start + 1 && text[start] == '0' && is_digit(text[start + 1]);
-    if (value.is_quoted) return {test::text, text};
-
-    const number_text number = scan_number(text);
-    if (number.status == number_status::out_of_range)
-      refuse("that number is out of range", "To compare it as text, put it in quotes.");
-    if (number.status == number_status::valid)
-      return is_padded ? read_value{test::text, text}
-                       : number_value(to_fixed_point(text, number), text);
-    if (const int sign = sign_of_infinity(text); sign != 0 && may_be_infinite)
-      return number_value(infinity(sign < 0), text);
-    if (date_time date; read_date(text, date_format, date))
-      return {date.has_time ? test::instant : test::day,
-              {},
-              {.high = date.seconds(), .low = static_cast<word>(date.nanosecond)},
-              date.has_offset};
-
-    const std::string shown = quote_for_message(text);
-    if (is_other_date(text) || starts_like_iso(text))
-      refuse(shown + " is not an ISO date, like 2026-01-31",
-             date_remedy(text, date_format) + " To compare it as text, put it in quotes.");
-    if (!is_padded && could_be_number(text))
-      refuse(shown + " is not a plain number",
-             "Write it like 1234.5. To compare it as text, put it in quotes.");
-    return {test::text, text};
-  }
-
-  [[noreturn]] void refuse(const std::string& why, const std::string& remedy) const {
-    throw usage_error(fmt::format("--where cannot be {}: {}", quote_for_message(text_), why),
-                      remedy);
-  }
-
- private:
-  const comparison* comparison_at(std::size_t at) const {
-    for (const comparison& each : comparisons) {
-      if (!equal_but_for_case(text_.substr(at, each.sign.size()), each.sign)) continue;
-      const std::string_view rest = text_.substr(at + each.sign.size());
-      const bool stands_alone =
-          text_[at - 1] == ' ' &&
-          (rest.empty() || (each.takes != operand::none && holds(" (\"'", rest[0])));
-      if (!each.is_word() || stands_alone) return &each;
-    }
-    return nullptr;
-  }
-
-  value_text take_quoted(std::string_view& rest) const {
-    value_text found{{}, true};
-    for (std::size_t at = 1; at < rest.size(); ++at) {
-      if (rest[at] == rest[0] && !rest.substr(++at).starts_with(rest[0])) {
-        rest = strip_spaces(rest.substr(at));
-        return found;
-      }
-      found.text += rest[at];
-    }
-    refuse("a quote is never closed", "Close it, or put the value in the other kind of quotes.");
-  }
-
-  value_text take_bare(std::string_view& rest, bool is_list) const {
-    const std::size_t size = is_list ? std::min(rest.find(','), rest.size()) : rest.size();
-    const std::string_view text = strip_spaces(rest.substr(0, size));
-    rest.remove_prefix(size);
-    if (text.empty())
-      refuse("a value is missing", R"(Give one. For an empty cell, say = "" or `is missing`.)");
-    if (holds("=<>", text[0]))
-      refuse("that is no comparison", "Use one of = != < <= > >=, or put the value in quotes.");
-    const std::string folded = fold_case(text);
-    for (const std::string_view joint : {" and ", " or ", "&&", "||"})
-      if (folded.find_first_of("=<>", folded.find(joint)) != std::string::npos)
-        refuse("it holds two conditions",
-               "Give each a --where of its own, and all must hold. For either of two values, use "
-               "`in`.");
-    return {std::string(text)};
-  }
-
-  static bool starts_like_iso(std::string_view text) {
-    constexpr std::string_view shape = "0000-00-00";
-    const auto matches = [](char byte, char wanted) {
-      return wanted == '0' ? is_digit(byte) : byte == wanted;
-    };
-    return std::ranges::equal(text.substr(0, shape.size()), shape, matches) &&
-           (text.size() == shape.size() || holds("T ", text[shape.size()]));
-  }
-
-  std::string_view text_;
-};
 
 /// A list compares numbers or dates where all its values are such, and otherwise text.
 test kind_of_all(const std::vector<read_value>& values) {
@@ -225,28 +21,45 @@ test kind_of_all(const std::vector<read_value>& values) {
   return kind;
 }
 
-/// An ordered category compares by its place among the others.
-read_value place_of(const std::string& text, std::size_t position, const column_finder& columns,
-                    const condition_parser& parser) {
-  const auto known = columns.categories_of(position);
-  const value_printer printer(columns.field_at(position).values, columns.zones());
-  byte_buffer name;
-  for (std::size_t place = 0; place < known->size(); ++place, name.clear())
-    if (printer.append(known->values(), place, name); name.view() == text)
-      return number_value(fixed_point_at(place, 0), {});
-  parser.refuse(quote_for_message(text) + " is none of the column's ordered categories",
-                "Give one of those, or cast the column to text.");
+/// A month like 2026-01, or a year, as its first day or its last.
+std::optional<read_value> edge_of_period(const std::string& text, bool is_last) {
+  date_time date;
+  const bool is_month = read_date(text + "-01", {}, date);
+  if ((!is_month && !read_date(text + (is_last ? "-12-01" : "-01-01"), {}, date)) || date.has_time)
+    return std::nullopt;
+  if (is_last) date.day = date.days_in_month();
+  return read_value{test::day, {}, {}, date};
 }
 
-/// A time with no offset is one that the clocks of its column's zone show.
-void move_to_zone(read_value& value, const zone_offsets& zone) {
-  if (value.has_offset) return;
-  const word start = date_time{.year = 1970}.seconds();
-  value.numbers.high =
-      start + static_cast<word>(zone.to_utc(static_cast<std::int64_t>(value.numbers.high - start)));
+/// A text as a value of what its column holds.
+std::optional<read_value> read_as(column_content holds, const std::string& written, std::uint8_t accepted,
+                                  const cell_rules& rules) {
+  using enum column_content;
+  if (const number_text number = scan_number(written);
+      (holds == numbers || holds == nothing) && number.status == number_status::valid)
+    return number_value(to_fixed_point(written, number), written);
+  date_time date;
+  if ((holds == clocks || holds == nothing) && read_clock(written, date))
+    return read_value{test::instant, {}, {}, date, true};
+  if (holds == clocks || holds == column_content::text || (holds == numbers && rules.unix_units() == 0))
+    return std::nullopt;
+  if (read_date(written, rules.format(), date)) return read_value{test::instant, {}, {}, date};
+  return edge_of_period(written, accepted == condition::greater || accepted == (condition::less | condition::equal));
 }
 
-column_input input_for(test kind, std::size_t position, column_finder& columns) {
+/// A time with no offset is one that the clocks of `--timezone` show, or else of its column's zone.
+void place_in_zone(date_time& time, const column_type& type, const column_finder& columns) {
+  if (columns.rules().zone.is_set()) {
+    columns.rules().zone.place(time);
+  } else if (!time.has_offset && !type.zone.empty()) {
+    const std::int64_t local = time.local_seconds();
+    const auto zone = std::make_unique<zone_offsets>(type.zone, columns.zones());
+    time.offset_minutes = static_cast<int>((local - utc_of(local, *zone)) / 60);
+  }
+}
+
+column_input input_for(const read_value& value, test kind, std::size_t position, column_finder& columns) {
+  if (value.is_clock) return {.column = columns.request(position, column_form::text), .is_clock = true};
   switch (kind) {
     case test::number: return {columns.request(position, column_form::number)};
     case test::day: return columns.request_dates(position, column_form::local_time);
@@ -256,48 +69,61 @@ column_input input_for(test kind, std::size_t position, column_finder& columns) 
   }
 }
 
+/// The test that compares a column as that node reads it.
+std::optional<test> test_of(const expr::node& column, std::uint8_t accepted, const cell_rules& rules) {
+  using enum expr::time_reading;
+  if (column.does == expr::op::number_column && column.parameter == 0) return test::number;
+  if (column.does == expr::op::text_column && accepted == condition::equal) return test::text;
+  if (column.does != expr::op::time_column) return std::nullopt;
+  const auto reading = static_cast<expr::time_reading>(column.parameter);
+  if (reading == day) return test::day;
+  const bool is_instant = reading >= instant || (reading == local && column.input.units_per_day != 0 && !rules.zone.is_set());
+  return is_instant ? std::optional(test::instant) : std::nullopt;
+}
+
 }  // namespace
 
-void add_tested_column(std::string_view condition, table_hints& hints) {
-  asked_column tested;
-  for (const auto& each : condition_parser(condition).splits()) {
-    if (tested.spellings.empty() && scan_number(each.right).status == number_status::valid)
-      tested.needs = asked_column::content::numbers;
-    tested.spellings.push_back(each.name);
-  }
-  if (!tested.spellings.empty()) hints.add(std::move(tested));
-}
-
-std::optional<std::size_t> column_tested_by(std::string_view condition, const column_index& names) {
-  for (const auto& each : condition_parser(condition).splits())
-    if (const auto found = names.find(each.name)) return found;
-  return std::nullopt;
-}
-
-void filter_plan::add(std::string_view text, column_finder& columns, const cell_rules& rules) {
-  const condition_parser parser(text);
-  const auto [name, how, right] = parser.split(columns);
-  const std::size_t position = columns.find_one(name).position;
+bool filter_plan::add(const condition_parser& parser, std::size_t position, const comparison& how,
+                      std::string_view right, input_scope& scope) {
+  column_finder& columns = scope.columns();
+  const cell_rules& rules = columns.rules();
   const field& described = columns.field_at(position);
-  condition added{{}, how->takes == operand::none ? test::missing : test::contains, how->accepted};
-  added.first_literal = static_cast<std::uint32_t>(literals_.size());
-  const bool asks_order =
-      ((how->accepted & condition::less) != 0) != ((how->accepted & condition::greater) != 0);
-  const bool is_by_place = how->takes == operand::value && asks_order && described.is_ordered;
-
+  condition added{{}, how.takes == operand::none ? test::missing : test::contains, how.accepted};
   std::vector<value_text> written;
-  if (how->takes != operand::none) written = parser.values(right, how->takes == operand::list);
+  if (how.takes != operand::none) written = parser.values(right, how.takes == operand::list);
+  if (how.asks_order() && described.is_ordered) {
+    try {
+      const std::size_t place = scope.place_of(position, written[0].text);
+      append({{columns.request(position, column_form::place)}, test::number, how.accepted},
+             {number_value(fixed_point_at(place, 0), {})});
+    } catch (const expr::refusal& why) {
+      parser.refuse(why.cause, why.remedy);
+    }
+    return true;
+  }
+
   std::vector<read_value> values(written.size());
-  if (how->takes == operand::value || how->takes == operand::list) {
-    const bool may_hold_numbers =
-        !columns.is_typed() || described.values.is_number() || described.holds_numbers;
-    for (std::size_t i = 0; i < values.size(); ++i)
-      values[i] = is_by_place ? place_of(written[i].text, position, columns, parser)
-                              : parser.read(written[i], rules.format(),
-                                            may_hold_numbers && !rules.is_marker(written[i].text));
+  if (how.takes == operand::value || how.takes == operand::list) {
+    const bool may_hold_numbers = !columns.is_typed() || described.values.is_number() || described.holds_numbers;
+    // Where dates are not written in the cells as they are here, their text could never be equal.
+    const bool needs_dates = how.accepted == condition::equal && (described.values.has_date() || !rules.format().empty());
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      const std::string& text = written[i].text;
+      values[i] = parser.read(written[i], rules.format(), may_hold_numbers && !rules.is_marker(text));
+      if (date_time date; needs_dates && values[i].kind == test::text && read_date(text, {}, date) &&
+                          scope.content_of(position).holds != column_content::text)
+        values[i] = {test::instant, {}, {}, date};
+    }
+    if (how.asks_order() && values[0].kind == test::text && !written[0].text.empty()) {
+      const column_content holds = scope.content_of(position).holds;
+      const std::optional<read_value> typed = read_as(holds, written[0].text, how.accepted, rules);
+      if (!typed && holds != column_content::text && holds != column_content::nothing) return false;
+      if (!typed && (holds == column_content::nothing || is_digit(written[0].text[0]))) scope.check_guess(position);
+      values[0] = typed.value_or(values[0]);
+    }
     added.kind = kind_of_all(values);
     // `unit = inf` may well be about a column of text.
-    added.takes_text = !asks_order && std::ranges::all_of(written, [](const value_text& each) {
+    added.takes_text = !how.asks_order() && std::ranges::all_of(written, [](const value_text& each) {
       return sign_of_infinity(each.text) != 0;
     });
   }
@@ -305,20 +131,53 @@ void filter_plan::add(std::string_view text, column_finder& columns, const cell_
     const bool is_flag = described.values.means == meaning::flag && added.kind == test::text;
     if (added.kind == test::contains || added.kind == test::text)
       values[i] = {test::text, is_flag ? fold_case(written[i].text) : written[i].text};
-    if (added.kind == test::day)
-      values[i].numbers = {.low = values[i].numbers.high / seconds_per_day};
+    if (added.kind == test::instant && !values[i].is_clock) place_in_zone(values[i].date, described.values, columns);
   }
-  if (added.kind == test::instant && !described.values.zone.empty()) {
-    const auto zone = std::make_unique<zone_offsets>(described.values.zone, columns.zones());
-    for (read_value& value : values) move_to_zone(value, *zone);
+  static_cast<column_input&>(added) = input_for(values.empty() ? read_value() : values[0], added.kind, position, columns);
+  append(added, std::move(values));
+  return true;
+}
+
+bool filter_plan::add(const expr::program& steps, expr::node_id test_node) {
+  using expr::op;
+  const expr::node& step = steps[test_node];
+  if (step.does != op::compare && step.does != op::is_among) return false;
+  auto accepted = step.does == op::compare ? static_cast<std::uint8_t>(step.parameter) : condition::equal;
+  const bool is_reversed = step.does == op::compare && steps.constant_of(step.operands[0]);
+  if (is_reversed) accepted = (accepted & condition::equal) | (accepted & condition::less) << 2 | accepted >> 2;
+  const expr::node& column = steps[step.operands[is_reversed ? 1 : 0]];
+  const expr::node& other = steps[step.operands[is_reversed ? 0 : 1]];
+  const std::optional<test> kind = test_of(column, accepted, steps.rules());
+  if (!kind || (step.does == op::compare && other.does != op::constant)) return false;
+
+  std::vector<read_value> values;
+  for (const expr::value& each : step.does == op::compare
+                                     ? steps.constants().subspan(other.parameter, 1)
+                                     : steps.constants().subspan(step.low_parameter(), step.high_parameter())) {
+    date_time date;
+    if (kind == test::text && each.scale == expr::text_scale && !steps.rules().is_marker(expr::text_in(each)))
+      values.push_back({*kind, std::string(expr::text_in(each))});
+    else if (kind == test::number && expr::has_units(each))
+      values.push_back(number_value(each, {}));
+    else if (expr::has_units(each) && expr::to_date_time(each, kind == test::day ? seconds_per_day : 1, date))
+      values.push_back({*kind, {}, {}, date});
+    else
+      return false;
+  }
+  append({column.input, *kind, accepted}, std::move(values));
+  return true;
+}
+
+void filter_plan::append(condition added, std::vector<read_value> values) {
+  for (read_value& value : values) {
+    if (added.kind == test::day) value.numbers = {.low = value.date.days()};
+    if (added.kind == test::instant)
+      value.numbers = {.high = value.date.seconds(), .low = static_cast<word>(value.date.nanosecond)};
   }
   std::ranges::sort(values, {}, [](const read_value& value) {
     return std::tie(value.text, value.numbers.high, value.numbers.low);
   });
-
-  static_cast<column_input&>(added) =
-      is_by_place ? column_input{columns.request(position, column_form::place)}
-                  : input_for(added.kind, position, columns);
+  added.first_literal = static_cast<std::uint32_t>(literals_.size());
   added.literal_count = static_cast<std::uint32_t>(values.size());
   conditions_.push_back(added);
   for (const read_value& value : values) {
@@ -331,6 +190,10 @@ void filter_plan::add(std::string_view text, column_finder& columns, const cell_
 
 void filter_plan::drop_missing(std::uint32_t column) {
   conditions_.push_back({{column}, test::missing, condition::less});
+}
+
+void filter_plan::require(std::uint32_t column) {
+  append({{column}, test::number, condition::equal}, {number_value(expr::flag(true), {})});
 }
 
 }  // namespace twinfold::detail

@@ -1,30 +1,40 @@
-// Reads the text of `--where`.
+// The conditions that compare one of the input's columns with constants. They come before all else,
+// and can rule out row groups and folders unread.
 #pragma once
 #include <string>
 #include <vector>
 
-#include "query/bind/columns.hpp"
+#include "query/bind/input_scope.hpp"
 #include "query/expr/row_filter.hpp"
 
 namespace twinfold::detail {
 
-/// Tells the reader which column `condition` is about.
-void add_tested_column(std::string_view condition, table_hints& hints);
-
-/// Which of `names` a condition is about, if any.
-std::optional<std::size_t> column_tested_by(std::string_view condition, const column_index& names);
+class condition_parser;
+struct comparison;
+struct read_value;
 
 /// Owns what a `row_filter` views.
 class filter_plan {
  public:
-  /// Requests its column. Throws usage_error for a text that is no condition, and input_error for
-  /// an unknown column.
-  void add(std::string_view text, column_finder& columns, const cell_rules& rules);
+  /// Adds a plain condition, and requests its column. Returns false, and adds nothing, where it would
+  /// order numbers, dates or times by a value that is none. Throws usage_error.
+  bool add(const condition_parser& parser, std::size_t position, const comparison& how,
+           std::string_view right, input_scope& scope);
+  /// Returns false, and adds nothing, unless the node is such a comparison.
+  bool add(const expr::program& steps, expr::node_id test);
   void drop_missing(std::uint32_t column);
+  /// For a column of flags.
+  void require(std::uint32_t column);
 
-  row_filter with(const cell_rules& rules) const { return {conditions_, literals_, texts_, rules}; }
+  std::size_t size() const { return conditions_.size(); }
+  /// Its first `count` conditions.
+  row_filter with(const cell_rules& rules, std::size_t count) const {
+    return {{conditions_.data(), count}, literals_, texts_, rules};
+  }
 
  private:
+  void append(condition added, std::vector<read_value> values);
+
   std::vector<condition> conditions_;
   std::vector<literal> literals_;
   std::string texts_;

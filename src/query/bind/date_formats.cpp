@@ -48,8 +48,10 @@ std::string checked_date_format(std::string_view format) {
   const auto refuse = [&](const std::string& why) {
     throw usage_error(
         fmt::format("--date-format cannot be {}: {}", quote_for_message(format), why),
-        "Give one like '%d.%m.%Y %H:%M', made of %Y %y %m %b %d %a %H %I %p %M %S %f %z and text.");
+        "Give one like '%d.%m.%Y %H:%M', made of %Y %y %m %b %d %a %H %I %p %M %S %f %z and text; "
+        "or unix, or unix-ms.");
   };
+  if (format == "unix" || format == "unix-ms") return format == "unix" ? "%s" : "%Q";
   std::string checked;
   std::string letters;
   const std::string_view bare = strip_spaces(format);

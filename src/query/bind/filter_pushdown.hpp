@@ -1,5 +1,7 @@
 // Lets `--where` rule out row groups and folders before they are read.
 #pragma once
+#include <map>
+
 #include "formats/column_source.hpp"
 #include "formats/folders.hpp"
 #include "query/expr/row_filter.hpp"
@@ -16,6 +18,9 @@ struct pruned_files {
   file_list kept;
   /// The partition columns that have ruled some out.
   std::vector<std::string> tested;
+  /// The conditions that have, by their places, and whether each was read as an expression. With
+  /// all the table's columns known, that may turn out to be wrong.
+  std::map<std::size_t, bool> readings = {};
 };
 
 /// Leaves out the files whose folders fail a condition.

@@ -30,12 +30,20 @@ class cell_classifier {
       has_padded_numbers |= looks_padded(cell) && sign_of_infinity(cell) == 0;
       return column_content::numbers;
     }
-    if (date_time date; read_date(cell, rules_.format(), date)) return column_content::dates;
+    if (date_time date; read_date(cell, rules_.format(), date)) {
+      has_times |= date.has_time;
+      return column_content::dates;
+    }
+    if (date_time time; read_clock(cell, time)) return column_content::clocks;
     if (is_other_date(cell)) return column_content::other_dates;
-    return has_common_unit(cell) ? column_content::numbers : column_content::text;
+    if (!has_common_unit(cell)) return column_content::text;
+    has_units = true;
+    return column_content::numbers;
   }
 
   bool has_padded_numbers = false;
+  bool has_times = false;
+  bool has_units = false;
 
  private:
   /// Like "12 kg" after "9 kg". As text, those would compare wrongly.
@@ -83,10 +91,11 @@ inferred_type infer_type(const content_sample& sample, const cell_rules& rules,
     ++votes_for(classifier.classify(strip_spaces(cell)));
 
   column_content holds = numbers;
-  for (const column_content rival : {dates, other_dates})
+  for (const column_content rival : {dates, other_dates, clocks})
     if (votes_for(rival) > votes_for(holds)) holds = rival;
   if (votes_for(text) > margin * votes_for(holds)) holds = text;
-  return {holds, classifier.has_padded_numbers};
+  return {holds, classifier.has_padded_numbers, 0, classifier.has_times,
+          classifier.has_units || votes_for(holds) != sample.cells().size()};
 }
 
 std::vector<inferred_type> guess_types(column_finder columns,

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "query/cpu/first_fault.hpp"
+#include "twinfold/core/error.hpp"
 
 namespace twinfold::cpu {
 
@@ -34,6 +35,7 @@ aggregating_sink::aggregating_sink(const group_query& query, partitions::inlet& 
       layout_(query.layout()),
       encoder_(query.encoder()),
       filter_(query),
+      computed_(query),
       out_(query, inlet, unmerged, budget),
       own_(query, limits_for(budget, shuffle != nullptr)),
       samples_(query.sampled_columns().size()),
@@ -47,34 +49,41 @@ aggregating_sink::aggregating_sink(const group_query& query, partitions::inlet& 
 }
 
 void aggregating_sink::check_columns(const column_batch& batch) {
+  const column_batch placed = computed_.place(batch);
   try {
-    check_rows(query_, batch);
-  } catch (const column_fault& fault) {
+    check_rows(query_, placed, computed_);
+  } catch (column_fault& fault) {
     // A row that is skipped for its cell still has a say in what that column holds.
     const std::vector<std::uint32_t>& sampled = query_.sampled_columns();
     for (std::size_t i = 0; i < sampled.size(); ++i)
-      if (sampled[i] == fault.column)
-        samples_[i].offer(batch.columns[fault.column].cell(fault.row));
+      if (sampled[i] == fault.column) samples_[i].offer(placed.columns[fault.column].cell(fault.row));
+    fault.column = computed_.input_at(fault.column);
+    if (fault.column == batch.column_count) throw usage_error(fault.cause, fault.remedy);
     throw;
   }
 }
 
 void aggregating_sink::add_columns(const column_batch& batch) {
+  const std::size_t filtered_samples = query_.first_sampled_unfiltered();
   try {
-    if (const column_batch passing = filter_.apply(batch); passing.rows != 0) {
+    const column_batch placed = computed_.place(batch);
+    sample(placed, filtered_samples, samples_.size());
+    const column_batch compared = filter_.apply(placed);
+    if (filter_.has_unreadable()) check_columns(batch);
+    if (const column_batch passing = computed_.apply(compared); passing.rows != 0) {
       rows_taken_ += passing.rows;
-      sample(passing);
+      sample(passing, 0, filtered_samples);
       aggregate(passing, own_);
     }
   } catch (const batch_has_fault&) {
-    check_rows(query_, batch);
+    check_columns(batch);
     throw std::logic_error("a batch has a bad value that none of its rows has");
   }
   if (shuffle_) shuffle_->receive();
 }
 
-void aggregating_sink::sample(const column_batch& batch) {
-  for (std::size_t i = 0; i < samples_.size(); ++i) {
+void aggregating_sink::sample(const column_batch& batch, std::size_t first, std::size_t end) {
+  for (std::size_t i = first; i < end; ++i) {
     const column_view& column = batch.columns[query_.sampled_columns()[i]];
     for (std::size_t row = 0; row < batch.rows; ++row)
       if (const bytes cell = column.cell(row); !encoder_.rules.is_marker(cell))

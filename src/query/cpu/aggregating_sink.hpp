@@ -8,6 +8,7 @@
 
 #include "engine/scan/column_sink.hpp"
 #include "query/cpu/batch_filter.hpp"
+#include "query/cpu/computed_columns.hpp"
 #include "query/cpu/row_shuffle.hpp"
 #include "query/expr/content_sample.hpp"
 
@@ -23,7 +24,7 @@ class aggregating_sink final : public column_sink {
                    detail::entry_writer& unmerged, const detail::memory_budget& budget,
                    row_shuffle* shuffle = nullptr, std::size_t worker_index = 0);
 
-  bool may_want(const detail::column_batch& batch) override { return filter_.select(batch); }
+  bool may_want(const detail::column_batch& batch) override { return filter_.select(computed_.place(batch)); }
   void add_columns(const detail::column_batch& batch) override;
   void check_columns(const detail::column_batch& batch) override;
   std::uint64_t finish() override;
@@ -35,8 +36,11 @@ class aggregating_sink final : public column_sink {
   /// One for each of the query's sampled columns.
   const std::vector<detail::content_sample>& samples() const { return samples_; }
 
+  /// For each of its look-ups, the rows that had no match.
+  const std::vector<std::uint64_t>& unmatched() const { return computed_.unmatched; }
+
  private:
-  void sample(const detail::column_batch& batch);
+  void sample(const detail::column_batch& batch, std::size_t first, std::size_t end);
   void aggregate(const detail::column_batch& batch, partial_groups& into);
   void shuffle_misses(const detail::column_batch& batch);
   void add_numbers(const detail::column_batch& batch, const detail::folded_input& input);
@@ -48,6 +52,7 @@ class aggregating_sink final : public column_sink {
   const detail::state_layout& layout_;
   const detail::key_encoder encoder_;
   batch_filter filter_;
+  computed_columns computed_;
   entry_output out_;
   partial_groups own_;
   std::optional<row_shuffle::port> shuffle_;

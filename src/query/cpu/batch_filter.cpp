@@ -2,12 +2,53 @@
 
 #include <utility>
 
-#include "query/cpu/first_fault.hpp"
+#include "columns/cpu/integer_loops.hpp"
+#include "columns/cpu/plain_dates.hpp"
+#include "columns/cpu/readers.hpp"
 #include "query/cpu/key_batch.hpp"
 
 namespace twinfold::cpu {
 
 using namespace detail;
+
+namespace {
+
+/// Compares integers that count `unit` with a number of the smallest units, or a span of them.
+void compare_units(const std::int64_t* values, int128 unit, int128 least, int128 most, unsigned accepted,
+                   std::span<std::uint8_t> passes) {
+  const auto below = [=](int128 number) { return number / unit - (number % unit < 0 ? 1 : 0); };
+  const int128 first = -below(-least);
+  const int128 last = below(most);
+  if (first > INT64_MAX || last < INT64_MIN)
+    return void(std::ranges::fill(passes, (accepted & (last < 0 ? relation::greater : relation::less)) != 0));
+  compare_with_range(values, static_cast<std::int64_t>(std::max<int128>(first, INT64_MIN)),
+                     static_cast<std::int64_t>(std::min<int128>(last, INT64_MAX)), accepted, passes.size(), passes.data());
+}
+
+}  // namespace
+
+/// The same as the next for one time, and a column of plain dates or of integers.
+bool batch_filter::compare_times(const condition& test, const column_view& column, std::span<std::uint8_t> passes) {
+  const cell_rules& rules = filter_.rules;
+  const bool is_day = test.kind == condition::test::day;
+  if ((!is_day && test.kind != condition::test::instant) || test.literal_count != 1 || test.is_clock ||
+      rules.zone.is_set() || column.may_have_nulls())
+    return false;
+  const std::int64_t* units = times_.data();
+  if (test.units_per_day != 0)
+    units = read_ordinals(looked_up_.look_up(column, passes.size()), passes.size(), times_.data());
+  else if (!rules.format().empty() || !rules.markers().empty() || !read_plain_dates(column, passes.size(), times_.data()))
+    return false;
+  const std::int64_t per_day = std::max(test.units_per_day, std::int64_t{1});
+  if (bound_of(units, passes.size()) / static_cast<word>(per_day) >= -first_second / seconds_per_day) return false;
+
+  constexpr int128 day = int128{seconds_per_day} * nanoseconds_per_second;
+  const literal& value = filter_.literals[test.first_literal];
+  const int128 start = (is_day ? value.low * day : int128{value.high} * nanoseconds_per_second + value.low) -
+                       date_time{.year = 1970}.days() * day;
+  compare_units(units, day / per_day, start, is_day ? start + day - 1 : start, test.accepted, passes);
+  return true;
+}
 
 /// Returns false, and does nothing, unless the condition has one usual number.
 bool batch_filter::compare_numbers(const condition& test, const column_view& column,
@@ -17,8 +58,11 @@ bool batch_filter::compare_numbers(const condition& test, const column_view& col
   if (!value.is_at_home) return false;
   const decimal_column numbers = numbers_.read(column, passes.size(), 0);
   if (!numbers.others.empty() || !numbers.is_all_at_home()) return false;
-  for (std::size_t i = 0; i < passes.size(); ++i)
-    passes[i] = (test.accepted & row_filter::relation(numbers.at_its_step(i), value)) != 0 ? 1 : 0;
+  if (const auto units = static_cast<int128>(uint128{value.high} << 64 | value.low); numbers.own_places == nullptr)
+    compare_units(numbers.units, power_of_ten(word_digits - numbers.places), units, units, test.accepted, passes);
+  else
+    for (std::size_t i = 0; i < passes.size(); ++i)
+      passes[i] = (test.accepted & row_filter::relation(numbers.at_its_step(i), value)) != 0 ? 1 : 0;
   for (const std::uint32_t i : numbers.missing) passes[i] = 0;
   return true;
 }
@@ -26,7 +70,7 @@ bool batch_filter::compare_numbers(const condition& test, const column_view& col
 /// Sets 1 for each row that passes.
 void batch_filter::judge_values(const condition& test, const column_view& column,
                                 std::span<std::uint8_t> passes) {
-  if (compare_numbers(test, column, passes)) return;
+  if (compare_numbers(test, column, passes) || compare_times(test, column, passes)) return;
   for (std::size_t row = 0; row < passes.size(); ++row) {
     const row_filter::verdict found = filter_.judge(test, column, row);
     has_unreadable_ |= found == row_filter::verdict::unreadable;
@@ -91,18 +135,7 @@ column_batch batch_filter::apply(const column_batch& batch) {
   if (filter_.conditions.empty()) return batch;
   if (!is_selected_) select(batch);
   is_selected_ = false;
-  // It is no fault if another condition fails in that row.
-  if (has_unreadable_) check_rows(query_, batch);
-  if (selection_.size() == batch.rows) return batch;
-
-  casters_.resize(batch.column_count);
-  columns_.resize(batch.column_count);
-  for (std::size_t i = 0; i < batch.column_count; ++i)
-    columns_[i] = casters_[i].take(batch.columns[i], selection_);
-  positions_.clear();
-  if (query_.needs_positions())
-    for (const std::uint32_t row : selection_) positions_.push_back(batch.position(row));
-  return {selection_.size(), columns_.data(), columns_.size(), positions_.data()};
+  return passing_.take(batch, selection_, query_.needs_positions());
 }
 
 }  // namespace twinfold::cpu

@@ -5,6 +5,7 @@
 #include "columns/casts.hpp"
 #include "columns/cpu/decimal_column.hpp"
 #include "query/bind/group_query.hpp"
+#include "query/cpu/row_taker.hpp"
 
 namespace twinfold::cpu {
 
@@ -16,8 +17,11 @@ class batch_filter {
   /// Looks only at the columns of the conditions. Returns false where no row passes, and none is
   /// bad. Otherwise `apply` must follow for the same rows, and has less to do.
   bool select(const detail::column_batch& batch);
-  /// The rows that pass, as a batch that lasts until the next call. Throws column_fault.
+  /// The rows that pass, as a batch that lasts until the next call.
   detail::column_batch apply(const detail::column_batch& batch);
+  /// Whether that has left out a row for a cell that could not be read. It is no fault if another
+  /// condition fails there.
+  bool has_unreadable() const { return has_unreadable_; }
 
  private:
   /// A condition's verdicts on the values of one dictionary, as rows have brought them up.
@@ -33,6 +37,9 @@ class batch_filter {
   bool compare_numbers(const detail::condition& test, const detail::column_view& column,
                        std::span<std::uint8_t> passes);
 
+  bool compare_times(const detail::condition& test, const detail::column_view& column,
+                     std::span<std::uint8_t> passes);
+
   const detail::group_query& query_;
   detail::row_filter filter_;
   std::vector<judged_dictionary> judged_;  // By condition.
@@ -43,10 +50,10 @@ class batch_filter {
   detail::column_caster tested_;
   std::vector<std::uint32_t> new_rows_;  // The first of each value that has no verdict yet.
   detail::column_caster new_values_;
+  detail::column_caster looked_up_;
   detail::decimal_reader numbers_;
-  std::vector<detail::column_caster> casters_;
-  std::vector<detail::column_view> columns_;
-  std::vector<detail::word> positions_;
+  std::array<std::int64_t, detail::column_batch::most_rows> times_;
+  row_taker passing_;
 };
 
 }  // namespace twinfold::cpu

@@ -17,8 +17,12 @@ std::size_t longest_key_for(std::size_t most_bytes) {
   return std::clamp(most_bytes / 256, std::size_t{64}, std::size_t{16} << 10);
 }
 
-std::int64_t number_of_part(const date_time& date, key_part::kind taken) {
+std::int64_t number_of_part(const date_time& date, const key_part& part) {
   using enum key_part::kind;
+  const key_part::kind taken = part.taken;
+  if (taken == step) return divide_down(part.start_of_step(date), part.count).quotient;
+  if (taken == week) return divide_down(date.days_after_1970() + 3, 7).quotient;
+  if (taken == quarter) return 4 * date.year + date.quarter();
   if (taken == weekday) return date.weekday();
   if (taken == hour_of_day) return date.hour;
   std::int64_t number = date.year;
@@ -123,8 +127,8 @@ void key_coder::code_dates(const column_view& column, const coding& out) {
   for (std::uint32_t row = 0; row < out.rows; ++row) {
     if (rules.is_missing(column, row))
       nulls_[nulls++] = row;
-    else if (date_time date; rules.read(column, key_.units_per_day, row, date))
-      ordinals_[row] = number_of_part(date, key_.part.taken);
+    else if (date_time date; rules.read(column, key_, row, date))
+      ordinals_[row] = number_of_part(date, key_.part);
     else
       throw batch_has_fault{};
   }

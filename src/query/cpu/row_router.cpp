@@ -129,7 +129,7 @@ bool row_router::route(const column_batch& batch, row_list rows) {
     column.source = column.looked_up.look_up(
         count == batch.rows ? whole : column.taken.take(whole, rows), count);
     const column_view& source = column.source;
-    if (is_text(source.stored)) {
+    if (is_text(source.stored) || source.stored == storage::exact_numbers) {
       if (!(column.is_number ? read_numbers(column, count) : make_views(column, count)))
         return false;
     } else {

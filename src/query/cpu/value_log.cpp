@@ -16,6 +16,8 @@ namespace {
 constexpr std::size_t wanted_run = 128;
 constexpr std::size_t shortest_log = 64 << 10;
 constexpr std::size_t shortest_run_to_thin = 64;
+constexpr std::size_t most_kept_extremes = 16;
+constexpr std::int64_t no_extreme = INT64_MIN;
 
 bool may_have_nan(const std::int64_t* ordinals, std::size_t rows, std::size_t width) {
   const word infinite = column_view::ordinal_of_infinity(width);
@@ -30,6 +32,12 @@ std::int64_t packed_text(bytes text) {
   word packed = 1;
   for (const char byte : text) packed = packed << 8 | static_cast<unsigned char>(byte);
   return static_cast<std::int64_t>(packed);
+}
+
+std::string unpacked_text(std::int64_t packed) {
+  std::string text;
+  for (auto rest = static_cast<word>(packed); rest != 1; rest >>= 8) text.insert(0, 1, static_cast<char>(rest));
+  return text;
 }
 
 value_log::value_log(const collected_input& input, std::uint32_t index, bool skips_empty,
@@ -100,6 +108,7 @@ void value_log::add_integers(const grouped_batch& rows, const std::int64_t* valu
                              unsigned places) {
   if (places != places_) flush(rows.groups, rows.out);
   places_ = places;
+  if (keep_extremes(rows, values)) return;
   const std::size_t count = rows.batch.rows;
   std::uint32_t* const ids = integer_ids_.extend(count);
   std::ranges::copy(rows.ids, ids);
@@ -110,6 +119,43 @@ void value_log::add_integers(const grouped_batch& rows, const std::int64_t* valu
       rows.out.add_run(rows.key_of(row), index_, {values + row, 1}, places);
     });
   for (const std::uint32_t row : left_out_) ids[row] = 0;
+}
+
+/// Returns false, and does nothing, unless a few values for each group will do, and have room.
+bool value_log::keep_extremes(const grouped_batch& rows, const std::int64_t* values) {
+  const std::size_t count = input_.extremes;
+  const std::size_t size = (rows.groups.size() + 1) * count;
+  if (count == 0 || count > most_kept_extremes || size * sizeof(word) > most_bytes_ / 2) return false;
+  const std::int64_t flip = input_.are_largest ? 0 : -1;
+  if (std::count(values, values + rows.batch.rows, no_extreme ^ flip) != 0) return false;
+  extremes_.resize(size, no_extreme);
+  kept_ids_.assign(rows.ids.begin(), rows.ids.end());
+  for (const std::uint32_t row : left_out_) kept_ids_[row] = ~std::uint32_t{0};
+  if (rows.has_misses)
+    for_each_uncoded(kept_ids_.data(), kept_ids_.size(), [&](std::uint32_t row) {
+      rows.out.add_run(rows.key_of(row), index_, {values + row, 1}, places_);
+    });
+  for (const std::uint32_t row : left_out_) kept_ids_[row] = 0;
+
+  std::int64_t* const all = extremes_.data();
+  for (const std::uint32_t id : kept_ids_) __builtin_prefetch(all + id * count, 1, 2);
+  for (const std::uint32_t id : kept_ids_) {
+    std::int64_t offered = *values++ ^ flip;
+    for (std::int64_t& held : std::span(all + id * count, count))
+      offered = std::min(offered, std::exchange(held, std::max(held, offered)));
+  }
+  return true;
+}
+
+void value_log::flush_extremes(const group_ids& groups, attachment_writer& out) {
+  const std::size_t count = input_.extremes;
+  for (std::size_t first = count; first < extremes_.size(); first += count) {
+    std::span held = std::span(extremes_).subspan(first, count);
+    held = held.first(count - static_cast<std::size_t>(std::ranges::count(held, no_extreme)));
+    if (!input_.are_largest) std::ranges::transform(held, held.begin(), std::bit_not());
+    out.add_run(groups.key_of(first / count), index_, held, places_);
+  }
+  extremes_.clear();
 }
 
 void value_log::add_text(const grouped_batch& rows, std::size_t row, bytes text) {
@@ -152,7 +198,7 @@ void value_log::write_runs(const group_ids& groups, attachment_writer& out,
   std::size_t kept = 0;
   for (std::size_t id = 1; id <= groups.size(); ++id) {
     std::span<Value> run(values + ends[id - 1], values + ends[id]);
-    if (!input_.is_numbers && run.size() >= shortest_run_to_thin &&
+    if (!input_.is_numbers && !input_.keeps_repeats && run.size() >= shortest_run_to_thin &&
         (2 * kept <= seen || id % 64 == 0)) {
       seen += run.size();
       run = run.first(duplicates_.remove(run));
@@ -163,6 +209,7 @@ void value_log::write_runs(const group_ids& groups, attachment_writer& out,
 }
 
 void value_log::flush(const group_ids& groups, attachment_writer& out) {
+  flush_extremes(groups, out);
   write_runs(
       groups, out, {integer_ids_.data(), integer_ids_.size()},
       [next = integers_.data()]() mutable { return *next++; }, sorted_integers_, places_);

@@ -27,6 +27,7 @@ struct grouped_batch {
 /// A short text as an integer. It may be no longer than this.
 inline constexpr std::size_t longest_packed_text = 7;
 std::int64_t packed_text(bytes text);
+std::string unpacked_text(std::int64_t packed);
 
 class value_log {
  public:
@@ -41,6 +42,8 @@ class value_log {
   void add_numbers(const grouped_batch& rows, detail::decimal_reader& reader);
   void add_cells(const grouped_batch& rows, const detail::column_view& column);
   void add_integers(const grouped_batch& rows, const std::int64_t* values, unsigned places);
+  bool keep_extremes(const grouped_batch& rows, const std::int64_t* values);
+  void flush_extremes(const group_ids& groups, detail::attachment_writer& out);
   void add_text(const grouped_batch& rows, std::size_t row, bytes text);
   void add_sortable(const grouped_batch& rows, std::size_t row, const detail::fixed_point& number);
   template <class Value>
@@ -58,6 +61,9 @@ class value_log {
   detail::scratch_array<std::int64_t> integers_;
   detail::scratch_array<std::uint32_t> text_ids_;
   detail::byte_buffer texts_;
+  // By id, where few extremes are wanted: those so far, falling. The smallest have their bits flipped.
+  std::vector<std::int64_t> extremes_;
+  std::vector<std::uint32_t> kept_ids_;
 
   detail::column_caster looked_up_;
   std::vector<std::uint32_t> left_out_;  // Rows of the batch that have no integer.

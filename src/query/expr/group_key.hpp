@@ -15,20 +15,28 @@ struct key_part {
     whole,
     characters,
     year,
+    quarter,
     month,
+    week,
     day,
     hour,
+    step,
     weekday,
     hour_of_day
   };
 
   kind taken = kind::whole;
   std::uint32_t first = 0;  ///< The characters to skip.
-  std::uint32_t count = 0;
+  std::uint32_t count = 0;  ///< The characters to take, or the seconds of a step.
   bool folds_case = false;
   bool strips_punctuation = false;
 
   TWINFOLD_HOST_DEVICE bool is_date() const { return taken >= kind::year; }
+  /// In seconds from 1970, on the date's own clock.
+  TWINFOLD_HOST_DEVICE std::int64_t start_of_step(const date_time& date) const {
+    const std::int64_t seconds = date.local_seconds() - date.second / 60;  // Not a leap second.
+    return seconds - divide_down(seconds - origin_of_steps, count).remainder;
+  }
   TWINFOLD_HOST_DEVICE bool is_whole() const {
     return taken == kind::whole && !folds_case && !strips_punctuation;
   }
@@ -83,33 +91,47 @@ struct key_reader {
 /// A part of a date, in ISO form.
 class date_part_text {
  public:
-  TWINFOLD_HOST_DEVICE date_part_text(const date_time& date, key_part::kind taken) {
-    if (taken == key_part::kind::weekday) {
-      text_[size_++] = static_cast<char>('0' + date.weekday());
-    } else if (taken == key_part::kind::hour_of_day) {
-      put_pair(date.hour);
-    } else {
-      put_pair(date.year / 100);
-      put_pair(date.year % 100);
-      if (taken >= key_part::kind::month) put_pair('-', date.month);
-      if (taken >= key_part::kind::day) put_pair('-', date.day);
-      if (taken >= key_part::kind::hour) put_pair('T', date.hour);
+  TWINFOLD_HOST_DEVICE date_part_text(date_time date, const key_part& part) {
+    using kind = key_part::kind;
+    const kind taken = part.taken;
+    if (taken == kind::weekday || taken == kind::hour_of_day) {
+      taken == kind::weekday ? put_digit(date.weekday()) : put_pair(date.hour);
+      return;
     }
+    if (taken == kind::week) date = date.thursday();
+    if (taken == kind::step) date = date_time::after_1970(part.start_of_step(date), seconds_per_day);
+    if (date.year < 0) date = {};  // The week or step of the very first days.
+    put_pair(date.year / 100);
+    put_pair(date.year % 100);
+    if (taken == kind::year) return;
+    text_[size_++] = '-';
+    if (taken == kind::quarter || taken == kind::week) {
+      text_[size_++] = taken == kind::week ? 'W' : 'Q';
+      taken == kind::week ? put_pair(date.week()) : put_digit(date.quarter());
+      return;
+    }
+    put_pair(date.month);
+    if (taken >= kind::day) put_pair('-', date.day);
+    const bool has_minutes = taken == kind::step && part.count % seconds_per_day != 0;
+    if (taken == kind::hour || has_minutes) put_pair('T', date.hour);
+    if (has_minutes) put_pair(':', date.minute);
+    if (has_minutes && part.count % 60 != 0) put_pair(':', date.second);
   }
 
   TWINFOLD_HOST_DEVICE bytes text() const { return {text_, size_}; }
 
  private:
+  TWINFOLD_HOST_DEVICE void put_digit(int value) { text_[size_++] = static_cast<char>('0' + value); }
   TWINFOLD_HOST_DEVICE void put_pair(int value) {
-    text_[size_++] = static_cast<char>('0' + value / 10);
-    text_[size_++] = static_cast<char>('0' + value % 10);
+    put_digit(value / 10);
+    put_digit(value % 10);
   }
   TWINFOLD_HOST_DEVICE void put_pair(char mark, int value) {
     text_[size_++] = mark;
     put_pair(value);
   }
 
-  char text_[16];
+  char text_[20];
   std::uint32_t size_ = 0;
 };
 
@@ -169,8 +191,8 @@ struct key_encoder {
       return true;
     }
     date_time date;
-    if (!rules.read(column, key.units_per_day, row, date)) return false;
-    const date_part_text part(date, key.part.taken);
+    if (!rules.read(column, key, row, date)) return false;
+    const date_part_text part(date, key.part);
     text_header::write(part.text().size(), write);
     write(part.text());
     return true;

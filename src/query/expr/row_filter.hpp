@@ -141,7 +141,7 @@ struct row_filter {
                                                                     std::size_t row) const {
     if (rules.is_missing(column, row)) return verdict::fails;
     date_time date;
-    if (!rules.read(column, test.units_per_day, row, date)) return verdict::unreadable;
+    if (!rules.read(column, test, row, date)) return verdict::unreadable;
     const int128 time = test.kind == condition::test::day
                             ? int128{date.days()}
                             : int128{date.seconds()} << 64 | date.nanosecond;

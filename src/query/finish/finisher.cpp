@@ -50,6 +50,21 @@ std::span<const word> finished_groups::write_row(std::size_t group, entry_format
   return {entry, words};
 }
 
+void finished_groups::clear(std::size_t cell_count) {
+  keys.clear();
+  cells.resize(cell_count);
+  for (std::vector<fixed_point>& column : cells) column.clear();
+  texts.clear();
+}
+
+void finished_groups::read_rows(entry_list rows, entry_format format, std::size_t cell_count) {
+  clear(cell_count);
+  for (const word* row : rows) {
+    const bytes key = keys.emplace_back(group_key_of(row, format));
+    for (std::size_t i = 0; i < cell_count; ++i) cells[i].push_back(texts.add_copy(finished_row::cells_after(key)[i], key.data()));
+  }
+}
+
 void finisher::start(std::size_t groups) {
   done_.keys.resize(groups);
   done_.cells.resize(query_.aggregates().size());

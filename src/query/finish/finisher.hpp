@@ -16,6 +16,10 @@ struct finished_groups {
 
   /// The entry that is one group's finished row, which lies in `space`.
   std::span<const word> write_row(std::size_t group, entry_format format, byte_buffer& space) const;
+  /// The reverse, for rows of so many cells. Their keys must last.
+  void read_rows(entry_list rows, entry_format format, std::size_t cell_count);
+  /// Leaves no rows, and room for so many cells in each.
+  void clear(std::size_t cell_count);
 };
 
 /// For one thread. What it returns lasts until its next call.

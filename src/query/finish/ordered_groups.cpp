@@ -1,5 +1,5 @@
 // In the order of the keys, a group's entries meet in the sort, and are finished as they are
-// written. Any other order needs each group to be one entry first: a state, or else a finished row.
+// written. Any other order needs each group to be one state first, or else is for `shaped_rows`.
 #include "query/finish/ordered_groups.hpp"
 
 #include <atomic>
@@ -9,40 +9,11 @@
 #include "engine/sort/ordered_ranges.hpp"
 #include "engine/spill/merge_repeats.hpp"
 #include "query/finish/result_order.hpp"
+#include "query/finish/shaped_rows.hpp"
 #include "query/finish/top_k.hpp"
 
 namespace twinfold::detail {
 namespace {
-
-/// For each key, whether it has a cell that is neither a number nor missing.
-std::vector<std::int64_t> find_words_in_keys(const group_set& groups, const group_query& query,
-                                             const run_scope& scope) {
-  const std::vector<key_column>& keys = query.keys();
-  std::vector<std::atomic<bool>> has_words(keys.size());
-  for (std::size_t i = 0; i < keys.size(); ++i)
-    has_words[i] = !keys[i].is_text || query.sorts_by_bytes();
-  if (std::count(has_words.begin(), has_words.end(), false) != 0)
-    visit_entries(groups, scope, [&](std::size_t /*worker_index*/) {
-      return [keys = std::span(keys), has_words = has_words.data(),
-              markers = query.rules().markers(), format = groups.format](const word* entry) {
-        key_reader reader{format.key(entry).data()};
-        bool is_undecided = false;
-        for (std::atomic<bool>* found = has_words; const key_column& key : keys) {
-          const bytes cell = reader.take(key.is_text);
-          std::atomic<bool>& has_word = *found++;
-          if (has_word.load(std::memory_order_relaxed)) continue;
-          if (sorts_as_number(cell, markers))
-            is_undecided = true;
-          else
-            has_word = true;
-        }
-        return is_undecided;
-      };
-    });
-  std::vector<std::int64_t> found(has_words.begin(), has_words.end());
-  scope.ranks().reduce(found, communicator::operation::max);
-  return found;
-}
 
 bool has_only_usual_states(const group_set& groups, const run_scope& scope) {
   std::atomic<bool> has_others = false;
@@ -61,7 +32,7 @@ class ordered_groups final : public result_parts {
                  const run_scope& scope)
       : query_(query),
         format_(groups.format),
-        order_(query, find_words_in_keys(groups, query, scope)) {
+        order_(query, groups, scope) {
     const std::optional<std::uint64_t> limit = query.order().limit;
     if (limit == 0U) return;
     if (query.keys().empty() && total_of(scope.ranks(), groups.size) == 0) {
@@ -71,15 +42,11 @@ class ordered_groups final : public result_parts {
     const range_owners owners =
         query.is_sharded() ? range_owners::in_stretches : range_owners::in_turn_for_writing;
     if (query.order().is_usual() || query.keys().empty()) {
-      facts_ = ranges_.emplace(std::move(groups), by_keys(), scope, owners).facts();
+      facts_ = ranges_.emplace(std::move(groups), order_.of_groups(format_), scope, owners).facts();
       return;
     }
-    if (!has_only_usual_states(groups, scope)) {
-      groups = finished_rows(std::move(groups), scope);
-    } else {
-      if (groups.combine_repeat) groups = merge_repeats(std::move(groups), merging, scope);
-      if (limit && *limit <= top_k::largest) groups = likely_first(groups, scope);
-    }
+    if (groups.combine_repeat) groups = merge_repeats(std::move(groups), merging, scope);
+    if (limit && *limit <= top_k::largest) groups = likely_first(groups, scope);
     // The ranges past the limit are never sorted.
     ranges_.emplace(std::move(groups), entry_order{as_asked()}, scope, owners);
     for (std::uint64_t left = limit.value_or(~std::uint64_t{0});
@@ -103,29 +70,6 @@ class ordered_groups final : public result_parts {
   }
 
  private:
-  entry_order by_keys() const {
-    const auto write_start = [encoder = order_.by_keys(), format = format_](
-                                 const word* entry, std::size_t enough, byte_buffer& key) {
-      const bytes group_key = group_key_of(entry, format);
-      vector_writer write{key.room_for(encoder.longest_for(group_key.size()))};
-      encoder.write_keys(group_key, enough, write);
-      key.keep_to(write.out);
-    };
-    const auto write_key = [=](const word* entry, byte_buffer& key) {
-      write_start(entry, SIZE_MAX, key);
-    };
-    const auto finish_large = [this](const group_set& entries, const run_scope& alone) {
-      finisher large(query_, format_);
-      byte_buffer row;
-      const std::span<const word> entry =
-          large.finish_large(entries, alone).write_row(0, format_, row);
-      return std::vector(entry.begin(), entry.end());
-    };
-    entry_order made{.write_key = write_key, .condense = finish_large};
-    if (query_.keys().size() > 1) made.write_start = write_start;
-    return made;
-  }
-
   sort_key_writer as_asked() const {
     return [&query = query_, encoder = order_.as_asked(), format = format_](const word* entry,
                                                                             byte_buffer& key) {
@@ -134,8 +78,6 @@ class ordered_groups final : public result_parts {
       vector_writer write{key.room_for((encoder.terms.size() + 1) * encoder.longest_for(held))};
       cell_store texts;
       const auto cell_of = [&](std::size_t aggregate) -> cell_with_text {
-        if (entry_format::tag(entry) != 0)
-          return {finished_row::cells_after(group_key)[aggregate], group_key.data()};
         // The order of `count`, which is worth sparing a call.
         if (const auto* count = std::get_if<count_aggregate>(&query.aggregates()[aggregate]))
           return {count->finish(state_view{entry_format::value(entry)}, home_scale), nullptr};
@@ -147,38 +89,10 @@ class ordered_groups final : public result_parts {
     };
   }
 
-  /// Keeps one thread's entries, but for those that are known to come after the limit.
-  auto make_keeper(entry_writer& out, const run_scope& scope) const {
-    return [&out, format = format_, write_key = as_asked(),
-            best = top_k(query_.order().limit, scope.budget()),
-            key = byte_buffer()](const word* entry) mutable {
-      key.clear();
-      if (best.has_limit()) write_key(entry, key);
-      if (best.admits(key.view())) out.add_copy(entry, format);
-      return true;
-    };
-  }
-
   group_set likely_first(const group_set& groups, const run_scope& scope) const {
     const entry_writers kept(scope);
-    visit_entries(groups, scope,
-                  [&](std::size_t worker_index) { return make_keeper(kept[worker_index], scope); });
-    return kept.join(format_);
-  }
-
-  group_set finished_rows(group_set groups, const run_scope& scope) const {
-    const ordered_ranges ranges(std::move(groups), by_keys(), scope);
-    const entry_writers kept(scope);
-    scope.share(ranges.own().size(), [&](std::size_t worker_index) {
-      return [&, keep = make_keeper(kept[worker_index], scope), space = ordered_ranges::workspace(),
-              rows = finisher(query_, format_), slice = std::vector<entry_list>(),
-              entry = byte_buffer()](std::size_t task) mutable {
-        entry_reader::for_each_slice(ranges.sorted(ranges.own()[task], space), format_, slice, [&] {
-          const finished_groups& done = rows.finish(slice);
-          for (std::size_t i = 0; i < slice.size(); ++i)
-            keep(done.write_row(i, format_, entry).data());
-        });
-      };
+    visit_entries(groups, scope, [&](std::size_t worker_index) {
+      return top_entries(kept[worker_index], format_, as_asked(), query_.order().limit, scope.budget());
     });
     return kept.join(format_);
   }
@@ -192,11 +106,12 @@ class ordered_groups final : public result_parts {
 
 }  // namespace
 
-std::unique_ptr<const result_parts> order_groups(group_set groups, const group_query& query,
-                                                 const erased_job& merging,
-                                                 const run_scope& scope) {
+finished_result order_groups(group_set groups, const group_query& query, const erased_job& merging, const run_scope& scope) {
   groups.last_combined_tag = entry_tag::attachment - 1;
-  return std::make_unique<ordered_groups>(std::move(groups), query, merging, scope);
+  const bool sorts_states = !query.order().is_usual() && !query.keys().empty();
+  if (query.shape().needs_rows() || (sorts_states && !has_only_usual_states(groups, scope)))
+    return shape_rows(std::move(groups), query, scope);
+  return {std::make_unique<ordered_groups>(std::move(groups), query, merging, scope), query.shape().columns};
 }
 
 }  // namespace twinfold::detail

@@ -5,7 +5,7 @@
 namespace twinfold::detail {
 
 /// A key may have several states only where `groups` can combine repeats. `query` must last.
-std::unique_ptr<const result_parts> order_groups(group_set groups, const group_query& query,
+finished_result order_groups(group_set groups, const group_query& query,
                                                  const erased_job& merging, const run_scope& scope);
 
 }  // namespace twinfold::detail

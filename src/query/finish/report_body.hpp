@@ -9,7 +9,7 @@ struct report_body {
   run_scope scope;
   statistics stats;
   std::shared_ptr<const group_query> query;
-  std::shared_ptr<const result_parts> parts;  ///< After the query, which it views.
+  finished_result result;  ///< After the query, which it views.
 };
 
 }  // namespace twinfold::detail

@@ -59,7 +59,7 @@ column_view result_batch::column_buffers::as_typed(const output_column& column) 
   return view;
 }
 
-column_view result_batch::read_keys(std::size_t index) {
+column_view result_batch::read_keys(std::size_t index, const finished_groups& groups) {
   column_buffers& out = buffers_[index];
   const std::size_t rows = readers_.size();
   key_reader* const readers = readers_.data();
@@ -67,14 +67,21 @@ column_view result_batch::read_keys(std::size_t index) {
     out.start(rows, 0);
     bytes* const texts = out.texts.data();
     for (std::size_t row = 0; row < rows; ++row) {
-      if (readers[row].is_null(true)) [[unlikely]]
-        out.set_null(row);
+      const bool is_null = readers[row].is_null(true);
       texts[row] = readers[row].take_text();
+      if (!is_null) [[likely]]
+        continue;
+      static constexpr char padded_label[2 * sizeof(byte_vector)] = "Total";
+      static_assert(total_label == padded_label);
+      if (columns_[index].has_totals && row_place::in(groups.cells.back()[row]).level == index)
+        texts[row] = padded_label;
+      else
+        out.set_null(row);
     }
     return out.as_texts();
   }
 
-  const output_column& column = query_.columns()[index];
+  const output_column& column = columns_[index];
   const std::size_t width = value_width(column);
   const bool is_float = column.source.values.stored == storage::floats && !column.source.is_ordered;
   out.start(rows, width);
@@ -97,7 +104,7 @@ column_view result_batch::read_keys(std::size_t index) {
 
 column_view result_batch::read_typed_cells(std::size_t index, std::span<const fixed_point> cells,
                                            cell_store& texts) {
-  const output_column& column = query_.columns()[index];
+  const output_column& column = columns_[index];
   column_buffers& out = buffers_[index];
   const std::size_t width = value_width(column);
   out.start(cells.size(), width);
@@ -112,7 +119,7 @@ column_view result_batch::read_typed_cells(std::size_t index, std::span<const fi
              units != static_cast<std::int64_t>(units))
       throw input_error({},
                         "the result's column " + quote_for_message(column.name) +
-                            " holds a duration that does not fit 64 bits",
+                            " holds a time or a duration that does not fit 64 bits",
                         "Cast the input's column to numbers.");
     store_low_bytes(static_cast<word>(units), width,
                     reinterpret_cast<char*>(out.values.data()) + row * width);
@@ -135,26 +142,25 @@ void result_batch::spell_in_iso(std::span<fixed_point> cells, cell_store& texts)
   for (fixed_point& cell : cells) {
     if (cell.scale != result_scale::date) continue;
     const bytes written = text_of(cell, texts.text());
-    date_time date;
-    read_date(written, query_.rules().format(), date);
-    cell = texts.add_text(iso_text(written, date));
+    if (date_time date; read_date(written, query_.rules().format(), date))  // It may be a time of day.
+      cell = texts.add_text(iso_text(written, date));
   }
 }
 
 column_batch result_batch::assemble(finished_groups& groups) {
-  const std::size_t keys = query_.keys().size();
+  const auto keys = static_cast<std::size_t>(std::ranges::count_if(columns_, &output_column::is_key));
   views_.clear();
   readers_.resize(groups.keys.size());
   std::ranges::transform(groups.keys, readers_.begin(),
                          [](bytes key) { return key_reader{key.data()}; });
-  for (std::size_t index = 0; index < keys; ++index) views_.push_back(read_keys(index));
+  for (std::size_t index = 0; index < keys; ++index) views_.push_back(read_keys(index, groups));
 
   // All texts must have been made before any is pointed at.
-  const std::span<const output_column> columns = std::span(query_.columns()).subspan(keys);
+  const std::span<const output_column> columns = columns_.subspan(keys);
   for (std::size_t i = 0; i < columns.size(); ++i) {
     if (!columns[i].is_number) spell_in_iso(groups.cells[i], groups.texts);
-    if (const auto places = query_.round(); places && columns[i].is_number)
-      for (fixed_point& cell : groups.cells[i]) cell = groups.texts.rounded(cell, *places);
+    if (round_ && columns[i].is_number)
+      for (fixed_point& cell : groups.cells[i]) cell = groups.texts.rounded(cell, *round_);
   }
   for (std::size_t i = 0; i < columns.size(); ++i) {
     const std::vector<fixed_point>& cells = groups.cells[i];

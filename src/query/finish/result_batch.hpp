@@ -10,8 +10,9 @@ namespace twinfold::detail {
 /// stores it.
 class result_batch {
  public:
-  explicit result_batch(const group_query& query)
-      : query_(query), buffers_(query.columns().size()) {}
+  /// `columns` are the first keys of the query, and then one for each of a row's first cells.
+  result_batch(const group_query& query, std::span<const output_column> columns, std::optional<unsigned> round)
+      : query_(query), columns_(columns), round_(round), buffers_(columns.size()) {}
 
   /// It lasts until the next call, and as long as `groups`, whose cells it rounds. Throws
   /// input_error for a value that its type cannot hold.
@@ -36,7 +37,7 @@ class result_batch {
     }
   };
 
-  column_view read_keys(std::size_t index);
+  column_view read_keys(std::size_t index, const finished_groups& groups);
   column_view read_typed_cells(std::size_t index, std::span<const fixed_point> cells,
                                cell_store& texts);
   column_view read_text_cells(std::size_t index, std::span<const fixed_point> cells,
@@ -44,6 +45,8 @@ class result_batch {
   void spell_in_iso(std::span<fixed_point> cells, cell_store& texts) const;
 
   const group_query& query_;
+  std::span<const output_column> columns_;
+  std::optional<unsigned> round_;
   std::vector<key_reader> readers_;
   std::vector<column_buffers> buffers_;
   std::vector<column_view> views_;

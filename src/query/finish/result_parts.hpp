@@ -6,7 +6,7 @@
 
 #include "engine/sort/shuffled_ranges.hpp"
 #include "formats/arrow/result_types.hpp"
-#include "query/finish/result_batch.hpp"
+#include "query/finish/output_rows.hpp"
 
 namespace twinfold::detail {
 
@@ -36,18 +36,27 @@ class result_parts {
   }
 };
 
+struct finished_result {
+  std::unique_ptr<const result_parts> parts;
+  std::vector<output_column> columns;
+  /// At the end.
+  std::size_t total_rows = 0;
+};
+
 /// What a reader does with the entries of a part.
 class entry_reader {
  public:
   entry_reader(const group_query& query, entry_format format)
-      : format_(format), finisher_(query, format), batch_(query) {}
+      : format_(format), key_count_(query.keys().size()), finisher_(query, format), batch_(query, query.shape().columns, query.round()) {
+    if (query.shape().is_computed) outputs_.emplace(query);
+  }
 
   void read(entry_list sorted, const batch_consumer& consume) {
     for_each_slice(sorted, format_, groups_,
-                   [&] { consume(batch_.assemble(finisher_.finish(groups_))); });
+                   [&] { pass_on(finisher_.finish(groups_), consume); });
   }
   void read_nothing(const batch_consumer& consume) {
-    consume(batch_.assemble(finisher_.finish_nothing()));
+    pass_on(finisher_.finish_nothing(), consume);
   }
 
   /// Fills `groups` with as many at a time as a finisher should have, and calls `use`.
@@ -63,8 +72,15 @@ class entry_reader {
   }
 
  private:
+  void pass_on(finished_groups& groups, const batch_consumer& consume) {
+    if (!outputs_) return consume(batch_.assemble(groups));
+    outputs_->make(groups, key_count_, true, [&](finished_groups& rows) { consume(batch_.assemble(rows)); });
+  }
+
   entry_format format_;
+  std::size_t key_count_;
   finisher finisher_;
+  std::optional<output_rows> outputs_;
   result_batch batch_;
   std::vector<entry_list> groups_;
 };

@@ -5,7 +5,8 @@
 #include <string>
 #include <string_view>
 
-#include "core/memory_budget.hpp"
+#include "engine/sort/entry_order.hpp"
+#include "engine/spill/entry_writer.hpp"
 
 namespace twinfold::detail {
 
@@ -40,6 +41,28 @@ class top_k {
   std::uint64_t limit_;
   std::size_t room_;
   std::priority_queue<std::string> keys_;
+};
+
+/// Keeps one thread's entries, but for those that are known to come after the limit.
+class top_entries {
+ public:
+  top_entries(entry_writer& out, entry_format format, sort_key_writer write_key,
+              std::optional<std::uint64_t> limit, const memory_budget& budget)
+      : out_(out), format_(format), write_key_(std::move(write_key)), best_(limit, budget) {}
+
+  bool operator()(const word* entry) {
+    key_.clear();
+    if (best_.has_limit()) write_key_(entry, key_);
+    if (best_.admits(key_.view())) out_.add_copy(entry, format_);
+    return true;
+  }
+
+ private:
+  entry_writer& out_;
+  entry_format format_;
+  sort_key_writer write_key_;
+  top_k best_;
+  byte_buffer key_;
 };
 
 }  // namespace twinfold::detail

@@ -18,7 +18,7 @@ constexpr std::size_t largest_round = 4 << 20;
 class part_pipeline {
  public:
   part_pipeline(const report_body& body, const result_writer& writer)
-      : parts_(*body.parts),
+      : parts_(*body.result.parts),
         scope_(body.scope),
         writer_(writer),
         readers_(scope_.threads().size()),
@@ -77,7 +77,7 @@ class part_pipeline {
 class shared_writer {
  public:
   shared_writer(const report_body& body, result_writer& writer)
-      : facts_(body.parts->facts()), writer_(writer), scope_(body.scope), pipeline_(body, writer) {}
+      : facts_(body.result.parts->facts()), writer_(writer), scope_(body.scope), pipeline_(body, writer) {}
 
   written_rows write() {
     batch ready;
@@ -208,7 +208,7 @@ class shared_writer {
 }  // namespace
 
 written_rows write_own_parts(const report_body& body, result_writer& writer) {
-  const std::size_t count = body.parts->facts().size();
+  const std::size_t count = body.result.parts->facts().size();
   part_pipeline pipeline(body, writer);
   pipeline.run(0, count, [&](std::size_t part, std::string_view encoded) {
     writer.write(encoded);

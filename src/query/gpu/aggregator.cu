@@ -2,6 +2,7 @@
 #include "query/device_aggregator.hpp"
 #include "query/gpu/batch_update.hpp"
 #include "query/gpu/device_result.hpp"
+#include "query/gpu/evaluate.hpp"
 #include "query/gpu/hand_over.hpp"
 #include "query/gpu/kernels.cuh"
 
@@ -46,7 +47,9 @@ class cuda_aggregator final : public aggregator {
     const bool only_counts =
         query_.layout().numbers().empty() && query_.layout().collected().empty();
     if (!only_counts && groups_->rows + batch.rows > most_held_rows) hand_over();
-    const batch_update::outcome outcome = update_.add(batch, is_whole_input, groups_);
+    const std::optional<column_batch> whole = expressions_.compute(batch);
+    const batch_update::outcome outcome =
+        whole ? update_.add(*whole, is_whole_input, groups_) : batch_update::outcome::is_unusual;
     wait_for(stream());  // The batch's memory is to be used again.
     has_declined_ = outcome == batch_update::outcome::is_unusual;
     if (outcome != batch_update::outcome::added) return false;
@@ -63,7 +66,7 @@ class cuda_aggregator final : public aggregator {
     groups_handed_over_ = counts_.groups;
     slices_.reset();
     groups_ = groups_->emptied();
-    update_.free_buffers();
+    free_buffers();
     return had_rows;
   }
 
@@ -74,7 +77,7 @@ class cuda_aggregator final : public aggregator {
   }
 
   std::size_t prepare_slices() override {
-    update_.free_buffers();
+    free_buffers();
     groups_->sort_logs();
     wait_for(stream());
     return slices_.emplace(*groups_, scope_).size();
@@ -84,7 +87,7 @@ class cuda_aggregator final : public aggregator {
   }
 
   std::unique_ptr<const result_parts> finish() override {
-    update_.free_buffers();
+    free_buffers();
     try {
       return finish_on_device(groups_, scope_, counts_.groups);
     } catch (const out_of_memory&) {
@@ -93,11 +96,17 @@ class cuda_aggregator final : public aggregator {
   }
 
  private:
+  void free_buffers() {
+    update_.free_buffers();
+    expressions_.free_buffers();
+  }
+
   const group_query& query_;
   run_scope scope_;
   std::function<void()> take_;
   std::shared_ptr<CUstream_st> stream_ = make_stream();
   std::unique_ptr<device_groups> groups_ = std::make_unique<device_groups>(query_, stream_);
+  device_expressions expressions_{query_, stream()};
   batch_update update_{query_, stream()};
   std::optional<group_slices> slices_;
   std::size_t groups_handed_over_ = 0;

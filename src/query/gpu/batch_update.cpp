@@ -87,7 +87,7 @@ const placed_query& batch_update::place(device_rows& rows) {
 }
 
 void batch_update::select(device_rows& rows) {
-  const bool has_checks = !query_.filter().conditions.empty() || !query_.layout().picks().empty() ||
+  const bool has_checks = !query_.whole_filter().conditions.empty() || !query_.layout().picks().empty() ||
                           std::ranges::any_of(rows.columns, &column_view::is_dictionary) ||
                           std::ranges::any_of(query_.keys(), [](const key_column& key) {
                             return key.part.is_date() || key.part.strips_punctuation;
@@ -138,6 +138,12 @@ bool batch_update::can_guess(const survey& found, const device_rows& rows) const
   return true;
 }
 
+void batch_update::sample(device_rows& rows, std::size_t first, std::size_t end) {
+  while (samples_.size() < end) samples_.emplace_back(stream_);
+  for (std::size_t i = first; i < end; ++i)
+    samples_[i].add(rows, query_.sampled_columns()[i], place(rows).encoder.rules);
+}
+
 void batch_update::update(device_rows& rows, const survey& found, device_groups& groups) {
   // Keys of four bytes can be partitioned as they are, and those of eight need not be where they
   // are few.
@@ -157,9 +163,7 @@ void batch_update::update(device_rows& rows, const survey& found, device_groups&
   for (std::size_t i = 0; i < layout.collected().size(); ++i)
     if (!layout.collected()[i].is_numbers)
       add_distinct(rows, place(rows), layout.collected()[i].values, groups.distinct[i]);
-  while (samples_.size() < query_.sampled_columns().size()) samples_.emplace_back(stream_);
-  for (std::size_t i = 0; i < samples_.size(); ++i)
-    samples_[i].add(rows, query_.sampled_columns()[i], place(rows).encoder.rules);
+  sample(rows, 0, query_.first_sampled_unfiltered());
 
   std::vector<number_source> sources(rows.columns.size());
   for (std::size_t i = 0; i < number_columns_.size(); ++i) {
@@ -204,6 +208,7 @@ batch_update::outcome batch_update::add(const column_batch& batch, bool is_whole
        guesses = false) {
     rows.findings = reinterpret_cast<batch_findings*>(findings_.zeroed(words, stream_));
     rows.ids = nullptr;
+    sample(rows, query_.first_sampled_unfiltered(), query_.sampled_columns().size());
     select(rows);
     // An odd step, so that it does not fall in with a pattern of the rows.
     const survey found =

@@ -30,6 +30,7 @@ class batch_update {
   survey take_survey(const device_rows& rows, bool looks_at_keys, std::size_t step,
                      const device_groups& groups);
   bool can_guess(const survey& found, const device_rows& rows) const;
+  void sample(device_rows& rows, std::size_t first, std::size_t end);
   void update(device_rows& rows, const survey& found, device_groups& groups);
 
   const detail::group_query& query_;

@@ -52,11 +52,13 @@ class device_result final : public result_parts {
 
   reader make_reader() const override {
     struct workspace {
+      explicit workspace(const group_query& query) : entries(query, {}) {}
+
       entry_reader entries;
-      word_buffer words = {};
-      std::vector<const word*> listed = {};
+      word_buffer words;
+      std::vector<const word*> listed;
     };
-    return [this, space = std::make_shared<workspace>(workspace{{query_, {}}})](
+    return [this, space = std::make_shared<workspace>(query_)](
                std::size_t part, const batch_consumer& consume) {
       const std::span<word> words = space->words.room_for(facts_[part].size.words);
       copy_to_host(scope_.state().gpu(), words.data(),

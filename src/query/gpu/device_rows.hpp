@@ -11,7 +11,7 @@ namespace twinfold::gpu {
 /// A query's parts that kernels read.
 struct placed_query {
   placed_query(const detail::group_query& query, placed_arrays& place)
-      : filter(place(query.filter())),
+      : filter(place(query.whole_filter())),
         encoder(place(query.encoder())),
         picks(place(side_data<detail::pick_aggregate>(query.layout().picks()))) {}
 

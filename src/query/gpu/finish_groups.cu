@@ -204,6 +204,9 @@ class cell_finisher {
   void finish(const any_aggregate& aggregate, const cell_target& to) {
     std::visit(
         [&]<class Aggregate>(const Aggregate& chosen) {
+          if constexpr (requires { Aggregate::is_for_host; })
+            throw std::logic_error("the GPU was to finish an aggregate that is the host's");
+          else
           run(finish_cells<Aggregate>, listed_.count, groups_.stream(), chosen, source_for(chosen),
               listed_.ids, listed_.count, to);
         },

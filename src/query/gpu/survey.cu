@@ -18,10 +18,7 @@ __device__ std::uint32_t check_row(const column_batch& batch, std::size_t row,
                                    const placed_query& query, bool& passes) {
   passes = false;
   for (std::size_t i = 0; i < batch.column_count; ++i)
-    if (const column_view& column = batch.columns[i];
-        column.is_dictionary() && column.code_validity[row] &&
-        column.place_of(row) >= column.dictionary_size)
-      return batch_findings::has_fault;
+    if (batch.columns[i].has_wrong_code(row)) return batch_findings::has_fault;
   const condition* blamed = nullptr;
   const row_filter::verdict verdict = query.filter.judge(batch.columns, row, blamed);
   if (verdict != row_filter::verdict::passes)
@@ -31,7 +28,7 @@ __device__ std::uint32_t check_row(const column_batch& batch, std::size_t row,
   for (const key_column& key : query.encoder.keys) {
     const column_view& column = batch.columns[key.column];
     if (date_time date; key.part.is_date() && !rules.is_missing(column, row) &&
-                        !rules.read(column, key.units_per_day, row, date))
+                        !rules.read(column, key, row, date))
       return batch_findings::has_fault;
     if (key.part.strips_punctuation && query.encoder.text_part(key.part, column.cell(row)).empty())
       return 0;

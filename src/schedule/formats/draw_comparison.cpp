@@ -3,7 +3,7 @@
 #include <cmath>
 #include <utility>
 
-#include "schedule/formats/svg.hpp"
+#include "formats/svg.hpp"
 #include "schedule/formats/writers.hpp"
 #include "schedule/settle_options.hpp"
 

@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "schedule/formats/op_text.hpp"
-#include "schedule/formats/svg.hpp"
+#include "formats/svg.hpp"
 #include "schedule/formats/writers.hpp"
 #include "schedule/model/timeline.hpp"
 #include "schedule/settle_options.hpp"

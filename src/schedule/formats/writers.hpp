@@ -1,7 +1,7 @@
 #pragma once
 #include <string>
 
-#include "schedule/formats/text_sink.hpp"
+#include "formats/text_sink.hpp"
 #include "schedule/model/plan_body.hpp"
 #include "twinfold/schedule/comparison.hpp"
 

@@ -6,7 +6,7 @@
 #include <array>
 
 #include "core/text.hpp"
-#include "schedule/formats/text_sink.hpp"
+#include "formats/text_sink.hpp"
 
 namespace twinfold::detail {
 namespace {

@@ -164,6 +164,10 @@ void scanner::scan_good_rows(std::span<char> text, const record_layout& layout,
 record_batch scanner::records_of(const window& view) {
   const record_layout& layout = view.layout;
   const std::size_t width = layout.selected.size();
+  for (std::size_t i = 0; i < width; ++i)
+    if (const field_part part = layout.selected[i].part; part != field_part::whole)
+      for (std::size_t at = i; at < view.records * width; at += width)
+        spans_[at] = part_of(view.text, spans_[at], part);
   if (layout.trims)
     for (field_span& span : std::span(spans_).first(view.records * width))
       span = trimmed(view.text, span);

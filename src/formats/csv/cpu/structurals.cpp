@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cstring>
 
 #include "formats/csv/line_ends.hpp"
 #include "formats/csv/quotes.hpp"
@@ -144,6 +145,42 @@ row_structurals index_rows_with(std::string_view text, char delimiter, std::uint
           all_returns != 0, escapes != 0};
 }
 
+/// Reads lines that are split at blanks, a block at a time.
+class blank_finder {
+ public:
+  struct block {
+    word line_feeds;
+    word tabs;     ///< Outside quotes.
+    word excess;   ///< Blanks that part no fields, or are not the last of their run.
+    word unusual;  ///< Backslashes, and line feeds within quotes.
+  };
+
+  explicit blank_finder(bool quoting) : quoting_(quoting) {}
+
+  HWY_INLINE block advance(const char* text, std::size_t remaining) {
+    const word line_feeds = find_byte(text, '\n') & within(remaining);
+    const word tabs = find_byte(text, '\t');
+    const word all_blanks = tabs | find_byte(text, ' ');
+    const word inside =
+        quotes_.advance(quoting_ ? find_byte(text, '"') : 0, all_blanks | line_feeds).inside;
+    const word blanks = all_blanks & ~inside;
+    const word ends_next = word{remaining > 64 && holds(" \t\r\n", text[64])} << 63;
+    const word before_no_field = (all_blanks | line_feeds | find_byte(text, '\r')) >> 1 | ends_next;
+    // Adding a bit at the start of a line carries through the blanks there, and clears them.
+    const word leading = blanks & ~(blanks + ((line_feeds << 1 | starts_line_) & blanks));
+    starts_line_ = (line_feeds | leading) >> 63;
+    return {line_feeds, tabs & blanks, leading | (blanks & before_no_field),
+            find_byte(text, '\\') | (line_feeds & inside)};
+  }
+
+ private:
+  bool quoting_;
+  quote_tracker quotes_{quote_state::may_open};
+  word starts_line_ = 1;
+};
+
+HWY_INLINE word below_first(word bits) { return (bits - 1) & ~bits; }
+
 HWY_INLINE bool has_zero(hn::Vec<byte_tag> bytes) {
   return !hn::AllFalse(byte_tag(), hn::Eq(bytes, hn::Zero(byte_tag())));
 }
@@ -235,6 +272,47 @@ bool has_quoted_line_feed(std::string_view text, char delimiter) {
   return false;
 }
 
+std::size_t size_of_tidy_lines(std::string_view lines, bool quoting) {
+  blank_finder finder(quoting);
+  std::size_t size = 0;
+  for (std::size_t at = 0; at < lines.size(); at += 64) {
+    const auto [line_feeds, tabs, excess, unusual] =
+        finder.advance(lines.data() + at, lines.size() - at);
+    const word untidy = tabs | excess | unusual;
+    if (const word ends = line_feeds & below_first(untidy)) size = at + std::bit_width(ends);
+    if (untidy != 0) break;
+  }
+  return size;
+}
+
+squeezed_lines squeeze_blanks(std::string_view lines, bool quoting, char* out) {
+  blank_finder finder(quoting);
+  squeezed_lines done;
+  std::size_t size = 0;
+  for (std::size_t at = 0; at < lines.size(); at += 64) {
+    const char* const block = lines.data() + at;
+    const auto [line_feeds, tabs, excess, unusual] = finder.advance(block, lines.size() - at);
+    const auto kept_below = [&, kept = ~excess](word bit) {
+      return size + hwy::PopCount(kept & (bit - 1));
+    };
+    if (excess == 0) {
+      std::memcpy(out + size, block, 64);
+    } else {
+      std::uint32_t kept[64 + structural_slack];
+      write_positions(~excess, 0, kept);
+      for (std::size_t i = 0, count = hwy::PopCount(~excess); i < count; ++i)
+        out[size + i] = block[kept[i]];
+    }
+    for (word left = tabs & ~excess; left != 0; left &= left - 1)
+      out[kept_below(left & (0 - left))] = ' ';
+    if (const word ends = line_feeds & below_first(unusual))
+      done = {at + std::bit_width(ends), kept_below(std::bit_floor(ends)) + 1};
+    if (unusual != 0) break;
+    size += hwy::PopCount(~excess);
+  }
+  return done;
+}
+
 row_structurals index_rows(std::string_view text, dialect rules, std::uint32_t* structurals) {
   return rules.quoting ? index_rows_with<true>(text, rules.delimiter, structurals)
                        : index_rows_with<false>(text, rules.delimiter, structurals);
@@ -260,6 +338,8 @@ namespace twinfold::detail {
 HWY_EXPORT(count_text);
 HWY_EXPORT(find_any_case);
 HWY_EXPORT(has_quoted_line_feed);
+HWY_EXPORT(size_of_tidy_lines);
+HWY_EXPORT(squeeze_blanks);
 HWY_EXPORT(index_rows);
 HWY_EXPORT(index_words);
 
@@ -273,6 +353,14 @@ std::size_t find_any_case(std::string_view text, std::string_view part, std::siz
 
 bool has_quoted_line_feed(std::string_view text, char delimiter) {
   return HWY_DYNAMIC_DISPATCH(has_quoted_line_feed)(text, delimiter);
+}
+
+std::size_t size_of_tidy_lines(std::string_view lines, bool quoting) {
+  return HWY_DYNAMIC_DISPATCH(size_of_tidy_lines)(lines, quoting);
+}
+
+squeezed_lines squeeze_blanks(std::string_view lines, bool quoting, char* out) {
+  return HWY_DYNAMIC_DISPATCH(squeeze_blanks)(lines, quoting, out);
 }
 
 row_structurals index_rows(std::string_view text, dialect rules, std::uint32_t* structurals) {

@@ -48,6 +48,19 @@ row_structurals index_rows(std::string_view text, dialect rules, std::uint32_t* 
 /// `text` starts a row.
 bool has_quoted_line_feed(std::string_view text, char delimiter);
 
+/// Both take lines that are split at blanks, and end in LF or CRLF. This one returns the size of
+/// the first few that have one space between their fields, and nothing else to tidy.
+std::size_t size_of_tidy_lines(std::string_view lines, bool quoting);
+
+/// The size of the first few lines, and of their copy.
+struct squeezed_lines {
+  std::size_t read = 0;
+  std::size_t written = 0;
+};
+/// Copies the first few lines with one space between their fields. It stops at one that has a
+/// backslash or an open quote. `out` must have room for all lines and the slack.
+squeezed_lines squeeze_blanks(std::string_view lines, bool quoting, char* out);
+
 /// Writes where each word begins and ends, in turn, and returns the number of structurals.
 std::size_t index_words(std::string_view text, std::uint32_t* structurals);
 

@@ -226,6 +226,9 @@ __global__ void select_rows(row_selection in, const std::uint32_t* before_blocks
   spans += record * in.width;
   select_fields(in.text, in.text_size, structurals, fields, in.has_quotes, in.selected, in.width,
                 spans);
+  for (std::uint32_t i = 0; i < in.width; ++i)
+    if (const field_part part = in.selected[i].part; part != field_part::whole)
+      spans[i] = part_of(in.text, spans[i], part);
   if (in.trims)
     for (std::uint32_t i = 0; i < in.width; ++i) spans[i] = trimmed(in.text, spans[i]);
   const twinfold::row cells(in.text, spans, in.width);

@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <charconv>
-#include <numeric>
 #include <span>
 #include <utility>
 
@@ -15,32 +14,6 @@
 #include "twinfold/core/error.hpp"
 
 namespace twinfold::detail {
-namespace {
-
-constexpr std::size_t most_listed = 8;
-constexpr std::size_t longest_compared = 40;
-
-/// The edits that turn one into the other.
-std::size_t edit_distance(std::string_view a, std::string_view b) {
-  std::vector<std::size_t> costs(b.size() + 1);
-  std::iota(costs.begin(), costs.end(), 0);
-  for (const char byte : a) {
-    std::size_t diagonal = costs[0]++;
-    for (std::size_t i = 1; i < costs.size(); ++i)
-      diagonal = std::exchange(costs[i], std::min({costs[i] + 1, costs[i - 1] + 1,
-                                                   diagonal + (byte == b[i - 1] ? 0 : 1)}));
-  }
-  return costs.back();
-}
-
-std::size_t remoteness(std::string_view asked, std::string_view name) {
-  const bool is_part = asked.size() > 2 && name.find(asked) != std::string_view::npos;
-  return is_part
-             ? 1
-             : edit_distance(asked.substr(0, longest_compared), name.substr(0, longest_compared));
-}
-
-}  // namespace
 
 std::string fold_name(std::string_view name) {
   bytes bare = strip_spaces(name);
@@ -104,23 +77,15 @@ void column_index::throw_unknown(std::string_view name) const {
                       fmt::format("Line {} has {}. {}", header_line_,
                                   counted(names_.size(), "field"), blanks_remedy));
 
-  const std::string asked = fold_name(name);
-  std::vector<std::pair<std::size_t, std::size_t>> ranked;
-  ranked.reserve(names_.size());
-  for (std::size_t i = 0; i < names_.size(); ++i)
-    ranked.emplace_back(remoteness(asked, fold_name(names_[i])), i);
-  std::ranges::sort(ranked);
-  std::vector<std::string> nearest;
-  for (const auto& [distance, column] :
-       std::span(ranked).first(std::min(ranked.size(), most_listed)))
-    nearest.push_back(quote_for_message(names_[column]));
+  constexpr std::size_t most_listed = 8;
+  const std::string nearest = nearest_names(fold_name(name), names_, most_listed);
   if (header_line_ == no_line)
     throw input_error({file_}, cause,
-                      fmt::format("The nearest names are {}.", fmt::join(nearest, ", ")));
+                      fmt::format("The nearest names are {}.", nearest));
   throw input_error({file_}, cause,
                     fmt::format("The nearest names on line {} are {}. If that is not the header, "
                                 "give --skip or --no-header.",
-                                header_line_, fmt::join(nearest, ", ")));
+                                header_line_, nearest));
 }
 
 }  // namespace twinfold::detail

@@ -17,28 +17,6 @@ namespace {
 
 constexpr std::size_t longest_cell = 4 * most_digits;  // Longer ones are no evidence.
 
-/// The first currency or percent sign in `cell`, with the letters of one like US$.
-std::string_view symbol_in(std::string_view cell) {
-  constexpr std::int32_t per_mille = 0x2030;
-  constexpr std::int32_t wide_percent = 0xFF05;
-  for (std::size_t at = 0; at < cell.size();) {
-    const auto [code_point, size] = first_character(cell.substr(at));
-    const bool is_symbol =
-        code_point == '$' || code_point == '%' || code_point == per_mille ||
-        code_point == wide_percent ||
-        (code_point >= 0x80 && utf8proc_category(code_point) == UTF8PROC_CATEGORY_SC);
-    if (is_symbol) {
-      std::size_t begin = at;
-      while (code_point == '$' && begin > 0 && at - begin < 3 && cell[begin - 1] >= 'A' &&
-             cell[begin - 1] <= 'Z')
-        --begin;
-      return cell.substr(begin, at + size - begin);
-    }
-    at += size;
-  }
-  return {};
-}
-
 bool reads_with(std::string_view cell, char point, std::string_view symbol) {
   return scan_with_point(cell, point, symbol).status == number_status::valid;
 }
@@ -151,6 +129,27 @@ void prefer_wanted_rows(const open_source& table, std::span<style_evidence> colu
 
 }  // namespace
 
+std::string_view symbol_in(std::string_view cell) {
+  constexpr std::int32_t per_mille = 0x2030;
+  constexpr std::int32_t wide_percent = 0xFF05;
+  for (std::size_t at = 0; at < cell.size();) {
+    const auto [code_point, size] = first_character(cell.substr(at));
+    const bool is_symbol =
+        code_point == '$' || code_point == '%' || code_point == per_mille ||
+        code_point == wide_percent ||
+        (code_point >= 0x80 && utf8proc_category(code_point) == UTF8PROC_CATEGORY_SC);
+    if (is_symbol) {
+      std::size_t begin = at;
+      while (code_point == '$' && begin > 0 && at - begin < 3 && cell[begin - 1] >= 'A' &&
+             cell[begin - 1] <= 'Z')
+        --begin;
+      return cell.substr(begin, at + size - begin);
+    }
+    at += size;
+  }
+  return {};
+}
+
 std::string join_markers(const std::vector<std::string>& markers) {
   std::string joined;
   for (const std::string& marker : markers)
@@ -181,8 +180,9 @@ void scan_rows(const open_source& table, std::string_view rows, const sample_con
   text.reserve(rows.size() + 1 + text_padding);
   text.append(rows).append(1, '\n').append(text_padding, '\0');
   rows = {text.data(), text.size() - text_padding};
-  if (needs_tidying(rows, table.syntax(), count_text(rows, table.header)))
-    text = tidy_rows(rows, table.syntax()).text.append(text_padding, '\0');
+  if (const text_counts counts = count_text(rows, table.header);
+      needs_tidying(rows, table.syntax(), counts))
+    text = tidy_rows(rows, table.syntax(), counts).text.append(text_padding, '\0');
   cpu::scanner().scan_good_rows({text.data(), text.size() - text_padding}, table.layout, consume);
 }
 

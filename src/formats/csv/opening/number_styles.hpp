@@ -15,6 +15,9 @@ namespace twinfold::detail {
 /// As `is_among_markers` takes them.
 std::string join_markers(const std::vector<std::string>& markers);
 
+/// The first currency or percent sign in `cell`, with the letters of one like US$.
+std::string_view symbol_in(std::string_view cell);
+
 /// Whether `cell` is a number in any style.
 bool could_be_number(std::string_view cell);
 

@@ -6,6 +6,7 @@
 
 #include "core/text.hpp"
 #include "formats/csv/faults.hpp"
+#include "formats/csv/opening/access_log.hpp"
 #include "formats/csv/opening/number_styles.hpp"
 #include "formats/input_plan.hpp"
 #include "twinfold/core/error.hpp"
@@ -102,8 +103,10 @@ void input_plan::match_columns(const source& origin, open_source& file) const {
     const auto field =
         same_header && position < first.columns.size() ? position : index.find(wanted);
     if (field) {
-      columns.push_back(
-          {static_cast<std::uint32_t>(*field), first_uses.try_emplace(*field, use).first->second});
+      selected_column& added = columns.emplace_back(
+          table.log ? log_column(file, *field)
+                    : selected_column{static_cast<std::uint32_t>(*field)});
+      added.first_use = first_uses.try_emplace(added.field, use).first->second;
       continue;
     }
     const std::optional<partition_value> value = partition_of(origin, wanted);

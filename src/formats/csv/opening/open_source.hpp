@@ -37,7 +37,9 @@ struct open_source {
   std::size_t longest = longest_record;  ///< The most bytes that a record may have.
 
   std::vector<std::string> columns = {};  ///< All of a table's; none where it has no row.
+  std::size_t part_columns = 0;           ///< The last of those, which are parts of a log's fields.
   bool has_header = false;
+  bool has_given_names = false;   ///< They stand for a header.
   std::uint64_t header_line = 0;  ///< Or that of the first row.
   std::uint64_t data_start = 0;
   std::uint64_t first_line = 1;  ///< The line at `data_start`.
@@ -76,6 +78,8 @@ struct open_source {
   std::shared_ptr<jsonl::picking> json = {};
   /// Its rows have been picked from such lines, and its chunks have an anchor for each of those.
   bool is_picked = false;
+
+  std::size_t field_count() const { return columns.size() - part_columns; }
 
   row_syntax syntax() const {
     return {{layout.dialect.delimiter, layout.dialect.quoting && !quotes_are_text},

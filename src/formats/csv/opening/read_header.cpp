@@ -8,6 +8,7 @@
 #include "core/text.hpp"
 #include "formats/csv/faults.hpp"
 #include "formats/csv/line_ends.hpp"
+#include "formats/csv/opening/access_log.hpp"
 #include "formats/csv/opening/column_index.hpp"
 #include "formats/csv/opening/first_row.hpp"
 #include "formats/csv/opening/leading_lines.hpp"
@@ -98,9 +99,27 @@ class header_reader {
         table_.columns[i] = std::to_string(i + 1);
     }
     table_.kinds = rows_.columns_from(0, table_.columns.size());
-    const auto count = static_cast<std::uint32_t>(table_.columns.size());
+    const auto count = static_cast<std::uint32_t>(table_.field_count());
     table_.layout.widths = {count, options_.ragged ? 1 : count,
                             options_.ragged ? std::uint32_t{most_columns} : count};
+  }
+
+  /// From `--names` or `--log`.
+  void take_given_names() {
+    const std::vector<std::string>& names = options_.names;
+    if (options_.log)
+      name_log_columns(table_, *options_.log);
+    else if (names.size() != table_.columns.size() && !options_.ragged)
+      throw input_error({table_.bytes->name(), table_.first_line},
+                        fmt::format("the row has {}, but --names has {}",
+                                    counted(table_.columns.size(), "field"), names.size()),
+                        "Give a name for each column, or check --delimiter and --skip.");
+    else if (fold_names(names) == fold_names(table_.columns) ||
+             judge_first_row(rows_, 0, table_.columns).names_types)
+      warn("the first row looks like a header, and was counted as data. To leave it out, give "
+           "--skip 1.");
+    table_.has_given_names = true;
+    take_names(options_.log ? table_.columns : names);
   }
 
  private:
@@ -261,6 +280,7 @@ void read_header(open_source& table, const header_request& request) {
 
   header_reader reader(table, request, first.shape.size);
   reader.trim_if_spaced();
+  if (request.options.log || !request.options.names.empty()) return reader.take_given_names();
   if (has_declared_names) return reader.take_names(request.declared->names);
   if (!reader.take_header(request.declared.has_value())) return reader.take_names({});
   table.data_start += first.shape.size;

@@ -23,7 +23,7 @@ std::string describe_table(const open_source& table) {
                                             : ", delimiter " + quote_for_message({&delimiter, 1});
   if (table.columns.empty()) return text + ", no rows";
   text += fmt::format(", {}, {} on line {}", counted(table.columns.size(), "column"),
-                      table.has_header ? "header" : "first row", table.header_line);
+                      table.has_header && !table.has_given_names ? "header" : "first row", table.header_line);
   if (table.quotes.has_backslashes) text += ", backslash escapes";
   if (table.layout.trims) text += ", cells trimmed";
   if (table.quotes.is_padded) text += ", spaces around quotes";

@@ -1,9 +1,9 @@
-// The parts that both pictures are made of. All text in them is ours, so none needs escaping.
+// The parts that pictures are made of. Their text goes in as it is, and so must be escaped already.
 #pragma once
 #include <string_view>
 #include <vector>
 
-#include "schedule/formats/text_sink.hpp"
+#include "formats/text_sink.hpp"
 
 namespace twinfold::detail {
 
@@ -19,6 +19,8 @@ class svg_canvas {
            std::string_view tip = {});
   void dot(double x, double y, double radius, std::string_view style);
   void path(std::string_view steps, std::string_view style);
+  /// `points` are like "1,2 3,4".
+  void polyline(std::string_view points, std::string_view colour, double width);
   void finish();
 
  private:

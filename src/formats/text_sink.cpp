@@ -1,4 +1,4 @@
-#include "schedule/formats/text_sink.hpp"
+#include "formats/text_sink.hpp"
 
 #include <cmath>
 #include <iterator>

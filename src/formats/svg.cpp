@@ -1,4 +1,4 @@
-#include "schedule/formats/svg.hpp"
+#include "formats/svg.hpp"
 
 #include <cmath>
 #include <limits>
@@ -56,6 +56,12 @@ void svg_canvas::dot(double x, double y, double radius, std::string_view style) 
 
 void svg_canvas::path(std::string_view steps, std::string_view style) {
   out_.print(R"(<path d="{}" class="{}"/>{})", steps, style, '\n');
+}
+
+void svg_canvas::polyline(std::string_view points, std::string_view colour, double width) {
+  out_.print(R"(<polyline points="{}" fill="none" stroke="{}" stroke-width="{}" )"
+             R"(stroke-linecap="round" stroke-linejoin="round"/>{})",
+             points, colour, width, '\n');
 }
 
 void svg_canvas::finish() { out_.print("</svg>\n"); }

@@ -1,0 +1,50 @@
+// What the names in an expression over the input's rows mean: its columns, and those that `--let`
+// and `--lookup` have added.
+#pragma once
+#include "query/bind/binder.hpp"
+#include "query/bind/column_term.hpp"
+
+namespace twinfold::detail {
+
+class input_scope final : public expr::binder {
+ public:
+  /// `columns` and `steps` must last. What is `known` is neither guessed nor checked.
+  input_scope(column_finder& columns, expr::program& steps, type_guesses known = {})
+      : binder(steps), columns_(columns), guesses_(std::move(known)), checks_guesses_(guesses_.empty()) {}
+
+  column_finder& columns() const { return columns_; }
+
+  expr::term term_at(std::size_t position);
+  /// Of the column that it just is, or else a new one.
+  std::size_t position_of(const expr::term& computed);
+  /// The same, and one position for all that are written alike.
+  std::size_t position_of(const expr::syntax& written);
+  /// Takes the argument of `--let`.
+  void define(std::string_view text);
+
+  /// From the first rows of a column of text, and otherwise from its type.
+  inferred_type content_of(std::size_t position);
+  void check_guess(std::size_t position);
+  const type_guesses& guesses() const { return guesses_; }
+  /// The positions whose guesses all rows are to confirm, before any filter.
+  const std::vector<std::size_t>& checked() const { return checked_; }
+
+  /// Where an ordered category has that value. Throws expr::refusal.
+  std::size_t place_of(std::size_t position, const std::string& text) const;
+
+ private:
+  expr::term bind_name(const expr::syntax& name) override;
+  expr::term bind_aggregate(const expr::syntax& call) override;
+
+  column_finder& columns_;
+  std::vector<expr::term> added_;
+  std::map<std::string, std::size_t> written_;
+  type_guesses guesses_;
+  bool checks_guesses_;
+  std::vector<std::size_t> checked_;
+};
+
+/// Whether a text that is no known column's name is more likely one than an expression.
+bool looks_like_field(std::string_view text);
+
+}  // namespace twinfold::detail
