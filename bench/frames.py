@@ -5,7 +5,7 @@ import importlib.util
 import itertools
 import statistics
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -89,29 +89,41 @@ def time_calls(
     return best, fastest(harness.median_seconds(close))
 
 
-def in_memory(harness: Harness) -> None:
-    """A Polars frame to a sorted one: later calls, and in brackets the first on a fresh frame."""
+def frame_peers() -> dict[str, str]:
     peers = installed_peers()
     if "polars" not in peers:
         raise SystemExit("the frames are Polars'\n  Install bench/requirements.txt.")
     if not importlib.util.find_spec("pyarrow"):
         peers.pop("duckdb", None)  # It reads and makes frames through that.
-    polars = importlib.import_module("polars")
+    return peers
+
+
+def print_frame_header() -> None:
+    titles = [f"{name} (first)" for name in ("twinfold", *frame_peers().values(), "ratio")]
+    print_table("workload", "rows", *titles)
+
+
+def race_on_frame(harness: Harness, suite: str, workloads: Sequence[Workload]) -> None:
+    """The workloads share one table."""
+    peers = frame_peers()
 
     def ratio(seconds: dict[str, float]) -> str:
         return f"{min(seconds[peer] for peer in peers) / seconds['twinfold']:.2f}x"
 
-    titles = [f"{name} (first)" for name in ("twinfold", *peers.values(), "ratio")]
-    print_table("workload", "rows", *titles)
+    polars = importlib.import_module("polars")
+    frame = polars.read_csv(harness.input(workloads[0]), separator=workloads[0].delimiter)
+    for workload in workloads:
+        first, later = time_calls(harness, workload, frame, ["twinfold", *peers])
+        cells = [f"{later[name]:.3f} s ({first[name]:.3f})" for name in later]
+        print_row(workload.name, f"{len(frame):,}", *cells, f"{ratio(later)} ({ratio(first)})")
+        harness.save(suite, workload.name, len(frame), later, first_call=first)
+
+
+def in_memory(harness: Harness) -> None:
+    """A Polars frame to a sorted one: later calls, and in brackets the first on a fresh frame."""
+    print_frame_header()
     for _, sharing in itertools.groupby(harness.chosen(ON_FRAMES), lambda each: each.kind):
-        workloads = list(sharing)
-        frame = polars.read_csv(harness.input(workloads[0]), separator=workloads[0].delimiter)
-        for workload in workloads:
-            first, later = time_calls(harness, workload, frame, ["twinfold", *peers])
-            cells = [f"{later[name]:.3f} s ({first[name]:.3f})" for name in later]
-            print_row(workload.name, f"{len(frame):,}", *cells, f"{ratio(later)} ({ratio(first)})")
-            harness.save("frames", workload.name, len(frame), later, first_call=first)
-        del frame
+        race_on_frame(harness, "frames", list(sharing))
 
 
 def call_cost(harness: Harness) -> None:

@@ -12,13 +12,18 @@ from collections.abc import Callable
 from importlib import metadata
 from typing import TYPE_CHECKING
 
-from workloads import BY_NAME, Workload
+from reports import REPORTS, Report
+from workloads import BY_NAME, SUMMARY, Workload
 
 if TYPE_CHECKING:
     from polars import LazyFrame
 
 
-def duckdb_query(workload: Workload, table: str) -> str:
+def duckdb_query(workload: Workload, table: str, source: str = "") -> str:
+    if isinstance(workload, Report):
+        return workload.duckdb_query(table, source)
+    if workload is SUMMARY:
+        return f"FROM (SUMMARIZE FROM {table})"
     keys = ", ".join(workload.keys)
     calls = {"count-distinct": "count(DISTINCT {})"}
     totals = ", ".join(
@@ -30,9 +35,11 @@ def duckdb_query(workload: Workload, table: str) -> str:
     return f"SELECT {keys}, {totals} FROM {table} GROUP BY {keys} ORDER BY {order}"
 
 
-def polars_query(workload: Workload, table: "LazyFrame") -> "LazyFrame":
+def polars_query(workload: Workload, table: "LazyFrame", source: str = "") -> "LazyFrame":
     import polars as pl
 
+    if isinstance(workload, Report):
+        return workload.polars_query(table, source)
     methods = {"stddev": "std", "count-distinct": "n_unique"}
     totals = [
         getattr(pl.col(column), methods.get(name, name))().alias(f"{name}_{column}")
@@ -53,6 +60,8 @@ def duckdb_table(workload: Workload, source: str) -> str:
         return f"read_parquet('{source}{'/**/*.parquet' if os.path.isdir(source) else ''}')"
     if source.endswith(".jsonl"):
         return f"read_ndjson('{source}')"
+    if isinstance(workload, Report):
+        return f"read_csv('{source}', {workload.duckdb_csv})"
     return f"read_csv('{source}', delim='{workload.delimiter}', header=true)"
 
 
@@ -63,14 +72,16 @@ def polars_table(workload: Workload, source: str) -> "LazyFrame":
         return pl.scan_parquet(source)
     if source.endswith(".jsonl"):
         return pl.scan_ndjson(source)
+    if isinstance(workload, Report):
+        return pl.scan_csv(source, **workload.polars_csv(pl))
     return pl.scan_csv(source, separator=workload.delimiter)
 
 
 def run_duckdb(workload: Workload, source: str, target: str, memory: str = "") -> float:
     import duckdb
 
-    if workload.keys:
-        query = duckdb_query(workload, duckdb_table(workload, source))
+    if workload.kind != "words":
+        query = duckdb_query(workload, duckdb_table(workload, source), source)
     else:
         lines = f"read_csv('{source}', columns={{'line': 'TEXT'}}, header=false, auto_detect=false)"
         words = f"SELECT unnest(string_split(line, ' ')) AS word FROM {lines}"
@@ -93,8 +104,8 @@ def run_polars(workload: Workload, source: str, target: str) -> float:
     import polars as pl
 
     start = time.perf_counter()
-    if workload.keys:
-        query = polars_query(workload, polars_table(workload, source))
+    if workload.kind != "words":
+        query = polars_query(workload, polars_table(workload, source), source)
     else:
         lines = pl.scan_csv(source, has_header=False, schema={"word": pl.String}, quote_char=None)
         words = lines.select(pl.col("word").str.split(" ").explode()).filter(pl.col("word") != "")
@@ -114,4 +125,5 @@ def installed_peers() -> dict[str, str]:
 
 if __name__ == "__main__":
     peer, name, *arguments = sys.argv[1:]
-    print(PEERS[peer](BY_NAME[name], *arguments))
+    workloads = {**BY_NAME, **REPORTS, SUMMARY.name: SUMMARY}
+    print(PEERS[peer](workloads[name], *arguments))

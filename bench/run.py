@@ -10,6 +10,7 @@ from pathlib import Path
 
 import format_suites
 import frames
+import report_suite
 import scaling
 import suites
 import tensors
@@ -21,6 +22,7 @@ SUITES = {
     "parquet": format_suites.on_parquet,
     "formats": format_suites.on_other_forms,
     "formats-gpu": format_suites.on_devices,
+    "reports": report_suite.run,
     "growth": suites.growth,
     "start": suites.start_up,
     "gpu": suites.devices,
@@ -52,6 +54,7 @@ def main() -> None:
     if unknown := set(options.suites) - set(SUITES):
         parser.error(f"there is no suite {unknown.pop()}")
     names = [*BY_NAME, *tensors.KEY_PATTERNS, *format_suites.WRITERS, *format_suites.FORMS]
+    names = list(dict.fromkeys([*names, *report_suite.NAMES]))
     if unknown := set(options.only or ()) - set(names):
         parser.error(f"there is no workload {unknown.pop()}; there are {', '.join(names)}")
 

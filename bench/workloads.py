@@ -8,7 +8,7 @@ from typing import Any
 class Workload:
     name: str
     kind: str  # What twinfold_generate makes for it.
-    keys: tuple[str, ...] = ()  # None for the word count.
+    keys: tuple[str, ...] = ()  # None for the word count and `describe`.
     aggregates: tuple[tuple[str, str], ...] = ()  # Function and column.
     rows: int = 10_000_000  # At scale 1.
     delimiter: str = ","
@@ -27,6 +27,8 @@ class Workload:
 
     def arguments(self, path: str) -> list[str]:
         """Twinfold's command line."""
+        if self is SUMMARY:
+            return ["describe", path]
         if not self.keys:
             return ["count", "--words", path]
         arguments = ["group", path, "--by", ",".join(self.keys)]
@@ -94,5 +96,7 @@ ON_OTHER_FORMS = (
     Workload("percent", "table", ("id1",), SUM_V1, at_least=("v3", 99)),
     Workload("status", "table", ("http.status",), (("mean", "latency_ms"), ("count", ""))),
 )
+
+SUMMARY = Workload("describe", "table")
 
 BY_NAME = {workload.name: workload for workload in ON_FILES + AWKWARD + ON_OTHER_FORMS}
