@@ -20,7 +20,8 @@ constexpr const char* main_examples = R"(Examples:
   twinfold train houses.csv --target price -o model.json
   twinfold plan --ranks 8 --microbatches 24 --max-activations 6
   twinfold group --help)";
-constexpr const char* exit_statuses = "Exit status: 0 done, 1 bad input or a failed run, 2 wrong usage.";
+constexpr const char* exit_statuses =
+    "Exit status: 0 done, 1 bad input or a failed run, 2 wrong usage.";
 
 std::string short_help(const CLI::App& parser, const command::help_text& help) {
   std::string text = help.summary + "\n\n";
@@ -28,13 +29,15 @@ std::string short_help(const CLI::App& parser, const command::help_text& help) {
   for (const std::string& name : help.main_flags) {
     const CLI::Option& flag = *parser.get_option(name);
     const std::string type = flag.get_type_size() == 0 ? "" : " " + flag.get_type_name();
-    text += fmt::format("  {:<26}  {}\n", flag.get_name(false, true) + type, flag.get_description());
+    text +=
+        fmt::format("  {:<26}  {}\n", flag.get_name(false, true) + type, flag.get_description());
   }
   return text + fmt::format("`twinfold {} --help-all` has every flag.\n", help.name);
 }
 
 std::string list_of_commands(const CLI::App& app) {
-  std::string text = fmt::format("{}\n\n{}\n\nSubcommands:\n", app.get_description(), main_examples);
+  std::string text =
+      fmt::format("{}\n\n{}\n\nSubcommands:\n", app.get_description(), main_examples);
   for (const CLI::App* each : app.get_subcommands({}))
     text += fmt::format("  {:<10}{}\n", each->get_name(), each->get_description());
   return text + fmt::format("\n--version shows the version. {}\n", exit_statuses);
@@ -108,7 +111,8 @@ void run_command_line(int argc, const char* const* argv,
     app.parse(argc, argv);
   } catch (const CLI::CallForHelp&) {
     if (chosen() == names.end()) return print(list_of_commands(app));
-    return print(short_help(*app.get_subcommand(*chosen()), commands[chosen() - names.begin()]->help()));
+    return print(
+        short_help(*app.get_subcommand(*chosen()), commands[chosen() - names.begin()]->help()));
   } catch (const CLI::CallForAllHelp&) {
     return print(app.help());
   } catch (const CLI::CallForVersion& version) {

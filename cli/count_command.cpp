@@ -13,7 +13,10 @@ constexpr const char* count_examples = R"(Examples:
 class count_command : public table_command {
  public:
   help_text help() const override {
-    return {"count", "How often each line or word occurs, most frequent first", count_examples, {"--words", "--ignore-case", "--strip-punctuation", "--top", "--output"}};
+    return {"count",
+            "How often each line or word occurs, most frequent first",
+            count_examples,
+            {"--words", "--ignore-case", "--strip-punctuation", "--top", "--output"}};
   }
 
   void add_options(CLI::App& parser) override {
@@ -24,8 +27,8 @@ class count_command : public table_command {
     reading.flag("--strip-punctuation", "Take it from the ends of words",
                  [&] { options_.strip_punctuation = true; });
     add_encoding_option(reading, options_.text.encoding);
-    add_common_options(parser,
-                       output_options{options_.sort, options_.limit, options_.top, places_, options_.sharded});
+    add_common_options(parser, output_options{options_.sort, options_.limit, options_.top, places_,
+                                              options_.sharded});
   }
 
  private:

@@ -30,7 +30,8 @@ class describe_command : public table_command {
     return {.name = "describe",
             .summary = "How a table is read, and what each of its columns holds",
             .examples = describe_examples,
-            .main_flags = {"--delimiter", "--no-header", "--names", "--log", "--date-format", "--output"}};
+            .main_flags = {"--delimiter", "--no-header", "--names", "--log", "--date-format",
+                           "--output"}};
   }
 
   void add_options(CLI::App& parser) override {

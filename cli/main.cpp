@@ -44,8 +44,9 @@ void prepare_process() {
 
 std::vector<std::unique_ptr<command>> all_commands() {
   std::vector<std::unique_ptr<command>> commands;
-  for (const auto make : {make_group_command, make_count_command, make_describe_command, make_train_command,
-                          make_predict_command, make_plan_command, make_devices_command})
+  for (const auto make :
+       {make_group_command, make_count_command, make_describe_command, make_train_command,
+        make_predict_command, make_plan_command, make_devices_command})
     commands.push_back(make());
   return commands;
 }

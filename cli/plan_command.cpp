@@ -75,8 +75,12 @@ void say_what_the_csv_lacks(const pipeline_plan& made) {
 class plan_command : public command {
  public:
   help_text help() const override {
-    return {"plan", "The best pipeline-parallel training schedule for a memory limit",
-            plan_examples, {"--ranks", "--microbatches", "--layers", "--memory", "--max-activations", "--comm", "--compare", "--check", "--output"}, plan_notes};
+    return {"plan",
+            "The best pipeline-parallel training schedule for a memory limit",
+            plan_examples,
+            {"--ranks", "--microbatches", "--layers", "--memory", "--max-activations", "--comm",
+             "--compare", "--check", "--output"},
+            plan_notes};
   }
 
   void add_options(CLI::App& parser) override {

@@ -22,7 +22,10 @@ constexpr const char* predict_examples = R"(Examples:
 class predict_command : public command {
  public:
   help_text help() const override {
-    return {"predict", "A model's answer for each row of a table", predict_examples, {"--only", "--keep", "--output"}};
+    return {"predict",
+            "A model's answer for each row of a table",
+            predict_examples,
+            {"--only", "--keep", "--output"}};
   }
 
   void add_options(CLI::App& parser) override {

@@ -21,7 +21,8 @@ void add_encoding_option(option_adder& add, std::string& encoding) {
 
 void add_date_format_option(CLI::App& parser, std::string& date_format) {
   option_adder(parser, reading_heading)
-      .value("--date-format", "FORMAT", "Of dates that are not ISO, like '%d.%m.%Y', unix or unix-ms",
+      .value("--date-format", "FORMAT",
+             "Of dates that are not ISO, like '%d.%m.%Y', unix or unix-ms",
              [&](const std::string& format) { date_format = format; });
 }
 
@@ -43,10 +44,13 @@ void add_table_options(CLI::App& parser, table_options& options) {
   });
   add.flag("--no-header", "The first row is data; give columns by number",
            [&] { options.header = false; });
-  add.value("--names", "A,B,...", "Name the columns of a file with no header", [&](const std::string& names) {
-    for (const std::string_view name : detail::split(names, ',')) options.names.emplace_back(name);
-  });
-  add.choice<log_format>("--log", {{"common", log_format::common}, {"combined", log_format::combined}},
+  add.value("--names", "A,B,...", "Name the columns of a file with no header",
+            [&](const std::string& names) {
+              for (const std::string_view name : detail::split(names, ','))
+                options.names.emplace_back(name);
+            });
+  add.choice<log_format>("--log",
+                         {{"common", log_format::common}, {"combined", log_format::combined}},
                          "Read an access log of Apache or nginx", options.log);
   add.choice<unnamed_column>(
       "--unnamed", {{"first", unnamed_column::first}, {"last", unnamed_column::last}},

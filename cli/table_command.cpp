@@ -120,7 +120,8 @@ void table_command::run() {
   communicator& ranks = detail::or_alone(context_.ranks);
   const bool speaks = ranks.rank() == 0;
   if (output_path_ == "-" && !format_) format_ = default_format(ranks.size() > 1);
-  const bool is_sharded = is_sharded_ != nullptr && (*is_sharded_ = detail::names_folder(output_path_));
+  const bool is_sharded =
+      is_sharded_ != nullptr && (*is_sharded_ = detail::names_folder(output_path_));
 
   progress_bar bar;
   if (speaks) context_.on_progress = [&bar](const progress& update) { bar.show(update); };
@@ -135,7 +136,8 @@ void table_command::run() {
   limit_what_the_heap_keeps(detail::context_state::of(*ctx).budget());
 
   if (files_.empty() && ranks.size() == 1 && isatty(STDIN_FILENO) != 0)
-    say("no file was given, so it waits for standard input. End that with Ctrl-D, or stop with Ctrl-C.");
+    say("no file was given, so it waits for standard input. End that with Ctrl-D, or stop with "
+        "Ctrl-C.");
   if (files_.empty()) files_.emplace_back("-");
   report table = make_report({files_.begin(), files_.end()}, *ctx);
   // A pipe's reader may well be writing to the same terminal.

@@ -34,14 +34,16 @@ class table_command : public command {
 
  private:
   virtual report make_report(std::vector<source> sources, const context& ctx) const = 0;
-  /// Asked when the table goes to standard output, and no format is given. A launcher gives its ranks
-  /// a terminal, wherever its own output goes.
+  /// Asked when the table goes to standard output, and no format is given. A launcher gives its
+  /// ranks a terminal, wherever its own output goes.
   virtual std::optional<format> default_format(bool has_ranks) {
     return has_ranks ? std::optional(format::csv) : std::nullopt;
   }
   /// Throws usage_error, before any input is read.
   virtual void check(output& /*destination*/) const {}
-  virtual void write(report& table, output destination, bool /*speaks*/) const { table.write(std::move(destination)); }
+  virtual void write(report& table, output destination, bool /*speaks*/) const {
+    table.write(std::move(destination));
+  }
   void add_order_options(option_adder& writing, output_options shown);
 
   std::vector<std::string> files_;

@@ -29,7 +29,8 @@ text_style style_for(output& destination) {
   text_style style;
   if (destination.is_terminal())
     style.colour = variable("NO_COLOR").empty() && variable("TERM") != "dumb";
-  if (const auto width = destination_of(destination).width()) style.width = static_cast<int>(*width);
+  if (const auto width = destination_of(destination).width())
+    style.width = static_cast<int>(*width);
   return style;
 }
 

@@ -56,8 +56,12 @@ std::string describe_importance(const trees::model& trained) {
 class train_command : public command {
  public:
   help_text help() const override {
-    return {"train", "Boosted trees from a table, as a model that XGBoost can load",
-            train_examples, {"--target", "--ignore", "--rounds", "--max-depth", "--learning-rate", "--validation", "--early-stopping", "--output"}, train_notes};
+    return {"train",
+            "Boosted trees from a table, as a model that XGBoost can load",
+            train_examples,
+            {"--target", "--ignore", "--rounds", "--max-depth", "--learning-rate", "--validation",
+             "--early-stopping", "--output"},
+            train_notes};
   }
 
   void add_options(CLI::App& parser) override {

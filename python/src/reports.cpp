@@ -44,27 +44,21 @@ table_options table_options_in(const keywords& given) {
   given.read("missing", options.missing);
   given.read("allow_missing_columns", options.allow_missing_columns);
   given.read("names", options.names);
-  given.choose<log_format>("log", {{"common", log_format::common}, {"combined", log_format::combined}}, options.log);
+  given.choose<log_format>(
+      "log", {{"common", log_format::common}, {"combined", log_format::combined}}, options.log);
   return options;
 }
 
 aggregate_kind aggregate_named(const std::string& name) {
   using enum aggregate_kind;
   constexpr std::pair<std::string_view, aggregate_kind> kinds[] = {
-      {"sum", sum},
-      {"mean", mean},
-      {"min", min},
-      {"max", max},
-      {"median", median},
-      {"quantile", quantile},
-      {"var", variance},
-      {"stddev", standard_deviation},
-      {"first", first},
-      {"last", last},
-      {"largest", largest},
-      {"smallest", smallest},
-      {"agg", expression},
-      {"count_distinct", count_distinct}};
+      {"sum", sum},         {"mean", mean},
+      {"min", min},         {"max", max},
+      {"median", median},   {"quantile", quantile},
+      {"var", variance},    {"stddev", standard_deviation},
+      {"first", first},     {"last", last},
+      {"largest", largest}, {"smallest", smallest},
+      {"agg", expression},  {"count_distinct", count_distinct}};
   for (const auto& [spelled, kind] : kinds)
     if (spelled == name) return kind;
   return count;
@@ -128,7 +122,8 @@ nb::tuple run(nb::handle inputs, const keywords& given,
     if (path) destination.emplace(*path, chosen);
     if (destination && plots) check_can_plot(destination_of(*destination));
     report found = make_report(std::move(sources), ctx);
-    if (destination) plots ? found.plot(std::move(*destination)) : found.write(std::move(*destination));
+    if (destination)
+      plots ? found.plot(std::move(*destination)) : found.write(std::move(*destination));
     statistics all = found.stats();
     if (!destination) table.emplace(to_arrow(body_of(found), result, all));
     return all;
@@ -154,7 +149,8 @@ nb::tuple run_group(nb::handle inputs, nb::dict keywords_given) {
   given.read("total", options.total);
   given.read("subtotals", options.subtotals);
   given.read("pivot", options.pivot);
-  for (const auto& [table, keys] : given.get<std::vector<std::pair<nb::handle, std::string>>>("lookups")) {
+  for (const auto& [table, keys] :
+       given.get<std::vector<std::pair<nb::handle, std::string>>>("lookups")) {
     std::optional<int> home_gpu;
     options.lookups.push_back({sources_in(table, home_gpu).at(0), keys});
   }

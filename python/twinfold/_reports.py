@@ -10,7 +10,15 @@ from . import _core
 from ._errors import InputWarning, wrong
 from ._frames import Frame
 from ._inputs import Data, Source, sources_of
-from ._options import TEXT_OPTIONS, Columns, CountOptions, DescribeOptions, GroupOptions, settle, texts
+from ._options import (
+    TEXT_OPTIONS,
+    Columns,
+    CountOptions,
+    DescribeOptions,
+    GroupOptions,
+    settle,
+    texts,
+)
 from ._public import public
 from ._statistics import remarks_on, statistics_of
 from ._table import Path, Table

@@ -75,8 +75,8 @@ struct date_time {
   }
 
   TWINFOLD_HOST_DEVICE bool is_valid() const {
-    return month >= 1 && month <= 12 && day >= 1 && day <= days_in_month() && hour <= 23 && minute <= 59 &&
-           second <= 60;
+    return month >= 1 && month <= 12 && day >= 1 && day <= days_in_month() && hour <= 23 &&
+           minute <= 59 && second <= 60;
   }
 
   /// From a Wednesday before the year 0. Years start in March here, so that a leap day comes last.

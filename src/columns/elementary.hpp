@@ -1,5 +1,5 @@
-// exp, ln and pow of doubles, within an ulp, and with the same bits on both devices, which their own
-// libraries do not give. They work in double-double arithmetic, as Dekker described it.
+// exp, ln and pow of doubles, within an ulp, and with the same bits on both devices, which their
+// own libraries do not give. They work in double-double arithmetic, as Dekker described it.
 #pragma once
 #include <cmath>
 
@@ -7,7 +7,8 @@
 
 namespace twinfold::detail {
 
-/// The sum of two doubles, of which the first is that sum rounded. Each operation is good to 2^-100.
+/// The sum of two doubles, of which the first is that sum rounded. Each operation is good to
+/// 2^-100.
 struct double_double {
   double high;
   double low = 0;

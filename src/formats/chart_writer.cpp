@@ -29,7 +29,10 @@ const char* colour_of(std::size_t series) {
 std::string as_xml(std::string_view text, std::size_t width = longest_label) {
   std::string escaped;
   for (const char byte : shortened(text, width))
-    escaped += byte == '&' ? "&amp;" : byte == '<' ? "&lt;" : byte == '>' ? "&gt;" : std::string(1, byte);
+    escaped += byte == '&'   ? "&amp;"
+               : byte == '<' ? "&lt;"
+               : byte == '>' ? "&gt;"
+                             : std::string(1, byte);
   return escaped;
 }
 
@@ -164,7 +167,8 @@ class chart_writer final : public formatting_writer {
     }
     for (std::size_t bar = 0; bar < rows_.size() * series; ++bar) {
       const double y = chart_top + bar_step * static_cast<double>(bar);
-      canvas.text(left - 8, y + 12, "right", as_xml(label_of(rows_[bar / series], 0, bar % series)));
+      canvas.text(left - 8, y + 12, "right",
+                  as_xml(label_of(rows_[bar / series], 0, bar % series)));
       const std::optional<double> value = rows_[bar / series].values[bar % series];
       if (!value) continue;
       const double end = x_of(std::max(*value, 0.0));
@@ -189,7 +193,9 @@ class chart_writer final : public formatting_writer {
     const auto x_of = [&](double time) {
       return left + (right - left) * (span == 0 ? 0.5 : (time - start) / span);
     };
-    const auto y_of = [&](double value) { return bottom - axis.place_of(value) * (bottom - chart_top); };
+    const auto y_of = [&](double value) {
+      return bottom - axis.place_of(value) * (bottom - chart_top);
+    };
 
     svg_canvas canvas(picture, chart_width, static_cast<int>(bottom) + 36, title());
     for (const double tick : axis.ticks()) {

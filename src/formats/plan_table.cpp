@@ -159,8 +159,8 @@ table_input plan_rows(file_list list, const table_options& given, const table_hi
       read_as_parquet(plan, *bytes, means);
       break;
     }
-    plan.first =
-        means.open ? means.open(first, options) : open_table(first, options, hints, means.most_bytes);
+    plan.first = means.open ? means.open(first, options)
+                            : open_table(first, options, hints, means.most_bytes);
     if (plan.first.layout.kind == record_kind::items) {
       read_as_parquet(plan, *plan.first.bytes, means);
       break;

@@ -121,7 +121,8 @@ class screen_writer final : public formatting_writer {
     write_line([](const screen_column& each, std::size_t) {
       return each.padded(shortened(each.name, each.width()));
     });
-    write_line([](const screen_column& each, std::size_t) { return std::string(each.width(), '-'); });
+    write_line(
+        [](const screen_column& each, std::size_t) { return std::string(each.width(), '-'); });
     for (std::size_t i = 0; i < rows_.size(); ++i) write_row(i);
     if (rows_.size() != row_count_ || columns_.size() != all_columns)
       output_(fmt::format("({} and {}; --format table shows all)\n", counted(row_count_, "row"),

@@ -51,7 +51,8 @@ arrow_result to_arrow(const report_body& body, const arrow::result_options& opti
       arrow::result_columns(body.result.columns, query.round(), options);
   const std::optional<gpu::array_place> place = frame != nullptr ? frame->on_gpu() : std::nullopt;
 
-  std::optional<converted_result> made = place ? body.result.parts->convert_on_gpu(columns) : std::nullopt;
+  std::optional<converted_result> made =
+      place ? body.result.parts->convert_on_gpu(columns) : std::nullopt;
   const device where = made ? device::gpu : device::cpu;
   if (!made) made = convert_on_host(body, columns);
   for (const std::string& name : made->rounded_columns) warn_of_rounding(stats, name);

@@ -19,25 +19,30 @@ using namespace detail;
 namespace {
 
 void check_options_agree(const group_options& options, communicator& ranks) {
-  const auto& [by, aggregates, table, top, round, where, date_format, sort, limit, exact, sharded, let, lookups,
-               timezone, having, per, offset, total, subtotals, pivot] = options;
+  const auto& [by, aggregates, table, top, round, where, date_format, sort, limit, exact, sharded,
+               let, lookups, timezone, having, per, offset, total, subtotals, pivot] = options;
   packer asked;
-  asked(by, top, round, where, date_format, sort, limit, exact, sharded, let, timezone, having, per, offset, total, subtotals, pivot);
+  asked(by, top, round, where, date_format, sort, limit, exact, sharded, let, timezone, having, per,
+        offset, total, subtotals, pivot);
   for (const auto& [kind, columns] : aggregates) asked(kind, columns);
   for (const lookup& each : lookups) asked(each.table.name(), each.on);
   check_ranks_agree(ranks, asked.bytes(), "options");
 }
 
-void check_can_read_again(const input_plan& plan, const group_query::correction& wrong, communicator& ranks) {
+void check_can_read_again(const input_plan& plan, const group_query::correction& wrong,
+                          communicator& ranks) {
   if (is_true_of_any(ranks, !can_read_again(plan)))
     throw input_error({},
-                      (wrong.is_for_expression ? "column " : "the input of ") + quote_for_message(wrong.column) +
+                      (wrong.is_for_expression ? "column " : "the input of ") +
+                          quote_for_message(wrong.column) +
                           " holds another kind of value than its first rows do",
-                      fmt::format("Put {0}number, {0}date or {0}text after the column's name, or give a file, which can be read twice.",
+                      fmt::format("Put {0}number, {0}date or {0}text after the column's name, or "
+                                  "give a file, which can be read twice.",
                                   wrong.is_for_expression ? "::" : ":"));
 }
 
-table_hints hints_of(const group_options& options, const std::vector<input_plan>& lookups, const context& ctx) {
+table_hints hints_of(const group_options& options, const std::vector<input_plan>& lookups,
+                     const context& ctx) {
   table_hints hints{std::vector<asked_column>(), ctx.options().temp_dir};
   add_used_columns(options, hints);
   for (const std::string& condition : options.where) add_tested_column(condition, hints);
@@ -46,13 +51,16 @@ table_hints hints_of(const group_options& options, const std::vector<input_plan>
   // The names that the query adds are no evidence of where the header is.
   std::vector<std::string> added;
   added.reserve(options.let.size());
-  for (const std::string& text : options.let) added.push_back(fold_name(expr::split_name(text).name.value_or("")));
+  for (const std::string& text : options.let)
+    added.push_back(fold_name(expr::split_name(text).name.value_or("")));
   for (const input_plan& table : lookups)
     for (const std::string& name : table.all_columns)
       added.insert(added.end(), {fold_name(name), fold_name(table_name_of(table) + '.' + name)});
   const std::size_t count = hints.columns->size();
-  std::erase_if(*hints.columns, [&](const asked_column& each) { return each.find_in(added).has_value(); });
-  const bool has_expressions = std::ranges::count(options.aggregates, aggregate_kind::expression, &aggregate::kind) != 0;
+  std::erase_if(*hints.columns,
+                [&](const asked_column& each) { return each.find_in(added).has_value(); });
+  const bool has_expressions =
+      std::ranges::count(options.aggregates, aggregate_kind::expression, &aggregate::kind) != 0;
   if (hints.columns->empty() && (count != 0 || has_expressions)) hints.columns.reset();
   return hints;
 }
@@ -75,7 +83,9 @@ class query_binder {
 
   std::shared_ptr<const group_query> bind(const known_types& known) {
     std::shared_ptr<group_query> query;
-    fail_together(scope_.ranks(), [&] { query = std::make_shared<group_query>(input(), options_, lookups_, known); });
+    fail_together(scope_.ranks(), [&] {
+      query = std::make_shared<group_query>(input(), options_, lookups_, known);
+    });
     if (has_pruned_wrongly(*query)) {
       pruned_ = {};
       rows_ = rows_of_all(all_, options_.table, hints_, scope_);
@@ -89,8 +99,13 @@ class query_binder {
   /// The files or the query may have such a column themselves, or a condition's value may name one.
   bool has_pruned_wrongly(const group_query& query) const {
     return std::ranges::any_of(pruned_.tested,
-                               [&](const std::string& name) { return input().overrides_partition(name) || query.hides_column(name); }) ||
-           std::ranges::any_of(pruned_.readings, [&](const auto& reading) { return query.reads_as_expression(reading.first) != reading.second; });
+                               [&](const std::string& name) {
+                                 return input().overrides_partition(name) ||
+                                        query.hides_column(name);
+                               }) ||
+           std::ranges::any_of(pruned_.readings, [&](const auto& reading) {
+             return query.reads_as_expression(reading.first) != reading.second;
+           });
   }
 
   const group_options& options_;

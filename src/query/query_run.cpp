@@ -52,8 +52,9 @@ bool query_run::would_finish_sooner_on_gpu() const {
   constexpr std::size_t device_bytes_per_input_byte = 8;
   const context_options& options = scope_.ctx().options();
   const input_plan& plan = query_->input();
-  if (!on_gpu_ || options.device != device::automatic || options.sort_on_cpu || query_->shape().is_for_host() ||
-      !scope_.is_alone() || groups_.value().size() == 0 || !scope_.stats().gpu_problem.empty())
+  if (!on_gpu_ || options.device != device::automatic || options.sort_on_cpu ||
+      query_->shape().is_for_host() || !scope_.is_alone() || groups_.value().size() == 0 ||
+      !scope_.stats().gpu_problem.empty())
     return false;
   const phase_statistics on_cpu = scope_.stats().of("map", device::cpu);
   const phase_statistics on_gpu = scope_.stats().of("map", device::gpu);
@@ -141,9 +142,10 @@ void query_run::remark_on_lookups() const {
     std::size_t own = 0;
     for (const cpu::aggregating_sink& core : cores_) own += core.unmatched()[i];
     if (const std::size_t rows = total_of(scope_.ranks(), own); rows != 0)
-      scope_.stats().warnings.push_back(fmt::format(
-          "{} had no match in {}, and got missing values. Keys must match exactly, in their case and spaces.",
-          counted(rows, "row"), printable(query_->lookups()[i].name())));
+      scope_.stats().warnings.push_back(
+          fmt::format("{} had no match in {}, and got missing values. Keys must match exactly, in "
+                      "their case and spaces.",
+                      counted(rows, "row"), printable(query_->lookups()[i].name())));
   }
 }
 
@@ -183,8 +185,8 @@ finished_result query_run::finish_on_host() {
 
 report query_run::finish() && {
   finished_result result{nullptr, query_->columns()};
-  if (on_gpu_ && scope_.is_alone() && !query_->shape().is_for_host() && groups_.value().size() == 0 &&
-      !scope_.ctx().options().sort_on_cpu) {
+  if (on_gpu_ && scope_.is_alone() && !query_->shape().is_for_host() &&
+      groups_.value().size() == 0 && !scope_.ctx().options().sort_on_cpu) {
     const stopwatch ordering;
     scope_.state().gpu();
     result.parts = on_gpu_->finish();

@@ -27,9 +27,12 @@ writer_maker in_format(const report_body& body, format chosen) {
   return [&body, chosen](result_writer::sink sink) {
     const run_scope& scope = body.scope;
     const group_query& query = *body.query;
-    const auto types = [&] { return arrow::result_columns(body.result.columns, query.round(), {query.is_exact()}); };
+    const auto types = [&] {
+      return arrow::result_columns(body.result.columns, query.round(), {query.is_exact()});
+    };
     return make_writer(chosen, body.result.columns,
-                       {query.zones(), types, &scope.threads(), scope.threads().size() * scope.budget().scratch_per_thread()},
+                       {query.zones(), types, &scope.threads(),
+                        scope.threads().size() * scope.budget().scratch_per_thread()},
                        std::move(sink));
   };
 }
@@ -43,18 +46,21 @@ std::vector<std::size_t> columns_to_plot(const report_body& body) {
        i < columns.size() && (drawn.empty() || shape.has_pivot); i += shape.outputs.size())
     drawn.push_back(i);
   if (shape.outputs.empty() || !columns[drawn[0]].is_number)
-    throw usage_error("--plot draws the first aggregate, which is no number", "Put a count, a sum or a mean first.");
-  if (shape.has_subtotals) throw usage_error("--plot cannot go with --subtotals", "Leave one of them out.");
+    throw usage_error("--plot draws the first aggregate, which is no number",
+                      "Put a count, a sum or a mean first.");
+  if (shape.has_subtotals)
+    throw usage_error("--plot cannot go with --subtotals", "Leave one of them out.");
   return drawn;
 }
 
 writer_maker for_screen(const report_body& body, const destination& own, bool plots) {
   constexpr std::uint64_t most_asked_rows = 1000;
   const row_order& order = body.query->order();
-  screen_options options{own.is_terminal() ? own.width() : std::nullopt,
-                         !own.is_terminal() || own.has_chosen_format() || body.query->shape().outputs.empty() ||
-                             (order.per == 0 && order.limit.value_or(most_asked_rows + 1) <= most_asked_rows),
-                         plots ? std::optional(columns_to_plot(body)[0]) : std::nullopt, body.result.total_rows};
+  screen_options options{
+      own.is_terminal() ? own.width() : std::nullopt,
+      !own.is_terminal() || own.has_chosen_format() || body.query->shape().outputs.empty() ||
+          (order.per == 0 && order.limit.value_or(most_asked_rows + 1) <= most_asked_rows),
+      plots ? std::optional(columns_to_plot(body)[0]) : std::nullopt, body.result.total_rows};
   return [&body, options](result_writer::sink sink) {
     return make_screen_writer(body.result.columns, body.query->zones(), options, std::move(sink));
   };
@@ -62,9 +68,10 @@ writer_maker for_screen(const report_body& body, const destination& own, bool pl
 
 writer_maker for_chart(const report_body& body) {
   const group_query& query = *body.query;
-  chart_options options{columns_to_plot(body), query.shape().columns[query.keys().size()].name, body.result.total_rows,
-                        std::string(query.rules().format())};
-  for (std::size_t i = 0; i < query.keys().size(); ++i) (options.title += i == 0 ? " by " : ", ") += query.columns()[i].name;
+  chart_options options{columns_to_plot(body), query.shape().columns[query.keys().size()].name,
+                        body.result.total_rows, std::string(query.rules().format())};
+  for (std::size_t i = 0; i < query.keys().size(); ++i)
+    (options.title += i == 0 ? " by " : ", ") += query.columns()[i].name;
   return [&body, options](result_writer::sink sink) {
     return make_chart_writer(body.result.columns, body.query->zones(), options, std::move(sink));
   };
@@ -125,17 +132,23 @@ void report::write(output& destination, bool plots) {
   detail::destination& own = destination_of(destination);
   scope.together([&] {
     communicator& ranks = scope.ranks();
-    const bool is_by_rank = !is_true_of_any(ranks, !own.is_folder()) && ranks.size() > 1 &&
-                            std::ranges::is_sorted(body_->result.parts->facts(), {}, &range_facts::owner);
+    const bool is_by_rank =
+        !is_true_of_any(ranks, !own.is_folder()) && ranks.size() > 1 &&
+        std::ranges::is_sorted(body_->result.parts->facts(), {}, &range_facts::owner);
     own.use(scope.threads());
     if (is_by_rank) fail_together(ranks, [&] { own.choose_part(ranks.rank(), ranks.size()); });
     // All ranks encode their rows as rank 0 is to write them.
     const format chosen = gather_values(ranks, own.format())[0];
     const bool is_chart = gather_values(ranks, int{plots && own.extension() == ".svg"})[0] != 0;
-    const bool is_for_screen = gather_values(ranks, int{plots || (own.is_terminal() && !own.has_chosen_format())})[0] != 0;
+    const bool is_for_screen =
+        gather_values(ranks, int{plots || (own.is_terminal() && !own.has_chosen_format())})[0] != 0;
     if (plots) fail_together(ranks, [&] { check_can_plot(own); });
     write_table(
-        *body_, is_chart ? for_chart(*body_) : is_for_screen ? for_screen(*body_, own, plots) : in_format(*body_, chosen), is_by_rank, [&](std::string_view text) { own.write(text); }, stats_);
+        *body_,
+        is_chart        ? for_chart(*body_)
+        : is_for_screen ? for_screen(*body_, own, plots)
+                        : in_format(*body_, chosen),
+        is_by_rank, [&](std::string_view text) { own.write(text); }, stats_);
     // No rank replaces an earlier part until all have theirs.
     for (const auto step : {&detail::destination::finish, &detail::destination::commit})
       fail_together(ranks, [&] {
@@ -149,7 +162,8 @@ std::string report::to_string(format chosen) {
   std::string table;
   body_->scope.together([&] {
     write_table(
-        *body_, in_format(*body_, gather_values(body_->scope.ranks(), chosen)[0]), false, [&](std::string_view text) { table += text; }, stats_);
+        *body_, in_format(*body_, gather_values(body_->scope.ranks(), chosen)[0]), false,
+        [&](std::string_view text) { table += text; }, stats_);
   });
   return table;
 }

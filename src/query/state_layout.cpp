@@ -37,7 +37,8 @@ folded_input& state_layout::numbers_in(std::uint32_t column) {
 std::uint32_t state_layout::collect(const collected_input& wanted) {
   const auto found = std::ranges::find_if(collected_, [&](const collected_input& each) {
     return each.values.column == wanted.values.column && each.is_numbers == wanted.is_numbers &&
- each.extremes == wanted.extremes && each.are_largest == wanted.are_largest && each.keeps_repeats == wanted.keeps_repeats;
+           each.extremes == wanted.extremes && each.are_largest == wanted.are_largest &&
+           each.keeps_repeats == wanted.keeps_repeats;
   });
   const auto index = static_cast<std::uint32_t>(found - collected_.begin());
   if (index == collected_.size()) collected_.push_back(wanted);

@@ -14,7 +14,10 @@ constexpr std::string_view table =
 
 /// The result, or "refused". Any other exception is a fault.
 std::string answer(const twinfold::group_options& options, std::size_t chunk_size) {
-  const twinfold::context ctx({.device = twinfold::device::cpu, .threads = 1, .chunk_size = chunk_size, .memory = 256 << 20});
+  const twinfold::context ctx({.device = twinfold::device::cpu,
+                               .threads = 1,
+                               .chunk_size = chunk_size,
+                               .memory = 256 << 20});
   try {
     return twinfold::group({twinfold::source::memory(table)}, options, ctx).to_string();
   } catch (const twinfold::input_error&) {

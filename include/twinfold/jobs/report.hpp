@@ -30,8 +30,8 @@ class shared_array {
   std::size_t size_;
 };
 
-/// The table that `group`, `count` or `describe` found. Its rows are sorted and formatted as they are written,
-/// on the threads of the run's context, so the whole text is never in memory.
+/// The table that `group`, `count` or `describe` found. Its rows are sorted and formatted as they
+/// are written, on the threads of the run's context, so the whole text is never in memory.
 class report {
  public:
   explicit report(std::shared_ptr<const detail::report_body> body);

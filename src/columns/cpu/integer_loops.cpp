@@ -17,7 +17,8 @@ word bound_all(const std::int64_t* units, std::size_t rows) {
   return bits + 1;
 }
 
-void add_all(scaled_integers a, scaled_integers b, std::size_t rows, std::int64_t* HWY_RESTRICT out) {
+void add_all(scaled_integers a, scaled_integers b, std::size_t rows,
+             std::int64_t* HWY_RESTRICT out) {
   for (std::size_t row = 0; row < rows; ++row)
     out[row] = a.units[row] * a.factor + b.units[row] * b.factor;
 }

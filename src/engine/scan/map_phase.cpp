@@ -111,7 +111,8 @@ class map_phase {
   void leave_gpu_out(const std::string& reason) {
     gpu_was_tried_ = true;
     if (options_.device == device::cpu) return;
-    if (options_.device != device::automatic) ctx_.gpu(home_gpu_);  // It throws where there is none.
+    if (options_.device != device::automatic)
+      ctx_.gpu(home_gpu_);  // It throws where there is none.
     gpu_problem_ = reason;
   }
 

@@ -66,7 +66,8 @@ batch_builder::batch_builder(const std::vector<result_column>& columns, std::siz
     // A label is no value of another type.
     const std::string label = column.has_totals ? std::string(total_label) + '\n' : "";
     if (column.is_converted)
-      added.parser.emplace(column.made.values, std::string(date_format), label + std::string(markers));
+      added.parser.emplace(column.made.values, std::string(date_format),
+                           label + std::string(markers));
   }
 }
 
@@ -99,8 +100,8 @@ void batch_builder::append(std::size_t index, column_view column, std::size_t ro
   builder.values.append(parsed, rows);
   for (std::size_t row = 0; row < rows; ++row)
     if (!columns_[index].has_totals || !parsed.is_null(row))
-    builder.spellings.emplace_back(parsed.is_null(row) ? bytes() : parsed.cell(row),
-                                   column.cell(row));
+      builder.spellings.emplace_back(parsed.is_null(row) ? bytes() : parsed.cell(row),
+                                     column.cell(row));
 }
 
 result_builder::result_builder(const std::vector<result_column>& columns)

@@ -105,7 +105,8 @@ std::optional<std::size_t> destination::width() const {
   const char* const columns = std::getenv("COLUMNS");
   if (const long given = columns != nullptr ? std::strtol(columns, nullptr, 10) : 0; given > 0)
     return given;
-  if (winsize size{}; is_terminal() && ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col != 0)
+  if (winsize size{};
+      is_terminal() && ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col != 0)
     return size.ws_col;
   return std::nullopt;
 }

@@ -64,7 +64,8 @@ inline void check_can_plot(const destination& own) {
   const bool is_table = !own.has_chosen_format() || own.format() == format::table;
   if (own.is_folder() || (own.extension() == ".svg" ? own.has_chosen_format() : !is_table))
     throw usage_error("--plot cannot be written in that format",
-                      "For a chart, give -o a name that ends in .svg. For bars beside a table, leave -o and --format out.");
+                      "For a chart, give -o a name that ends in .svg. For bars beside a table, "
+                      "leave -o and --format out.");
 }
 
 }  // namespace twinfold::detail

@@ -14,7 +14,7 @@ inline constexpr const char* quote_remedy =
 inline constexpr const char* escape_remedy =
     R"(If a backslash escapes the next character, as MySQL's does, give --escape backslash.)";
 inline constexpr const char* blanks_remedy =
-    "If blanks part its fields, as in a web log, give --delimiter space.";
+    "If blanks part its fields, give --delimiter space, or for a web log --log combined or common.";
 inline constexpr const char* encoding_remedy =
     "Name the file's encoding, as in --encoding windows-1252.";
 inline constexpr const char* unnamed_remedy =

@@ -252,12 +252,14 @@ class field_reader::state {
       } else {
         if (!own.was_met) [[unlikely]]
           meet(own);
-        if (own.cell != key::no_cell)
-          read_cell(without_end_space({value, text + *token}), own);
-        else if (*value == '[')
+        if (own.cell != key::no_cell) {
+          if (!read_cell(without_end_space({value, text + *token}), own))
+            token = skip_nested(token);
+        } else if (*value == '[') {
           token = skip_nested(token);
-        else if (!may_start_value(*value))
+        } else if (!may_start_value(*value)) {
           throw not_a_value({value, text + *token}, own);
+        }
       }
       if (text[*token++] != ',') break;
     }
@@ -282,7 +284,8 @@ class field_reader::state {
                       [&](std::string_view text) { return tokenizer_.unescaped(text); });
   }
 
-  void read_cell(std::string_view token, const key& own) {
+  /// Returns false where the token opens a list or an object.
+  bool read_cell(std::string_view token, const key& own) {
     cell& into = cells_[own.cell];
     into.form = cell_form::plain;
     if (token.starts_with('"')) {
@@ -293,9 +296,14 @@ class field_reader::state {
       into.text = token;
     } else if (token == "null") {
       into.text = {};
+    } else if ((token == "[" || token == "{") && wanted[own.cell].takes_nested) {
+      static constexpr char padded[2][detail::text_padding] = {"[...]", "{...}"};
+      into.text = padded[token == "[" ? 0 : 1];
+      return false;
     } else {
       refuse_cell(token, own);
     }
+    return true;
   }
 
   [[noreturn]] static void refuse_cell(std::string_view token, const key& own) {

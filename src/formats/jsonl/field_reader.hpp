@@ -16,6 +16,7 @@ inline constexpr char cell_delimiter = '\x1F';
 struct wanted_field {
   std::string name;  ///< With a dot between the keys of nested objects.
   std::string if_absent = {};
+  bool takes_nested = false;  ///< As in `table_hints`.
 
   bool operator==(const wanted_field&) const = default;
 };

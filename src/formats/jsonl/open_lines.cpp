@@ -129,8 +129,9 @@ open_source input_plan::open_objects(std::size_t index, std::size_t longest) con
     rows.layout.selected.push_back(column->second);
     if (!is_new) continue;
     rows.columns.push_back(name);
-    picked.fields.push_back(
-        {name, partition_of(sources[index], name).value_or(partition_value()).text});
+    picked.fields.push_back({name,
+                             partition_of(sources[index], name).value_or(partition_value()).text,
+                             hints.takes_nested});
   }
   const auto width = static_cast<std::uint32_t>(std::max<std::size_t>(rows.columns.size(), 1));
   rows.layout.widths = {.usual = width, .least = width, .most = width, .keeps_empty = true};

@@ -20,7 +20,7 @@ using any_fold = std::variant<fold_place<sum_fold>, fold_place<min_fold>, fold_p
 using any_aggregate =
     std::variant<count_aggregate, sum_aggregate, mean_aggregate, min_aggregate, max_aggregate,
                  variance_aggregate, pick_aggregate, quantile_aggregate, distinct_aggregate,
- extremes_aggregate, mode_aggregate, joined_aggregate>;
+                 extremes_aggregate, mode_aggregate, joined_aggregate>;
 
 /// Those whose cell follows from the counts and folds of a state.
 template <class Aggregate>

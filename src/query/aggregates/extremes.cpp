@@ -10,11 +10,13 @@ constexpr char cell_item = 'c', sortable_item = 's';
 
 /// Leaves the wanted ones in `values`, the most extreme first.
 template <class Value>
-void select_extremes(const group_view& group, auto append_values, const collected_input& input, std::vector<Value>& values) {
+void select_extremes(const group_view& group, auto append_values, const collected_input& input,
+                     std::vector<Value>& values) {
   const auto keep_wanted = [&] {
     const auto end = values.begin() + std::min<std::ptrdiff_t>(input.extremes, std::ssize(values));
-    std::partial_sort(values.begin(), end, values.end(),
-                      [&](const Value& a, const Value& b) { return input.are_largest ? b < a : a < b; });
+    std::partial_sort(values.begin(), end, values.end(), [&](const Value& a, const Value& b) {
+      return input.are_largest ? b < a : a < b;
+    });
     values.erase(end, values.end());
   };
   values.clear();
@@ -48,7 +50,8 @@ fixed_point extremes_aggregate::finish(const group_view& group, cell_store& cell
 fixed_point extremes_aggregate::take_item(bytes& list, cell_store& cells) {
   if (list.empty()) return missing_number();
   const bool is_cell = list[0] == cell_item;
-  const bytes item = list.substr(1, is_cell ? sizeof(fixed_point) : sortable_number::size_at(list.data() + 1));
+  const bytes item =
+      list.substr(1, is_cell ? sizeof(fixed_point) : sortable_number::size_at(list.data() + 1));
   list = list.substr(1 + item.size());
   return is_cell ? copy_object<fixed_point>(item.data()) : cells.add_sortable(item);
 }

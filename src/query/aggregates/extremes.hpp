@@ -12,7 +12,8 @@ struct extremes_aggregate {
   static constexpr bool is_for_host = true;
   std::uint32_t collected;
 
-  extremes_aggregate(auto& layout, std::uint32_t column, std::size_t float_width, std::uint32_t count, bool are_largest)
+  extremes_aggregate(auto& layout, std::uint32_t column, std::size_t float_width,
+                     std::uint32_t count, bool are_largest)
       : collected(layout.collect({{{column}}, true, float_width, count, are_largest})) {}
 
   fixed_point finish(const group_view& group, cell_store& cells) const;

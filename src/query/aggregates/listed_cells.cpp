@@ -27,17 +27,20 @@ void for_each_collected_text(const group_view& group, std::uint32_t collected, a
 
 /// Numbers come first, in their order, and then all else by its bytes.
 bool comes_first(const std::string& a, const std::string& b) {
-  const bool is_number[] = {scan_number(a).status == number_status::valid, scan_number(b).status == number_status::valid};
+  const bool is_number[] = {scan_number(a).status == number_status::valid,
+                            scan_number(b).status == number_status::valid};
   if (is_number[0] != is_number[1]) return is_number[0];
   return is_number[0] && from_text(a) != from_text(b) ? from_text(a) < from_text(b) : a < b;
 }
 
 }  // namespace
 
-// Where a large group's different texts do not fit, each of several passes counts some, by their hashes.
+// Where a large group's different texts do not fit, each of several passes counts some, by their
+// hashes.
 fixed_point mode_aggregate::finish(const group_view& group, cell_store& cells) const {
   constexpr std::size_t bytes_per_text = 80;
-  const std::size_t room = group.is_large() ? group.scope().budget().scratch_per_thread() : SIZE_MAX;
+  const std::size_t room =
+      group.is_large() ? group.scope().budget().scratch_per_thread() : SIZE_MAX;
   const word seed = random_seed();
   std::pair<std::string, word> best;
   for (word pass = 0, passes = 1; pass < passes;) {
@@ -54,14 +57,16 @@ fixed_point mode_aggregate::finish(const group_view& group, cell_store& cells) c
       continue;
     }
     for (const auto& [text, count] : counts)
-      if (count > best.second || (count == best.second && comes_first(text, best.first))) best = {text, count};
+      if (count > best.second || (count == best.second && comes_first(text, best.first)))
+        best = {text, count};
     ++pass;
   }
   return best.second == 0 ? missing_number() : cells.add_text(best.first);
 }
 
 fixed_point joined_aggregate::finish(const group_view& group, cell_store& cells) const {
-  const std::size_t room = std::min(longest_record, group.is_large() ? group.scope().budget().longest_record() : SIZE_MAX);
+  const std::size_t room = std::min(
+      longest_record, group.is_large() ? group.scope().budget().longest_record() : SIZE_MAX);
   std::vector<std::string> ranked;
   std::size_t held = 0;
   for_each_collected_text(group, collected, [&](std::string text) {
@@ -72,7 +77,8 @@ fixed_point joined_aggregate::finish(const group_view& group, cell_store& cells)
   });
   std::ranges::sort(ranked);
   std::string joined;
-  for (const std::string& each : ranked) joined.append(&each == ranked.data() ? bytes() : separator).append(expr::text_of_ranked(each));
+  for (const std::string& each : ranked)
+    joined.append(&each == ranked.data() ? bytes() : separator).append(expr::text_of_ranked(each));
   return ranked.empty() ? missing_number() : cells.add_text(joined);
 }
 

@@ -13,7 +13,8 @@ struct mode_aggregate {
   static constexpr bool is_for_host = true;
   std::uint32_t collected;
 
-  mode_aggregate(auto& layout, const key_column& values) : collected(layout.collect({.values = values, .keeps_repeats = true})) {}
+  mode_aggregate(auto& layout, const key_column& values)
+      : collected(layout.collect({.values = values, .keeps_repeats = true})) {}
 
   fixed_point finish(const group_view& group, cell_store& cells) const;
 };
@@ -26,7 +27,8 @@ struct joined_aggregate {
   bytes separator;
 
   joined_aggregate(auto& layout, const key_column& values, bytes lasting_separator)
-      : collected(layout.collect({.values = values, .keeps_repeats = true})), separator(lasting_separator) {}
+      : collected(layout.collect({.values = values, .keeps_repeats = true})),
+        separator(lasting_separator) {}
 
   /// Throws input_error for a text that is too long.
   fixed_point finish(const group_view& group, cell_store& cells) const;

@@ -45,8 +45,10 @@ inline bool takes_any_content(aggregate_kind kind) {
 void add_used_columns(const group_options& options, table_hints& hints);
 
 // All throw usage_error, and input_error for an unknown column.
-std::vector<asked_key> read_keys(const char* flag, const std::vector<std::string>& arguments, input_scope& scope);
-std::vector<asked_aggregate> read_aggregates(const std::vector<aggregate>& arguments, input_scope& scope);
+std::vector<asked_key> read_keys(const char* flag, const std::vector<std::string>& arguments,
+                                 input_scope& scope);
+std::vector<asked_aggregate> read_aggregates(const std::vector<aggregate>& arguments,
+                                             input_scope& scope);
 quantile quantile_at(std::string_view fraction);
 
 }  // namespace twinfold::detail

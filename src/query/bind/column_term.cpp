@@ -23,7 +23,8 @@ class column_nodes {
     return leaf(op::number_column, power_of_ten, {column_.request(form)});
   }
   node_id texts(missing_text missing) const {
-    return leaf(op::text_column, static_cast<std::int64_t>(missing), {column_.request(column_form::text)});
+    return leaf(op::text_column, static_cast<std::int64_t>(missing),
+                {column_.request(column_form::text)});
   }
   node_id times(wanted_form form) const {
     column_input input = column_.request_dates(
@@ -86,8 +87,11 @@ term column_term(const column_access& column, const term_builder& build) {
     };
     made.facts.zone = type.zone;
   } else {
-    const bool counts_seconds = type.means == meaning::time_of_day || type.means == meaning::duration;
-    const int places = counts_seconds ? static_cast<int>(count_digits(type.units_per_day / seconds_per_day)) - 1 : 0;
+    const bool counts_seconds =
+        type.means == meaning::time_of_day || type.means == meaning::duration;
+    const int places =
+        counts_seconds ? static_cast<int>(count_digits(type.units_per_day / seconds_per_day)) - 1
+                       : 0;
     read_as(type.means == meaning::flag          ? value_type::flag
             : type.means == meaning::time_of_day ? value_type::time
                                                  : value_type::number,

@@ -27,11 +27,17 @@ bool column_finder::has_name(std::string_view name) const {
   return find_added(name) != nullptr || (!is_empty_ && plan_.has_column(name));
 }
 
+bool column_finder::has_exact_name(std::string_view name) const {
+  const auto is_it = [&](const auto& added) { return added.name == name; };
+  return std::ranges::any_of(added_, is_it) || std::ranges::count(plan_.all_columns, name) != 0;
+}
+
 bool column_finder::has(std::string_view name) const {
   const bytes bare = strip_spaces(name);
   std::size_t number = 0;
   const bool is_number = std::from_chars(bare.begin(), bare.end(), number).ptr == bare.end();
-  return has_name(name) || (is_number && !plan_.unlisted_fields && number - 1 < plan_.selected.size());
+  return has_name(name) ||
+         (is_number && !plan_.unlisted_fields && number - 1 < plan_.selected.size());
 }
 
 void column_finder::warn_if_used(const std::string& name, std::string warning) {
@@ -39,8 +45,10 @@ void column_finder::warn_if_used(const std::string& name, std::string warning) {
 }
 
 named_column column_finder::find_one(std::string_view name) {
-  if (const named_column* added = find_added(name)) return {added->position, std::string(strip_spaces(name))};
-  if (auto warning = warnings_by_name_.extract(fold_name(name))) warnings.push_back(warning.mapped());
+  if (const named_column* added = find_added(name))
+    return {added->position, std::string(strip_spaces(name))};
+  if (auto warning = warnings_by_name_.extract(fold_name(name)))
+    warnings.push_back(warning.mapped());
   if (is_empty_) return {find_or_append(made_up_names_, name), std::string(name)};
   try {
     return plan_.find_column(name);
@@ -48,7 +56,8 @@ named_column column_finder::find_one(std::string_view name) {
     if (added_.empty() || has(name)) throw;
     std::vector<std::string> names = plan_.all_columns;
     for (const named_column& each : added_) names.push_back(each.name);
-    throw input_error(unknown.where(), unknown.cause(), "The nearest names are " + nearest_names(name, names, 8) + ".");
+    throw input_error(unknown.where(), unknown.cause(),
+                      "The nearest names are " + nearest_names(name, names, 8) + ".");
   }
 }
 
@@ -74,11 +83,14 @@ column_input column_finder::request_dates(std::size_t position, column_form form
     return {request(position, column_form::stored), rules_.unix_units() * seconds_per_day, true};
   if (!type.has_date()) return {request(position, column_form::text)};
   if (type.zone.empty() || type.zone == "UTC" || rules_.zone.is_set()) form = column_form::stored;
-  return {request(position, form), type.units_per_day, form == column_form::stored && !type.zone.empty()};
+  return {request(position, form), type.units_per_day,
+          form == column_form::stored && !type.zone.empty()};
 }
 
 std::uint32_t column_finder::request_computed(std::uint32_t node, bool is_text) {
-  return find_or_append(requests_, column_request{first_added + node, is_text ? column_form::text : column_form::number});
+  return find_or_append(
+      requests_,
+      column_request{first_added + node, is_text ? column_form::text : column_form::number});
 }
 
 input_plan column_finder::narrowed() const {

@@ -34,12 +34,16 @@ class column_finder {
   bool has(std::string_view name) const;
   /// Only by a name that is known to be a column's.
   bool has_name(std::string_view name) const;
+  /// In the same case, too.
+  bool has_exact_name(std::string_view name) const;
 
   /// Columns that the query computes have positions from here on.
   static constexpr std::size_t first_added = std::size_t{1} << 40;
   static bool is_added(std::size_t position) { return position >= first_added; }
   /// The name hides any column that had it.
-  void add_name(std::string name, std::size_t position) { added_.push_back({position, std::move(name)}); }
+  void add_name(std::string name, std::size_t position) {
+    added_.push_back({position, std::move(name)});
+  }
   bool has_added(std::string_view name) const { return find_added(name) != nullptr; }
   /// Has `warnings` gain that text once the input's column is asked for.
   void warn_if_used(const std::string& name, std::string warning);

@@ -32,8 +32,8 @@ std::optional<read_value> edge_of_period(const std::string& text, bool is_last) 
 }
 
 /// A text as a value of what its column holds.
-std::optional<read_value> read_as(column_content holds, const std::string& written, std::uint8_t accepted,
-                                  const cell_rules& rules) {
+std::optional<read_value> read_as(column_content holds, const std::string& written,
+                                  std::uint8_t accepted, const cell_rules& rules) {
   using enum column_content;
   if (const number_text number = scan_number(written);
       (holds == numbers || holds == nothing) && number.status == number_status::valid)
@@ -41,10 +41,12 @@ std::optional<read_value> read_as(column_content holds, const std::string& writt
   date_time date;
   if ((holds == clocks || holds == nothing) && read_clock(written, date))
     return read_value{test::instant, {}, {}, date, true};
-  if (holds == clocks || holds == column_content::text || (holds == numbers && rules.unix_units() == 0))
+  if (holds == clocks || holds == column_content::text ||
+      (holds == numbers && rules.unix_units() == 0))
     return std::nullopt;
   if (read_date(written, rules.format(), date)) return read_value{test::instant, {}, {}, date};
-  return edge_of_period(written, accepted == condition::greater || accepted == (condition::less | condition::equal));
+  return edge_of_period(
+      written, accepted == condition::greater || accepted == (condition::less | condition::equal));
 }
 
 /// A time with no offset is one that the clocks of `--timezone` show, or else of its column's zone.
@@ -58,8 +60,10 @@ void place_in_zone(date_time& time, const column_type& type, const column_finder
   }
 }
 
-column_input input_for(const read_value& value, test kind, std::size_t position, column_finder& columns) {
-  if (value.is_clock) return {.column = columns.request(position, column_form::text), .is_clock = true};
+column_input input_for(const read_value& value, test kind, std::size_t position,
+                       column_finder& columns) {
+  if (value.is_clock)
+    return {.column = columns.request(position, column_form::text), .is_clock = true};
   switch (kind) {
     case test::number: return {columns.request(position, column_form::number)};
     case test::day: return columns.request_dates(position, column_form::local_time);
@@ -70,14 +74,17 @@ column_input input_for(const read_value& value, test kind, std::size_t position,
 }
 
 /// The test that compares a column as that node reads it.
-std::optional<test> test_of(const expr::node& column, std::uint8_t accepted, const cell_rules& rules) {
+std::optional<test> test_of(const expr::node& column, std::uint8_t accepted,
+                            const cell_rules& rules) {
   using enum expr::time_reading;
   if (column.does == expr::op::number_column && column.parameter == 0) return test::number;
   if (column.does == expr::op::text_column && accepted == condition::equal) return test::text;
   if (column.does != expr::op::time_column) return std::nullopt;
   const auto reading = static_cast<expr::time_reading>(column.parameter);
   if (reading == day) return test::day;
-  const bool is_instant = reading >= instant || (reading == local && column.input.units_per_day != 0 && !rules.zone.is_set());
+  const bool is_instant =
+      reading >= instant ||
+      (reading == local && column.input.units_per_day != 0 && !rules.zone.is_set());
   return is_instant ? std::optional(test::instant) : std::nullopt;
 }
 
@@ -104,13 +111,17 @@ bool filter_plan::add(const condition_parser& parser, std::size_t position, cons
 
   std::vector<read_value> values(written.size());
   if (how.takes == operand::value || how.takes == operand::list) {
-    const bool may_hold_numbers = !columns.is_typed() || described.values.is_number() || described.holds_numbers;
+    const bool may_hold_numbers =
+        !columns.is_typed() || described.values.is_number() || described.holds_numbers;
     // Where dates are not written in the cells as they are here, their text could never be equal.
-    const bool needs_dates = how.accepted == condition::equal && (described.values.has_date() || !rules.format().empty());
+    const bool needs_dates = how.accepted == condition::equal &&
+                             (described.values.has_date() || !rules.format().empty());
     for (std::size_t i = 0; i < values.size(); ++i) {
       const std::string& text = written[i].text;
-      values[i] = parser.read(written[i], rules.format(), may_hold_numbers && !rules.is_marker(text));
-      if (date_time date; needs_dates && values[i].kind == test::text && read_date(text, {}, date) &&
+      values[i] =
+          parser.read(written[i], rules.format(), may_hold_numbers && !rules.is_marker(text));
+      if (date_time date; needs_dates && values[i].kind == test::text &&
+                          read_date(text, {}, date) &&
                           scope.content_of(position).holds != column_content::text)
         values[i] = {test::instant, {}, {}, date};
     }
@@ -118,22 +129,26 @@ bool filter_plan::add(const condition_parser& parser, std::size_t position, cons
       const column_content holds = scope.content_of(position).holds;
       const std::optional<read_value> typed = read_as(holds, written[0].text, how.accepted, rules);
       if (!typed && holds != column_content::text && holds != column_content::nothing) return false;
-      if (!typed && (holds == column_content::nothing || is_digit(written[0].text[0]))) scope.check_guess(position);
+      if (!typed && (holds == column_content::nothing || is_digit(written[0].text[0])))
+        scope.check_guess(position);
       values[0] = typed.value_or(values[0]);
     }
     added.kind = kind_of_all(values);
     // `unit = inf` may well be about a column of text.
-    added.takes_text = !how.asks_order() && std::ranges::all_of(written, [](const value_text& each) {
-      return sign_of_infinity(each.text) != 0;
-    });
+    added.takes_text =
+        !how.asks_order() && std::ranges::all_of(written, [](const value_text& each) {
+          return sign_of_infinity(each.text) != 0;
+        });
   }
   for (std::size_t i = 0; i < values.size(); ++i) {
     const bool is_flag = described.values.means == meaning::flag && added.kind == test::text;
     if (added.kind == test::contains || added.kind == test::text)
       values[i] = {test::text, is_flag ? fold_case(written[i].text) : written[i].text};
-    if (added.kind == test::instant && !values[i].is_clock) place_in_zone(values[i].date, described.values, columns);
+    if (added.kind == test::instant && !values[i].is_clock)
+      place_in_zone(values[i].date, described.values, columns);
   }
-  static_cast<column_input&>(added) = input_for(values.empty() ? read_value() : values[0], added.kind, position, columns);
+  static_cast<column_input&>(added) =
+      input_for(values.empty() ? read_value() : values[0], added.kind, position, columns);
   append(added, std::move(values));
   return true;
 }
@@ -142,24 +157,29 @@ bool filter_plan::add(const expr::program& steps, expr::node_id test_node) {
   using expr::op;
   const expr::node& step = steps[test_node];
   if (step.does != op::compare && step.does != op::is_among) return false;
-  auto accepted = step.does == op::compare ? static_cast<std::uint8_t>(step.parameter) : condition::equal;
+  auto accepted =
+      step.does == op::compare ? static_cast<std::uint8_t>(step.parameter) : condition::equal;
   const bool is_reversed = step.does == op::compare && steps.constant_of(step.operands[0]);
-  if (is_reversed) accepted = (accepted & condition::equal) | (accepted & condition::less) << 2 | accepted >> 2;
+  if (is_reversed)
+    accepted = (accepted & condition::equal) | (accepted & condition::less) << 2 | accepted >> 2;
   const expr::node& column = steps[step.operands[is_reversed ? 1 : 0]];
   const expr::node& other = steps[step.operands[is_reversed ? 0 : 1]];
   const std::optional<test> kind = test_of(column, accepted, steps.rules());
   if (!kind || (step.does == op::compare && other.does != op::constant)) return false;
 
   std::vector<read_value> values;
-  for (const expr::value& each : step.does == op::compare
-                                     ? steps.constants().subspan(other.parameter, 1)
-                                     : steps.constants().subspan(step.low_parameter(), step.high_parameter())) {
+  for (const expr::value& each :
+       step.does == op::compare
+           ? steps.constants().subspan(other.parameter, 1)
+           : steps.constants().subspan(step.low_parameter(), step.high_parameter())) {
     date_time date;
-    if (kind == test::text && each.scale == expr::text_scale && !steps.rules().is_marker(expr::text_in(each)))
+    if (kind == test::text && each.scale == expr::text_scale &&
+        !steps.rules().is_marker(expr::text_in(each)))
       values.push_back({*kind, std::string(expr::text_in(each))});
     else if (kind == test::number && expr::has_units(each))
       values.push_back(number_value(each, {}));
-    else if (expr::has_units(each) && expr::to_date_time(each, kind == test::day ? seconds_per_day : 1, date))
+    else if (expr::has_units(each) &&
+             expr::to_date_time(each, kind == test::day ? seconds_per_day : 1, date))
       values.push_back({*kind, {}, {}, date});
     else
       return false;
@@ -172,7 +192,8 @@ void filter_plan::append(condition added, std::vector<read_value> values) {
   for (read_value& value : values) {
     if (added.kind == test::day) value.numbers = {.low = value.date.days()};
     if (added.kind == test::instant)
-      value.numbers = {.high = value.date.seconds(), .low = static_cast<word>(value.date.nanosecond)};
+      value.numbers = {.high = value.date.seconds(),
+                       .low = static_cast<word>(value.date.nanosecond)};
   }
   std::ranges::sort(values, {}, [](const read_value& value) {
     return std::tie(value.text, value.numbers.high, value.numbers.low);

@@ -16,8 +16,8 @@ struct read_value;
 /// Owns what a `row_filter` views.
 class filter_plan {
  public:
-  /// Adds a plain condition, and requests its column. Returns false, and adds nothing, where it would
-  /// order numbers, dates or times by a value that is none. Throws usage_error.
+  /// Adds a plain condition, and requests its column. Returns false, and adds nothing, where it
+  /// would order numbers, dates or times by a value that is none. Throws usage_error.
   bool add(const condition_parser& parser, std::size_t position, const comparison& how,
            std::string_view right, input_scope& scope);
   /// Returns false, and adds nothing, unless the node is such a comparison.

@@ -86,6 +86,10 @@ std::string date_remedy(std::string_view cell, std::string_view format) {
   if (!formats.empty())
     return fmt::format("If its dates are all so, give --date-format '{}'.",
                        fmt::join(formats, "' or '"));
+  if (format.empty() && (cell.size() == 10 || cell.size() == 13) &&
+      std::ranges::all_of(cell, is_digit))
+    return fmt::format("If it counts from 1970, give --date-format {}.",
+                       cell.size() == 10 ? "unix" : "unix-ms");
   if (!format.empty()) return "Correct the cell or the format, or declare the text with --missing.";
   return "Correct the cell, declare it with --missing, or give the form, like --date-format "
          "'%d.%m.%Y'.";

@@ -24,7 +24,8 @@ bool may_pass_between(const row_filter& filter, const condition& asked,
                                   : asked.kind == text ? is_text(extremes.stored)
                                                        : asked.units_per_day != 0;
   // A zone's clocks go back now and then.
-  const bool is_moved = asked.kind >= day && filter.rules.zone.is_set() && !(asked.kind == instant && asked.is_utc);
+  const bool is_moved =
+      asked.kind >= day && filter.rules.zone.is_set() && !(asked.kind == instant && asked.is_utc);
   if (!is_in_column_order || is_moved) return true;
   condition one = asked;
   one.literal_count = 1;
@@ -51,7 +52,8 @@ bool rules_out(const row_filter& filter, const partition_value& value) {
   row_filter typed = filter;
   typed.rules.is_text_source = false;
   return std::ranges::any_of(filter.conditions, [&](const condition& asked) {
-    return fails(filter, asked, cell, 0) && fails(typed, asked, value.is_null ? column_view() : cell, 0);
+    return fails(filter, asked, cell, 0) &&
+           fails(typed, asked, value.is_null ? column_view() : cell, 0);
   });
 }
 
@@ -83,7 +85,8 @@ class partition_pruner {
       if (parsed && parsed->calls("and")) {
         for (const expr::syntax* each : parsed->conjuncts())
           if (std::ranges::all_of(each->names(), is_own)) conditions.add(*each);
-      } else if (!is_digit(strip_spaces(text + " .")[0]) || is_digit(name_[0])) {  // A number would mean another column.
+      } else if (!is_digit(strip_spaces(text + " .")[0]) ||
+                 is_digit(name_[0])) {  // A number would mean another column.
         is_expression = conditions.add(text);
       }
     } catch (const error&) {

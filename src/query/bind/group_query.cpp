@@ -9,8 +9,8 @@
 
 namespace twinfold::detail {
 
-group_query::group_query(input_plan table, const group_options& options, std::vector<input_plan> lookups,
-                         const known_types& known)
+group_query::group_query(input_plan table, const group_options& options,
+                         std::vector<input_plan> lookups, const known_types& known)
     : whole_(std::move(table)),
       own_rules_(options, whole_.typed() == nullptr),
       zone_(options.timezone),
@@ -27,17 +27,22 @@ group_query::group_query(input_plan table, const group_options& options, std::ve
     if (!options.pivot.empty()) {
       const std::vector<asked_key> spread = read_keys("--pivot", {options.pivot}, scope_);
       if (spread.size() != 1)
-        throw usage_error("--pivot takes one key", "Join several into one, as in \"a || '-' || b\".");
+        throw usage_error("--pivot takes one key",
+                          "Join several into one, as in \"a || '-' || b\".");
       keys.push_back(spread[0]);
     }
     const std::vector<asked_aggregate> asked = read_aggregates(options.aggregates, scope_);
     guess_missing_types(asked);
     for (const asked_key& key : keys) add_key(key);
-    bind_result(options, asked, {scope_, keys, columns_, [this](const asked_aggregate& each) { add_aggregate(each); }}, shape_);
+    bind_result(
+        options, asked,
+        {scope_, keys, columns_, [this](const asked_aggregate& each) { add_aggregate(each); }},
+        shape_);
   } catch (const expr::refusal& why) {
     throw usage_error(why.cause, why.remedy);
   }
-  if (aggregates_.empty()) add_aggregate({aggregate_kind::count, 0, "count"});  // A state needs a word.
+  if (aggregates_.empty())
+    add_aggregate({aggregate_kind::count, 0, "count"});  // A state needs a word.
   for (const std::size_t position : scope_.checked())
     sampled_columns_.push_back(finder_.request(position, column_form::text));
   narrow_input();
@@ -71,7 +76,9 @@ void group_query::add_columns(const group_options& options, std::vector<input_pl
   auto next = options.let.begin();
   const auto can_define = [&](const std::string& text) {
     const auto parsed = expr::try_parse("", expr::split_name(text).rest);
-    return parsed && std::ranges::all_of(parsed->names(), [&](const std::string& name) { return finder_.has_name(name); });
+    return parsed && std::ranges::all_of(parsed->names(), [&](const std::string& name) {
+             return finder_.has_name(name);
+           });
   };
   for (std::size_t i = 0; i < lookups.size(); ++i) {
     while (next != options.let.end() && can_define(*next)) scope_.define(*next++);
@@ -80,7 +87,8 @@ void group_query::add_columns(const group_options& options, std::vector<input_pl
   while (next != options.let.end()) scope_.define(*next++);
 }
 
-// No column has been computed yet, so those of `filter` have the same places in the input's batches.
+// No column has been computed yet, so those of `filter` have the same places in the input's
+// batches.
 void group_query::add_conditions(const std::vector<std::string>& conditions) {
   where_binder binder(scope_, filter_);
   for (const std::string& each : conditions) expression_conditions_.push_back(binder.add(each));
@@ -89,11 +97,13 @@ void group_query::add_conditions(const std::vector<std::string>& conditions) {
 }
 
 void group_query::load_lookups(const run_scope& scope) {
-  for (bound_lookup& each : lookups_) std::ranges::move(each.load(scope), std::back_inserter(finder_.warnings));
+  for (bound_lookup& each : lookups_)
+    std::ranges::move(each.load(scope), std::back_inserter(finder_.warnings));
 }
 
 std::string group_query::why_only_cores() const {
-  const bool lists_cells = std::ranges::any_of(layout_.collected(), &collected_input::keeps_repeats);
+  const bool lists_cells =
+      std::ranges::any_of(layout_.collected(), &collected_input::keeps_repeats);
   return lookups_.empty() && !lists_cells && expr::allocate_registers(program_, computed_)
              ? ""
              : "the query has a look-up, or an expression or aggregate that only the cores can do";
@@ -101,11 +111,14 @@ std::string group_query::why_only_cores() const {
 
 void group_query::narrow_input() {
   narrowed_ = finder_.narrowed();
-  for (expr::node_id id = 0; id < program_.size(); ++id) needs_positions_ |= program_[id].does == expr::op::position;
-  for (const pick_aggregate& pick : layout_.picks()) needs_positions_ |= pick.ranked <= pick_aggregate::ranking::last;
+  for (expr::node_id id = 0; id < program_.size(); ++id)
+    needs_positions_ |= program_[id].does == expr::op::position;
+  for (const pick_aggregate& pick : layout_.picks())
+    needs_positions_ |= pick.ranked <= pick_aggregate::ranking::last;
   for (std::uint32_t place = 0; const auto [position, form] : finder_.requests()) {
     if (column_finder::is_added(position))
-      computed_.push_back({place, static_cast<expr::node_id>(position - column_finder::first_added), form == column_form::text});
+      computed_.push_back({place, static_cast<expr::node_id>(position - column_finder::first_added),
+                           form == column_form::text});
     else
       input_places_.push_back(place);
     ++place;

@@ -25,7 +25,8 @@ struct known_types {
 class group_query {
  public:
   /// All throw usage_error and input_error. `lookups` are the opened tables of the options'.
-  group_query(input_plan table, const group_options& options, std::vector<input_plan> lookups, const known_types& known);
+  group_query(input_plan table, const group_options& options, std::vector<input_plan> lookups,
+              const known_types& known);
   group_query(input_plan texts, const count_options& options);
   /// Counts the rows by an integer and a text, which its caller is to make of the columns that
   /// `table` has requested.
@@ -36,7 +37,9 @@ class group_query {
   void load_lookups(const run_scope& scope);
   const std::deque<bound_lookup>& lookups() const { return lookups_; }
   const std::vector<std::string>& warnings() const { return finder_.warnings; }
-  bool reads_as_expression(std::size_t condition) const { return expression_conditions_[condition]; }
+  bool reads_as_expression(std::size_t condition) const {
+    return expression_conditions_[condition];
+  }
   bool hides_column(const std::string& name) const { return finder_.has_added(name); }
 
   /// With the columns that its batches are to have.
@@ -104,7 +107,8 @@ class group_query {
   any_aggregate bind_extremes(const asked_aggregate& asked, output_column& shown);
   any_aggregate bind_value(const asked_aggregate& asked, output_column& shown);
   any_aggregate bind_computed_value(const asked_aggregate& asked, output_column& shown);
-  any_aggregate pick_value(const asked_aggregate& asked, std::uint32_t column, column_content holds, std::size_t longest);
+  any_aggregate pick_value(const asked_aggregate& asked, std::uint32_t column, column_content holds,
+                           std::size_t longest);
   void narrow_input();
 
   input_plan whole_;

@@ -93,7 +93,8 @@ void group_query::add_computed_key(const asked_key& key, output_column& shown) {
   const value_type type = computed.type_for(purpose::showing);
   shown.is_number = type == value_type::number;
   if (shown.is_number)
-    shown.key_type = column_type(computed->facts.places == 0 && !computed->facts.is_rounded ? "l" : "g");
+    shown.key_type =
+        column_type(computed->facts.places == 0 && !computed->facts.is_rounded ? "l" : "g");
   else if (type != value_type::text && type != value_type::time)
     shown.key_type = expr::column_type_of(std::min(type, value_type::timestamp), {}, {});
 }
@@ -108,10 +109,14 @@ void group_query::add_key(const asked_key& key) {
   } else if (!key.part.is_whole()) {
     keys_.push_back({{finder_.request(key.position, column_form::text)}, key.part});
     // Such a part is more likely a slip for a bin than a wish for one digit.
-    const inferred_type content = key.part.count == 1 && key.part.first != 0 ? scope_.content_of(key.position) : inferred_type();
-    if (content.holds == column_content::numbers && (finder_.is_typed() || key.part.first >= content.longest_cell))
-      finder_.warnings.push_back(fmt::format("{} is character {} of each number. For ranges of numbers, write :bin={}.",
-                                             quote_for_message(key.name), key.part.first + 1, key.part.first + 1));
+    const inferred_type content = key.part.count == 1 && key.part.first != 0
+                                      ? scope_.content_of(key.position)
+                                      : inferred_type();
+    if (content.holds == column_content::numbers &&
+        (finder_.is_typed() || key.part.first >= content.longest_cell))
+      finder_.warnings.push_back(
+          fmt::format("{} is character {} of each number. For ranges of numbers, write :bin={}.",
+                      quote_for_message(key.name), key.part.first + 1, key.part.first + 1));
   } else {
     shown.role = column_role::key;
     const field& described = finder_.field_at(key.position);
@@ -157,8 +162,9 @@ void group_query::add_aggregate(const asked_aggregate& asked) {
   } else if (!takes_any_content(asked.kind)) {
     aggregates_.push_back(bind_arithmetic(asked, shown));
   } else {
-    aggregates_.push_back(column_finder::is_added(asked.position) ? bind_computed_value(asked, shown)
-                                                                  : bind_value(asked, shown));
+    aggregates_.push_back(column_finder::is_added(asked.position)
+                              ? bind_computed_value(asked, shown)
+                              : bind_value(asked, shown));
   }
   shown.role = std::visit([](const auto& each) { return each.role; }, aggregates_.back());
   columns_.push_back(std::move(shown));
@@ -185,7 +191,8 @@ any_aggregate group_query::bind_extremes(const asked_aggregate& asked, output_co
   if (type == value_type::text && values->is == expr::term::certainty::known)
     throw usage_error(fmt::format("{} needs numbers or dates, and gets text", asked.name),
                       "Cast it, or make it a key and give --sort, --limit and --per.");
-  if (column_finder::is_added(asked.position) || (!finder_.is_typed() && type >= value_type::date)) {
+  if (column_finder::is_added(asked.position) ||
+      (!finder_.is_typed() && type >= value_type::date)) {
     const value_type own = type == value_type::text ? value_type::number : type;
     set_computed_type(shown, own, values->facts, zone_);
     return extremes_aggregate(layout_, request(values, own), 0, asked.extremes, are_largest);
@@ -193,14 +200,16 @@ any_aggregate group_query::bind_extremes(const asked_aggregate& asked, output_co
   const column_type& stored = finder_.field_at(asked.position).values;
   if (!stored.is_text()) keep_type(shown, asked.position, finder_, false);
   return extremes_aggregate(layout_, finder_.request(asked.position, column_form::number),
-                            stored.stored == storage::floats ? stored.width : 0, asked.extremes, are_largest);
+                            stored.stored == storage::floats ? stored.width : 0, asked.extremes,
+                            are_largest);
 }
 
 any_aggregate group_query::bind_arithmetic(const asked_aggregate& asked, output_column& shown) {
   const bool is_computed = column_finder::is_added(asked.position);
   const expr::term computed = is_computed ? scope_.term_at(asked.position) : expr::term();
-  const field described = is_computed ? field{"", expr::column_type_of(value_type::number, computed->facts, {})}
-                                      : finder_.field_at(asked.position);
+  const field described =
+      is_computed ? field{"", expr::column_type_of(value_type::number, computed->facts, {})}
+                  : finder_.field_at(asked.position);
   const column_type& type = described.values;
   const bool is_duration = type.means == meaning::duration;
   if (type.is_temporal() || (is_duration && asked.kind == aggregate_kind::variance))
@@ -224,7 +233,8 @@ any_aggregate group_query::bind_arithmetic(const asked_aggregate& asked, output_
     case aggregate_kind::variance: return variance_aggregate(layout_, column, false);
     case aggregate_kind::standard_deviation: return variance_aggregate(layout_, column, true);
     default:
-      return quantile_aggregate(layout_, column, type.stored == storage::floats && !is_computed ? type.width : 0,
+      return quantile_aggregate(layout_, column,
+                                type.stored == storage::floats && !is_computed ? type.width : 0,
                                 asked.fraction);
   }
 }
@@ -270,20 +280,25 @@ any_aggregate group_query::bind_value(const asked_aggregate& asked, output_colum
 any_aggregate group_query::bind_computed_value(const asked_aggregate& asked, output_column& shown) {
   constexpr std::size_t usual_ranked_text = 52;
   const expr::term computed = scope_.term_at(asked.position);
-  const value_type type = asked.declared ? type_declared_as(*asked.declared)
-                                         : computed.type_for(is_extreme(asked.kind) ? purpose::ordering : purpose::equality);
+  const value_type type =
+      asked.declared
+          ? type_declared_as(*asked.declared)
+          : computed.type_for(is_extreme(asked.kind) ? purpose::ordering : purpose::equality);
   set_computed_type(shown, type, computed->facts, zone_);
   return pick_value(asked, request(computed, {type, expr::missing_text::markers}),
                     type == value_type::text ? column_content::text : column_content::numbers,
                     asked.is_ranked ? usual_ranked_text : 0);
 }
 
-any_aggregate group_query::pick_value(const asked_aggregate& asked, std::uint32_t column, column_content holds, std::size_t longest) {
+any_aggregate group_query::pick_value(const asked_aggregate& asked, std::uint32_t column,
+                                      column_content holds, std::size_t longest) {
   using shown = pick_aggregate::shown;
   const pick_aggregate::ranking ranked = ranking_of(asked.kind, holds);
   if (holds != column_content::numbers)
     return layout_.place({column, ranked,
-                          holds == column_content::text ? shown::text : holds == column_content::clocks ? shown::clock : shown::date,
+                          holds == column_content::text     ? shown::text
+                          : holds == column_content::clocks ? shown::clock
+                                                            : shown::date,
                           words_for_text(longest)});
   if (asked.kind == aggregate_kind::min) return min_aggregate(layout_, column);
   if (asked.kind == aggregate_kind::max) return max_aggregate(layout_, column);
@@ -292,10 +307,13 @@ any_aggregate group_query::pick_value(const asked_aggregate& asked, std::uint32_
 
 std::optional<group_query::correction> group_query::check_guesses(
     const std::vector<content_sample>& samples) const {
-  const auto type_in = [&](std::size_t sample) { return infer_type(samples[sample], rules_, whole_.table.symbol); };
+  const auto type_in = [&](std::size_t sample) {
+    return infer_type(samples[sample], rules_, whole_.table.symbol);
+  };
   // Expressions come first, since they decide which rows the aggregates get.
   correction found{{{}, scope_.guesses()}, {}};
-  for (std::size_t sample = first_sampled_unfiltered(); const std::size_t position : scope_.checked()) {
+  for (std::size_t sample = first_sampled_unfiltered();
+       const std::size_t position : scope_.checked()) {
     const inferred_type type = type_in(sample++);
     if (type.holds == column_content::nothing || type.holds == column_content::text) continue;
     found.types.for_expressions[position] = type;

@@ -55,11 +55,14 @@ inferred_type input_scope::content_of(std::size_t position) {
   if (columns_.is_typed()) {
     const field& described = columns_.field_at(position);
     const column_type& type = described.values;
-    if (type.has_date() || type.means == meaning::time_of_day) return {type.has_date() ? dates : clocks};
-    return {type.is_number() || type.means == meaning::duration || described.holds_numbers ? numbers : text};
+    if (type.has_date() || type.means == meaning::time_of_day)
+      return {type.has_date() ? dates : clocks};
+    return {type.is_number() || type.means == meaning::duration || described.holds_numbers ? numbers
+                                                                                           : text};
   }
   if (!guesses_.contains(position) && !columns_.is_empty())
-    guesses_[position] = guess_types({columns_.plan(), columns_.rules()}, {position}, {.rules = columns_.rules()})[0];
+    guesses_[position] = guess_types({columns_.plan(), columns_.rules()}, {position},
+                                     {.rules = columns_.rules()})[0];
   return guesses_[position];
 }
 
@@ -81,8 +84,9 @@ expr::term input_scope::bind_name(const expr::syntax& name) {
   try {
     return term_at(columns_.find_one(name.text).position);
   } catch (const input_error& unknown) {
-    throw input_error(unknown.where(), unknown.cause(),
-                      name.source->point_at(name.place) + unknown.remedy() + " Text needs single quotes.");
+    throw input_error(
+        unknown.where(), unknown.cause(),
+        name.source->point_at(name.place) + unknown.remedy() + " Text needs single quotes.");
   }
 }
 

@@ -10,7 +10,10 @@ class input_scope final : public expr::binder {
  public:
   /// `columns` and `steps` must last. What is `known` is neither guessed nor checked.
   input_scope(column_finder& columns, expr::program& steps, type_guesses known = {})
-      : binder(steps), columns_(columns), guesses_(std::move(known)), checks_guesses_(guesses_.empty()) {}
+      : binder(steps),
+        columns_(columns),
+        guesses_(std::move(known)),
+        checks_guesses_(guesses_.empty()) {}
 
   column_finder& columns() const { return columns_; }
 

@@ -32,8 +32,9 @@ std::vector<key_pair> key_pairs(std::string_view on) {
   for (const std::string_view item : expr::split_outside(on, ',')) {
     const std::vector<std::string_view> sides = expr::split_outside(item, '=');
     const std::string_view theirs = sides.back();
-    pairs.push_back({strip_spaces(sides.size() == 1 ? item : item.substr(0, item.size() - theirs.size() - 1)),
-                     strip_spaces(theirs)});
+    pairs.push_back(
+        {strip_spaces(sides.size() == 1 ? item : item.substr(0, item.size() - theirs.size() - 1)),
+         strip_spaces(theirs)});
   }
   return pairs;
 }
@@ -46,8 +47,8 @@ std::size_t key_position(std::string_view text, input_scope& scope) {
 
 class table_loader final : public sink_maker {
  public:
-  table_loader(const expr::program& steps, std::span<const expr::node_id> kept, expr::lookup_table& into,
-               std::size_t most_bytes, const std::string& name)
+  table_loader(const expr::program& steps, std::span<const expr::node_id> kept,
+               expr::lookup_table& into, std::size_t most_bytes, const std::string& name)
       : steps_(steps), kept_(kept), table_(into), most_bytes_(most_bytes), name_(name) {}
 
   cpu::sink& add_core() override { return sinks_.emplace_back(*this); }
@@ -67,7 +68,8 @@ class table_loader final : public sink_maker {
       values_.start(batch);
       std::optional<std::pair<std::size_t, expr::node_id>> first;
       for (const expr::node_id each : loader_.kept_)
-        if (const auto row = values_.first_fault(each); row && (!first || *row < first->first)) first = {*row, each};
+        if (const auto row = values_.first_fault(each); row && (!first || *row < first->first))
+          first = {*row, each};
       if (first) throw values_.blame(first->second, first->first);
     }
 
@@ -76,7 +78,8 @@ class table_loader final : public sink_maker {
       std::vector<expr::value> cells(loader_.kept_.size());
       const std::lock_guard lock(loader_.mutex_);
       for (std::size_t row = 0; row < batch.rows; ++row) {
-        for (std::size_t i = 0; i < cells.size(); ++i) cells[i] = values_.evaluate(loader_.kept_[i])[row];
+        for (std::size_t i = 0; i < cells.size(); ++i)
+          cells[i] = values_.evaluate(loader_.kept_[i])[row];
         loader_.table_.add_row(cells, values_.digits());
       }
       if (loader_.table_.bytes() > loader_.most_bytes_)
@@ -105,9 +108,11 @@ input_plan open_lookup(const lookup& asked, const run_scope& scope) {
   for (const key_pair& each : key_pairs(asked.on))
     if (looks_like_field(each.theirs)) hints.add({{std::string(each.theirs)}});
   if (is_standard_input(asked.table) && !scope.is_alone())
-    throw usage_error("ranks cannot share a look-up table that comes through a pipe", "Save it to a file.");
-  return jsonl::with_all_fields(plan_of(plan_rows(list_files({asked.table}), asked.reading, hints,
-                                                  {scope.budget().longest_record(), &scope.threads()})));
+    throw usage_error("ranks cannot share a look-up table that comes through a pipe",
+                      "Save it to a file.");
+  return jsonl::with_all_fields(
+      plan_of(plan_rows(list_files({asked.table}), asked.reading, hints,
+                        {scope.budget().longest_record(), &scope.threads()})));
 }
 
 void add_lookup_keys(const lookup& asked, table_hints& hints) {
@@ -123,7 +128,10 @@ std::string table_name_of(const input_plan& table) {
 bound_lookup::bound_lookup(input_plan table, std::string_view on, input_scope& rows)
     : plan_(std::move(table)),
       name_(display_name(plan_.sources[0])),
-      rules_{{}, rows.columns().rules().date_format, plan_.typed() == nullptr, rows.columns().rules().zone} {
+      rules_{{},
+             rows.columns().rules().date_format,
+             plan_.typed() == nullptr,
+             rows.columns().rules().zone} {
   const expr::term_builder& build = rows.build();
   std::vector<std::size_t> own_keys;
   table_place_ = build.steps().add_table(table_);
@@ -137,18 +145,23 @@ bound_lookup::bound_lookup(input_plan table, std::string_view on, input_scope& r
     if (!columns.has_name(name))
       columns.add_name(name, position);
     else if (std::ranges::count(own_keys, own) == 0)
-      columns.warn_if_used(name, fmt::format("{} has a column {} too, which is not the one that is used. For that, write {}.",
-                                             printable(name_), quote_for_message(name), printable(qualified)));
+      columns.warn_if_used(
+          name,
+          fmt::format(
+              "{} has a column {} too, which is not the one that is used. For that, write {}.",
+              printable(name_), quote_for_message(name), printable(qualified)));
     if (!columns.has_name(qualified)) columns.add_name(qualified, position);
   }
 }
 
-expr::node_id bound_lookup::bind_keys(std::string_view on, input_scope& rows, std::vector<std::size_t>& own_keys) {
+expr::node_id bound_lookup::bind_keys(std::string_view on, input_scope& rows,
+                                      std::vector<std::size_t>& own_keys) {
   using expr::value_type;
   std::vector<expr::node_id> cells[2];
   for (const auto& [ours, theirs] : key_pairs(on)) {
     own_keys.push_back(key_position(theirs, scope_));
-    const expr::term sides[] = {rows.term_at(key_position(ours, rows)), scope_.term_at(own_keys.back())};
+    const expr::term sides[] = {rows.term_at(key_position(ours, rows)),
+                                scope_.term_at(own_keys.back())};
     value_type type = value_type::text;
     for (const expr::term& each : sides)
       if (const value_type own = each.type_for(expr::purpose::showing); own != value_type::text)
@@ -157,7 +170,9 @@ expr::node_id bound_lookup::bind_keys(std::string_view on, input_scope& rows, st
       const expr::term_builder& build = side == 0 ? rows.build() : scope_.build();
       if (!cells[side].empty()) cells[side].push_back(build.text(key_separator));
       // An instant is printed in UTC, since a zone's clocks show some times twice.
-      cells[side].push_back(build.convert(sides[side].as(type), type == value_type::instant ? value_type::timestamp : type, value_type::text));
+      cells[side].push_back(build.convert(
+          sides[side].as(type), type == value_type::instant ? value_type::timestamp : type,
+          value_type::text));
     }
   }
   kept_ = {scope_.build().join(expr::op::concat, cells[1])};
@@ -181,8 +196,9 @@ std::vector<std::string> bound_lookup::load(const run_scope& scope) {
   });
   if (std::optional<std::string> repeated = table_.index()) {
     std::ranges::replace(*repeated, key_separator[0], ',');
-    throw input_error({name_}, "as a look-up table, it has the key " + quote_for_message(*repeated) + " twice",
-                      "Remove the repeats, or add a column to --on that tells them apart.");
+    throw input_error(
+        {name_}, "as a look-up table, it has the key " + quote_for_message(*repeated) + " twice",
+        "Remove the repeats, or add a column to --on that tells them apart.");
   }
   held_.emplace(scope.budget(), table_.bytes());
   return std::exchange(scope.stats(), {}).warnings;

@@ -30,7 +30,8 @@ class bound_lookup {
   expr::node_id partners() const { return partners_; }
 
  private:
-  expr::node_id bind_keys(std::string_view on, input_scope& rows, std::vector<std::size_t>& own_keys);
+  expr::node_id bind_keys(std::string_view on, input_scope& rows,
+                          std::vector<std::size_t>& own_keys);
   expr::term gathered(const expr::term& own, const expr::term_builder& build);
 
   input_plan plan_;

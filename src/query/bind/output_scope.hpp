@@ -24,7 +24,8 @@ class output_scope final : public expr::binder {
   expr::term aggregate(asked_aggregate asked);
   expr::node_id sum_of(expr::node_id numbers);
 
-  // `values` are terms of the input's rows, which the call's filter has made missing where it fails.
+  // `values` are terms of the input's rows, which the call's filter has made missing where it
+  // fails.
   expr::term bind_count(const expr::syntax& call, const std::vector<expr::term>& values);
   expr::term bind_covariance(bool is_correlation, const expr::term& x, const expr::term& y);
   expr::term bind_from_text(const expr::syntax& call, const std::vector<expr::term>& values);
@@ -33,7 +34,7 @@ class output_scope final : public expr::binder {
   input_scope& rows_;
   result_shape& shape_;
   const std::string& zone_;
-  std::vector<asked_aggregate> aggregates_;               // By grouped column, after the keys.
+  std::vector<asked_aggregate> aggregates_;                // By grouped column, after the keys.
   std::vector<std::function<expr::term()>> output_terms_;  // By the shape's column.
   std::map<expr::node_id, std::size_t> summed_;            // The position of each such node.
   bool is_in_total_ = false;

@@ -10,8 +10,8 @@ namespace twinfold::expr {
 namespace {
 
 constexpr std::size_t deepest_syntax = 100;
-constexpr std::string_view reserved_words[] = {"and",  "or",   "not",  "is",      "in",  "between",
-                                               "like", "when", "then", "else",    "as",  "case"};
+constexpr std::string_view reserved_words[] = {"and",  "or",   "not",  "is",   "in", "between",
+                                               "like", "when", "then", "else", "as", "case"};
 
 class expression_parser {
  public:
@@ -105,7 +105,8 @@ class expression_parser {
       if (take("true"))
         tested = call("coalesce", place, std::move(tested), call("false", place));
       else if (take("false"))
-        tested = call("not", place, call("coalesce", place, std::move(tested), call("true", place)));
+        tested =
+            call("not", place, call("coalesce", place, std::move(tested), call("true", place)));
       else if (take("null") || take("missing"))
         tested = call("is null", place, std::move(tested));
       else
@@ -120,7 +121,10 @@ class expression_parser {
     const std::size_t place = peek().place;
     for (const std::string_view sign : {"=", "==", "!=", "<>", "<", "<=", ">", ">="}) {
       if (!take(sign)) continue;
-      left = call(sign == "==" ? "=" : sign == "<>" ? "!=" : sign, place, std::move(left), membership());
+      left = call(sign == "=="   ? "="
+                  : sign == "<>" ? "!="
+                                 : sign,
+                  place, std::move(left), membership());
       if (peek().is == token::kind::sign && holds("=<>!", peek().text[0]))
         refuse("comparisons cannot follow one another", "Join them with `and`, or use `between`.");
       break;
@@ -142,7 +146,8 @@ class expression_parser {
       do add_argument(left, expression());
       while (take(","));
       expect(")");
-    } else if (const std::string name = peek().text; take("like") || take("ilike") || take("contains")) {
+    } else if (const std::string name = peek().text;
+               take("like") || take("ilike") || take("contains")) {
       left = call(name, place, std::move(left), concatenation());
     } else if (is_negated) {
       expect("in");
@@ -166,7 +171,8 @@ class expression_parser {
 
   /// The next tokens are the type. Its digits, as in decimal(9, 2), change nothing.
   syntax cast_of(syntax operand) {
-    if (peek().is != token::kind::word) refuse("a type is missing here", "Give one like number, text or date.");
+    if (peek().is != token::kind::word)
+      refuse("a type is missing here", "Give one like number, text or date.");
     syntax cast = call("::" + peek().text, peek().place, std::move(operand));
     ++next_;
     take("precision");
@@ -196,7 +202,8 @@ class expression_parser {
     ++next_;
     if (first.is == token::kind::number) return leaf(syntax::kind::number, first.text, first.place);
     if (first.is == token::kind::text) return leaf(syntax::kind::text, first.text, first.place);
-    if (first.is == token::kind::date) return leaf(syntax::kind::bare_date, first.text, first.place);
+    if (first.is == token::kind::date)
+      return leaf(syntax::kind::bare_date, first.text, first.place);
     syntax name = leaf(syntax::kind::name, first.text, first.place);
     for (; sees(".") && (peek(1).is == token::kind::word || peek(1).is == token::kind::quoted_name);
          next_ += 2)
@@ -209,12 +216,13 @@ class expression_parser {
     const token first = peek();
     const token second = peek(1);
     if (take("true") || take("false") || take("null")) return call(first.text, first.place);
-    if (sees("interval") && (second.is == token::kind::text || second.is == token::kind::number ||
-                             sees("(", 1)))
+    if (sees("interval") &&
+        (second.is == token::kind::text || second.is == token::kind::number || sees("(", 1)))
       return interval();
     if (second.is == token::kind::text && (sees("date") || sees("timestamp") || sees("time"))) {
       next_ += 2;
-      return call("::" + first.text, first.place, leaf(syntax::kind::text, second.text, second.place));
+      return call("::" + first.text, first.place,
+                  leaf(syntax::kind::text, second.text, second.place));
     }
     if (!sees("(", 1)) return std::nullopt;
     next_ += 2;

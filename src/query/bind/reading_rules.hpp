@@ -14,8 +14,9 @@ class reading_rules {
   /// Throws usage_error for a wrong date format or zone.
   reading_rules(const group_options& options, bool is_text_source)
       : markers_(join_markers(with_log_options(options.table).missing)),
-        date_format_(checked_date_format(
-            options.table.log && options.date_format.empty() ? log_date_format : options.date_format)),
+        date_format_(checked_date_format(options.table.log && options.date_format.empty()
+                                             ? log_date_format
+                                             : options.date_format)),
         zone_(options.timezone.empty() ? std::vector<zone_change>() : changes_of(options.timezone)),
         is_text_source_(is_text_source) {}
   reading_rules(const reading_rules&) = delete;

@@ -47,8 +47,8 @@ struct result_shape {
   bool is_for_host() const { return is_computed || needs_rows(); }
   /// Whether all groups must become finished rows before any can be written.
   bool needs_rows() const {
-    return has_total || has_subtotals || has_pivot || !lists.empty() || order.offset != 0 || order.per != 0 ||
-           (is_computed && (!order.is_usual() || needs_all_rows()));
+    return has_total || has_subtotals || has_pivot || !lists.empty() || order.offset != 0 ||
+           order.per != 0 || (is_computed && (!order.is_usual() || needs_all_rows()));
   }
 };
 
@@ -66,6 +66,7 @@ void bind_result(const group_options& options, const std::vector<asked_aggregate
                  const grouped_columns& grouped, result_shape& shape);
 
 /// For an output column whose cells an expression gives. `zone` is that of `--timezone`.
-void set_computed_type(output_column& shown, expr::value_type type, const expr::value_facts& facts, const std::string& zone);
+void set_computed_type(output_column& shown, expr::value_type type, const expr::value_facts& facts,
+                       const std::string& zone);
 
 }  // namespace twinfold::detail

@@ -46,14 +46,17 @@ std::optional<sort_column> find_sort_column(std::string_view text,
   return named ? std::optional(sort_column{*named, descending}) : std::nullopt;
 }
 
-[[noreturn]] void throw_unknown(const char* flag, std::string_view text, const std::vector<output_column>& columns) {
+[[noreturn]] void throw_unknown(const char* flag, std::string_view text,
+                                const std::vector<output_column>& columns) {
   constexpr std::size_t most_listed = 20;
   std::vector<std::string> names;
-  for (const output_column& column : std::span(columns).first(std::min(columns.size(), most_listed)))
+  for (const output_column& column :
+       std::span(columns).first(std::min(columns.size(), most_listed)))
     names.push_back(quote_for_message(column.name));
-  throw usage_error(fmt::format("{} cannot be {}", flag, quote_for_message(text)),
-                    fmt::format("Name a column of the output, with :desc after it for the largest first: {}{}.",
-                                fmt::join(names, ", "), columns.size() > most_listed ? " and so on" : ""));
+  throw usage_error(
+      fmt::format("{} cannot be {}", flag, quote_for_message(text)),
+      fmt::format("Name a column of the output, with :desc after it for the largest first: {}{}.",
+                  fmt::join(names, ", "), columns.size() > most_listed ? " and so on" : ""));
 }
 
 void add_sort_columns(const char* flag, const std::vector<std::string>& arguments,
@@ -73,20 +76,23 @@ void add_sort_columns(const char* flag, const std::vector<std::string>& argument
 
 }  // namespace
 
-row_order resolve_order(const asked_order& asked, std::size_t ranked, const std::vector<output_column>& columns) {
+row_order resolve_order(const asked_order& asked, std::size_t ranked,
+                        const std::vector<output_column>& columns) {
   const auto& [sort, limit, top, offset, per] = asked;
   if (top && !sort.empty())
     throw usage_error("--top has an order of its own, and cannot go with --sort",
                       "Give --limit in place of --top.");
   if (!per.empty() && !top && !limit && offset == 0)
-    throw usage_error("--per needs a number of rows for each value", "Give --top N too, or --sort and --limit N.");
+    throw usage_error("--per needs a number of rows for each value",
+                      "Give --top N too, or --sort and --limit N.");
   row_order order{{}, top ? std::min(*top, limit.value_or(*top)) : limit, offset};
   add_sort_columns("--per", per, columns, order);
   order.per = order.columns.size();
   for (const sort_column& each : order.columns)
     if (!columns[each.column].is_key())
-      throw usage_error("--per names " + quote_for_message(columns[each.column].name) + ", which is no key",
-                        "Give it some of the columns of --by.");
+      throw usage_error(
+          "--per names " + quote_for_message(columns[each.column].name) + ", which is no key",
+          "Give it some of the columns of --by.");
   if (top) order.columns.push_back({ranked, true});
   add_sort_columns("--sort", sort, columns, order);
   return order;

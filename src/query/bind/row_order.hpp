@@ -33,6 +33,7 @@ struct asked_order {
 };
 
 /// `top` is a limit on the descending order of the column `ranked`. Throws usage_error.
-row_order resolve_order(const asked_order& asked, std::size_t ranked, const std::vector<output_column>& columns);
+row_order resolve_order(const asked_order& asked, std::size_t ranked,
+                        const std::vector<output_column>& columns);
 
 }  // namespace twinfold::detail

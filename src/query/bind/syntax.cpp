@@ -16,7 +16,8 @@ std::string argument_text::point_at(std::size_t place) const {
   };
   const std::size_t begin = std::min(place, start_of_character(place - std::min(place, context)));
   const std::size_t end = start_of_character(place + context);
-  const std::string before = (begin != 0 ? "..." : "") + printable(text.substr(begin, place - begin));
+  const std::string before =
+      (begin != 0 ? "..." : "") + printable(text.substr(begin, place - begin));
   return fmt::format("{}{}{}\n  {:{}}^\n  ", before, printable(text.substr(place, end - place)),
                      end != text.size() ? "..." : "", "", display_width(before));
 }
@@ -61,7 +62,8 @@ named_text split_name(std::string_view text) {
   if (parts.size() < 2 || parts[1].empty()) return {std::nullopt, text};
   try {
     const std::vector<token> tokens = read_tokens({"", std::string(parts[0])});
-    if (tokens.size() == 2 && (tokens[0].is == token::kind::word || tokens[0].is == token::kind::quoted_name))
+    if (tokens.size() == 2 &&
+        (tokens[0].is == token::kind::word || tokens[0].is == token::kind::quoted_name))
       return {tokens[0].text, strip_spaces(text.substr(parts[0].size() + 1))};
   } catch (const usage_error&) {  // NOLINT(bugprone-empty-catch): it is no name.
   }

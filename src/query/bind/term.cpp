@@ -21,7 +21,8 @@ std::optional<value_type> wider_type(value_type a, value_type b) {
 }
 
 time_reading reading_for(wanted_form form) {
-  if (form.type == value_type::date) return form.drops_time ? time_reading::day : time_reading::whole_day;
+  if (form.type == value_type::date)
+    return form.drops_time ? time_reading::day : time_reading::whole_day;
   return form.type == value_type::timestamp ? time_reading::local
          : form.type == value_type::instant ? time_reading::instant
                                             : time_reading::clock;
@@ -29,7 +30,9 @@ time_reading reading_for(wanted_form form) {
 
 }  // namespace
 
-std::int64_t time_parameter(wanted_form form) { return static_cast<std::int64_t>(reading_for(form)); }
+std::int64_t time_parameter(wanted_form form) {
+  return static_cast<std::int64_t>(reading_for(form));
+}
 
 const char* describe(value_type type) {
   constexpr const char* names[] = {"a number",    "a flag",      "text",         "a date",
@@ -72,7 +75,8 @@ node_id term::as(wanted_form form) const {
 }
 
 void term::check_guess() const {
-  if (described().check_guess && !std::exchange(shared_->is_checked, true)) described().check_guess();
+  if (described().check_guess && !std::exchange(shared_->is_checked, true))
+    described().check_guess();
 }
 
 value_type term::type_for(purpose asked_for) const {
@@ -91,7 +95,8 @@ node_id term_builder::steps_below(node_id number, std::int64_t step) const {
              division_part::quotient);
 }
 
-node_id term_builder::join(op does, std::span<const node_id> operands, std::int64_t parameter) const {
+node_id term_builder::join(op does, std::span<const node_id> operands,
+                           std::int64_t parameter) const {
   if (operands.size() == 1) return operands[0];
   return add(does,
              {join(does, operands.first(operands.size() / 2), parameter),
@@ -103,50 +108,62 @@ node_id term_builder::convert(node_id from, value_type type, wanted_form wanted)
   using enum value_type;
   const value_type to = wanted.type;
   const cell_rules& rules = steps_->rules();
-  const auto in_zone = [&](op does, node_id time) { return rules.zone.is_set() ? add(does, {time}) : time; };
+  const auto in_zone = [&](op does, node_id time) {
+    return rules.zone.is_set() ? add(does, {time}) : time;
+  };
   if (type == to || (type == flag && to == number)) return from;
-  if (type == instant && (to == text || to >= date)) return convert(in_zone(op::to_local, from), timestamp, wanted);
+  if (type == instant && (to == text || to >= date))
+    return convert(in_zone(op::to_local, from), timestamp, wanted);
   if (to == text) return add(op::print, {from}, type);
   if (type == text)
     return to <= flag ? add(to == number ? op::parse_number : op::parse_flag, {from})
                       : add(op::parse_time, {from}, reading_for(wanted));
-  if (type == number && to == flag) return add(op::compare, {from, whole(0)}, relation::less | relation::greater);
+  if (type == number && to == flag)
+    return add(op::compare, {from, whole(0)}, relation::less | relation::greater);
   if (type == number && has_date(to) && rules.unix_units() != 0) {
     const node_id unit = steps_->constant(fixed_point_at(1, rules.unix_units() == 1 ? 0 : -3));
     return convert(add(op::multiply, {from, unit}), instant, wanted);
   }
-  if (type == date && to > date) return convert(add(op::multiply, {from, whole(seconds_per_day)}), timestamp, wanted);
+  if (type == date && to > date)
+    return convert(add(op::multiply, {from, whole(seconds_per_day)}), timestamp, wanted);
   if (type == timestamp && to == instant) return in_zone(op::to_instant, from);
   if (type == timestamp && to == date) return steps_below(from, seconds_per_day);
-  if (type == timestamp && to == time) return add(op::subtract, {from, multiple_below(from, whole(seconds_per_day))});
+  if (type == timestamp && to == time)
+    return add(op::subtract, {from, multiple_below(from, whole(seconds_per_day))});
   throw refusal{fmt::format("this is {}, where {} is needed", describe(type), describe(to)),
-                type == number ? "For seconds from 1970, use to_timestamp() or --date-format unix."
-                               : "Take a part of it, as with year() or epoch(), or subtract another."};
+                type == number
+                    ? "For seconds from 1970, use to_timestamp() or --date-format unix."
+                    : "Take a part of it, as with year() or epoch(), or subtract another."};
 }
 
 term term_builder::typed(node_id made, value_type type, value_facts facts) const {
   if (type == value_type::flag || type == value_type::date) facts.places = 0;
   return term({certainty::known, [=](purpose) { return type; },
-               [=, *this](wanted_form form) { return convert(made, type, form); }, std::move(facts)});
+               [=, *this](wanted_form form) { return convert(made, type, form); },
+               std::move(facts)});
 }
 
 term term_builder::literal(const std::string& written) const {
   term::body made;
   made.is = certainty::literal;
   made.natural = [](purpose) { return std::nullopt; };
-  made.settle = [=, *this](wanted_form form) { return convert(text(written), value_type::text, form); };
+  made.settle = [=, *this](wanted_form form) {
+    return convert(text(written), value_type::text, form);
+  };
   made.literal = written;
   return term(std::move(made));
 }
 
 term term_builder::null() const {
-  return term({certainty::null, [](purpose) { return std::nullopt; },
-               [*this](wanted_form) { return missing(); }, {0}});
+  return term({certainty::null,
+               [](purpose) { return std::nullopt; },
+               [*this](wanted_form) { return missing(); },
+               {0}});
 }
 
 bool term_builder::can_read(const std::string& literal, value_type type) const {
-  const node parsing{type == value_type::number ? op::parse_number : op::parse_time, 1, {},
-                     time_parameter(type)};
+  const node parsing{
+      type == value_type::number ? op::parse_number : op::parse_time, 1, {}, time_parameter(type)};
   return has_units(parse_text(parsing, literal, steps_->rules()));
 }
 
@@ -174,7 +191,8 @@ std::optional<value_type> term_builder::common_type(std::span<const term> terms,
   if (has_text && takes_text) return text;
   for (const term& each : those(certainty::guessed)) {
     if (is_known && !has_date(found)) break;
-    const std::optional<value_type> guess = each.natural(is_known ? purpose::arithmetic : asked_for);
+    const std::optional<value_type> guess =
+        each.natural(is_known ? purpose::arithmetic : asked_for);
     if (guess && (!is_known || has_date(guess))) widen(*guess, takes_text);
   }
   for (const term& each : those(certainty::literal)) {
@@ -183,7 +201,8 @@ std::optional<value_type> term_builder::common_type(std::span<const term> terms,
       for (const value_type type : {time, instant, number})
         if (can_read(written, type)) found = type;
     if (!found || can_read(written, *found)) continue;
-    if ((found == date || (found == number && steps_->rules().unix_units() != 0)) && can_read(written, instant))
+    if ((found == date || (found == number && steps_->rules().unix_units() != 0)) &&
+        can_read(written, instant))
       found = instant;
     else
       has_text = true;
@@ -191,8 +210,21 @@ std::optional<value_type> term_builder::common_type(std::span<const term> terms,
   return has_text && (takes_text || !found) ? text : found;
 }
 
-term term_builder::choice(std::vector<term> branches, purpose asked_for,
-                          std::function<node_id(std::span<const term>, wanted_form)> combine) const {
+value_type term_builder::meeting_type(std::span<const term> terms, value_type common) const {
+  const auto is_local = [&](const term& each) {
+    const std::optional<value_type> own =
+        each->is == certainty::known ? each.natural(purpose::arithmetic) : std::nullopt;
+    return has_date(own) && own != value_type::instant && !steps_->constant_of(each.as(*own));
+  };
+  return common == value_type::instant && !steps_->rules().zone.is_set() &&
+                 std::ranges::any_of(terms, is_local)
+             ? value_type::timestamp
+             : common;
+}
+
+term term_builder::choice(
+    std::vector<term> branches, purpose asked_for,
+    std::function<node_id(std::span<const term>, wanted_form)> combine) const {
   term::body made{certainty::null, {}, {}, {0}};
   for (const term& each : branches) {
     made.is = std::min(made.is, each->is);
@@ -203,29 +235,35 @@ term term_builder::choice(std::vector<term> branches, purpose asked_for,
   if (is_literal) made.is = certainty::guessed;
   made.check_guess = [=] { std::ranges::for_each(branches, &term::check_guess); };
   made.natural = [=, *this](purpose outer) {
-    return is_literal ? value_type::text
-                      : common_type(branches, std::max(asked_for, outer));
+    return is_literal ? value_type::text : common_type(branches, std::max(asked_for, outer));
   };
   made.settle = [=, *this, described = made](wanted_form form) {
     // The branches can be read as what is wanted, unless they have a type or must be ordered.
     const bool is_open = described.is != certainty::known &&
                          (form.type != value_type::text || asked_for != purpose::ordering);
-    const value_type own = is_open ? form.type : described.natural(asked_for).value_or(value_type::text);
+    const value_type own =
+        is_open ? form.type : described.natural(asked_for).value_or(value_type::text);
     if (own == value_type::text && asked_for == purpose::ordering) described.check_guess();
-    const bool passes_form = own == form.type || (own == value_type::instant && form.type == value_type::timestamp);
-    return passes_form ? combine(branches, form) : convert(combine(branches, own), own, form);
+    const bool passes_form =
+        own == form.type || (own == value_type::instant && form.type == value_type::timestamp);
+    if (passes_form) return combine(branches, form);
+    // An instant's text and its day are those of the time as it is written.
+    const value_type through = own == value_type::instant ? value_type::timestamp : own;
+    return convert(combine(branches, through), through, form);
   };
   return term(std::move(made));
 }
 
 term term_builder::only_if(node_id test, const term& kept) const {
-  return choice({kept}, purpose::showing, [=, *this](std::span<const term> branches, wanted_form form) {
-    return add(op::choose, {test, branches[0].as(form), missing()});
-  });
+  return choice({kept}, purpose::showing,
+                [=, *this](std::span<const term> branches, wanted_form form) {
+                  return add(op::choose, {test, branches[0].as(form), missing()});
+                });
 }
 
 node_id term_builder::is_missing(const term& tested) const {
-  return add(op::is_missing, {tested.as({tested.type_for(purpose::showing), missing_text::markers})});
+  return add(op::is_missing,
+             {tested.as({tested.type_for(purpose::showing), missing_text::markers})});
 }
 
 column_type column_type_of(value_type type, const value_facts& facts, const std::string& zone) {

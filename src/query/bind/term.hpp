@@ -108,7 +108,9 @@ class term_builder {
   node_id add(op does, std::initializer_list<node_id> operands, auto parameter) const {
     return steps_->add(does, operands, static_cast<std::int64_t>(parameter));
   }
-  node_id add(op does, std::initializer_list<node_id> operands) const { return add(does, operands, 0); }
+  node_id add(op does, std::initializer_list<node_id> operands) const {
+    return add(does, operands, 0);
+  }
   node_id whole(std::int64_t number) const { return steps_->constant(integer(number)); }
   node_id text(bytes written) const { return steps_->constant(text_value(written)); }
   node_id missing() const { return steps_->constant(missing_number()); }
@@ -126,6 +128,9 @@ class term_builder {
 
   /// The type in which all are compared, or which a choice among them has.
   std::optional<value_type> common_type(std::span<const term> terms, purpose asked_for) const;
+  /// `common`, but times that are computed with no offset meet others as those are written, and not
+  /// in UTC.
+  value_type meeting_type(std::span<const term> terms, value_type common) const;
   /// One of `branches`, which `combine` picks among their nodes. Its type stays open with theirs.
   term choice(std::vector<term> branches, purpose asked_for,
               std::function<node_id(std::span<const term>, wanted_form)> combine) const;

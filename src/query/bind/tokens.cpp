@@ -8,8 +8,9 @@ namespace twinfold::expr {
 namespace {
 
 // Each comes before any that it starts with.
-constexpr std::string_view signs[] = {"<=", ">=", "!=", "<>", "==", "||", "//", "**", "::", "=", "<",
-                                      ">",  "+",  "-",  "*",  "/",  "%",  "^",  "(",  ")",  ",", ".", "#"};
+constexpr std::string_view signs[] = {"<=", ">=", "!=", "<>", "==", "||", "//", "**",
+                                      "::", "=",  "<",  ">",  "+",  "-",  "*",  "/",
+                                      "%",  "^",  "(",  ")",  ",",  ".",  "#"};
 
 bool is_in_word(char byte) {
   return is_digit(byte) || byte == '_' || (byte & 0x80) != 0 ||
@@ -18,7 +19,8 @@ bool is_in_word(char byte) {
 
 class token_reader {
  public:
-  explicit token_reader(const argument_text& argument) : argument_(argument), text_(argument.text) {}
+  explicit token_reader(const argument_text& argument)
+      : argument_(argument), text_(argument.text) {}
 
   token next() {
     skip(is_white_space);
@@ -65,21 +67,36 @@ class token_reader {
     const std::size_t start = at_++;
     std::string inside;
     for (; at_ < text_.size(); ++at_) {
-      if (text_[at_] == text_[start] && !text_.substr(++at_).starts_with(text_[start])) return inside;
+      if (text_[at_] == text_[start] && !text_.substr(++at_).starts_with(text_[start]))
+        return inside;
       inside += text_[at_];
     }
-    argument_.refuse(start, {"this quote is never closed", "Close it. Write a quote inside it twice."});
+    argument_.refuse(start,
+                     {"this quote is never closed", "Close it. Write a quote inside it twice."});
+  }
+
+  void refuse_month() const {
+    if (!has_shape("0000-00") || has_shape("0000-000") || has_shape("0000-00.")) return;
+    const std::string_view year = text_.substr(at_, 4), month = text_.substr(at_ + 5, 2);
+    if (year >= "1900" && year < "2200" && month >= "01" && month <= "12")
+      argument_.refuse(at_, {"this could be a month or a difference",
+                             "Give a whole date, or for a :month key put it in single quotes. To "
+                             "subtract, put spaces around the sign."});
   }
 
   bool take_date() {
     const std::size_t start = at_;
-    if (!take("0000-00-00")) return false;
+    if (!take("0000-00-00")) {
+      refuse_month();
+      return false;
+    }
     if (take("T00:00") || take(" 00:00") || take("T00")) {
       if (take(":00") && take(".0")) skip(is_digit);
       if (!take("Z") && !take("+00:00")) take("-00:00");
     }
     if (date_time date; !read_date(text_.substr(start, at_ - start), {}, date))
-      argument_.refuse(start, {"there is no such date", "To subtract, put spaces around the signs."});
+      argument_.refuse(start,
+                       {"there is no such date", "To subtract, put spaces around the signs."});
     return true;
   }
 
@@ -105,7 +122,8 @@ class token_reader {
 std::vector<token> read_tokens(const argument_text& argument) {
   constexpr std::size_t longest = 1 << 16;
   if (argument.text.size() > longest)
-    argument.refuse(longest, {"the expression has over 65,536 bytes", "Cut it into --let columns."});
+    argument.refuse(longest,
+                    {"the expression has over 65,536 bytes", "Cut it into --let columns."});
   token_reader reader(argument);
   std::vector<token> tokens{reader.next()};
   while (tokens.back().is != token::kind::end) tokens.push_back(reader.next());

@@ -56,7 +56,8 @@ void aggregating_sink::check_columns(const column_batch& batch) {
     // A row that is skipped for its cell still has a say in what that column holds.
     const std::vector<std::uint32_t>& sampled = query_.sampled_columns();
     for (std::size_t i = 0; i < sampled.size(); ++i)
-      if (sampled[i] == fault.column) samples_[i].offer(placed.columns[fault.column].cell(fault.row));
+      if (sampled[i] == fault.column)
+        samples_[i].offer(placed.columns[fault.column].cell(fault.row));
     fault.column = computed_.input_at(fault.column);
     if (fault.column == batch.column_count) throw usage_error(fault.cause, fault.remedy);
     throw;

@@ -24,7 +24,9 @@ class aggregating_sink final : public column_sink {
                    detail::entry_writer& unmerged, const detail::memory_budget& budget,
                    row_shuffle* shuffle = nullptr, std::size_t worker_index = 0);
 
-  bool may_want(const detail::column_batch& batch) override { return filter_.select(computed_.place(batch)); }
+  bool may_want(const detail::column_batch& batch) override {
+    return filter_.select(computed_.place(batch));
+  }
   void add_columns(const detail::column_batch& batch) override;
   void check_columns(const detail::column_batch& batch) override;
   std::uint64_t finish() override;

@@ -14,39 +14,57 @@ using namespace detail;
 namespace {
 
 /// Compares integers that count `unit` with a number of the smallest units, or a span of them.
-void compare_units(const std::int64_t* values, int128 unit, int128 least, int128 most, unsigned accepted,
-                   std::span<std::uint8_t> passes) {
+void compare_units(const std::int64_t* values, int128 unit, int128 least, int128 most,
+                   unsigned accepted, std::span<std::uint8_t> passes) {
   const auto below = [=](int128 number) { return number / unit - (number % unit < 0 ? 1 : 0); };
   const int128 first = -below(-least);
   const int128 last = below(most);
   if (first > INT64_MAX || last < INT64_MIN)
-    return void(std::ranges::fill(passes, (accepted & (last < 0 ? relation::greater : relation::less)) != 0));
+    return void(std::ranges::fill(
+        passes, (accepted & (last < 0 ? relation::greater : relation::less)) != 0));
   compare_with_range(values, static_cast<std::int64_t>(std::max<int128>(first, INT64_MIN)),
-                     static_cast<std::int64_t>(std::min<int128>(last, INT64_MAX)), accepted, passes.size(), passes.data());
+                     static_cast<std::int64_t>(std::min<int128>(last, INT64_MAX)), accepted,
+                     passes.size(), passes.data());
+}
+
+/// Returns the bits that any of them has.
+std::uint8_t look_up_verdicts(const char* codes, const std::uint8_t* verdicts,
+                              std::span<std::uint8_t> passes) {
+  std::uint8_t any = 0;
+#pragma GCC unroll 8
+  for (std::size_t row = 0; row < passes.size(); ++row)
+    any |= passes[row] = verdicts[copy_object<std::uint32_t>(codes + row * sizeof(std::uint32_t))];
+  return any;
 }
 
 }  // namespace
 
 /// The same as the next for one time, and a column of plain dates or of integers.
-bool batch_filter::compare_times(const condition& test, const column_view& column, std::span<std::uint8_t> passes) {
+bool batch_filter::compare_times(const condition& test, const column_view& column,
+                                 std::span<std::uint8_t> passes) {
   const cell_rules& rules = filter_.rules;
   const bool is_day = test.kind == condition::test::day;
-  if ((!is_day && test.kind != condition::test::instant) || test.literal_count != 1 || test.is_clock ||
-      rules.zone.is_set() || column.may_have_nulls())
+  if ((!is_day && test.kind != condition::test::instant) || test.literal_count != 1 ||
+      test.is_clock || rules.zone.is_set() || column.may_have_nulls())
     return false;
   const std::int64_t* units = times_.data();
   if (test.units_per_day != 0)
     units = read_ordinals(looked_up_.look_up(column, passes.size()), passes.size(), times_.data());
-  else if (!rules.format().empty() || !rules.markers().empty() || !read_plain_dates(column, passes.size(), times_.data()))
+  else if (!rules.format().empty() || !rules.markers().empty() ||
+           !read_plain_dates(column, passes.size(), times_.data()))
     return false;
   const std::int64_t per_day = std::max(test.units_per_day, std::int64_t{1});
-  if (bound_of(units, passes.size()) / static_cast<word>(per_day) >= -first_second / seconds_per_day) return false;
+  if (bound_of(units, passes.size()) / static_cast<word>(per_day) >=
+      -first_second / seconds_per_day)
+    return false;
 
   constexpr int128 day = int128{seconds_per_day} * nanoseconds_per_second;
   const literal& value = filter_.literals[test.first_literal];
-  const int128 start = (is_day ? value.low * day : int128{value.high} * nanoseconds_per_second + value.low) -
-                       date_time{.year = 1970}.days() * day;
-  compare_units(units, day / per_day, start, is_day ? start + day - 1 : start, test.accepted, passes);
+  const int128 start =
+      (is_day ? value.low * day : int128{value.high} * nanoseconds_per_second + value.low) -
+      date_time{.year = 1970}.days() * day;
+  compare_units(units, day / per_day, start, is_day ? start + day - 1 : start, test.accepted,
+                passes);
   return true;
 }
 
@@ -58,11 +76,14 @@ bool batch_filter::compare_numbers(const condition& test, const column_view& col
   if (!value.is_at_home) return false;
   const decimal_column numbers = numbers_.read(column, passes.size(), 0);
   if (!numbers.others.empty() || !numbers.is_all_at_home()) return false;
-  if (const auto units = static_cast<int128>(uint128{value.high} << 64 | value.low); numbers.own_places == nullptr)
-    compare_units(numbers.units, power_of_ten(word_digits - numbers.places), units, units, test.accepted, passes);
+  if (const auto units = static_cast<int128>(uint128{value.high} << 64 | value.low);
+      numbers.own_places == nullptr)
+    compare_units(numbers.units, power_of_ten(word_digits - numbers.places), units, units,
+                  test.accepted, passes);
   else
     for (std::size_t i = 0; i < passes.size(); ++i)
-      passes[i] = (test.accepted & row_filter::relation(numbers.at_its_step(i), value)) != 0 ? 1 : 0;
+      passes[i] =
+          (test.accepted & row_filter::relation(numbers.at_its_step(i), value)) != 0 ? 1 : 0;
   for (const std::uint32_t i : numbers.missing) passes[i] = 0;
   return true;
 }
@@ -90,6 +111,9 @@ void batch_filter::judge_codes(const condition& test, const column_view& column,
     return all[own.code_validity[row] ? own.place_of(row) : own.dictionary_size];
   };
   const std::span passes(passes_);
+  if (column.code_validity.bits == nullptr && column.code_width == sizeof(std::uint32_t) &&
+      look_up_verdicts(column.codes, judged.verdicts.data(), passes) < unjudged)
+    return;
   new_rows_.clear();
   for (std::uint32_t row = 0; row < passes.size(); ++row) {
     passes[row] = verdict_of(row);
@@ -122,9 +146,12 @@ bool batch_filter::select(const column_batch& batch) {
     else
       judge_values(test, column, passes_);
     std::size_t kept = 0;
-    for (std::size_t i = 0; i < passes_.size(); ++i) {
-      selection_[kept] = selection_[i];
-      kept += passes_[i];
+    std::uint32_t* const rows = selection_.data();
+    const std::span<const std::uint8_t> passes(passes_);
+#pragma GCC unroll 8
+    for (std::size_t i = 0; i < passes.size(); ++i) {
+      rows[kept] = rows[i];
+      kept += passes[i];
     }
     selection_.resize(kept);
   }

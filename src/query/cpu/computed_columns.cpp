@@ -9,7 +9,8 @@ using namespace detail;
 column_batch computed_columns::place(const column_batch& input) {
   if (query_.computed().empty()) return input;
   placed_.resize(query_.column_count());
-  for (std::size_t i = 0; i < input.column_count; ++i) placed_[query_.input_places()[i]] = input.columns[i];
+  for (std::size_t i = 0; i < input.column_count; ++i)
+    placed_[query_.input_places()[i]] = input.columns[i];
   return {input.rows, placed_.data(), placed_.size(), input.positions, input.first_position};
 }
 
@@ -35,7 +36,8 @@ column_batch computed_columns::apply(const column_batch& placed) {
     const expr::node_id partners = query_.lookups()[i].partners();
     if (values_.first_fault(partners)) throw batch_has_fault{};
     if (const expr::value_vector& rows = values_.evaluate(partners); rows.missing != nullptr)
-      unmatched[i] += static_cast<std::uint64_t>(std::count(rows.missing, rows.missing + placed.rows, 1));
+      unmatched[i] +=
+          static_cast<std::uint64_t>(std::count(rows.missing, rows.missing + placed.rows, 1));
   }
   column_batch batch = placed;
   if (const std::optional<expr::node_id> test = query_.row_test()) {
@@ -52,7 +54,9 @@ column_batch computed_columns::apply(const column_batch& placed) {
     if (kept != placed.rows) values_.start(batch);
   }
   for (const expr::computed_column& each : query_.computed())
-    if ((each.node != query_.row_test() || query_.aggregates_row_test()) && values_.first_fault(each.node)) throw batch_has_fault{};
+    if ((each.node != query_.row_test() || query_.aggregates_row_test()) &&
+        values_.first_fault(each.node))
+      throw batch_has_fault{};
   return with_columns(batch);
 }
 

@@ -21,7 +21,8 @@ class computed_columns {
   /// The rows that pass, with all their columns. Throws batch_has_fault.
   detail::column_batch apply(const detail::column_batch& placed);
 
-  /// All rows with all their columns, in which a fault is null. `values` can then tell which those are.
+  /// All rows with all their columns, in which a fault is null. `values` can then tell which those
+  /// are.
   detail::column_batch compute_all(const detail::column_batch& placed);
   expr::evaluator& values() { return values_; }
 

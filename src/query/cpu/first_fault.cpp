@@ -30,14 +30,14 @@ struct row_checker {
 
   void check_date(column_input input) const {
     const column_view& values = batch.columns[input.column];
-    if (date_time date;
-        rules.is_missing(values, row) || rules.read(values, input, row, date))
+    if (date_time date; rules.is_missing(values, row) || rules.read(values, input, row, date))
       return;
     if (input.units_per_day != 0)
       throw column_fault{row, input.column, "its year is not from 0 to 9999", ""};
     if (input.is_clock)
-      throw column_fault{row, input.column, "that is not a time of day, like 9:30",
-                         "Correct the cell, declare it with --missing, or put :text after the column's name."};
+      throw column_fault{
+          row, input.column, "that is not a time of day, like 9:30",
+          "Correct the cell, declare it with --missing, or put :text after the column's name."};
     throw column_fault{row, input.column,
                        rules.format().empty() ? "that is not an ISO date, like 2026-01-31"
                                               : "that is not a date in the form of --date-format",
@@ -77,7 +77,8 @@ void check_rows(const group_query& query, const column_batch& placed, computed_c
     for (const pick_aggregate& pick : layout.picks())
       if (pick.ranked == pick_aggregate::ranking::earliest ||
           pick.ranked == pick_aggregate::ranking::latest)
-        checker.check_date({.column = pick.column, .is_clock = pick.shows == pick_aggregate::shown::clock});
+        checker.check_date(
+            {.column = pick.column, .is_clock = pick.shows == pick_aggregate::shown::clock});
   }
 }
 

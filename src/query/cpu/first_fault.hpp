@@ -9,6 +9,7 @@ namespace twinfold::cpu {
 struct batch_has_fault {};
 
 /// Throws column_fault for the first bad row, if there is one.
-void check_rows(const detail::group_query& query, const detail::column_batch& placed, computed_columns& computed);
+void check_rows(const detail::group_query& query, const detail::column_batch& placed,
+                computed_columns& computed);
 
 }  // namespace twinfold::cpu

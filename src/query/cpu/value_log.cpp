@@ -36,7 +36,8 @@ std::int64_t packed_text(bytes text) {
 
 std::string unpacked_text(std::int64_t packed) {
   std::string text;
-  for (auto rest = static_cast<word>(packed); rest != 1; rest >>= 8) text.insert(0, 1, static_cast<char>(rest));
+  for (auto rest = static_cast<word>(packed); rest != 1; rest >>= 8)
+    text.insert(0, 1, static_cast<char>(rest));
   return text;
 }
 
@@ -125,7 +126,8 @@ void value_log::add_integers(const grouped_batch& rows, const std::int64_t* valu
 bool value_log::keep_extremes(const grouped_batch& rows, const std::int64_t* values) {
   const std::size_t count = input_.extremes;
   const std::size_t size = (rows.groups.size() + 1) * count;
-  if (count == 0 || count > most_kept_extremes || size * sizeof(word) > most_bytes_ / 2) return false;
+  if (count == 0 || count > most_kept_extremes || size * sizeof(word) > most_bytes_ / 2)
+    return false;
   const std::int64_t flip = input_.are_largest ? 0 : -1;
   if (std::count(values, values + rows.batch.rows, no_extreme ^ flip) != 0) return false;
   extremes_.resize(size, no_extreme);

@@ -61,7 +61,8 @@ class value_log {
   detail::scratch_array<std::int64_t> integers_;
   detail::scratch_array<std::uint32_t> text_ids_;
   detail::byte_buffer texts_;
-  // By id, where few extremes are wanted: those so far, falling. The smallest have their bits flipped.
+  // By id, where few extremes are wanted: those so far, falling. The smallest have their bits
+  // flipped.
   std::vector<std::int64_t> extremes_;
   std::vector<std::uint32_t> kept_ids_;
 

@@ -21,11 +21,13 @@ bool is_commoner(word count, std::string_view cell, const std::pair<word, std::s
 
 std::vector<output_column> summary_columns() {
   const auto text = [](const char* name) { return output_column{name, false, column_role::value}; };
-  return {text("column"), text("type"),  {"count", true}, {"missing", true},
-          {"distinct", true}, text("min"), text("max"), {"mean", true, column_role::quotient}, text("commonest")};
+  return {text("column"),     text("type"), {"count", true}, {"missing", true},
+          {"distinct", true}, text("min"),  text("max"),     {"mean", true, column_role::quotient},
+          text("commonest")};
 }
 
-void column_summary::values_of_kind::add(std::string_view rank, std::string_view cell, word more_distinct, word more) {
+void column_summary::values_of_kind::add(std::string_view rank, std::string_view cell,
+                                         word more_distinct, word more) {
   using ranked_view = std::pair<std::string_view, std::string_view>;
   const ranked_view offered(rank, cell);
   if (distinct == 0 || offered < ranked_view(least)) least = offered;
@@ -61,7 +63,8 @@ column_summary::kind column_summary::add_untyped(bytes cell, decimal_rule marks,
     fixed_point number = reader.number_in_text(cell);
     if (number.scale == fixed_point::invalid) {
       const std::string_view symbol = column_.symbol.empty() ? symbol_in(cell) : column_.symbol;
-      reader.style.symbol_size = static_cast<std::uint8_t>(symbol.copy(reader.style.symbol_bytes, number_style::longest_symbol));
+      reader.style.symbol_size = static_cast<std::uint8_t>(
+          symbol.copy(reader.style.symbol_bytes, number_style::longest_symbol));
       if (!symbol.empty()) number = reader.number_in_text(cell);
     }
     if (number.scale <= fixed_point::too_long) {
@@ -71,9 +74,11 @@ column_summary::kind column_summary::add_untyped(bytes cell, decimal_rule marks,
     }
   }
   date_time time;
-  if (const bool is_date = rules_.read(cell, false, time); is_date || (has_digits && read_clock(cell, time))) {
+  if (const bool is_date = rules_.read(cell, false, time);
+      is_date || (has_digits && read_clock(cell, time))) {
     const word rank = swap_bytes(time.ticks());
-    kinds_[is_date ? dates : clocks].add({reinterpret_cast<const char*>(&rank), sizeof rank}, cell, 1, count);
+    kinds_[is_date ? dates : clocks].add({reinterpret_cast<const char*>(&rank), sizeof rank}, cell,
+                                         1, count);
     has_times_ |= is_date && time.has_time;
     return is_date ? dates : clocks;
   }
@@ -82,7 +87,9 @@ column_summary::kind column_summary::add_untyped(bytes cell, decimal_rule marks,
   return flags;
 }
 
-column_view column_summary::view_of(bytes cell) const { return column_.described.values.view_of(cell.data()); }
+column_view column_summary::view_of(bytes cell) const {
+  return column_.described.values.view_of(cell.data());
+}
 
 void column_summary::add(bytes cell, decimal_rule marks, word count) {
   const column_type& type = column_.described.values;
@@ -92,34 +99,49 @@ void column_summary::add(bytes cell, decimal_rule marks, word count) {
     found = add_untyped(cell, marks, count);
   } else if (!type.is_text()) {
     const auto ordinal = copy_object<std::int64_t>(cell.data());
-    if (type.stored == storage::floats && magnitude_of(ordinal) > column_view::ordinal_of_infinity(type.width)) return add_missing(count);
+    if (type.stored == storage::floats &&
+        magnitude_of(ordinal) > column_view::ordinal_of_infinity(type.width))
+      return add_missing(count);
     found = numbers;
     cell_store digits;
-    const fixed_point number = type.stored == storage::floats ? column_view::float_of_ordinal(ordinal, type.width)
-                               : type.precision > wide_digits ? digits.add(from_words(view_of(cell).units(0).words, -type.places))
-                               : type.stored == storage::bits ? fixed_point_at(ordinal, 0)
-                                                              : view_of(cell).number(0);
+    const fixed_point number =
+        type.stored == storage::floats ? column_view::float_of_ordinal(ordinal, type.width)
+        : type.precision > wide_digits
+            ? digits.add(from_words(view_of(cell).units(0).words, -type.places))
+        : type.stored == storage::bits ? fixed_point_at(ordinal, 0)
+                                       : view_of(cell).number(0);
     add_number(number, {digits.text(), 0}, cell, count);
   }
   kinds_[texts].add(cell, {}, 1, count);
   for (std::size_t other = 0; column_.is_untyped && other < texts; ++other)
-    if (std::string& stray = first_stray_[other]; other != found && (stray.empty() || std::string_view(cell) < stray)) stray = cell;
+    if (std::string& stray = first_stray_[other];
+        other != found && (stray.empty() || std::string_view(cell) < stray))
+      stray = cell;
   offer_common(cell, count);
 }
 
 void column_summary::offer_common(bytes cell, word count) {
-  if (count < 2 || (commonest_.size() == commonest_shown && !is_commoner(count, cell, commonest_.back()))) return;
-  commonest_.emplace(std::ranges::find_if(commonest_, [&](const auto& other) { return is_commoner(count, cell, other); }), count, cell);
+  if (count < 2 ||
+      (commonest_.size() == commonest_shown && !is_commoner(count, cell, commonest_.back())))
+    return;
+  commonest_.emplace(
+      std::ranges::find_if(commonest_,
+                           [&](const auto& other) { return is_commoner(count, cell, other); }),
+      count, cell);
   commonest_.resize(std::min(commonest_.size(), commonest_shown));
 }
 
-decimal column_summary::sum() const { return from_words(home_sum_.words, home_scale) += other_sum_; }
+decimal column_summary::sum() const {
+  return from_words(home_sum_.words, home_scale) += other_sum_;
+}
 
 std::string column_summary::packed_form() const {
   packer out;
   const decimal total = sum();
-  out(missing_, commonest_, total.is_negative(), total.digits(), total.exponent(), has_fractions_, has_padding_, has_infinities_, has_times_);
-  for (std::size_t i = 0; i < kind_count; ++i) out(kinds_[i].distinct, kinds_[i].count, kinds_[i].least, kinds_[i].greatest, first_stray_[i]);
+  out(missing_, commonest_, total.is_negative(), total.digits(), total.exponent(), has_fractions_,
+      has_padding_, has_infinities_, has_times_);
+  for (std::size_t i = 0; i < kind_count; ++i)
+    out(kinds_[i].distinct, kinds_[i].count, kinds_[i].least, kinds_[i].greatest, first_stray_[i]);
   return out.bytes();
 }
 
@@ -129,7 +151,8 @@ void column_summary::merge(std::string_view packed_summary) {
   bool negative = false;
   std::string digits;
   int exponent = 0;
-  in(more.missing_, more.commonest_, negative, digits, exponent, more.has_fractions_, more.has_padding_, more.has_infinities_, more.has_times_);
+  in(more.missing_, more.commonest_, negative, digits, exponent, more.has_fractions_,
+     more.has_padding_, more.has_infinities_, more.has_times_);
   missing_ += more.missing_;
   for (const auto& [count, cell] : more.commonest_) offer_common(cell, count);
   other_sum_ += decimal(negative, digits, exponent);
@@ -141,7 +164,8 @@ void column_summary::merge(std::string_view packed_summary) {
     auto& [distinct, count, least, greatest] = more.kinds_[i];
     std::string stray;
     in(distinct, count, least, greatest, stray);
-    if (!stray.empty() && (first_stray_[i].empty() || stray < first_stray_[i])) first_stray_[i] = stray;
+    if (!stray.empty() && (first_stray_[i].empty() || stray < first_stray_[i]))
+      first_stray_[i] = stray;
     if (distinct == 0) continue;
     kinds_[i].add(least.first, least.second, distinct, count);
     kinds_[i].add(greatest.first, greatest.second, 0, 0);
@@ -153,7 +177,8 @@ std::string column_summary::shown(const std::string& cell) const {
   if (type.is_text()) return cell;
   std::string stored = cell;
   if (type.stored == storage::floats) {
-    const std::int64_t bits = column_view::flip_sign_form(copy_object<std::int64_t>(cell.data()), type.width);
+    const std::int64_t bits =
+        column_view::flip_sign_form(copy_object<std::int64_t>(cell.data()), type.width);
     std::memcpy(stored.data(), &bits, sizeof bits);
   }
   byte_buffer text;
@@ -173,14 +198,18 @@ column_summary::kind column_summary::main_kind() const {
 }
 
 std::string column_summary::type_name(kind holds) const {
-  constexpr const char* typed_names[] = {"", "boolean", "date", "time", "timestamp", "duration", "period"};
+  constexpr const char* typed_names[] = {"",          "boolean",  "date",  "time",
+                                         "timestamp", "duration", "period"};
   const column_type& type = column_.described.values;
   if (type.stored == storage::other) return "other";
   if (type.means != meaning::plain) return typed_names[static_cast<int>(type.means)];
   if (!column_.is_untyped && type.stored != storage::nulls)
-    return type.is_text() ? "text" : type.stored == storage::floats || type.places > 0 ? "number" : "integer";
+    return type.is_text()                                      ? "text"
+           : type.stored == storage::floats || type.places > 0 ? "number"
+                                                               : "integer";
   if (kinds_[texts].count == 0) return "empty";
-  const char* const names[] = {has_fractions_ ? "number" : "integer", has_times_ ? "timestamp" : "date", "time", "boolean", "text"};
+  const char* const names[] = {has_fractions_ ? "number" : "integer",
+                               has_times_ ? "timestamp" : "date", "time", "boolean", "text"};
   return names[holds];
 }
 
@@ -189,33 +218,46 @@ std::string column_summary::finish(finished_groups& rows) const {
   const kind holds = main_kind();
   const values_of_kind& all = kinds_[texts];
   const values_of_kind& own = kinds_[holds];
-  const auto text = [&](const std::string& cell) { return cell.empty() ? missing_number() : rows.texts.add_text(cell); };
-  const auto count = [&](word number) { return type.stored == storage::other ? missing_number() : fixed_point{number, 0, 0}; };
+  const auto text = [&](const std::string& cell) {
+    return cell.empty() ? missing_number() : rows.texts.add_text(cell);
+  };
+  const auto count = [&](word number) {
+    return type.stored == storage::other ? missing_number() : fixed_point{number, 0, 0};
+  };
   const auto extreme = [&](const ranked_cell& found) {
     date_time date;
     if (own.count == 0) return missing_number();
     if (holds == texts) return rows.texts.add_text(found.first);
-    if (holds == dates && rules_.read(found.second, false, date)) return text(iso_text(found.second, date));
-    const bool is_finite_text = column_.is_untyped && holds == numbers && sortable_number::sign_of_infinity(found.first) == 0;
+    if (holds == dates && rules_.read(found.second, false, date))
+      return text(iso_text(found.second, date));
+    const bool is_finite_text = column_.is_untyped && holds == numbers &&
+                                sortable_number::sign_of_infinity(found.first) == 0;
     return text(is_finite_text ? from_sortable(found.first).to_string() : shown(found.second));
   };
   std::string commonest;
-  for (const auto& [times, cell] : commonest_) commonest += fmt::format("{}{} ({})", commonest.empty() ? "" : ", ", shown(cell), times);
-  const bool has_mean = holds == numbers && own.count != 0 && type.means == meaning::plain && !has_infinities_;
+  for (const auto& [times, cell] : commonest_)
+    commonest += fmt::format("{}{} ({})", commonest.empty() ? "" : ", ", shown(cell), times);
+  const bool has_mean =
+      holds == numbers && own.count != 0 && type.means == meaning::plain && !has_infinities_;
 
   rows.keys.emplace_back();
   std::size_t next = 0;
-  for (const fixed_point& cell : {rows.texts.add_text(column_.described.name), text(type_name(holds)), count(all.count), count(missing_),
-                                  count(all.distinct), extreme(own.least), extreme(own.greatest),
-                                  has_mean ? rows.texts.add_rounded(sum().divided_by(own.count)) : missing_number(), text(commonest)})
+  for (const fixed_point& cell :
+       {rows.texts.add_text(column_.described.name), text(type_name(holds)), count(all.count),
+        count(missing_), count(all.distinct), extreme(own.least), extreme(own.greatest),
+        has_mean ? rows.texts.add_rounded(sum().divided_by(own.count)) : missing_number(),
+        text(commonest)})
     rows.cells[next++].push_back(cell);
 
   const std::string label = "column " + quote_for_message(column_.described.name);
   if (holds != texts && own.count != all.count)
-    return fmt::format("{} is of the type {}, but for {} like {}. Its least, greatest and mean leave those out.", label,
-                       type_name(holds), counted(all.count - own.count, "cell"), quote_for_message(first_stray_[holds]));
+    return fmt::format(
+        "{} is of the type {}, but for {} like {}. Its least, greatest and mean leave those out.",
+        label, type_name(holds), counted(all.count - own.count, "cell"),
+        quote_for_message(first_stray_[holds]));
   if (column_.is_untyped && holds == texts && is_other_date(all.least.first))
-    return fmt::format("{} seems to hold dates. {}", label, date_remedy(all.least.first, rules_.format()));
+    return fmt::format("{} seems to hold dates. {}", label,
+                       date_remedy(all.least.first, rules_.format()));
   return {};
 }
 

@@ -26,7 +26,8 @@ struct described_column {
 class column_summary {
  public:
   /// Both must last.
-  column_summary(const described_column& column, const cell_rules& rules) : column_(column), rules_(rules) {}
+  column_summary(const described_column& column, const cell_rules& rules)
+      : column_(column), rules_(rules) {}
 
   void add_missing(word count) { missing_ += count; }
   void add(bytes cell, decimal_rule marks, word count);

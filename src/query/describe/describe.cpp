@@ -1,5 +1,5 @@
-// `describe` is one count by two keys, a column's number and a cell of that column. Each column has a
-// pre-aggregation table of its own, and they all share the partitions. No order is needed.
+// `describe` is one count by two keys, a column's number and a cell of that column. Each column has
+// a pre-aggregation table of its own, and they all share the partitions. No order is needed.
 #include "twinfold/jobs/describe.hpp"
 
 #include "cluster/collectives.hpp"
@@ -27,11 +27,15 @@ class cell_counter final : public cpu::column_sink {
   /// `columns` are those of the batches.
   cell_counter(const group_query& query, std::span<const described_column* const> columns,
                partitioned_groups::entrance& way_in, const memory_budget& budget)
-      : column_sink(column_batch::most_rows, false), columns_(columns), out_(query, way_in.inlet, way_in.overflow, budget) {
+      : column_sink(column_batch::most_rows, false),
+        columns_(columns),
+        out_(query, way_in.inlet, way_in.overflow, budget) {
     constexpr std::size_t smallest_table = 16 << 10, largest_table = 32 << 20;
-    const std::size_t share = budget.scratch_per_thread() / 2 / std::max(columns.size(), std::size_t{1});
+    const std::size_t share =
+        budget.scratch_per_thread() / 2 / std::max(columns.size(), std::size_t{1});
     while (tables_.size() < columns.size())
-      tables_.emplace_back(query, cpu::partial_groups::limits{std::clamp(share, smallest_table, largest_table), 0});
+      tables_.emplace_back(
+          query, cpu::partial_groups::limits{std::clamp(share, smallest_table, largest_table), 0});
   }
 
   bool may_want(const column_batch& /*batch*/) override { return true; }
@@ -39,10 +43,12 @@ class cell_counter final : public cpu::column_sink {
 
   void add_columns(const column_batch& batch) override {
     for (std::size_t i = 0; i < tables_.size(); ++i) {
-      std::fill_n(numbers_.begin(), batch.rows, i * decimal_rules + static_cast<std::size_t>(batch.columns[i].style.rule));
-      const column_view keys[] = {
-          {.stored = storage::signed_integers, .width = sizeof numbers_[0], .values = reinterpret_cast<const char*>(numbers_.data())},
-          as_texts(batch.columns[i], batch.rows, *columns_[i])};
+      std::fill_n(numbers_.begin(), batch.rows,
+                  i * decimal_rules + static_cast<std::size_t>(batch.columns[i].style.rule));
+      const column_view keys[] = {{.stored = storage::signed_integers,
+                                   .width = sizeof numbers_[0],
+                                   .values = reinterpret_cast<const char*>(numbers_.data())},
+                                  as_texts(batch.columns[i], batch.rows, *columns_[i])};
       const column_batch pairs{batch.rows, keys, std::size(keys)};
       tables_[i].find(pairs, ids_.data(), misses_);
       if (!misses_.empty()) out_.add_rows(pairs, misses_, states_.data());
@@ -58,7 +64,8 @@ class cell_counter final : public cpu::column_sink {
   }
 
  private:
-  column_view as_texts(const column_view& stored, std::size_t rows, const described_column& column) {
+  column_view as_texts(const column_view& stored, std::size_t rows,
+                       const described_column& column) {
     if (is_text(stored.stored) || stored.stored == storage::nulls) return stored;
     column_view values = looked_up_.look_up(stored, rows);
     if (values.stored == storage::nulls) return values;
@@ -83,19 +90,24 @@ class cell_counter final : public cpu::column_sink {
 
 class description final : private sink_maker {
  public:
-  description(input_plan plan, const describe_options& options, const run_scope& scope) : scope_(scope) {
+  description(input_plan plan, const describe_options& options, const run_scope& scope)
+      : scope_(scope) {
     column_source* const typed = plan.typed();
     std::vector<column_request> requests;
     for (const std::size_t position : plan.selected) {
       const described_column& added = columns_.emplace_back(
           typed != nullptr ? described_column{typed->field_at(position), false, typed->zones(), {}}
-                           : described_column{{plan.all_columns[position], column_type("u")}, true, {}, options.table.symbol});
+                           : described_column{{plan.all_columns[position], column_type("u")},
+                                              true,
+                                              {},
+                                              options.table.symbol});
       if (added.described.values.stored == storage::other) continue;
       counted_.push_back(&added);
       requests.push_back({position, typed != nullptr ? column_form::stored : column_form::number});
     }
     if (!plan.selected.empty()) plan.request(std::move(requests));
-    query_ = std::make_shared<const group_query>(std::move(plan), group_options{.table = options.table, .date_format = options.date_format});
+    query_ = std::make_shared<const group_query>(
+        std::move(plan), group_options{.table = options.table, .date_format = options.date_format});
     merging_ = merging_job(query_->layout());
   }
 
@@ -106,15 +118,22 @@ class description final : private sink_maker {
     for (std::size_t counted = 0; const described_column& column : columns_) {
       column_summary summary(column, query_->rules());
       if (column.described.values.stored != storage::other)
-        for (std::size_t part = counted++; part < parts.size(); part += counted_.size()) summary.merge(parts[part]);
-      if (std::string warning = summary.finish(rows); !warning.empty()) scope_.stats().warnings.push_back(std::move(warning));
+        for (std::size_t part = counted++; part < parts.size(); part += counted_.size())
+          summary.merge(parts[part]);
+      if (std::string warning = summary.finish(rows); !warning.empty())
+        scope_.stats().warnings.push_back(std::move(warning));
     }
     return report(std::make_shared<const report_body>(
-        report_body{scope_, scope_.conclude(), query_, {listed_rows(rows, *query_, summary_columns()), summary_columns()}}));
+        report_body{scope_,
+                    scope_.conclude(),
+                    query_,
+                    {listed_rows(rows, *query_, summary_columns()), summary_columns()}}));
   }
 
  private:
-  cpu::sink& add_core() override { return cores_.emplace_back(*query_, counted_, groups_->add_entrance(), scope_.budget()); }
+  cpu::sink& add_core() override {
+    return cores_.emplace_back(*query_, counted_, groups_->add_entrance(), scope_.budget());
+  }
   gpu::sink& add_gpu() override { throw std::logic_error("describe is for the cores"); }
   std::string why_only_cores() const override { return "describe runs on the cores"; }
 
@@ -138,9 +157,11 @@ class description final : private sink_maker {
   /// The packed summaries of all threads and ranks, each with one for every counted column.
   std::vector<std::string> summarise(const group_set& groups) const {
     std::deque<column_summary> summaries;
-    for (std::size_t i = 0; i < scope_.threads().size() * counted_.size(); ++i) summaries.emplace_back(*counted_[i % counted_.size()], query_->rules());
+    for (std::size_t i = 0; i < scope_.threads().size() * counted_.size(); ++i)
+      summaries.emplace_back(*counted_[i % counted_.size()], query_->rules());
     visit_entries(groups, scope_, [&](std::size_t worker_index) {
-      return [&, first = worker_index * counted_.size(), padded = byte_buffer()](const word* entry) mutable {
+      return [&, first = worker_index * counted_.size(),
+              padded = byte_buffer()](const word* entry) mutable {
         key_reader reader{groups.format.key(entry).data()};
         const word number = read_integer(reader.take_integer().data());
         column_summary& summary = summaries[first + number / decimal_rules];
@@ -177,10 +198,14 @@ report describe(std::vector<source> sources, const describe_options& options, co
   const run_scope scope(ctx);
   return scope.together([&] {
     check_ranks_agree(scope.ranks(), options.date_format, "options");
-    const table_hints hints{std::vector<asked_column>(), ctx.options().temp_dir};
-    const table_input rows = rows_of_all(list_files(std::move(sources)), options.table, hints, scope);
+    const table_hints hints{.columns = std::vector<asked_column>(),
+                            .temp_dir = ctx.options().temp_dir,
+                            .takes_nested = true};
+    const table_input rows =
+        rows_of_all(list_files(std::move(sources)), options.table, hints, scope);
     std::optional<description> made;
-    fail_together(scope.ranks(), [&] { made.emplace(jsonl::with_all_fields(plan_of(rows)), options, scope); });
+    fail_together(scope.ranks(),
+                  [&] { made.emplace(jsonl::with_all_fields(plan_of(rows)), options, scope); });
     return std::move(*made).make();
   });
 }

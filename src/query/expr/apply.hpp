@@ -34,10 +34,10 @@ TWINFOLD_HOST_DEVICE inline value read_column(const node& step, const column_vie
   }
   const bytes cell = column.cell(row);
   const auto rule = static_cast<missing_text>(step.parameter);
-  const bool is_absent = rule == missing_text::markers
-                             ? rules.is_marker(cell)
-                             : rule != missing_text::none &&
-                                   (cell.empty() || is_among_markers(cell, rules.markers()));
+  const bool is_absent =
+      rule == missing_text::markers
+          ? rules.is_marker(cell)
+          : rule != missing_text::none && (cell.empty() || is_among_markers(cell, rules.markers()));
   return is_absent ? missing_number() : text_value(cell);
 }
 
@@ -64,7 +64,8 @@ TWINFOLD_HOST_DEVICE inline value apply_logic(const node& step, const value& a, 
 }
 
 /// Where an operand is infinite, the other counts only by its sign.
-TWINFOLD_HOST_DEVICE inline value apply_to_infinity(const node& step, const value& a, const value& b) {
+TWINFOLD_HOST_DEVICE inline value apply_to_infinity(const node& step, const value& a,
+                                                    const value& b) {
   const auto stand_in = [](const value& each) {
     return sign_of(each) * (each.scale == infinite_scale ? HUGE_VAL : 1);
   };
@@ -123,7 +124,8 @@ TWINFOLD_HOST_DEVICE inline value apply_arithmetic(const node& step, const value
 TWINFOLD_HOST_DEVICE inline value apply_to_time(const node& step, const value& a, const value& b,
                                                 const cell_rules& rules) {
   date_time date;
-  if (!to_date_time(a, step.does <= op::add_months ? seconds_per_day : 1, date)) return out_of_range();
+  if (!to_date_time(a, step.does <= op::add_months ? seconds_per_day : 1, date))
+    return out_of_range();
   if (step.does == op::part_of_date)
     return integer(part_of(date, static_cast<date_part>(step.parameter)));
   if (std::int64_t months = 0; step.does == op::add_months)
@@ -134,7 +136,8 @@ TWINFOLD_HOST_DEVICE inline value apply_to_time(const node& step, const value& a
 }
 
 /// A number that is too long is unfinished.
-TWINFOLD_HOST_DEVICE inline value parse_text(const node& step, bytes text, const cell_rules& rules) {
+TWINFOLD_HOST_DEVICE inline value parse_text(const node& step, bytes text,
+                                             const cell_rules& rules) {
   if (rules.is_marker(text)) return missing_number();
   if (step.does == op::parse_flag) return parse_flag(text);
   if (step.does == op::parse_time) {

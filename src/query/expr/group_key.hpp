@@ -99,7 +99,8 @@ class date_part_text {
       return;
     }
     if (taken == kind::week) date = date.thursday();
-    if (taken == kind::step) date = date_time::after_1970(part.start_of_step(date), seconds_per_day);
+    if (taken == kind::step)
+      date = date_time::after_1970(part.start_of_step(date), seconds_per_day);
     if (date.year < 0) date = {};  // The week or step of the very first days.
     put_pair(date.year / 100);
     put_pair(date.year % 100);
@@ -121,7 +122,9 @@ class date_part_text {
   TWINFOLD_HOST_DEVICE bytes text() const { return {text_, size_}; }
 
  private:
-  TWINFOLD_HOST_DEVICE void put_digit(int value) { text_[size_++] = static_cast<char>('0' + value); }
+  TWINFOLD_HOST_DEVICE void put_digit(int value) {
+    text_[size_++] = static_cast<char>('0' + value);
+  }
   TWINFOLD_HOST_DEVICE void put_pair(int value) {
     put_digit(value / 10);
     put_digit(value % 10);

@@ -15,8 +15,8 @@ program::facts program::facts_for(const node& added) const {
   facts found;
   if (added.reads_column()) found.only_column = added.input.column;
   found.has_several_inputs = added.does == op::position;
-  found.is_costly = added.does >= op::sqrt ||
-                    (added.does == op::time_column && added.input.units_per_day == 0);
+  found.is_costly =
+      added.does >= op::sqrt || (added.does == op::time_column && added.input.units_per_day == 0);
   for (const node_id operand : std::span(added.operands, added.arity)) {
     const facts& each = facts_[operand];
     found.depth = std::max(found.depth, each.depth + 1);
@@ -132,7 +132,8 @@ std::optional<value> program::constant_of(node_id id) const {
 std::uint32_t program::first_column_of(node_id id) const {
   if (nodes_[id].reads_column()) return nodes_[id].input.column;
   for (const node_id operand : std::span(nodes_[id].operands, nodes_[id].arity))
-    if (facts_[operand].only_column || facts_[operand].has_several_inputs) return first_column_of(operand);
+    if (facts_[operand].only_column || facts_[operand].has_several_inputs)
+      return first_column_of(operand);
   return 0;
 }
 

@@ -53,7 +53,8 @@ class register_allocator {
 
 }  // namespace
 
-std::optional<register_program> allocate_registers(const program& nodes, std::span<const computed_column> columns) {
+std::optional<register_program> allocate_registers(const program& nodes,
+                                                   std::span<const computed_column> columns) {
   register_allocator allocator(nodes, columns);
   return allocator.is_possible ? std::optional(std::move(allocator.made)) : std::nullopt;
 }

@@ -28,6 +28,7 @@ struct register_program {
 };
 
 /// The columns are stored in their order. Nothing where they need the host, or more registers.
-std::optional<register_program> allocate_registers(const program& nodes, std::span<const computed_column> columns);
+std::optional<register_program> allocate_registers(const program& nodes,
+                                                   std::span<const computed_column> columns);
 
 }  // namespace twinfold::expr

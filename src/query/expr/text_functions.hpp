@@ -35,8 +35,9 @@ TWINFOLD_HOST_DEVICE inline std::int64_t count_characters(bytes text) {
 TWINFOLD_HOST_DEVICE inline bytes substring(bytes text, std::int64_t first, std::int64_t count) {
   const auto size_of = [&](std::int64_t characters) {
     const auto most = static_cast<std::int64_t>(text.size());
-    return size_of_characters(
-        text, static_cast<std::uint32_t>(characters < 0 ? 0 : characters < most ? characters : most));
+    return size_of_characters(text, static_cast<std::uint32_t>(characters < 0      ? 0
+                                                               : characters < most ? characters
+                                                                                   : most));
   };
   const std::int64_t start = first >= 0 ? first - 1 : count_characters(text) + first;
   const std::size_t begin = size_of(count < 0 ? start + count : start);

@@ -16,7 +16,8 @@ TWINFOLD_HOST_DEVICE inline value time_value(const date_time& date, time_reading
 }
 
 /// Returns false for a number that is not within the years 0 to 9999. `unit` is its seconds.
-TWINFOLD_HOST_DEVICE inline bool to_date_time(const value& count, std::int64_t unit, date_time& date) {
+TWINFOLD_HOST_DEVICE inline bool to_date_time(const value& count, std::int64_t unit,
+                                              date_time& date) {
   std::int64_t whole = 0;
   std::int64_t nanosecond = 0;
   if (!to_count(count, whole)) {
@@ -24,7 +25,8 @@ TWINFOLD_HOST_DEVICE inline bool to_date_time(const value& count, std::int64_t u
     if (!to_count(below, whole)) return false;
     value rest = add_numbers(count, below, true);
     rest.scale += 9;
-    if (!to_count(divide_whole(rest, integer(1), division_part::quotient), nanosecond)) return false;
+    if (!to_count(divide_whole(rest, integer(1), division_part::quotient), nanosecond))
+      return false;
   }
   if (whole < first_second / unit || whole > last_second / unit) return false;
   date = date_time::after_1970(whole, seconds_per_day / unit);

@@ -1,9 +1,9 @@
 // What an expression gives for one row, on either device, and the exact arithmetic on it.
 //
-// Every value is a `fixed_point`. A flag is 0 or 1, a date is days from 1970, a time is seconds, and
-// a text has its address and size there. A cell that cannot be read is a value too, a *fault*, which
-// stops a run only if it reaches a result. What needs over 38 digits is `unfinished` here, and the
-// host then does it with decimals of any length.
+// Every value is a `fixed_point`. A flag is 0 or 1, a date is days from 1970, a time is seconds,
+// and a text has its address and size there. A cell that cannot be read is a value too, a *fault*,
+// which stops a run only if it reaches a result. What needs over 38 digits is `unfinished` here,
+// and the host then does it with decimals of any length.
 #pragma once
 #include "columns/elementary.hpp"
 #include "columns/result_cell.hpp"
@@ -37,8 +37,12 @@ TWINFOLD_HOST_DEVICE inline bool is_fault(const value& any) {
 }
 /// A finite number of up to 38 digits.
 TWINFOLD_HOST_DEVICE inline bool has_units(const value& any) { return any.scale < infinite_scale; }
-TWINFOLD_HOST_DEVICE inline bool is_false(const value& any) { return has_units(any) && any.low == 0; }
-TWINFOLD_HOST_DEVICE inline bool is_true(const value& any) { return has_units(any) && any.low != 0; }
+TWINFOLD_HOST_DEVICE inline bool is_false(const value& any) {
+  return has_units(any) && any.low == 0;
+}
+TWINFOLD_HOST_DEVICE inline bool is_true(const value& any) {
+  return has_units(any) && any.low != 0;
+}
 
 /// NaN is missing.
 TWINFOLD_HOST_DEVICE inline value rounded_value(double number) {
@@ -87,7 +91,9 @@ TWINFOLD_HOST_DEVICE inline value compare_numbers(const value& a, const value& b
   };
   if (rank(a) != rank(b) || a.scale == infinite_scale) return integer(rank(a) - rank(b));
   const aligned_pair both(a, b);
-  return both.fits ? integer(both.left < both.right ? -1 : both.left > both.right ? 1 : 0)
+  return both.fits ? integer(both.left < both.right   ? -1
+                             : both.left > both.right ? 1
+                                                      : 0)
                    : unfinished();
 }
 
@@ -127,7 +133,8 @@ TWINFOLD_HOST_DEVICE inline value divide_whole(const value& a, const value& b, d
 
 /// Ties go away from zero.
 TWINFOLD_HOST_DEVICE inline value round_number(const value& number, std::int64_t places) {
-  if (number.scale == infinite_scale || (has_units(number) && number.scale >= -places)) return number;
+  if (number.scale == infinite_scale || (has_units(number) && number.scale >= -places))
+    return number;
   if (!has_units(number) || places < -widest_scale) return unfinished();
   if (-places - number.scale > wide_digits) return integer(0);
   const uint128 unit = wide_power_of_ten(static_cast<unsigned>(-places - number.scale));
@@ -153,8 +160,8 @@ TWINFOLD_HOST_DEVICE __attribute__((noinline)) inline value rounded_quotient(val
     if (takes_root) estimate = estimate.root();
     if (estimate.is_surely_rounded()) return double_cell(sign * estimate.high);
   }
-  return double_cell(sign *
-                     nearest_quotient(big_natural(dividend), scale, big_natural(divisor), takes_root));
+  return double_cell(
+      sign * nearest_quotient(big_natural(dividend), scale, big_natural(divisor), takes_root));
 }
 
 /// covariance / sqrt(a * b), for `a` and `b` above 0.
@@ -169,7 +176,8 @@ TWINFOLD_HOST_DEVICE inline value correlation_of(const value& covariance, const 
   const double_double power = double_double::of(wide_power_of_ten(zeros));
   const double_double square = wide(covariance) * wide(covariance) / (wide(a) * wide(b));
   const double_double estimate = (scale > 0 ? square * power : square / power).root();
-  return estimate.is_surely_rounded() ? double_cell(sign_of(covariance) * estimate.high) : unfinished();
+  return estimate.is_surely_rounded() ? double_cell(sign_of(covariance) * estimate.high)
+                                      : unfinished();
 }
 
 /// Returns false where only the host can tell.

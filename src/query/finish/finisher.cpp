@@ -61,7 +61,8 @@ void finished_groups::read_rows(entry_list rows, entry_format format, std::size_
   clear(cell_count);
   for (const word* row : rows) {
     const bytes key = keys.emplace_back(group_key_of(row, format));
-    for (std::size_t i = 0; i < cell_count; ++i) cells[i].push_back(texts.add_copy(finished_row::cells_after(key)[i], key.data()));
+    for (std::size_t i = 0; i < cell_count; ++i)
+      cells[i].push_back(texts.add_copy(finished_row::cells_after(key)[i], key.data()));
   }
 }
 
@@ -70,6 +71,12 @@ void finisher::start(std::size_t groups) {
   done_.cells.resize(query_.aggregates().size());
   for (std::vector<fixed_point>& column : done_.cells) column.resize(groups);
   done_.texts.clear();
+}
+
+bool finisher::skips(std::size_t aggregate) {
+  const bool is_skipped = std::ranges::count(skipped_, aggregate) != 0;
+  if (is_skipped) std::ranges::fill(done_.cells[aggregate], missing_number());
+  return is_skipped;
 }
 
 finished_groups& finisher::finish(std::span<const entry_list> groups) {
@@ -92,7 +99,7 @@ finished_groups& finisher::finish(std::span<const entry_list> groups) {
                                           done_.texts);
       }
     };
-    std::visit(finish_all, query_.aggregates()[index]);
+    if (!skips(index)) std::visit(finish_all, query_.aggregates()[index]);
   }
   return done_;
 }
@@ -100,9 +107,10 @@ finished_groups& finisher::finish(std::span<const entry_list> groups) {
 void finisher::finish_alone(const group_entries& entries) {
   const group_view group(entries, query_.layout(), query_.rules());
   for (std::size_t index = 0; index < done_.cells.size(); ++index)
-    done_.cells[index][0] =
-        std::visit([&](const auto& aggregate) { return aggregate.finish(group, done_.texts); },
-                   query_.aggregates()[index]);
+    if (!skips(index))
+      done_.cells[index][0] =
+          std::visit([&](const auto& aggregate) { return aggregate.finish(group, done_.texts); },
+                     query_.aggregates()[index]);
 }
 
 finished_groups& finisher::finish_large(const group_set& entries, const run_scope& alone) {

@@ -28,7 +28,9 @@ class finisher {
   /// As many as keep their cells in the cache.
   static constexpr std::size_t most_groups = 512;
 
-  finisher(const group_query& query, entry_format format) : query_(query), format_(format) {}
+  /// The cells of the `skipped` aggregates are missing.
+  finisher(const group_query& query, entry_format format, std::span<const std::size_t> skipped = {})
+      : query_(query), format_(format), skipped_(skipped) {}
 
   /// A group is its states and attachments, or else a finished row.
   finished_groups& finish(std::span<const entry_list> groups);
@@ -38,10 +40,12 @@ class finisher {
 
  private:
   void start(std::size_t groups);
+  bool skips(std::size_t aggregate);
   void finish_alone(const group_entries& entries);
 
   const group_query& query_;
   entry_format format_;
+  std::span<const std::size_t> skipped_;
   finished_groups done_;
   finishing_scratch scratch_;
   std::vector<const word*> states_;  // Of each group, where it has just the usual one.

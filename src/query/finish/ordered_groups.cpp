@@ -30,9 +30,7 @@ class ordered_groups final : public result_parts {
  public:
   ordered_groups(group_set groups, const group_query& query, const erased_job& merging,
                  const run_scope& scope)
-      : query_(query),
-        format_(groups.format),
-        order_(query, groups, scope) {
+      : query_(query), format_(groups.format), order_(query, groups, scope) {
     const std::optional<std::uint64_t> limit = query.order().limit;
     if (limit == 0U) return;
     if (query.keys().empty() && total_of(scope.ranks(), groups.size) == 0) {
@@ -92,7 +90,8 @@ class ordered_groups final : public result_parts {
   group_set likely_first(const group_set& groups, const run_scope& scope) const {
     const entry_writers kept(scope);
     visit_entries(groups, scope, [&](std::size_t worker_index) {
-      return top_entries(kept[worker_index], format_, as_asked(), query_.order().limit, scope.budget());
+      return top_entries(kept[worker_index], format_, as_asked(), query_.order().limit,
+                         scope.budget());
     });
     return kept.join(format_);
   }
@@ -106,12 +105,14 @@ class ordered_groups final : public result_parts {
 
 }  // namespace
 
-finished_result order_groups(group_set groups, const group_query& query, const erased_job& merging, const run_scope& scope) {
+finished_result order_groups(group_set groups, const group_query& query, const erased_job& merging,
+                             const run_scope& scope) {
   groups.last_combined_tag = entry_tag::attachment - 1;
   const bool sorts_states = !query.order().is_usual() && !query.keys().empty();
   if (query.shape().needs_rows() || (sorts_states && !has_only_usual_states(groups, scope)))
     return shape_rows(std::move(groups), query, scope);
-  return {std::make_unique<ordered_groups>(std::move(groups), query, merging, scope), query.shape().columns};
+  return {std::make_unique<ordered_groups>(std::move(groups), query, merging, scope),
+          query.shape().columns};
 }
 
 }  // namespace twinfold::detail

@@ -37,7 +37,8 @@ class output_rows {
   finished_groups all_rows_;
   result_batch of_all_rows_;
   column_batch all_rows_batch_;
-  std::vector<column_caster> repeaters_;  // By input.
+  std::vector<column_caster> repeaters_;  // By input, as is the next.
+  std::vector<text_packer> packers_;
 };
 
 }  // namespace twinfold::detail

@@ -1,4 +1,5 @@
-// `--pivot`: the rows that differ only in the last key become one row, with their cells side by side.
+// `--pivot`: the rows that differ only in the last key become one row, with their cells side by
+// side.
 #pragma once
 #include "query/finish/finisher.hpp"
 #include "query/finish/result_order.hpp"
@@ -12,7 +13,8 @@ class pivot {
   static constexpr word over_all_values = 1;
 
   /// Finds the key's values among the groups of all ranks. Throws usage_error for too many.
-  pivot(const group_set& groups, const group_query& query, const result_order& order, const run_scope& scope);
+  pivot(const group_set& groups, const group_query& query, const result_order& order,
+        const run_scope& scope);
 
   const std::vector<output_column>& columns() const { return columns_; }
   /// Of a spread row: one for each column that is no key, the one for `--top`, and its place.

@@ -142,13 +142,15 @@ void result_batch::spell_in_iso(std::span<fixed_point> cells, cell_store& texts)
   for (fixed_point& cell : cells) {
     if (cell.scale != result_scale::date) continue;
     const bytes written = text_of(cell, texts.text());
-    if (date_time date; read_date(written, query_.rules().format(), date))  // It may be a time of day.
+    if (date_time date;
+        read_date(written, query_.rules().format(), date))  // It may be a time of day.
       cell = texts.add_text(iso_text(written, date));
   }
 }
 
 column_batch result_batch::assemble(finished_groups& groups) {
-  const auto keys = static_cast<std::size_t>(std::ranges::count_if(columns_, &output_column::is_key));
+  const auto keys =
+      static_cast<std::size_t>(std::ranges::count_if(columns_, &output_column::is_key));
   views_.clear();
   readers_.resize(groups.keys.size());
   std::ranges::transform(groups.keys, readers_.begin(),

@@ -11,7 +11,8 @@ namespace twinfold::detail {
 class result_batch {
  public:
   /// `columns` are the first keys of the query, and then one for each of a row's first cells.
-  result_batch(const group_query& query, std::span<const output_column> columns, std::optional<unsigned> round)
+  result_batch(const group_query& query, std::span<const output_column> columns,
+               std::optional<unsigned> round)
       : query_(query), columns_(columns), round_(round), buffers_(columns.size()) {}
 
   /// It lasts until the next call, and as long as `groups`, whose cells it rounds. Throws

@@ -39,30 +39,31 @@ std::vector<std::int64_t> find_words_in_keys(const group_set& groups, const grou
 
 }  // namespace
 
-result_order::result_order(const group_query& query, const group_set& groups, const run_scope& scope)
+result_order::result_order(const group_query& query, const group_set& groups,
+                           const run_scope& scope)
     : result_order(query, find_words_in_keys(groups, query, scope)) {}
 
-  entry_order result_order::of_groups(entry_format format) const {
-    const auto write_start = [encoder = by_keys(), format](
-                                 const word* entry, std::size_t enough, byte_buffer& key) {
-      const bytes group_key = group_key_of(entry, format);
-      vector_writer write{key.room_for(encoder.longest_for(group_key.size()))};
-      encoder.write_keys(group_key, enough, write);
-      key.keep_to(write.out);
-    };
-    const auto write_key = [=](const word* entry, byte_buffer& key) {
-      write_start(entry, SIZE_MAX, key);
-    };
-    const auto finish_large = [this, format](const group_set& entries, const run_scope& alone) {
-      finisher large(query_, format);
-      byte_buffer row;
-      const std::span<const word> entry =
-          large.finish_large(entries, alone).write_row(0, format, row);
-      return std::vector(entry.begin(), entry.end());
-    };
-    entry_order made{.write_key = write_key, .condense = finish_large};
-    if (query_.keys().size() > 1) made.write_start = write_start;
-    return made;
-  }
+entry_order result_order::of_groups(entry_format format) const {
+  const auto write_start = [encoder = by_keys(), format](const word* entry, std::size_t enough,
+                                                         byte_buffer& key) {
+    const bytes group_key = group_key_of(entry, format);
+    vector_writer write{key.room_for(encoder.longest_for(group_key.size()))};
+    encoder.write_keys(group_key, enough, write);
+    key.keep_to(write.out);
+  };
+  const auto write_key = [=](const word* entry, byte_buffer& key) {
+    write_start(entry, SIZE_MAX, key);
+  };
+  const auto finish_large = [this, format](const group_set& entries, const run_scope& alone) {
+    finisher large(query_, format);
+    byte_buffer row;
+    const std::span<const word> entry =
+        large.finish_large(entries, alone).write_row(0, format, row);
+    return std::vector(entry.begin(), entry.end());
+  };
+  entry_order made{.write_key = write_key, .condense = finish_large};
+  if (query_.keys().size() > 1) made.write_start = write_start;
+  return made;
+}
 
 }  // namespace twinfold::detail

@@ -12,7 +12,8 @@ namespace twinfold::detail {
 class result_order {
  public:
   /// `has_words` says for each key whether one of its cells is neither a number nor missing.
-  result_order(const group_query& query, const std::vector<std::int64_t>& has_words) : query_(query) {
+  result_order(const group_query& query, const std::vector<std::int64_t>& has_words)
+      : query_(query) {
     for (std::size_t i = 0; i < query.keys().size(); ++i)
       keys_.push_back(!query.keys()[i].is_text ? key_ordering::typed
                       : has_words[i] != 0      ? key_ordering::by_bytes
@@ -28,13 +29,18 @@ class result_order {
     terms_.clear();
     for (const auto [column, descending] : order.columns)
       terms_.push_back({static_cast<std::uint32_t>(column), descending,
-                        column < columns.size() && columns[column].role == column_role::count && !query_.shape().has_pivot});
+                        column < columns.size() && columns[column].role == column_role::count &&
+                            !query_.shape().has_pivot});
   }
 
   order_encoder by_keys() const { return {keys_, {}, query_.rules().missing_markers}; }
-  order_encoder as_asked() const { return {{keys_.data(), shown_keys_}, terms_, query_.rules().missing_markers}; }
+  order_encoder as_asked() const {
+    return {{keys_.data(), shown_keys_}, terms_, query_.rules().missing_markers};
+  }
   /// For a group key that starts with the cell of just that one.
-  order_encoder by_key(std::size_t index) const { return {{&keys_[index], 1}, {}, query_.rules().missing_markers}; }
+  order_encoder by_key(std::size_t index) const {
+    return {{&keys_[index], 1}, {}, query_.rules().missing_markers};
+  }
 
   /// The order in which the entries of each group meet. This must last.
   entry_order of_groups(entry_format format) const;

@@ -47,17 +47,17 @@ struct finished_result {
 class entry_reader {
  public:
   entry_reader(const group_query& query, entry_format format)
-      : format_(format), key_count_(query.keys().size()), finisher_(query, format), batch_(query, query.shape().columns, query.round()) {
+      : format_(format),
+        key_count_(query.keys().size()),
+        finisher_(query, format),
+        batch_(query, query.shape().columns, query.round()) {
     if (query.shape().is_computed) outputs_.emplace(query);
   }
 
   void read(entry_list sorted, const batch_consumer& consume) {
-    for_each_slice(sorted, format_, groups_,
-                   [&] { pass_on(finisher_.finish(groups_), consume); });
+    for_each_slice(sorted, format_, groups_, [&] { pass_on(finisher_.finish(groups_), consume); });
   }
-  void read_nothing(const batch_consumer& consume) {
-    pass_on(finisher_.finish_nothing(), consume);
-  }
+  void read_nothing(const batch_consumer& consume) { pass_on(finisher_.finish_nothing(), consume); }
 
   /// Fills `groups` with as many at a time as a finisher should have, and calls `use`.
   static void for_each_slice(entry_list sorted, entry_format format,
@@ -74,7 +74,8 @@ class entry_reader {
  private:
   void pass_on(finished_groups& groups, const batch_consumer& consume) {
     if (!outputs_) return consume(batch_.assemble(groups));
-    outputs_->make(groups, key_count_, true, [&](finished_groups& rows) { consume(batch_.assemble(rows)); });
+    outputs_->make(groups, key_count_, true,
+                   [&](finished_groups& rows) { consume(batch_.assemble(rows)); });
   }
 
   entry_format format_;

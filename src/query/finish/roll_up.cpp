@@ -20,18 +20,21 @@ class rolled_entries {
     const std::uint32_t tag = entry_format::tag(entry);
     if (entry_tag::is_attachment(tag)) {
       const bytes body = format.key(entry).substr(tag & entry_tag::size_mask);
-      word* const state = out_.add(format, key + std::string(body), entry_tag::attachment | static_cast<std::uint32_t>(key.size()));
+      word* const state = out_.add(format, key + std::string(body),
+                                   entry_tag::attachment | static_cast<std::uint32_t>(key.size()));
       std::fill_n(state, format.value_words, 0);
       return out_.may_spill();
     }
     const auto [held, is_new] = states_.try_emplace({tag, key}, entry, entry + format.key_offset());
-    if (const entry_match match{held->second.data(), entry}; !is_new) return layout_.merge({&match, 1});
+    if (const entry_match match{held->second.data(), entry}; !is_new)
+      return layout_.merge({&match, 1});
     if ((bytes_ += key.size() + (format.key_offset() + 16) * sizeof(word)) > most_bytes) flush();
   }
 
   void flush() {
     for (const auto& [name, entry] : std::exchange(states_, {})) {
-      std::copy(entry.begin() + 1, entry.end(), out_.add(layout_.format(), name.second, name.first));
+      std::copy(entry.begin() + 1, entry.end(),
+                out_.add(layout_.format(), name.second, name.first));
       out_.may_spill();
     }
     bytes_ = 0;
@@ -48,29 +51,38 @@ class rolled_entries {
 
 std::string null_cells(std::span<const key_column> keys) {
   std::string cells;
-  for (const key_column& key : keys) cells += static_cast<char>(key.is_text ? text_header::null : integer_mark::null);
+  for (const key_column& key : keys)
+    cells += static_cast<char>(key.is_text ? text_header::null : integer_mark::null);
   return cells;
 }
 
-group_set roll_up(const group_set& groups, std::size_t first, std::size_t end, const group_query& query, const run_scope& scope) {
+group_set roll_up(const group_set& groups, std::size_t first, std::size_t end,
+                  const group_query& query, const run_scope& scope) {
   const std::span keys(query.keys());
   const std::string nulls = null_cells(keys.subspan(first, end - first));
   const entry_writers writers(scope);
   std::deque<rolled_entries> by_worker;
-  while (by_worker.size() < scope.threads().size()) by_worker.emplace_back(writers[by_worker.size()], query.layout());
+  while (by_worker.size() < scope.threads().size())
+    by_worker.emplace_back(writers[by_worker.size()], query.layout());
   visit_entries(groups, scope, [&](std::size_t worker_index) {
     return [&, worker_index, rolled = std::string()](const word* entry) mutable {
       const bytes key = group_key_of(entry, groups.format);
-      rolled.assign(cells_of_key(key, 0, first, keys)).append(nulls).append(cells_of_key(key, end, keys.size(), keys));
+      rolled.assign(cells_of_key(key, 0, first, keys))
+          .append(nulls)
+          .append(cells_of_key(key, end, keys.size(), keys));
       by_worker[worker_index].add(rolled, entry);
       return true;
     };
   });
-  scope.work_apart([&](const auto& /*is_stopped*/) { std::ranges::for_each(by_worker, &rolled_entries::flush); });
+  scope.work_apart([&](const auto& /*is_stopped*/) {
+    std::ranges::for_each(by_worker, &rolled_entries::flush);
+  });
 
   group_set rolled = writers.join(groups.format);
   rolled.last_combined_tag = groups.last_combined_tag;
-  rolled.combine_repeat = [&layout = query.layout()](entry_match match) { layout.merge({&match, 1}); };
+  rolled.combine_repeat = [&layout = query.layout()](entry_match match) {
+    layout.merge({&match, 1});
+  };
   return rolled;
 }
 

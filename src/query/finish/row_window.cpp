@@ -5,14 +5,16 @@
 
 namespace twinfold::detail {
 
-row_window::row_window(const ordered_ranges& ranges, row_order order, std::span<const key_column> keys,
-                       std::size_t cell_count, const run_scope& scope)
+row_window::row_window(const ordered_ranges& ranges, row_order order,
+                       std::span<const key_column> keys, std::size_t cell_count,
+                       const run_scope& scope)
     : order_(std::move(order)), keys_(keys), cell_count_(cell_count) {
   std::uint64_t before = 0;
   for (std::size_t range = 0; range < ranges.facts().size(); ++range) {
     const range_facts& facts = ranges.facts()[range];
     const bool is_before = before + facts.size.entries <= order_.offset;
-    const bool is_after = before >= order_.offset && before - order_.offset >= order_.limit.value_or(~std::uint64_t{0});
+    const bool is_after = before >= order_.offset &&
+                          before - order_.offset >= order_.limit.value_or(~std::uint64_t{0});
     if (order_.per != 0 || !(is_before || is_after)) parts_.push_back({range, before, facts});
     before += facts.size.entries;
   }
@@ -21,7 +23,8 @@ row_window::row_window(const ordered_ranges& ranges, row_order order, std::span<
 
 std::optional<std::string> row_window::partition_of(const word* row) const {
   const bytes key = group_key_of(row, {});
-  if (row_place::in(finished_row::cells_after(key)[cell_count_ - 1]).level != keys_.size()) return std::nullopt;
+  if (row_place::in(finished_row::cells_after(key)[cell_count_ - 1]).level != keys_.size())
+    return std::nullopt;
   std::string cells;
   for (const sort_column& each : std::span(order_.columns).first(order_.per))
     cells += std::string_view(cells_of_key(key, each.column, each.column + 1, keys_));
@@ -44,7 +47,8 @@ void row_window::count_partitions(const ordered_ranges& ranges, const run_scope&
         const std::optional<std::string> partition = partition_of(row);
         if (!partition) continue;
         if (ends.last_rows == 0) ends.first = *partition;
-        ends.last_rows = (std::exchange(ends.last, *partition) == *partition ? ends.last_rows : 0) + 1;
+        ends.last_rows =
+            (std::exchange(ends.last, *partition) == *partition ? ends.last_rows : 0) + 1;
       }
       own[task] = packed(ranges.own()[task], ends.first, ends.last, ends.last_rows);
     };
@@ -55,7 +59,7 @@ void row_window::count_partitions(const ordered_ranges& ranges, const run_scope&
     unpacker{told}(ends.range, ends.first, ends.last, ends.last_rows);
     all[ends.range] = ends;
   }
-  for (range_ends open; part& each : parts_) {
+  for (range_ends open; part & each : parts_) {
     const range_ends& ends = all[each.range];
     each.rows_before = ends.first == open.last ? open.last_rows : 0;
     if (ends.last_rows == 0) continue;
@@ -78,7 +82,9 @@ void row_window::select(const part& own, entry_list sorted, std::vector<const wo
       if (open && open != partition) before = 0;
       open = std::move(partition);
     }
-    if (before >= order_.offset && before - order_.offset < order_.limit.value_or(~std::uint64_t{0})) kept.push_back(row);
+    if (before >= order_.offset &&
+        before - order_.offset < order_.limit.value_or(~std::uint64_t{0}))
+      kept.push_back(row);
     ++before;
   }
 }

@@ -77,7 +77,10 @@ class part_pipeline {
 class shared_writer {
  public:
   shared_writer(const report_body& body, result_writer& writer)
-      : facts_(body.result.parts->facts()), writer_(writer), scope_(body.scope), pipeline_(body, writer) {}
+      : facts_(body.result.parts->facts()),
+        writer_(writer),
+        scope_(body.scope),
+        pipeline_(body, writer) {}
 
   written_rows write() {
     batch ready;

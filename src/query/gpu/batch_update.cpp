@@ -87,7 +87,8 @@ const placed_query& batch_update::place(device_rows& rows) {
 }
 
 void batch_update::select(device_rows& rows) {
-  const bool has_checks = !query_.whole_filter().conditions.empty() || !query_.layout().picks().empty() ||
+  const bool has_checks = !query_.whole_filter().conditions.empty() ||
+                          !query_.layout().picks().empty() ||
                           std::ranges::any_of(rows.columns, &column_view::is_dictionary) ||
                           std::ranges::any_of(query_.keys(), [](const key_column& key) {
                             return key.part.is_date() || key.part.strips_punctuation;

@@ -58,8 +58,8 @@ class device_result final : public result_parts {
       word_buffer words;
       std::vector<const word*> listed;
     };
-    return [this, space = std::make_shared<workspace>(query_)](
-               std::size_t part, const batch_consumer& consume) {
+    return [this, space = std::make_shared<workspace>(query_)](std::size_t part,
+                                                               const batch_consumer& consume) {
       const std::span<word> words = space->words.room_for(facts_[part].size.words);
       copy_to_host(scope_.state().gpu(), words.data(),
                    rows_.value().words.data() + part_starts_[part], words.size_bytes());

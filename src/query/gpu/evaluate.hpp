@@ -1,8 +1,8 @@
 // A query's expressions on the device. Each thread runs all steps for its row, and stores only the
 // computed columns, as exact cells or as texts that point into the batch.
 #pragma once
-#include "query/gpu/placed_arrays.hpp"
 #include "query/bind/group_query.hpp"
+#include "query/gpu/placed_arrays.hpp"
 
 namespace twinfold::gpu {
 
@@ -36,7 +36,8 @@ class device_expressions {
   device_array<detail::column_view> placed_views_{stream_};
   device_array<target> targets_{stream_};
   device_array<expr::value> cells_{stream_};
-  device_array<std::uint32_t> validity_{stream_};  // After a word that says whether the host must take over.
+  device_array<std::uint32_t> validity_{
+      stream_};  // After a word that says whether the host must take over.
   device_array<char> printed_{stream_};
 };
 

@@ -207,8 +207,8 @@ class cell_finisher {
           if constexpr (requires { Aggregate::is_for_host; })
             throw std::logic_error("the GPU was to finish an aggregate that is the host's");
           else
-          run(finish_cells<Aggregate>, listed_.count, groups_.stream(), chosen, source_for(chosen),
-              listed_.ids, listed_.count, to);
+            run(finish_cells<Aggregate>, listed_.count, groups_.stream(), chosen,
+                source_for(chosen), listed_.ids, listed_.count, to);
         },
         aggregate);
   }

@@ -23,7 +23,10 @@ class placed_arrays {
   }
 
   detail::cell_rules operator()(const detail::cell_rules& rules) {
-    return {(*this)(rules.missing_markers), (*this)(rules.date_format), rules.is_text_source, {(*this)(rules.zone.changes)}};
+    return {(*this)(rules.missing_markers),
+            (*this)(rules.date_format),
+            rules.is_text_source,
+            {(*this)(rules.zone.changes)}};
   }
   detail::row_filter operator()(const detail::row_filter& filter) {
     return {(*this)(filter.conditions), (*this)(filter.literals), (*this)(filter.texts),

@@ -27,8 +27,8 @@ __device__ std::uint32_t check_row(const column_batch& batch, std::size_t row,
   const cell_rules& rules = query.encoder.rules;
   for (const key_column& key : query.encoder.keys) {
     const column_view& column = batch.columns[key.column];
-    if (date_time date; key.part.is_date() && !rules.is_missing(column, row) &&
-                        !rules.read(column, key, row, date))
+    if (date_time date;
+        key.part.is_date() && !rules.is_missing(column, row) && !rules.read(column, key, row, date))
       return batch_findings::has_fault;
     if (key.part.strips_punctuation && query.encoder.text_part(key.part, column.cell(row)).empty())
       return 0;

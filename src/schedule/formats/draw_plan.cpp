@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
-#include "schedule/formats/op_text.hpp"
 #include "formats/svg.hpp"
+#include "schedule/formats/op_text.hpp"
 #include "schedule/formats/writers.hpp"
 #include "schedule/model/timeline.hpp"
 #include "schedule/settle_options.hpp"

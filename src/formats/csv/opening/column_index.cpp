@@ -80,8 +80,7 @@ void column_index::throw_unknown(std::string_view name) const {
   constexpr std::size_t most_listed = 8;
   const std::string nearest = nearest_names(fold_name(name), names_, most_listed);
   if (header_line_ == no_line)
-    throw input_error({file_}, cause,
-                      fmt::format("The nearest names are {}.", nearest));
+    throw input_error({file_}, cause, fmt::format("The nearest names are {}.", nearest));
   throw input_error({file_}, cause,
                     fmt::format("The nearest names on line {} are {}. If that is not the header, "
                                 "give --skip or --no-header.",

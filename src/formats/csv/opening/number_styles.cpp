@@ -86,18 +86,6 @@ struct style_evidence {
   }
 };
 
-number_style first_guess(const open_source& table, const table_options& options) {
-  number_style style;
-  if (options.decimal)
-    style.rule =
-        *options.decimal == decimal_mark::comma ? decimal_rule::comma : decimal_rule::point;
-  else
-    style.rule = table.layout.dialect.delimiter == ';' ? decimal_rule::doubtful_point
-                                                       : decimal_rule::assumed_point;
-  set_symbol(style, options.symbol);
-  return style;
-}
-
 void learn_from(row cells, const record_layout& layout, std::span<style_evidence> columns) {
   for (std::size_t column = 0; column < columns.size(); ++column)
     if (const bytes cell = cells[cells.size() - columns.size() + column];
@@ -219,6 +207,18 @@ void settle_styles(open_source& table, std::size_t count, const table_options& o
           "{} holds {} beside whole numbers, and its point is read as a decimal mark. If it "
           "marks thousands, give --decimal comma; --decimal point says that it does not.",
           column_label(table, column.field), quote_for_message(doubtful->first_with_point)));
+}
+
+number_style first_guess(const open_source& table, const table_options& options) {
+  number_style style;
+  if (options.decimal)
+    style.rule =
+        *options.decimal == decimal_mark::comma ? decimal_rule::comma : decimal_rule::point;
+  else
+    style.rule = table.layout.dialect.delimiter == ';' ? decimal_rule::doubtful_point
+                                                       : decimal_rule::assumed_point;
+  set_symbol(style, options.symbol);
+  return style;
 }
 
 std::string describe(const number_style& style) {

@@ -31,6 +31,9 @@ void scan_rows(const open_source& table, std::string_view rows, const sample_con
 /// The same for the whole rows of the sample.
 void scan_sample(const open_source& table, const sample_consumer& consume);
 
+/// What the options and the delimiter say, before any cell is seen.
+number_style first_guess(const open_source& table, const table_options& options);
+
 /// Sets a style for each of the last `count` of `table.layout.selected`. The first cell in the
 /// sample that shows a column's decimal mark decides that, and the first with a symbol decides
 /// that. The rows that `table.filter` may want come first.

@@ -103,9 +103,9 @@ void input_plan::match_columns(const source& origin, open_source& file) const {
     const auto field =
         same_header && position < first.columns.size() ? position : index.find(wanted);
     if (field) {
-      selected_column& added = columns.emplace_back(
-          table.log ? log_column(file, *field)
-                    : selected_column{static_cast<std::uint32_t>(*field)});
+      selected_column& added =
+          columns.emplace_back(table.log ? log_column(file, *field)
+                                         : selected_column{static_cast<std::uint32_t>(*field)});
       added.first_use = first_uses.try_emplace(added.field, use).first->second;
       continue;
     }

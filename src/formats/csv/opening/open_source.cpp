@@ -85,9 +85,10 @@ open_source as_text(open_source file, record_kind kind, const std::string& encod
 
 void for_each_setting(auto& archive, auto& table) {
   archive(table.layout.kind, table.layout.dialect, table.layout.widths, table.layout.trims,
-          table.splits_at_blanks, table.comment, table.columns, table.part_columns, table.has_header, table.header_line,
-          table.first_line, table.quotes, table.quotes_are_text, table.header.text,
-          table.header.pair[0], table.header.pair[1], table.header.pair_offset, table.underline);
+          table.splits_at_blanks, table.comment, table.columns, table.part_columns,
+          table.has_header, table.header_line, table.first_line, table.quotes,
+          table.quotes_are_text, table.header.text, table.header.pair[0], table.header.pair[1],
+          table.header.pair_offset, table.underline);
 }
 
 }  // namespace

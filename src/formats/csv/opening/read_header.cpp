@@ -116,8 +116,9 @@ class header_reader {
                         "Give a name for each column, or check --delimiter and --skip.");
     else if (fold_names(names) == fold_names(table_.columns) ||
              judge_first_row(rows_, 0, table_.columns).names_types)
-      warn("the first row looks like a header, and was counted as data. To leave it out, give "
-           "--skip 1.");
+      warn(
+          "the first row looks like a header, and was counted as data. To leave it out, give "
+          "--skip 1.");
     table_.has_given_names = true;
     take_names(options_.log ? table_.columns : names);
   }

@@ -23,7 +23,8 @@ std::string describe_table(const open_source& table) {
                                             : ", delimiter " + quote_for_message({&delimiter, 1});
   if (table.columns.empty()) return text + ", no rows";
   text += fmt::format(", {}, {} on line {}", counted(table.columns.size(), "column"),
-                      table.has_header && !table.has_given_names ? "header" : "first row", table.header_line);
+                      table.has_header && !table.has_given_names ? "header" : "first row",
+                      table.header_line);
   if (table.quotes.has_backslashes) text += ", backslash escapes";
   if (table.layout.trims) text += ", cells trimmed";
   if (table.quotes.is_padded) text += ", spaces around quotes";
@@ -104,7 +105,8 @@ void remark_on_start(const open_source& source) {
     const std::size_t field =
         layout.selected[layout.selected.size() - layout.styles.size() + i].field;
     const std::string& label = opened.number_columns.emplace_back(column_label(source, field));
-    opened.detected += fmt::format("; {}: {}", label, describe(layout.styles[i]));
+    if (layout.styles[i].rule == decimal_rule::comma || layout.styles[i].symbol_size != 0)
+      opened.detected += fmt::format("; {}: {}", label, describe(layout.styles[i]));
   }
 }
 

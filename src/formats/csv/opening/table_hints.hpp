@@ -29,6 +29,8 @@ struct table_hints {
   std::string temp_dir = {};
   /// The job looks for cells that start with a space, so that is not to be taken for padding.
   bool keeps_spaces = false;
+  /// A JSON list is then the text `[...]` and an object `{...}`, where they would be errors.
+  bool takes_nested = false;
 
   /// Whether any column is, or may yet be, asked for by name in a table of that width.
   bool may_use_names(std::size_t width) const;

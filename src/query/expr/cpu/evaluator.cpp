@@ -6,10 +6,8 @@
 #include "columns/cpu/integer_loops.hpp"
 #include "columns/cpu/plain_dates.hpp"
 #include "columns/cpu/readers.hpp"
-#include "columns/normalised_key.hpp"
 #include "query/expr/cpu/lookup_table.hpp"
 #include "query/expr/cpu/narrow_operations.hpp"
-#include "twinfold/io/detail/record_batch.hpp"
 
 namespace twinfold::expr {
 
@@ -97,7 +95,8 @@ value_vector evaluator::read_numbers(const node& step, const column_view& column
   const auto shift = static_cast<int>(step.parameter);
   const decimal_column numbers = numbers_.read(column, rows, shift == 0 ? space.places : 0);
   if (const auto places = static_cast<unsigned>(static_cast<int>(numbers.places) - shift);
-      numbers.own_places == nullptr && numbers.others.empty() && places <= value_vector::most_places) {
+      numbers.own_places == nullptr && numbers.others.empty() &&
+      places <= value_vector::most_places) {
     value_vector read{numbers.units, space.places = places, bound_of(numbers.units, rows)};
     if (read.units != reinterpret_cast<const std::int64_t*>(column.values))
       read.units = std::copy_n(numbers.units, rows, space.units(rows)) - rows;
@@ -111,9 +110,10 @@ value_vector evaluator::read_numbers(const node& step, const column_view& column
   space.places = 0;
   value* const cells = space.cells(rows);
   for (std::size_t row = 0; row < rows; ++row)
-    cells[row] = fixed_point_at(numbers.units[row],
-                                shift - (numbers.own_places != nullptr ? numbers.own_places[row]
-                                                                       : static_cast<int>(numbers.places)));
+    cells[row] =
+        fixed_point_at(numbers.units[row],
+                       shift - (numbers.own_places != nullptr ? numbers.own_places[row]
+                                                              : static_cast<int>(numbers.places)));
   for (const std::uint32_t row : numbers.missing) cells[row] = missing_number();
   for (const std::uint32_t row : numbers.others)
     cells[row] = host_.store().adopt_number(read_column(step, column, row, program_.rules()),
@@ -125,7 +125,8 @@ value_vector evaluator::read_numbers(const node& step, const column_view& column
 std::optional<value_vector> evaluator::read_days(const node& step, const column_view& column,
                                                  vector_space& space) const {
   const cell_rules& rules = program_.rules();
-  if (step.does != op::time_column || step.input.is_clock || rules.zone.is_set()) return std::nullopt;
+  if (step.does != op::time_column || step.input.is_clock || rules.zone.is_set())
+    return std::nullopt;
   const std::size_t rows = batch_.rows;
   const std::int64_t per_day = std::max(step.input.units_per_day, std::int64_t{1});
   std::int64_t* const out = space.units(rows);
@@ -142,7 +143,8 @@ std::optional<value_vector> evaluator::read_days(const node& step, const column_
   if (wants_days == (per_day == 1))
     return value_vector{units, wants_days ? 0 : count_digits(per_day / seconds_per_day) - 1, bound};
   for (std::size_t row = 0; row < rows; ++row)
-    out[row] = wants_days ? divide_down(units[row], per_day).quotient : units[row] * seconds_per_day;
+    out[row] =
+        wants_days ? divide_down(units[row], per_day).quotient : units[row] * seconds_per_day;
   return value_vector{out, 0, bound_of(out, rows)};
 }
 
@@ -153,14 +155,15 @@ value_vector evaluator::apply_rows(const node& step, std::span<const value_vecto
   const std::size_t print_step = step.does == op::print ? longest_print : 0;
   char* const print_space = space.text(print_step * rows);
   for (std::size_t row = 0; row < rows; ++row)
-    cells[row] = host_.apply(step, operands[0][row], step.arity > 1 ? operands[1][row] : integer(0),
-                             step.arity > 2 ? operands[2][row] : integer(0),
-                             print_space + print_step * row);
+    cells[row] =
+        host_.apply(step, operands[0][row], step.arity > 1 ? operands[1][row] : integer(0),
+                    step.arity > 2 ? operands[2][row] : integer(0), print_space + print_step * row);
   if (!step.gives_double()) return narrowed(cells, rows, space);
 
   const std::span all(cells, rows);
   if (!std::ranges::all_of(all, [](const value& cell) {
-        return cell.scale == result_scale::binary || is_missing(cell) || (has_units(cell) && cell.units() == 0);
+        return cell.scale == result_scale::binary || is_missing(cell) ||
+               (has_units(cell) && cell.units() == 0);
       })) {
     std::ranges::transform(all, cells, as_decimal);
     return {.cells = cells};
@@ -205,22 +208,64 @@ value_vector evaluator::print_narrow(const node& step, const value_vector& numbe
   return {.cells = cells};
 }
 
-value_vector evaluator::look_up(const node& step, const value_vector& operand, vector_space& space) {
+value_vector evaluator::look_up(const node& step, const value_vector& operand,
+                                vector_space& space) {
   const lookup_table& table = program_.table(step.low_parameter());
   const std::size_t rows = batch_.rows;
   value* const cells = space.cells(rows);
-  for (std::size_t row = 0; row < rows; ++row) cells[row] = operand[row];
-  if (step.does == op::find_row)
-    table.find_rows({cells, rows});
-  else
+  if (step.does != op::find_row) {
+    for (std::size_t row = 0; row < rows; ++row) cells[row] = operand[row];
     table.gather(step.high_parameter(), {cells, rows}, host_.store());
-  return narrowed(cells, rows, space);
+    return narrowed(cells, rows, space);
+  }
+  if (operand.is_narrow()) return operand;  // No text is narrow, so all are missing.
+  value_vector found{space.units(rows), 0, table.rows(), space.missing(rows)};
+  if (table.find_rows({operand.cells, rows}, space.units(rows), space.missing(rows)))
+    return {found.units, 0, found.bound};
+  if (std::none_of(operand.cells, operand.cells + rows, is_fault)) return found;
+  for (std::size_t row = 0; row < rows; ++row)
+    cells[row] = is_fault(operand.cells[row]) ? operand.cells[row] : found[row];
+  return {.cells = cells};
+}
+
+const column_view* evaluator::texts_of(const node& step) const {
+  return step.does == op::gather ? program_.table(step.low_parameter()).texts(step.high_parameter())
+                                 : nullptr;
+}
+
+std::optional<column_view> evaluator::gather_codes(const node& step, column_space& shown) {
+  const column_view* const texts = texts_of(step);
+  if (texts == nullptr) return std::nullopt;
+  const std::span<const std::uint32_t> codes =
+      program_.table(step.low_parameter()).codes(step.high_parameter());
+  const value_vector& partners = evaluate(step.operands[0]);
+  const auto missing_code = static_cast<std::uint32_t>(texts->dictionary_size - 1);
+  shown.codes.resize(batch_.rows);
+  bool has_nulls = false;
+  for (std::size_t row = 0; row < batch_.rows; ++row) {
+    if (partners.is_narrow())
+      shown.codes[row] = partners.is_missing_at(row) ? missing_code : codes[partners.units[row]];
+    else
+      shown.codes[row] =
+          has_units(partners.cells[row]) ? codes[partners.cells[row].low] : missing_code;
+    has_nulls |= shown.codes[row] == missing_code;
+  }
+  column_view column = *texts;
+  column.codes = reinterpret_cast<const char*>(shown.codes.data());
+  column.code_width = sizeof(std::uint32_t);
+  if (!has_nulls) return column;
+  shown.validity.assign(batch_.rows / 64 + 1, 0);
+  for (std::size_t row = 0; row < batch_.rows; ++row)
+    shown.validity[row / 64] |= word{shown.codes[row] != missing_code} << row % 64;
+  column.code_validity = {reinterpret_cast<const char*>(shown.validity.data())};
+  return column;
 }
 
 value_vector evaluator::by_dictionary(node_id id, const column_view& column, node_state& state) {
   if (!state.known) state.known = std::make_unique<dictionary_values>();
   dictionary_values& known = *state.known;
-  if (std::exchange(known.id, column.dictionary_id) != column.dictionary_id || known.values.empty()) {
+  if (std::exchange(known.id, column.dictionary_id) != column.dictionary_id ||
+      known.values.empty()) {
     known.values.assign(column.dictionary_size + 1, unfinished());
     known.store.clear();
   }
@@ -251,7 +296,7 @@ value_vector evaluator::by_dictionary(node_id id, const column_view& column, nod
 }
 
 std::optional<std::size_t> evaluator::first_fault(node_id id) {
-  const value_vector& values = evaluate(id);
+  const value_vector& values = evaluate(deciding(id));
   for (std::size_t row = 0; !values.is_narrow() && row < batch_.rows; ++row)
     if (is_fault(values.cells[row])) return row;
   return std::nullopt;
@@ -268,7 +313,7 @@ column_fault evaluator::blame(node_id id, std::size_t row) {
   // The step itself is at fault. The message names the first column that it reads.
   const std::size_t column = program_.first_column_of(id);
   const column_view& cells = batch_.columns[column];
-  const value first = step.arity != 0        ? operand(0)
+  const value first = step.arity != 0         ? operand(0)
                       : is_text(cells.stored) ? text_value(cells.cell(row))
                                               : missing_number();
   auto [cause, remedy] = explain_fault(step, evaluate(id)[row], program_.rules(), first);
@@ -276,9 +321,10 @@ column_fault evaluator::blame(node_id id, std::size_t row) {
 }
 
 column_view evaluator::as_column(node_id id, bool is_text) {
+  column_space& shown = states_[id].shown[is_text ? 1 : 0];
+  if (const std::optional<column_view> coded = gather_codes(program_[id], shown)) return *coded;
   const value_vector& values = evaluate(id);
   const std::size_t rows = batch_.rows;
-  column_space& shown = states_[id].shown[is_text ? 1 : 0];
   const auto is_null = [&](std::size_t row) {
     return values.is_narrow() ? values.is_missing_at(row)
                               : is_missing(values.cells[row]) || is_fault(values.cells[row]);
@@ -294,16 +340,9 @@ column_view evaluator::as_column(node_id id, bool is_text) {
 
   column_view column;
   if (is_text) {
-    shown.spans.resize(rows);
-    shown.text.clear();
-    for (std::size_t row = 0; row < rows; ++row) {
-      const bytes text = has_nulls && is_null(row) ? bytes() : text_in(values.cells[row]);
-      const auto begin = static_cast<std::uint32_t>(shown.text.size());
-      vector_writer{shown.text.extend(text.size())}(text);
-      shown.spans[row] = {begin, static_cast<std::uint32_t>(shown.text.size())};
-    }
-    std::fill_n(shown.text.room_for(text_padding), text_padding, '\0');
-    column = spanned_texts(shown.spans.data(), shown.text.view());
+    column = shown.texts.pack(rows, [&](std::size_t row) {
+      return has_nulls && is_null(row) ? bytes() : text_in(values.cells[row]);
+    });
   } else if (values.is_narrow()) {
     column = {.stored = storage::decimals,
               .scale = -static_cast<int>(values.places),

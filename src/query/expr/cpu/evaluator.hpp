@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "columns/cpu/decimal_column.hpp"
+#include "columns/cpu/text_packer.hpp"
 #include "query/expr/cpu/host_operations.hpp"
 #include "query/expr/cpu/value_vector.hpp"
 
@@ -19,7 +20,7 @@ class evaluator {
   /// The views must last as long. Those that no node reads may be anything.
   void start(const column_batch& batch);
   const value_vector& evaluate(node_id id);
-  bool has_evaluated(node_id id) const { return states_[id].batch == batch_number_; }
+  bool has_evaluated(node_id id) const { return states_[deciding(id)].batch == batch_number_; }
   /// Of the long numbers in its vectors. It may change with each call of the above.
   const char* digits() { return host_.store().digits(); }
 
@@ -40,8 +41,8 @@ class evaluator {
     value_store store;
   };
   struct column_space {
-    std::vector<field_span> spans;
-    byte_buffer text;
+    text_packer texts;
+    std::vector<std::uint32_t> codes;
     std::vector<word> validity;
   };
   struct node_state {
@@ -52,6 +53,11 @@ class evaluator {
     column_space shown[2];  ///< As numbers, and as text.
   };
 
+  /// A look-up's texts are shown as codes, which follow from its rows alone.
+  node_id deciding(node_id id) const {
+    return texts_of(program_[id]) != nullptr ? program_[id].operands[0] : id;
+  }
+  const column_view* texts_of(const node& step) const;
   value_vector compute(node_id id, node_state& state);
   value_vector fill(const value& constant, vector_space& space);
   value_vector read(const node& step, vector_space& space);
@@ -63,6 +69,7 @@ class evaluator {
   value_vector print_narrow(const node& step, const value_vector& numbers, vector_space& space);
   value_vector from_doubles(vector_space& space);
   value_vector look_up(const node& step, const value_vector& operand, vector_space& space);
+  std::optional<column_view> gather_codes(const node& step, column_space& shown);
   value_vector by_dictionary(node_id id, const column_view& column, node_state& state);
 
   const program& program_;

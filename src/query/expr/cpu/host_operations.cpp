@@ -53,7 +53,8 @@ refusal explain_fault(const node& step, const value& fault, const cell_rules& ru
   const std::string_view text = first.scale == text_scale ? text_in(first) : bytes();
   const std::string subject = step.reads_column() ? "that" : quote_for_message(text);
   const std::string other_type =
-      "Correct the cell, or declare it with --missing. If the column holds something else, say what "
+      "Correct the cell, or declare it with --missing. If the column holds something else, say "
+      "what "
       "with a cast, like name::text or name::date.";
   if (step.does == op::number_column || step.does == op::parse_number) {
     if (fault.scale == fixed_point::invalid) return {subject + " is not a number", other_type};
@@ -84,7 +85,8 @@ refusal explain_fault(const node& step, const value& fault, const cell_rules& ru
 }
 
 value host_operations::keep(const decimal& number) {
-  const bool is_too_far = number.magnitude() > farthest_digit || number.exponent() < -farthest_digit;
+  const bool is_too_far =
+      number.magnitude() > farthest_digit || number.exponent() < -farthest_digit;
   return is_too_far ? out_of_range() : store_.add(number);
 }
 
@@ -132,7 +134,8 @@ value host_operations::apply_pattern(const node& step, bytes text, const value& 
   if (step.does == op::regexp_matches) return flag(RE2::PartialMatch(subject, pattern));
   if (step.does == op::regexp_extract) {
     re2::StringPiece groups[10];
-    if (!pattern.Match(subject, 0, text.size(), RE2::UNANCHORED, groups, static_cast<int>(b.low) + 1) ||
+    if (!pattern.Match(subject, 0, text.size(), RE2::UNANCHORED, groups,
+                       static_cast<int>(b.low) + 1) ||
         groups[b.low].empty())
       return text_value({});
     return text_value({groups[b.low].data(), groups[b.low].size()});
@@ -190,16 +193,20 @@ value host_operations::make_text(const node& step, bytes text, const value& b, c
 value host_operations::finish(const node& step, const value& a, const value& b, const value& c) {
   const char* const digits = store_.digits();
   switch (step.does) {
-    case op::compare: return accepts(step.parameter, integer(compare_exactly(a, digits, b, digits)));
+    case op::compare:
+      return accepts(step.parameter, integer(compare_exactly(a, digits, b, digits)));
     case op::extreme: return compare_exactly(a, digits, b, digits) * step.parameter >= 0 ? a : b;
     case op::is_among:
       return flag(std::ranges::any_of(
           program_.constants().subspan(step.low_parameter(), step.high_parameter()),
-          [&](const value& each) { return compare_exactly(a, digits, each, program_.digits()) == 0; }));
+          [&](const value& each) {
+            return compare_exactly(a, digits, each, program_.digits()) == 0;
+          }));
     case op::parse_number: {
       const bytes text = strip_spaces(text_in(a));
       if (const auto plain = read_plain_digits(text)) return keep(*plain);
-      return scan_number(text).status == number_status::valid ? keep(from_text(text)) : out_of_range();
+      return scan_number(text).status == number_status::valid ? keep(from_text(text))
+                                                              : out_of_range();
     }
     case op::print: return store_.add(to_decimal(a, digits).to_string());
     case op::change_case:

@@ -9,10 +9,12 @@
 namespace twinfold::expr {
 
 /// Below, at or above 0, for two numbers or two texts. Each long number has its own `digits`.
-int compare_exactly(const value& a, const char* digits_of_a, const value& b, const char* digits_of_b);
+int compare_exactly(const value& a, const char* digits_of_a, const value& b,
+                    const char* digits_of_b);
 
 /// Why a step whose operands are no faults has given one. `first` is its first operand.
-refusal explain_fault(const node& step, const value& fault, const cell_rules& rules, const value& first);
+refusal explain_fault(const node& step, const value& fault, const cell_rules& rules,
+                      const value& first);
 
 /// For one thread.
 class host_operations {
@@ -26,8 +28,8 @@ class host_operations {
   value_store& store() { return store_; }
 
   /// As `expr::apply`, and never unfinished. Throws input_error for too much text.
-  TWINFOLD_DETAIL_INLINE value apply(const node& step, const value& a, const value& b, const value& c,
-                                     char* print_space) {
+  TWINFOLD_DETAIL_INLINE value apply(const node& step, const value& a, const value& b,
+                                     const value& c, char* print_space) {
     const value found =
         expr::apply(step, a, b, c, {program_.rules(), program_.constants().data()}, print_space);
     return found.scale != result_scale::unfinished ? found : finish(step, a, b, c);

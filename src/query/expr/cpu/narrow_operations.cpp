@@ -44,7 +44,9 @@ class narrow_step {
   result apply() const {
     switch (step_.does) {
       case op::multiply: return multiply();
-      case op::is_missing: return each_row(0, a_.missing != nullptr ? 1 : 0, nullptr, [&](auto row) { return a_.is_missing_at(row); });
+      case op::is_missing:
+        return each_row(0, a_.missing != nullptr ? 1 : 0, nullptr,
+                        [&](auto row) { return a_.is_missing_at(row); });
       case op::both:
       case op::either: return a_.places + b_.places == 0 ? join_flags() : std::nullopt;
       case op::choose: return choose(aligned_vectors(b_, c_));
@@ -60,7 +62,8 @@ class narrow_step {
         add_integers(both.left, both.right, rows_, out_);
         return value_vector{out_, both.places, bound, missing_in_either()};
       case op::compare:
-        compare_integers(both.left, both.right, static_cast<unsigned>(step_.parameter), rows_, out_);
+        compare_integers(both.left, both.right, static_cast<unsigned>(step_.parameter), rows_,
+                         out_);
         return value_vector{out_, 0, 1, missing_in_either()};
       case op::coalesce:
       case op::extreme: return pick_present(both);
@@ -79,7 +82,8 @@ class narrow_step {
   const std::uint8_t* mark_missing(auto is_missing_at) const {
     std::uint8_t* const missing = space_.missing(rows_);
     std::uint8_t any = 0;
-    for (std::size_t row = 0, rows = rows_; row < rows; ++row) any |= missing[row] = static_cast<std::uint8_t>(is_missing_at(row));
+    for (std::size_t row = 0, rows = rows_; row < rows; ++row)
+      any |= missing[row] = static_cast<std::uint8_t>(is_missing_at(row));
     return any != 0 ? missing : nullptr;
   }
 
@@ -91,7 +95,8 @@ class narrow_step {
 
   result multiply() const {
     const uint128 bound = uint128{a_.bound} * b_.bound;
-    if (bound > largest_bound || a_.places + b_.places > value_vector::most_places) return std::nullopt;
+    if (bound > largest_bound || a_.places + b_.places > value_vector::most_places)
+      return std::nullopt;
     multiply_integers(a_.units, b_.units, rows_, out_);
     return value_vector{out_, a_.places + b_.places, static_cast<word>(bound), missing_in_either()};
   }
@@ -137,8 +142,9 @@ class narrow_step {
             ? nullptr
             : mark_missing([&](auto row) { return a_.missing[row] & b_.missing[row]; });
     return each_row(both.places, static_cast<word>(both.bound), missing, [&](auto row) {
-      const bool takes_second = a_.is_missing_at(row) || (!b_.is_missing_at(row) &&
-                                                          (both.first(row) - both.second(row)) * side < 0);
+      const bool takes_second =
+          a_.is_missing_at(row) ||
+          (!b_.is_missing_at(row) && (both.first(row) - both.second(row)) * side < 0);
       return takes_second ? both.second(row) : both.first(row);
     });
   }
@@ -153,7 +159,8 @@ class narrow_step {
       const std::int64_t divisor = both.second(row) != 0 ? both.second(row) : 1;
       const std::int64_t quotient = both.first(row) / divisor;
       const std::int64_t rest = both.first(row) - quotient * divisor;
-      if (part != division_part::multiple_below) return part == division_part::quotient ? quotient : rest;
+      if (part != division_part::multiple_below)
+        return part == division_part::quotient ? quotient : rest;
       return both.first(row) - rest - (rest < 0 ? divisor : 0);
     });
   }
@@ -162,7 +169,8 @@ class narrow_step {
     constexpr word latest_year = 9999;
     if (a_.places != 0 || a_.bound > -first_second / seconds_per_day) return std::nullopt;
     return each_row(0, latest_year, a_.missing, [&](auto row) {
-      return part_of(date_time::after_1970(a_.units[row], 1), static_cast<date_part>(step_.parameter));
+      return part_of(date_time::after_1970(a_.units[row], 1),
+                     static_cast<date_part>(step_.parameter));
     });
   }
 
@@ -187,9 +195,10 @@ bool divide_narrow(const value_vector& a, const value_vector& b, std::size_t row
   const aligned_vectors both(a, b);
   if (both.bound >> 53 != 0) return false;
   for (std::size_t row = 0; row < rows; ++row)
-    quotients[row] = a.is_missing_at(row) || b.is_missing_at(row) || b.units[row] == 0
-                         ? NAN
-                         : static_cast<double>(both.first(row)) / static_cast<double>(both.second(row));
+    quotients[row] =
+        a.is_missing_at(row) || b.is_missing_at(row) || b.units[row] == 0
+            ? NAN
+            : static_cast<double>(both.first(row)) / static_cast<double>(both.second(row));
   return true;
 }
 

@@ -14,7 +14,8 @@ std::optional<value_vector> apply_narrow(const node& step, std::span<const value
                                          std::size_t rows, vector_space& space);
 
 /// Writes the nearest doubles, or NaN, and returns true, if both operands are exact as doubles.
-bool divide_narrow(const value_vector& a, const value_vector& b, std::size_t rows, double* quotients);
+bool divide_narrow(const value_vector& a, const value_vector& b, std::size_t rows,
+                   double* quotients);
 
 /// The same values, narrow if they all can be.
 value_vector narrowed(const value* cells, std::size_t rows, vector_space& space);
