@@ -36,6 +36,15 @@ def rows_of(output, encoding="utf-8"):
     return list(csv.reader(io.StringIO(output.decode(encoding), newline="")))[1:]
 
 
+def lines_of(output):
+    return output.decode().splitlines()
+
+
+def named(flag, expressions, prefix="e"):
+    """The flag once for each expression, which is named by its number."""
+    return [part for i, text in enumerate(expressions) for part in (flag, f"{prefix}{i} = {text}")]
+
+
 def table_of(rows):
     """CSV, from dicts."""
     text = io.StringIO()
@@ -156,6 +165,27 @@ def mpirun(twinfold):
     if not has_mpi() or not shutil.which("mpirun"):
         pytest.skip("this build has no MPI")
     return Launcher(twinfold)
+
+
+@pytest.fixture(params=[*DEVICE_FLAGS, "cpu-spilled", "gpu-spilled", "ranks"])
+def every_way(request):
+    """Runs a query on each device, past `memory` and across ranks, and gives its output."""
+    device, _, spills = request.param.partition("-")
+    if device in ("gpu", "both"):
+        need_gpu()
+    mpirun = request.getfixturevalue("mpirun") if device == "ranks" else None
+
+    def run(*arguments, memory="64K"):
+        if mpirun:
+            done = mpirun((3, *arguments, "--device", "cpu"))
+            assert done.returncode == 0, done.stderr
+            return done.stdout.encode()
+        limits = ["--memory", memory, "--gpu-memory", memory, "--stats"] if spills else []
+        output, remarks = Command(DEVICE_FLAGS[device]).told(*arguments, *limits)
+        assert request.param != "cpu-spilled" or "\nspill " in remarks
+        return output
+
+    return run
 
 
 @pytest.fixture

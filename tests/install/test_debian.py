@@ -69,9 +69,9 @@ def test_it_depends_on_what_it_loads(packages, usr):
 def test_the_man_page_has_every_flag(usr):
     page = run("man", "--warnings", "-l", usr / "share/man/man1/twinfold.1.gz")
     assert "warning:" not in page
-    for command in ("group", "count", "train", "predict", "plan"):
+    for command in ("group", "count", "describe", "train", "predict", "plan"):
         section = re.search(rf"^{command.upper()}\n(.*?)^[A-Z]", page, re.S | re.M)[1]
-        flags = re.findall(r"--[a-z0-9-]+", run(usr / "bin/twinfold", command, "--help"))
+        flags = re.findall(r"--[a-z0-9-]+", run(usr / "bin/twinfold", command, "--help-all"))
         assert flags
         assert [flag for flag in flags if flag not in section] == []
 

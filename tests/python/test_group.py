@@ -78,9 +78,11 @@ def test_options_mean_what_the_flags_do(trips, command, tmp_path, options, flags
 @pytest.mark.parametrize("job", ["group", "count"])
 def test_every_flag_has_a_keyword(command, trips, job):
     lines = [
-        line.split()[0] for line in command(job, "--help").splitlines() if line.startswith("  --")
+        line.split()[0]
+        for line in command(job, "--help-all").splitlines()
+        if line.startswith("  --")
     ]
-    keywords = {flag[2:].replace("-", "_") for flag in lines} - {"mpi"}
+    keywords = {flag[2:].replace("-", "_") for flag in lines} - {"mpi", "help_all"}
     assert len(keywords) > 10
     assert len(getattr(twinfold, job)(trips, **dict.fromkeys(keywords))) > 0
 
