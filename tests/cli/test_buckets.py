@@ -116,6 +116,17 @@ def test_a_time_with_an_offset_keeps_it_when_truncated(on_device):
     assert rows_of(found) == [["600", "600", "600", "true", "0", "1"]]
 
 
+def test_an_aggregate_of_computed_times_is_in_utc(on_device):
+    found = on_device("group", "--max", "a + interval 1 hour", stdin=b"a\n2026-01-01T00:10+02:00\n")
+    assert rows_of(found) == [["2025-12-31T23:10:00"]]
+
+
+def test_a_count_of_seconds_is_pointed_to_its_format(twinfold):
+    assert "--date-format unix" in twinfold.fails(
+        1, "group", "--by", "a:day", stdin=b"a\n1767225600\n"
+    )
+
+
 def test_bins_are_exact(on_device):
     widths = ["0.1", "0.5", "3", "1e3", "0.007"]
     roll = random.Random(1)

@@ -122,3 +122,8 @@ def test_where_the_lines_and_the_table_go(twinfold, trips, tmp_path):
 def test_a_header_alone(twinfold):
     found = by_column(twinfold("describe", "--format", "csv", stdin=b"a,b\n"))
     assert [(row["type"], row["count"]) for row in found.values()] == [("empty", "0")] * 2
+
+
+def test_only_unusual_numbers_are_mentioned(twinfold):
+    first_line = lines_of(twinfold("describe", stdin=b"city;units;fare\nOslo;1;2,5\n"))[0]
+    assert [name for name in ("city", "units", "fare") if name in first_line] == ["fare"]

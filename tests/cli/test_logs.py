@@ -60,6 +60,10 @@ def test_what_is_no_such_log(twinfold, trips):
     assert "combined" in twinfold.fails(2, "group", trips, "--log", "apache")
 
 
+def test_a_log_that_is_read_as_a_table_is_pointed_to_its_flag(twinfold):
+    assert "--log combined" in twinfold.told("describe", stdin="\n".join(COMMON).encode())[1]
+
+
 def test_names(on_device, tmp_path):
     flags = ["group", "--names", "k,v", "--by", "k", "--sum", "v"]
     files = [tmp_path / "1.csv", tmp_path / "2.csv"]
