@@ -4,7 +4,7 @@
 namespace fuzz {
 namespace {
 
-constexpr std::string_view table =
+constexpr std::string_view sample_table =
     "k,n,x,d,t,s\n"
     "a,1,0.5,2026-01-31,2026-01-31T14:05:00,Oslo\n"
     "b,-7,12.25,2024-02-29,2026-03-29T01:30:00,\"a,b\"\n"
@@ -12,19 +12,8 @@ constexpr std::string_view table =
     "b,9223372036854775807,-3,0001-01-01,9999-12-31T23:59:59,Zürich\n"
     "c,0,123456789012345678901234567890.5,1970-01-01,1969-12-31T23:59:59.5,%_\n";
 
-/// The result, or "refused". Any other exception is a fault.
 std::string answer(const twinfold::group_options& options, std::size_t chunk_size) {
-  const twinfold::context ctx({.device = twinfold::device::cpu,
-                               .threads = 1,
-                               .chunk_size = chunk_size,
-                               .memory = 256 << 20});
-  try {
-    return twinfold::group({twinfold::source::memory(table)}, options, ctx).to_string();
-  } catch (const twinfold::input_error&) {
-    return "refused";
-  } catch (const twinfold::usage_error&) {
-    return "refused";
-  }
+  return grouped(sample_table, options, in_chunks_of(chunk_size));
 }
 
 }  // namespace

@@ -8,23 +8,6 @@
 namespace fuzz {
 namespace {
 
-/// The result, or "refused".
-std::string grouped(const std::string& data, const twinfold::group_options& options,
-                    const twinfold::context& ctx) {
-  try {
-    return twinfold::group({twinfold::source::memory(data)}, options, ctx).to_string();
-  } catch (const twinfold::input_error&) {
-    return "refused";
-  } catch (const twinfold::usage_error&) {
-    return "refused";
-  }
-}
-
-twinfold::context in_chunks_of(std::size_t size) {
-  return twinfold::context(
-      {.device = twinfold::device::cpu, .threads = 1, .chunk_size = size, .memory = 256 << 20});
-}
-
 /// Compares the cell that is picked for "k" with what another parser finds, where that takes it.
 std::string check_line(const std::string& line) {
   // That parser steps over a byte order mark, and ends at a null byte.

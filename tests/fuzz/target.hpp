@@ -35,6 +35,23 @@ class settings {
   unsigned bits_;
 };
 
+/// The result, or "refused".
+inline std::string grouped(std::string_view data, const twinfold::group_options& options,
+                           const twinfold::context& ctx) {
+  try {
+    return twinfold::group({twinfold::source::memory(data)}, options, ctx).to_string();
+  } catch (const twinfold::input_error&) {
+    return "refused";
+  } catch (const twinfold::usage_error&) {
+    return "refused";
+  }
+}
+
+inline twinfold::context in_chunks_of(std::size_t size) {
+  return twinfold::context(
+      {.device = twinfold::device::cpu, .threads = 1, .chunk_size = size, .memory = 256 << 20});
+}
+
 /// Each returns what is wrong, or nothing.
 std::string check_rows(settings chosen, const std::string& text);
 std::string check_numbers(settings chosen, const std::string& text);

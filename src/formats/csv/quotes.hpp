@@ -43,9 +43,13 @@ class quote_tracker {
 
   /// `separators` marks the delimiters and line feeds, quoted or not.
   TWINFOLD_HOST_DEVICE block advance(word quotes, word separators) {
-    word inside = quotes;
-    for (int distance = 1; distance < 64; distance *= 2) inside ^= inside << distance;
-    inside ^= inside_;
+    word parity = quotes;
+    for (int distance = 1; distance < 64; distance *= 2) parity ^= parity << distance;
+    return advance(quotes, separators, parity);
+  }
+  /// Each bit of `parity` says whether the quotes up to it are odd in number.
+  TWINFOLD_HOST_DEVICE block advance(word quotes, word separators, word parity) {
+    word inside = parity ^ inside_;
     // Parity is right up to the first quote that it takes to open in the middle of a field.
     // Make that one text, which flips all after it, and look again.
     while (const word strays = quotes & inside & ~((separators | quotes) << 1 | may_open_)) {

@@ -1,5 +1,6 @@
 #include "query/cpu/batch_filter.hpp"
 
+#include <functional>
 #include <utility>
 
 #include "columns/cpu/integer_loops.hpp"
@@ -27,6 +28,14 @@ void compare_units(const std::int64_t* values, int128 unit, int128 least, int128
                      passes.size(), passes.data());
 }
 
+/// Whether both read one column in the same way, so that a cell which one cannot read, nor can the
+/// other.
+bool make_a_range(const condition& first, const condition& second) {
+  return first.column == second.column && first.kind == second.kind &&
+         first.is_clock == second.is_clock && !first.takes_text && !second.takes_text &&
+         first.literal_count == 1 && second.literal_count == 1;
+}
+
 /// Returns the bits that any of them has.
 std::uint8_t look_up_verdicts(const char* codes, const std::uint8_t* verdicts,
                               std::span<std::uint8_t> passes) {
@@ -48,11 +57,14 @@ bool batch_filter::compare_times(const condition& test, const column_view& colum
       test.is_clock || rules.zone.is_set() || column.may_have_nulls())
     return false;
   const std::int64_t* units = times_.data();
-  if (test.units_per_day != 0)
+  if (read_times_ != nullptr)
+    units = read_times_;
+  else if (test.units_per_day != 0)
     units = read_ordinals(looked_up_.look_up(column, passes.size()), passes.size(), times_.data());
   else if (!rules.format().empty() || !rules.markers().empty() ||
            !read_plain_dates(column, passes.size(), times_.data()))
     return false;
+  read_times_ = units;
   const std::int64_t per_day = std::max(test.units_per_day, std::int64_t{1});
   if (bound_of(units, passes.size()) / static_cast<word>(per_day) >=
       -first_second / seconds_per_day)
@@ -74,7 +86,8 @@ bool batch_filter::compare_numbers(const condition& test, const column_view& col
   if (test.kind != condition::test::number || test.literal_count != 1) return false;
   const literal& value = filter_.literals[test.first_literal];
   if (!value.is_at_home) return false;
-  const decimal_column numbers = numbers_.read(column, passes.size(), 0);
+  if (!read_numbers_) read_numbers_ = numbers_.read(column, passes.size(), 0);
+  const decimal_column& numbers = *read_numbers_;
   if (!numbers.others.empty() || !numbers.is_all_at_home()) return false;
   if (const auto units = static_cast<int128>(uint128{value.high} << 64 | value.low);
       numbers.own_places == nullptr)
@@ -124,14 +137,28 @@ void batch_filter::judge_codes(const condition& test, const column_view& column,
   }
   if (new_rows_.empty()) return;
 
+  forget_what_was_read();
   judge_values(test, new_values_.take(column, new_rows_), passes.first(new_rows_.size()));
   for (std::size_t i = 0; i < new_rows_.size(); ++i) verdict_of(new_rows_[i]) = passes[i];
   for (std::size_t row = 0; row < passes.size(); ++row) passes[row] = verdict_of(row);
   if (has_unreadable_) judged.verdicts.clear();  // So that its next row is found too.
 }
 
-bool batch_filter::select(const column_batch& batch) {
+void batch_filter::forget_what_was_read() {
+  read_numbers_.reset();
+  read_times_ = nullptr;
+}
+
+void batch_filter::judge(std::size_t index, const column_view& column) {
   constexpr std::size_t largest_judged_dictionary = 1 << 20;
+  passes_.resize(selection_.size());
+  if (column.is_dictionary() && column.dictionary_size <= largest_judged_dictionary)
+    judge_codes(filter_.conditions[index], column, judged_[index]);
+  else
+    judge_values(filter_.conditions[index], column, passes_);
+}
+
+bool batch_filter::select(const column_batch& batch) {
   const row_list all_rows = first_rows(batch.rows);
   selection_.assign(all_rows.begin(), all_rows.end());
   has_unreadable_ = false;
@@ -140,11 +167,14 @@ bool batch_filter::select(const column_batch& batch) {
     const column_view& all = batch.columns[test.column];
     const column_view column =
         selection_.size() == batch.rows ? all : tested_.take(all, selection_);
-    passes_.resize(selection_.size());
-    if (column.is_dictionary() && column.dictionary_size <= largest_judged_dictionary)
-      judge_codes(test, column, judged_[index]);
-    else
-      judge_values(test, column, passes_);
+    forget_what_was_read();
+    judge(index, column);
+    if (index + 1 < judged_.size() && make_a_range(test, filter_.conditions[index + 1])) {
+      passes_.swap(passed_first_);
+      judge(++index, column);
+      std::transform(passes_.begin(), passes_.end(), passed_first_.begin(), passes_.begin(),
+                     std::bit_and());
+    }
     std::size_t kept = 0;
     std::uint32_t* const rows = selection_.data();
     const std::span<const std::uint8_t> passes(passes_);

@@ -30,6 +30,8 @@ class batch_filter {
     std::vector<std::uint8_t> verdicts;
   };
 
+  void forget_what_was_read();
+  void judge(std::size_t index, const detail::column_view& column);
   void judge_values(const detail::condition& test, const detail::column_view& column,
                     std::span<std::uint8_t> passes);
   void judge_codes(const detail::condition& test, const detail::column_view& column,
@@ -53,6 +55,10 @@ class batch_filter {
   detail::column_caster looked_up_;
   detail::decimal_reader numbers_;
   std::array<std::int64_t, detail::column_batch::most_rows> times_;
+  // What has been read of the tested column, for the second bound of a range.
+  std::optional<detail::decimal_column> read_numbers_;
+  const std::int64_t* read_times_ = nullptr;
+  std::vector<std::uint8_t> passed_first_;
   row_taker passing_;
 };
 

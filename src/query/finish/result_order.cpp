@@ -43,7 +43,8 @@ result_order::result_order(const group_query& query, const group_set& groups,
                            const run_scope& scope)
     : result_order(query, find_words_in_keys(groups, query, scope)) {}
 
-entry_order result_order::of_groups(entry_format format) const {
+entry_order result_order::of_groups(entry_format format,
+                                    std::span<const std::size_t> skipped) const {
   const auto write_start = [encoder = by_keys(), format](const word* entry, std::size_t enough,
                                                          byte_buffer& key) {
     const bytes group_key = group_key_of(entry, format);
@@ -54,8 +55,9 @@ entry_order result_order::of_groups(entry_format format) const {
   const auto write_key = [=](const word* entry, byte_buffer& key) {
     write_start(entry, SIZE_MAX, key);
   };
-  const auto finish_large = [this, format](const group_set& entries, const run_scope& alone) {
-    finisher large(query_, format);
+  const auto finish_large = [this, format, skipped](const group_set& entries,
+                                                    const run_scope& alone) {
+    finisher large(query_, format, skipped);
     byte_buffer row;
     const std::span<const word> entry =
         large.finish_large(entries, alone).write_row(0, format, row);

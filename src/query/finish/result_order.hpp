@@ -42,8 +42,9 @@ class result_order {
     return {{&keys_[index], 1}, {}, query_.rules().missing_markers};
   }
 
-  /// The order in which the entries of each group meet. This must last.
-  entry_order of_groups(entry_format format) const;
+  /// The order in which the entries of each group meet. This must last, as must `skipped`, which is
+  /// as for a `finisher`.
+  entry_order of_groups(entry_format format, std::span<const std::size_t> skipped = {}) const;
 
  private:
   const group_query& query_;

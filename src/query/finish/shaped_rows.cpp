@@ -161,7 +161,7 @@ class row_shaper {
  private:
   /// Calls make_use(worker_index) for each thread, and what that gives with the groups, finished.
   void finish(group_set groups, std::span<const std::size_t> skipped, auto&& make_use) const {
-    const ordered_ranges ranges(std::move(groups), order_->of_groups(format_), scope_);
+    const ordered_ranges ranges(std::move(groups), order_->of_groups(format_, skipped), scope_);
     scope_.share(ranges.own().size(), [&](std::size_t worker_index) {
       return [&, use = make_use(worker_index), space = ordered_ranges::workspace(),
               cells = finisher(query_, format_, skipped),

@@ -56,6 +56,17 @@ HWY_INLINE word find_white_space(const char* block) {
   return bits;
 }
 
+/// A carry-less product with all ones is the running parity, as in simdjson.
+HWY_INLINE quote_tracker::block advance_quotes(quote_tracker& quotes, word marks, word separators) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_SSE4
+  const hn::Full128<word> tag;
+  return quotes.advance(marks, separators,
+                        hn::GetLane(hn::CLMulLower(hn::Set(tag, marks), hn::Set(tag, ~word{0}))));
+#else
+  return quotes.advance(marks, separators);
+#endif
+}
+
 HWY_INLINE word within(std::size_t remaining) {
   return remaining >= 64 ? ~word{0} : (word{1} << remaining) - 1;
 }
@@ -124,19 +135,23 @@ row_structurals index_rows_with(std::string_view text, char delimiter, std::uint
     const word line_feeds = find_byte(block, '\n');
     const word all_separators = line_feeds | find_byte(block, delimiter);
     word separators = all_separators & within(text.size() - at);
-    all_returns |= find_byte(block, '\r');
+    const word return_marks = find_byte(block, '\r');
+    all_returns |= return_marks;
     if constexpr (Quoting) {
       const word quote_marks = find_byte(block, '"');
-      const auto [inside, closing] = quotes.advance(quote_marks, all_separators);
+      const auto [inside, closing] = advance_quotes(quotes, quote_marks, all_separators);
       separators &= ~inside;
       // All that may follow a closing quote in a simple field is a separator or a CRLF.
-      const word after_closing = closing << 1 | last_closing >> 63;
-      const word returns = after_closing & find_byte(block, '\r');
-      doubled |= after_closing & quote_marks;
-      escapes |= after_closing & ~(all_separators | returns | quote_marks);
-      escapes |= (returns << 1 | last_returns >> 63) & ~line_feeds;
+      const word after_closing = (closing << 1 | last_closing >> 63) & ~all_separators;
       last_closing = closing;
-      last_returns = returns;
+      // After the first CR or doubled quote it is always taken, so it is easy to predict.
+      if ((after_closing | doubled | all_returns) != 0) {
+        const word returns = after_closing & return_marks;
+        doubled |= after_closing & quote_marks;
+        escapes |= after_closing & ~(returns | quote_marks);
+        escapes |= (returns << 1 | last_returns >> 63) & ~line_feeds;
+        last_returns = returns;
+      }
     }
     rows += hwy::PopCount(separators & line_feeds);
     out = write_positions(separators, at, out);
@@ -162,7 +177,8 @@ class blank_finder {
     const word tabs = find_byte(text, '\t');
     const word all_blanks = tabs | find_byte(text, ' ');
     const word inside =
-        quotes_.advance(quoting_ ? find_byte(text, '"') : 0, all_blanks | line_feeds).inside;
+        advance_quotes(quotes_, quoting_ ? find_byte(text, '"') : 0, all_blanks | line_feeds)
+            .inside;
     const word blanks = all_blanks & ~inside;
     const word ends_next = word{remaining > 64 && holds(" \t\r\n", text[64])} << 63;
     const word before_no_field = (all_blanks | line_feeds | find_byte(text, '\r')) >> 1 | ends_next;
