@@ -107,7 +107,7 @@ def group(
         A group's extreme values, a row each, like "fare:3" or {"fare": 3}.
     let, agg
         Columns to add to the rows, like {"net": "price - discount"}, and output columns that are
-        made of aggregates, like "range = max(x) - min(x)". Keys and aggregates take expressions too.
+        made of aggregates, like "range = max(x) - min(x)". Keys may be expressions too.
     lookup, on
         A file or a frame whose columns each row gains, and the key, like "id" or "region=id". Or a
         list of each.

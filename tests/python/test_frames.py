@@ -24,7 +24,9 @@ def test_a_duration_keeps_its_unit(unit, running):
 
 def test_durations_that_have_no_answer():
     table = pa.table({"wait": pa.array([2**62] * 2, pa.duration("ns"))})
-    with pytest.raises(twinfold.InputError, match='"sum_wait" holds a time or a duration that does not fit'):
+    with pytest.raises(
+        twinfold.InputError, match='"sum_wait" holds a time or a duration that does not fit'
+    ):
         twinfold.group(table, sum="wait")
     with pytest.raises(twinfold.UsageError, match="holds durations\n  Ask for its stddev"):
         twinfold.group(table, var="wait")

@@ -277,7 +277,7 @@ term binder::bind(const syntax& written) {
 
 node_id binder::bind_test(const syntax& written) {
   const term test = bind(written);
-  const value_type type = test.type_for(purpose::equality);
+  const value_type type = test.type_for(purpose::arithmetic);
   if (type != value_type::flag && test->is != term::certainty::null &&
       !(type == value_type::text && test->is == term::certainty::guessed))
     written.refuse(
