@@ -1,11 +1,13 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
-#include <array>
+#include <algorithm>
 #include <cstring>
 
 #include "arrays.hpp"
-#include "twinfold/segments/detail/calls.hpp"
+#include "segments/requests.hpp"
 #include "twinfold/segments/expand.hpp"
+#include "twinfold/segments/scatter.hpp"
 
 namespace twinfold::python {
 namespace {
@@ -55,12 +57,20 @@ auto indices_of(const auto& tensor) {
 }
 
 reduction reduction_named(const nb::str& name) {
-  const std::string_view text = name.c_str();
-  if (text == "sum") return reduction::sum;
-  if (text == "min") return reduction::min;
-  if (text == "max") return reduction::max;
-  if (text == "mean") return reduction::mean;
-  throw_bad_option("op", name, "one of sum, min, max, mean");
+  const auto* found = std::ranges::find(reduction_names, std::string_view(name.c_str()));
+  if (found == reduction_names.end())
+    throw_bad_option("op", name, fmt::format("one of {}", fmt::join(reduction_names, ", ")));
+  return static_cast<reduction>(found - reduction_names.begin());
+}
+
+using optional_tensor = std::optional<input_tensor>;
+
+input_items items_of(const input_tensor& values, const optional_tensor& indices,
+                     const optional_tensor& weights = {}) {
+  input_items items{rows_of(values)};
+  if (indices) items.indices = indices_of(*indices);
+  if (weights) items.weights = rows_of(*weights);
+  return items;
 }
 
 /// A Python number as one item of a type, or nothing for None.
@@ -82,7 +92,8 @@ class scalar {
       case number_type::float32: store(float{}); break;
       case number_type::float16: store(float16{}, float{}); break;
       case number_type::bfloat16: store(bfloat16{}, float{}); break;
-      default: store(double{});
+      case number_type::float64: store(double{}); break;
+      default: store(bool{});
     }
   }
 
@@ -112,6 +123,13 @@ void repeat_rows(const input_tensor& values, const input_tensor& counts, const o
   });
 }
 
+void gather_rows(const input_tensor& values, const input_tensor& index, const output_tensor& out,
+                 stream_handle stream, bool checks) {
+  run_where(values, stream, checks, [&](const executor& on) {
+    gather(on, rows_of(values), indices_of(index), rows_of(out));
+  });
+}
+
 void count_each_run(const input_tensor& values, const output_tensor& out, stream_handle stream) {
   run_where(values, stream, false,
             [&](const executor& on) { run_counts(on, rows_of(values), indices_of(out)); });
@@ -131,13 +149,51 @@ void encode(const input_tensor& values, const output_tensor& run_values,
   });
 }
 
-void reduce_segments(const input_tensor& values, const input_tensor& offsets,
+void reduce_segments(const input_tensor& values, const optional_tensor& indices, const optional_tensor& weights, const input_tensor& offsets,
                      const output_tensor& out, const nb::str& op, nb::handle if_empty,
                      stream_handle stream, bool checks) {
   const reduction operation = reduction_named(op);
   const scalar filler("if_empty", if_empty, type_of(out.dtype()));
   run_where(values, stream, checks, [&](const executor& on) {
-    reduce(on, rows_of(values), indices_of(offsets), rows_of(out), operation, filler.get());
+    reduce(on, items_of(values, indices, weights), indices_of(offsets), rows_of(out), operation, filler.get());
+  });
+}
+
+void scatter(const input_tensor& values, const input_tensor& index, const output_tensor& out,
+             const nb::str& op, nb::handle if_empty, stream_handle stream, bool checks) {
+  const reduction operation = reduction_named(op);
+  const scalar filler("if_empty", if_empty, type_of(out.dtype()));
+  run_where(values, stream, checks, [&](const executor& on) {
+    detail::segmented::scatter_reduce(on, rows_of(values), indices_of(index), rows_of(out), operation, filler.get());
+  });
+}
+
+void sort_ids(const input_tensor& index, const output_tensor& order, const output_tensor& offsets,
+              stream_handle stream, bool checks) {
+  run_where(index, stream, checks, [&](const executor& on) {
+    sort_by_segment(on, indices_of(index), indices_of(order), indices_of(offsets));
+  });
+}
+
+void take_softmax(const input_tensor& values, const input_tensor& offsets, const output_tensor& out,
+                  stream_handle stream, bool checks) {
+  run_where(values, stream, checks, [&](const executor& on) {
+    softmax(on, rows_of(values), indices_of(offsets), rows_of(out));
+  });
+}
+
+void take_softmax_backward(const input_tensor& shares, const input_tensor& gradient,
+                  const input_tensor& offsets, const output_tensor& out, stream_handle stream) {
+  run_where(shares, stream, false, [&](const executor& on) {
+    softmax_backward(on, rows_of(shares), rows_of(gradient), indices_of(offsets), rows_of(out));
+  });
+}
+
+void multiply_rows(const input_tensor& left, const optional_tensor& left_indices,
+                   const input_tensor& right, const optional_tensor& right_indices,
+                   const output_tensor& out, stream_handle stream) {
+  run_where(left, stream, false, [&](const executor& on) {
+    dot_rows(on, items_of(left, left_indices), items_of(right, right_indices), rows_of(out));
   });
 }
 
@@ -163,10 +219,16 @@ void bind_segments(nb::module_& module) {
   module.def("segment_ids_from_offsets", index_to_index<segment_ids_from_offsets>, any, any,
              or_none, any);
   module.def("repeat", repeat_rows, any, any, any, or_none, any);
+  module.def("gather", gather_rows, any, any, any, or_none, any);
   module.def("run_counts", count_each_run, any, any, or_none);
   module.def("count_runs", number_of_runs, any, or_none);
   module.def("run_length_encode", encode, any, any, any, any, or_none, any);
-  module.def("reduce", reduce_segments, any, any, any, any, or_none, or_none, any);
+  module.def("reduce", reduce_segments, any, or_none, or_none, any, any, any, or_none, or_none, any);
+  module.def("scatter_reduce", scatter, any, any, any, any, or_none, or_none, any);
+  module.def("sort_by_segment", sort_ids, any, any, any, or_none, any);
+  module.def("softmax", take_softmax, any, any, any, or_none, any);
+  module.def("softmax_backward", take_softmax_backward, any, any, any, any, or_none);
+  module.def("dot_rows", multiply_rows, any, or_none, any, or_none, any, or_none);
   module.def("scan", scan_segments, any, any, any, any, any, or_none, or_none, any);
 }
 

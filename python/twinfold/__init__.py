@@ -20,6 +20,7 @@ if TYPE_CHECKING:
         named_schedules,
         plan,
     )
+    from ._reductions import scatter_reduce, segmented_reduce, segmented_softmax, sort_by_segment
     from ._reports import count, group
     from ._segments import (
         count_runs,
@@ -30,7 +31,6 @@ if TYPE_CHECKING:
         segment_ids,
         segment_ids_from_offsets,
         segmented_exclusive_scan,
-        segmented_reduce,
         segmented_scan,
         total_size,
     )
@@ -71,17 +71,20 @@ __all__ = [
     "repeat",
     "run_counts",
     "run_length_encode",
+    "scatter_reduce",
     "segment_ids",
     "segment_ids_from_offsets",
     "segmented_exclusive_scan",
     "segmented_reduce",
     "segmented_scan",
+    "segmented_softmax",
+    "sort_by_segment",
     "total_size",
 ]
 
 # Each is loaded at its first use, and the dearest last: importing NumPy starts threads, and
 # scikit-learn takes a second.
-_PARTS = ["_statistics", "_table", "_reports", "_plans", "_segments", "_estimators"]
+_PARTS = ["_statistics", "_table", "_reports", "_plans", "_segments", "_reductions", "_estimators"]
 
 if not TYPE_CHECKING:
 

@@ -107,7 +107,7 @@ class _PyTorch(Library):
         ):
             raise wrong(
                 f"`{name}` needs a gradient, which this call would lose",
-                "Use repeat or segmented_sum of twinfold.torch, or else detach it.",
+                "Use the calls of twinfold.torch, or else detach it.",
             )
 
     def take(self, given: Any, name: str, like: Array = None) -> Array:
@@ -127,6 +127,8 @@ class _PyTorch(Library):
             self._refuse_gradients(given, name)
         if given.is_neg() or given.is_conj():
             given = given.resolve_neg().resolve_conj()
+        if given._is_zerotensor():  # Autograd's own, which has no memory.
+            return self.module.zeros(given.shape, dtype=given.dtype, device=given.device)
         return given.contiguous()
 
     def check_output(self, out: Array, like: Array) -> bool:

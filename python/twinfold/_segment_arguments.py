@@ -2,6 +2,8 @@
 
 from typing import Any, TypeVar, cast
 
+import numpy as np
+
 from ._arrays import TYPE_NAMES, Array, Library
 from ._errors import wrong, wrong_type
 
@@ -10,7 +12,7 @@ A = TypeVar("A")
 INDEX_TYPES = frozenset({"int32", "int64", "uint32", "uint64"})
 WORD_TYPES = INDEX_TYPES | {"float32", "float64"}
 HALF_TYPES = frozenset({"float16", "bfloat16"})
-_NARROW_TYPES = frozenset({"bool", "int8", "int16", "uint8", "uint16"})
+NARROW_TYPES = frozenset({"bool", "int8", "int16", "uint8", "uint16"})
 
 
 def indices(library: Library, given: Any, name: str, like: Array = None) -> Array:
@@ -19,7 +21,7 @@ def indices(library: Library, given: Any, name: str, like: Array = None) -> Arra
         raise wrong(f"`{name}` has {array.ndim} axes", "Give it one.")
     if (found := TYPE_NAMES[array.dtype]) in INDEX_TYPES:
         return array
-    if found in _NARROW_TYPES or len(array) == 0:
+    if found in NARROW_TYPES or len(array) == 0:
         return library.cast(array, library.dtype("int64"))
     raise wrong_type(f"`{name}` holds {found}", "Give it integers.")
 
@@ -31,13 +33,23 @@ def items(library: Library, given: Any) -> Array:
     return array
 
 
-def numbers(library: Library, given: Any) -> Array:
-    array = items(library, given)
+def numbers(library: Library, array: Array) -> Array:
+    """Some `items` in a type that the library adds up."""
     if (found := TYPE_NAMES[array.dtype]) in WORD_TYPES or found in HALF_TYPES:
         return array
-    if found in _NARROW_TYPES:
+    if found in NARROW_TYPES:
         return library.cast(array, library.dtype("int64"))
     raise wrong_type(f"`values` holds {found}", "Give it integers or floats.")
+
+
+def identity_before_widening(array: Array, op: str) -> int | None:
+    """That of a min or max in the array's own narrow type, which `numbers` turns into int64."""
+    name = TYPE_NAMES[array.dtype]
+    if op not in ("min", "max"):
+        return None
+    if name == "bool":
+        return int(op == "min")
+    return int(np.iinfo(name).max if op == "min" else np.iinfo(name).min)
 
 
 def run_keys(library: Library, given: Any) -> tuple[Array, Array]:
@@ -54,10 +66,12 @@ def run_keys(library: Library, given: Any) -> tuple[Array, Array]:
     return values, keys
 
 
-def _length(output_size: Any) -> int:
-    if output_size < 0:
-        raise wrong(f"output_size cannot be {output_size}", "Give it a number from 0.")
-    return int(output_size)
+def length(given: Any, name: str = "output_size") -> int:
+    if not hasattr(given, "__index__") and not (isinstance(given, float) and given.is_integer()):
+        raise wrong_type(f"{name} cannot be {given!r}", "Give it a whole number.")
+    if given < 0:
+        raise wrong(f"{name} cannot be {given}", "Give it a number from 0.")
+    return int(given)
 
 
 def _in_place_of(library: Library, out: Any, like: Array, output_size: int | None = None) -> Array:
@@ -74,7 +88,7 @@ def _in_place_of(library: Library, out: Any, like: Array, output_size: int | Non
 
 def index_output(library: Library, out: Any, dtype: Any, size: int | None, like: Array) -> Array:
     if out is None:
-        made = library.empty(_length(size), dtype, like)
+        made = library.empty(length(size), dtype, like)
     else:
         made = _in_place_of(library, out, like, size)
     if TYPE_NAMES[made.dtype] not in INDEX_TYPES or made.ndim != 1:
@@ -88,7 +102,7 @@ def index_output(library: Library, out: Any, dtype: Any, size: int | None, like:
 def value_output(library: Library, out: Any, dtype: Any, size: int | None, like: Array) -> Array:
     """With the rows of `like`."""
     if out is None:
-        rows = _length(size)
+        rows = length(size)
         return library.empty(rows if like.ndim == 1 else (rows, *like.shape[1:]), dtype, like)
     made = _in_place_of(library, out, like, size)
     if made.dtype != dtype:

@@ -10,10 +10,10 @@ from ._errors import UsageError
 from ._public import public
 from ._segment_arguments import (
     HALF_TYPES,
-    INDEX_TYPES,
     delivered,
     index_output,
     indices,
+    identity_before_widening,
     items,
     numbers,
     run_keys,
@@ -192,40 +192,14 @@ def run_length_encode(
     return delivered(firsts, out_values), delivered(offsets, out_offsets)
 
 
-@public
-def segmented_reduce(
-    values: A,
-    offsets: Indices,
-    op: Literal[ScanOp, "mean"] = "sum",
-    *,
-    if_empty: float | None = None,
-    out: A | None = None,
-    check: bool = True,
-) -> A:
-    """One result for each segment values[offsets[s]:offsets[s + 1]], the same bits on any device.
-
-    Offsets start at 0, never decrease, and end at len(values). The columns of rows are reduced
-    apart. An empty segment gives `if_empty`, or else the identity, which for a mean is NaN.
-    Results have the values' type; but integers under 32 bits give int64, and a mean of integers
-    float64. With `check=False` it never waits for the GPU.
-    """
-    library = library_of(values)
-    array = numbers(library, values)
-    bounds = indices(library, offsets, "offsets", array)
-    kind = array.dtype
-    if op == "mean" and TYPE_NAMES[kind] in INDEX_TYPES:
-        kind = library.dtype("float64")
-    made = value_output(library, out, kind, max(0, bounds.shape[0] - 1), array)
-    export, stream = library.export, library.stream(array)
-    _core.reduce(export(array), export(bounds), export(made), op, if_empty, stream, check)
-    return delivered(made, out)
-
-
 def _scan(
     values: A, offsets: Any, op: str, is_exclusive: bool, initial: Any, out: A | None, check: bool
 ) -> A:
     library = library_of(values)
-    array = numbers(library, values)
+    given = items(library, values)
+    array = numbers(library, given)
+    if initial is None and array is not given:
+        initial = identity_before_widening(given, op)
     bounds = indices(library, offsets, "offsets", array)
     made = value_output(library, out, array.dtype, array.shape[0], array)
     export, stream = library.export, library.stream(array)

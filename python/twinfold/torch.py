@@ -1,75 +1,132 @@
-"""Repeat and segmented sum with gradients, each the other's backward to any order, and the
-profiler for pipeline plans."""
+"""The segmented primitives with gradients, and the profiler for pipeline plans.
+
+Results and gradients have the same bits on every run and device, gradients can be differentiated
+again, and no backward waits for the GPU. All calls are `torch.library` operations, so they work
+under `torch.compile(fullgraph=True)` and autocast, and with `check=False` in a CUDA graph.
+"""
 
 from typing import Any
 
 import torch
 from torch import Tensor
 
-from . import _segments
+from . import _segment_arguments as arguments
+from . import _torch_gradients as differentiable
+from . import _torch_operations as operations
 from ._arrays import library_of
-from ._segment_arguments import indices
+from ._reductions import ReduceOp, ScatterOp
+from ._segments import Indices
 from ._torch_profile import profile
 
-__all__ = ["profile", "repeat", "segmented_sum"]
+__all__ = [
+    "gather",
+    "profile",
+    "repeat",
+    "scatter_reduce",
+    "segmented_max",
+    "segmented_mean",
+    "segmented_reduce",
+    "segmented_softmax",
+    "segmented_sum",
+    "sort_by_segment",
+]
 
 
-class _Repeat(torch.autograd.Function):
-    @staticmethod
-    def forward(values: Tensor, counts: Tensor, output_size: int | None, check: bool) -> Tensor:
-        return _segments.repeat(values, counts, output_size=output_size, check=check)
-
-    @staticmethod
-    def setup_context(ctx: Any, inputs: Any, output: Tensor) -> None:
-        ctx.save_for_backward(inputs[1])
-        ctx.save_for_forward(inputs[1])
-        ctx.rows = len(output)
-
-    @staticmethod
-    def backward(ctx: Any, gradient: Tensor) -> Any:
-        offsets = torch.nn.functional.pad(ctx.saved_tensors[0].long().cumsum(0), (1, 0))
-        return _Sum.apply(gradient, offsets, False), None, None, None
-
-    @staticmethod
-    def jvp(ctx: Any, tangent: Tensor, *_: Any) -> Any:
-        return _Repeat.apply(tangent, *ctx.saved_tensors, ctx.rows, False)
+def _index(given: Any, name: str, values: Tensor) -> Any:
+    if isinstance(given, Tensor):
+        is_narrow = given.element_size() < 4 and not given.is_floating_point()
+        return given.long() if is_narrow or given.numel() == 0 else given
+    if torch.compiler.is_compiling():
+        return _index(torch.tensor(given, device=values.device), name, values)
+    return arguments.indices(library_of(values), given, name, values)
 
 
-class _Sum(torch.autograd.Function):
-    @staticmethod
-    def forward(values: Tensor, offsets: Tensor, check: bool) -> Tensor:
-        return _segments.segmented_reduce(values, offsets, check=check)
-
-    @staticmethod
-    def setup_context(ctx: Any, inputs: Any, output: Tensor) -> None:
-        ctx.save_for_backward(inputs[1])
-        ctx.save_for_forward(inputs[1])
-        ctx.rows = len(inputs[0])
-
-    @staticmethod
-    def backward(ctx: Any, gradient: Tensor) -> Any:
-        counts = ctx.saved_tensors[0].long().diff()
-        return _Repeat.apply(gradient, counts, ctx.rows, False), None, None
-
-    @staticmethod
-    def jvp(ctx: Any, tangent: Tensor, *_: Any) -> Any:
-        return _Sum.apply(tangent, *ctx.saved_tensors, False)
-
-
-def _as_tensor(given: Any, name: str, values: Tensor) -> Any:
-    return given if isinstance(given, Tensor) else indices(library_of(values), given, name, values)
+def _for_exp(values: Tensor) -> Tensor:
+    """Autocast takes PyTorch's own softmax and logsumexp in float32."""
+    is_half = values.dtype in (torch.float16, torch.bfloat16)
+    return values.float() if is_half and torch.is_autocast_enabled(values.device.type) else values
 
 
 def repeat(
-    values: Tensor, counts: _segments.Indices, *, output_size: int | None = None, check: bool = True
+    values: Tensor, counts: Indices, *, output_size: int | None = None, check: bool = True
 ) -> Tensor:
-    """`twinfold.repeat`, differentiable in `values`. Its backward never waits for the GPU."""
-    result: Tensor = _Repeat.apply(values, _as_tensor(counts, "counts", values), output_size, check)
-    return result
+    """`twinfold.repeat`, differentiable in `values`."""
+    return differentiable.repeat(values, _index(counts, "counts", values), output_size, check)
 
 
-def segmented_sum(values: Tensor, offsets: _segments.Indices, *, check: bool = True) -> Tensor:
-    """`twinfold.segmented_reduce`'s sum, differentiable in `values`, with the same bits on every
-    run and device. Its backward never waits for the GPU."""
-    result: Tensor = _Sum.apply(values, _as_tensor(offsets, "offsets", values), check)
-    return result
+def gather(values: Tensor, index: Indices, *, check: bool = True) -> Tensor:
+    """`values[index]` for ids from 0, whose gradient is a `scatter_reduce`."""
+    return differentiable.gather(values, _index(index, "index", values), check)
+
+
+def segmented_reduce(
+    values: Tensor,
+    offsets: Indices,
+    op: ReduceOp = "sum",
+    *,
+    indices: Indices | None = None,
+    weights: Tensor | None = None,
+    dtype: torch.dtype | None = None,
+    if_empty: float | None = None,
+    check: bool = True,
+) -> Tensor:
+    """`twinfold.segmented_reduce`, differentiable in `values` and `weights`. The gradient of a min
+    or a max goes to the first of equals."""
+    if weights is not None and not isinstance(weights, Tensor):
+        weights = torch.tensor(weights, device=values.device, dtype=values.dtype)
+    elif weights is not None and values.is_floating_point() and not weights.is_complex():
+        weights = weights.to(values.dtype)
+    return differentiable.segmented_reduce(
+        _for_exp(values) if op == "logsumexp" else values,
+        _index(offsets, "offsets", values),
+        op,
+        None if indices is None else _index(indices, "indices", values),
+        weights,
+        getattr(torch, dtype) if isinstance(dtype, str) else dtype,
+        if_empty,
+        check,
+    )
+
+
+def segmented_sum(values: Tensor, offsets: Indices, **options: Any) -> Tensor:
+    """The sum of `segmented_reduce`, with its options."""
+    return segmented_reduce(values, offsets, "sum", **options)
+
+
+def segmented_mean(values: Tensor, offsets: Indices, **options: Any) -> Tensor:
+    """The mean of `segmented_reduce`, with its options."""
+    return segmented_reduce(values, offsets, "mean", **options)
+
+
+def segmented_max(values: Tensor, offsets: Indices, **options: Any) -> Tensor:
+    """The max of `segmented_reduce`, with its options."""
+    return segmented_reduce(values, offsets, "max", **options)
+
+
+def scatter_reduce(
+    values: Tensor,
+    index: Indices,
+    size: int,
+    op: ScatterOp = "sum",
+    *,
+    if_empty: float | None = None,
+    check: bool = True,
+) -> Tensor:
+    """`twinfold.scatter_reduce`, differentiable in `values` as `segmented_reduce` is."""
+    ids = _index(index, "index", values)
+    return differentiable.scatter_reduce(values, ids, size, op, if_empty, check)
+
+
+def sort_by_segment(
+    index: Tensor, size: int, *, dtype: torch.dtype = torch.int64, check: bool = True
+) -> tuple[Tensor, Tensor]:
+    """`twinfold.sort_by_segment`, in a form that can be compiled."""
+    kind = getattr(torch, dtype) if isinstance(dtype, str) else dtype
+    order, offsets = operations.sort_by_segment(index, size, kind, check)
+    return order, offsets
+
+
+def segmented_softmax(values: Tensor, offsets: Indices, *, check: bool = True) -> Tensor:
+    """`twinfold.segmented_softmax`, differentiable in `values`."""
+    bounds = _index(offsets, "offsets", values)
+    return differentiable.segmented_softmax(_for_exp(values), bounds, check)

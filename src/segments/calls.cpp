@@ -66,11 +66,6 @@ const char* scan_name(bool is_exclusive) {
   return is_exclusive ? "segmented_exclusive_scan" : "segmented_scan";
 }
 
-bool is_integer(number_type type) {
-  return type == number_type::int32 || type == number_type::uint32 || type == number_type::int64 ||
-         type == number_type::uint64;
-}
-
 }  // namespace
 
 std::size_t total_size(const executor& on, index_view sizes) {
@@ -123,6 +118,17 @@ void repeat(const executor& on, input_array values, index_view counts, output_ar
   if (repeated.rows == 0 || repeated.width == 0) return;
   if (on.is_gpu()) return repeat_on_gpu(on.stream(), values, counts, repeated);
   repeat_on_cpu(on, values, surveyed.bundles.value(), repeated);
+}
+
+void gather(const executor& on, input_array values, index_view index, output_array results) {
+  const checks check("gather", on);
+  check.length({"results", results}, index.size(), "one for each of `index`");
+  check.width({"results", results}, values.width);
+  check.memory({{"values", values}, {"index", index}}, {{"results", results}});
+  check.ids("index", index, values.rows, "value");
+  if (results.rows == 0 || results.width == 0) return;
+  if (on.is_gpu()) return gather_on_gpu(on.stream(), values, index, results);
+  gather_on_cpu(on, values, index, results);
 }
 
 bool check_for_each_item(const executor& on, index_view offsets, std::size_t items) {
@@ -181,29 +187,6 @@ void encode_runs(const executor& on, input_array values, output_array run_values
   store(run_count, 0, static_cast<index_t>(runs));
 }
 
-bool check_reduce(const executor& on, input_array values, index_view offsets,
-                  output_array results) {
-  const checks check("segmented_reduce", on);
-  check.length({"results", results}, check.segments_of(offsets), "one less than `offsets` has");
-  check.width({"results", results}, values.width);
-  check.memory({{"values", values}, {"offsets", offsets}}, {{"results", results}});
-  check.offsets(offsets, values.rows, "the length of `values`");
-  return results.rows > 0 && results.width > 0;
-}
-
-void reduce(const executor& on, input_array values, index_view offsets, output_array results,
-            reduction operation, const void* if_empty) {
-  const bool gives_doubles = operation == reduction::mean && is_integer(values.type);
-  if (results.type != (gives_doubles ? number_type::float64 : values.type))
-    checks("segmented_reduce", on)
-        .refuse("`results` is of the wrong type",
-                "Give it the type of `values`, or double for a mean of integers.");
-  if (!check_reduce(on, values, offsets, results)) return;
-  const fold_request request{values, offsets, results, operation, if_empty};
-  if (on.is_gpu()) return reduce_numbers_on_gpu(on.stream(), request);
-  reduce_numbers_on_cpu(on, request);
-}
-
 bool check_scan(const executor& on, input_array values, index_view offsets, output_array results,
                 bool is_exclusive) {
   const checks check(scan_name(is_exclusive), on);
@@ -223,8 +206,11 @@ void scan(const executor& on, input_array values, index_view offsets, output_arr
   if (operation == reduction::mean)
     checks(scan_name(is_exclusive), on)
         .refuse("a mean cannot be scanned", "Scan the sum, and divide by the rank.");
+  if (operation > reduction::mean)
+    checks(scan_name(is_exclusive), on)
+        .refuse(fmt::format("{} cannot be scanned", name_of(operation)), "Scan a sum, min or max.");
   if (!check_scan(on, values, offsets, results, is_exclusive)) return;
-  const fold_request request{values, offsets, results, operation, initial, is_exclusive};
+  const fold_request request{{values}, offsets, results, operation, initial, is_exclusive};
   if (on.is_gpu()) return scan_numbers_on_gpu(on.stream(), request);
   scan_numbers_on_cpu(on, request);
 }

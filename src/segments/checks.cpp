@@ -61,7 +61,7 @@ void checks::width(const argument& array, std::size_t width) const {
   if (array.width != width)
     refuse(
         fmt::format("`{}` has {} but needs {}", array.name, counted(array.width, "column"), width),
-        "Only repeat and segmented_reduce take rows, and those of one width.");
+        "Runs and scans take single items, and the other calls rows of one width.");
 }
 
 void checks::holds(const char* name, index_view array, std::size_t largest) const {
@@ -115,6 +115,18 @@ std::size_t checks::last_offset(index_view offsets) const {
   const index_t last = read(offsets, at);
   if (last < 0) refuse(fmt::format("offsets[{}] is {}", at, shown(offsets, at)), offsets_rule);
   return static_cast<std::size_t>(last);
+}
+
+void checks::ids(const char* name, index_view ids, std::size_t limit,
+                 const char* counted_as) const {
+  if (ids.size() == 0 || (limit > 0 && !on_.is_checked())) return;
+  const index_t at = limit == 0     ? 0
+                     : on_.is_gpu() ? find_stray_id_on_gpu(on_.stream(), ids, limit)
+                                    : find_stray_id_on_cpu(on_, ids, limit);
+  if (at == survey::none) return;
+  refuse(fmt::format("{}[{}] is {}, but there {} {}", name, at, shown(ids, at),
+                     limit == 1 ? "is" : "are", counted(limit, counted_as)),
+         fmt::format("Number the {}s from 0, and have one for each id.", counted_as));
 }
 
 std::size_t checks::segments_of(index_view offsets) const {

@@ -58,6 +58,10 @@ class checks {
   void offsets(index_view offsets, std::size_t items, const char* source) const;
   std::size_t last_offset(index_view offsets) const;
 
+  /// Each of `ids` is below `limit`. Reads them only on a checked executor. `counted_as` is the
+  /// singular of what `limit` counts.
+  void ids(const char* name, index_view ids, std::size_t limit, const char* counted_as) const;
+
  private:
   index_t read(index_view from, index_t at) const;
   std::string shown(index_view from, index_t at) const;

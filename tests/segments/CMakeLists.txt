@@ -3,6 +3,7 @@ target_sources(twinfold_tests PRIVATE
   examples_test.cpp
   expand_test.cpp
   fold_test.cpp
+  graph_test.cpp
   half_test.cpp
   pieces_test.cpp
   runs_test.cpp

@@ -76,6 +76,29 @@ TEST_P(SegmentsManual, Rows) {
   EXPECT_THAT(nodes.read(), ElementsAre(3, 30, 3, 30));
 }
 
+TEST_P(SegmentsManual, Graphs) {
+  const auto totals = poisoned<float>(3);
+  const auto order = poisoned<int>(3);
+  const auto offsets = poisoned<int>(4);
+  const auto values = upload<float>({1, 2, 4});
+  const auto ids = upload<int>({2, 0, 2});
+  twinfold::scatter_reduce(on, values, ids, totals);
+  EXPECT_THAT(totals.read(), ElementsAre(2, 0, 5));
+
+  twinfold::sort_by_segment(on, ids, order, offsets);
+  EXPECT_THAT(order.read(), ElementsAre(1, 0, 2));
+  EXPECT_THAT(offsets.read(), ElementsAre(0, 1, 1, 3));
+
+  const auto weights = upload<float>({10, 1, -1});
+  const auto items = twinfold::weighted(twinfold::gathered(values, order), weights);
+  twinfold::segmented_reduce(on, items, offsets, totals);
+  EXPECT_THAT(totals.read(), ElementsAre(20, 0, -3));
+
+  const auto shares = poisoned<float>(3);
+  twinfold::segmented_softmax(on, upload<float>({7, 900, 900}), offsets, shares);
+  EXPECT_THAT(shares.read(), ElementsAre(1, 0.5, 0.5));
+}
+
 TEST_P(SegmentsManual, OwnOperation) {
   const auto filled = poisoned<int>(6);
   test::example_of_an_operation(on, upload<int>({7, 0, 8, 0, 0, 9}).span(), upload<int>({0, 4, 6}),

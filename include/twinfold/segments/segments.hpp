@@ -5,3 +5,5 @@
 #include "twinfold/segments/reduce.hpp"
 #include "twinfold/segments/runs.hpp"
 #include "twinfold/segments/scan.hpp"
+#include "twinfold/segments/scatter.hpp"
+#include "twinfold/segments/softmax.hpp"

@@ -52,6 +52,22 @@ bool is_in_order(const Offset* offsets, index_t begin, index_t end) {
   return any >> (8 * sizeof(bits) - 1) == 0;
 }
 
+/// Whether all of the ids from `begin` to `end` are from 0 to `last`, and have a clear top bit.
+template <class Id>
+bool is_in_range(const Id* ids, index_t begin, index_t end, std::size_t last) {
+  using bits = std::make_unsigned_t<Id>;
+  const auto most = static_cast<bits>(std::min<std::size_t>(last, ~bits{0} >> 1));
+  bits any = 0;
+  for (index_t at = begin; at < end; ++at)
+    any |= static_cast<bits>(ids[at]) | (most - static_cast<bits>(ids[at]));
+  return any >> (8 * sizeof(bits) - 1) == 0;
+}
+
+void note_fault(std::atomic<index_t>& first_fault, index_t at) {
+  for (index_t known = first_fault; at < known && !first_fault.compare_exchange_weak(known, at);) {
+  }
+}
+
 }  // namespace
 
 bundled_sizes::bundled_sizes(const executor& on, index_view each)
@@ -80,12 +96,21 @@ survey survey_offsets_on_cpu(const executor& on, index_view offsets) {
       return;
     index_t at = begin + 1;
     while (at <= end && load_signed(offsets, at) >= load_signed(offsets, at - 1)) ++at;
-    if (at > end) return;
-    for (index_t known = first_fault;
-         at < known && !first_fault.compare_exchange_weak(known, at);) {
-    }
+    if (at <= end) note_fault(first_fault, at);
   });
   return {first_fault <= segments ? first_fault.load() : survey::none, load(offsets, segments)};
+}
+
+index_t find_stray_id_on_cpu(const executor& on, index_view ids, std::size_t limit) {
+  const auto count = static_cast<index_t>(ids.size());
+  std::atomic<index_t> first_fault = count;
+  for_each_range(on, count, entries_per_task, [&](index_t begin, index_t end) {
+    if (with_pointer(ids, [&](const auto* all) { return is_in_range(all, begin, end, limit - 1); }))
+      return;
+    while (begin < end && static_cast<word>(load_signed(ids, begin)) < limit) ++begin;
+    if (begin < end) note_fault(first_fault, begin);
+  });
+  return first_fault < count ? first_fault.load() : survey::none;
 }
 
 }  // namespace twinfold::detail::segmented

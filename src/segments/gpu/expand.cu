@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "segments/gpu/bundles.cuh"
+#include "segments/gpu/row_words.cuh"
 #include "segments/gpu_calls.hpp"
 
 namespace twinfold::detail::segmented {
@@ -218,21 +219,13 @@ void ids_from_sizes_on_gpu(gpu_stream stream, index_view sizes, mutable_index_vi
 }
 
 void ids_from_offsets_on_gpu(gpu_stream stream, index_view offsets, mutable_index_view ids) {
-  with_offset_marker(offsets, ids.size(), stream,
+  with_offset_marker(offsets, ids.size(), owner_tile_bits, stream,
                      [&](const offset_marker& marker) { launch_ids(marker, ids, stream); });
 }
 
 void repeat_on_gpu(gpu_stream stream, input_array values, index_view counts,
                    output_array repeated) {
-  // Bytes are moved in the widest word that divides a row and both addresses.
-  switch (std::countr_zero(16 | values.row_bytes() | reinterpret_cast<std::uintptr_t>(values.data) |
-                           reinterpret_cast<std::uintptr_t>(repeated.data))) {
-    case 0: return repeat_words<unsigned char>(stream, values, counts, repeated);
-    case 1: return repeat_words<unsigned short>(stream, values, counts, repeated);
-    case 2: return repeat_words<unsigned>(stream, values, counts, repeated);
-    case 3: return repeat_words<uint2>(stream, values, counts, repeated);
-    default: return repeat_words<uint4>(stream, values, counts, repeated);
-  }
+  with_row_word(values, repeated, [&]<class Word>(Word) { repeat_words<Word>(stream, values, counts, repeated); });
 }
 
 }  // namespace twinfold::detail::segmented

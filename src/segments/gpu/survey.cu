@@ -48,12 +48,22 @@ __global__ void __launch_bounds__(block_size) survey_offsets(index_view offsets,
   if (gpu::thread_index() == 0) found->total = load(offsets, offsets.size() - 1);
 }
 
-survey run(void (*kernel)(index_view, findings*), index_view entries, cudaStream_t stream) {
+__global__ void __launch_bounds__(block_size) survey_ids(index_view ids, findings* found, word limit) {
+  word fault = 0;
+#pragma unroll 8
+  for (unsigned turn = 0; turn < entries_per_thread; ++turn) {
+    const index_t at = lesser<index_t>(entry_of_thread(turn), ids.size() - 1);
+    if (static_cast<word>(load_signed(ids, at)) >= limit) fault = greater<word>(fault, ~at);
+  }
+  if (fault != 0) atomicMax(&found->first_fault_inverted, fault);
+}
+
+survey run(auto kernel, index_view entries, cudaStream_t stream, auto... more) {
   const gpu::stream_memory memory(sizeof(findings), stream);
   gpu::check(cudaMemsetAsync(memory.as<void>(), 0, sizeof(findings), stream), "clear memory");
   gpu::check(gpu::launch(kernel, divide_up(entries.size(), entries_per_thread), stream, entries,
-                         memory.as<findings>()),
-             "check sizes or offsets");
+                         memory.as<findings>(), more...),
+             "check sizes, offsets or ids");
   const findings found = gpu::download(memory.as<findings>(), stream);
   return {static_cast<index_t>(~found.first_fault_inverted),
           found.overflows != 0 ? survey::none : static_cast<index_t>(found.total)};
@@ -67,6 +77,10 @@ survey survey_sizes_on_gpu(gpu_stream stream, index_view sizes) {
 
 survey survey_offsets_on_gpu(gpu_stream stream, index_view offsets) {
   return run(survey_offsets, offsets, stream);
+}
+
+index_t find_stray_id_on_gpu(gpu_stream stream, index_view ids, std::size_t limit) {
+  return run(survey_ids, ids, stream, limit).first_fault;
 }
 
 index_t read_on_gpu(gpu_stream stream, index_view from, index_t at) {

@@ -1,6 +1,7 @@
 // The compiled half of each call, which the public templates reach with their types erased.
 #pragma once
 #include <cstddef>
+#include <optional>
 
 #include "twinfold/core/executor.hpp"
 #include "twinfold/core/half.hpp"
@@ -30,6 +31,9 @@ concept any_number = number_type_of<T>()
 
 template <class T>
 concept whole_word_number = any_number<T> && sizeof(T) >= 4;
+
+template <class T>
+concept number_or_flag = any_number<T> ||(std::is_integral_v<T> && sizeof(T) == 1);
 
 template <class T>
 concept user_operation = !std::is_same_v<T, reduction>;
@@ -62,7 +66,18 @@ struct erased {
 using input_array = erased<const void>;
 using output_array = erased<void>;
 
+/// A gathered_view.
+struct input_items {
+  std::size_t count() const { return indices ? indices->size() : values.rows; }
+
+  input_array values;
+  std::optional<index_view> indices = {};
+  std::optional<input_array> weights = {};
+};
+
 void repeat(const executor& on, input_array values, index_view counts, output_array repeated);
+/// Row i of `results` becomes row index[i] of `values`, which is the gradient of a scattered sum.
+void gather(const executor& on, input_array values, index_view index, output_array results);
 void run_counts(const executor& on, input_array values, mutable_index_view counts);
 std::size_t count_runs(const executor& on, input_array values);
 std::size_t encode_runs(const executor& on, input_array values, output_array run_values,
@@ -71,13 +86,24 @@ void encode_runs(const executor& on, input_array values, output_array run_values
                  mutable_index_view offsets, mutable_index_view run_count);
 
 /// `if_empty` and `initial` point to one result, or are null for the reduction's identity.
-void reduce(const executor& on, input_array values, index_view offsets, output_array results,
+void reduce(const executor& on, const input_items& items, index_view offsets, output_array results,
             reduction operation, const void* if_empty);
+void scatter_reduce(const executor& on, input_array values, index_view index, output_array results,
+                    reduction operation, const void* if_empty);
 void scan(const executor& on, input_array values, index_view offsets, output_array results,
           reduction operation, bool is_exclusive, const void* initial);
 
+void softmax(const executor& on, input_array values, index_view offsets, output_array results);
+void softmax_backward(const executor& on, input_array softmax, input_array gradient,
+                      index_view offsets, output_array results);
+
+/// A sampled dense-dense product (SDDMM), which is the gradient by a reduce's weights. Row i of
+/// `results` has the dot products of item i of `left` and of `right`, one for each group of columns.
+void dot_rows(const executor& on, const input_items& left, const input_items& right,
+              output_array results);
+
 /// Each throws for wrong arguments, and otherwise says whether there is anything to do.
-bool check_reduce(const executor& on, input_array values, index_view offsets, output_array results);
+bool check_reduce(const executor& on, const input_items& items, index_view offsets, output_array results);
 bool check_scan(const executor& on, input_array values, index_view offsets, output_array results,
                 bool is_exclusive);
 bool check_for_each_item(const executor& on, index_view offsets, std::size_t items);

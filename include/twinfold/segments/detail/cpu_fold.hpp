@@ -122,10 +122,11 @@ class tile_folder {
   neighbours<Fold> spans_;
 };
 
-/// For each tile, the total of what earlier tiles hold of its first segment.
+/// For each tile, the total of what earlier tiles hold of its first segment. tail(begin, end) gives
+/// that of tile_folder.
 template <class Fold>
 std::vector<maybe<typename Fold::total>> carries_of(const Fold& fold, const cpu_pieces& pieces,
-                                                    const typename Fold::item* values) {
+auto&& tail) {
   using total = typename Fold::total;
   const tiling& tiles = pieces.tiles();
   std::vector<maybe<total>> carries(tiles.tiles());
@@ -133,7 +134,7 @@ std::vector<maybe<typename Fold::total>> carries_of(const Fold& fold, const cpu_
     const index_t begin = part.base + tiles.place_in(part, part.open);
     const index_t end = part.base + part.tile_size;
     if (!part.is_spare && begin < end)
-      carries[part.tile + 1] = {tile_folder(fold, values).tail(begin, end), true};
+      carries[part.tile + 1] = {tail(begin, end), true};
   });
 
   std::vector<neighbours<Fold>> levels(node_levels);
@@ -162,7 +163,9 @@ void fold_each_part(const executor& on, const Call& call, auto&& visit) {
   using shape = fold_shape<total>;
   const tiling tiles(call.offsets, call.values.rows, shape::tile_bits, shape::chunk_bits);
   const cpu_pieces pieces(on, tiles, sizeof(total));
-  const auto carries = carries_of(call.fold, pieces, call.values.data);
+  const auto carries = carries_of(call.fold, pieces, [&](index_t begin, index_t end) {
+    return tile_folder(call.fold, call.values.data).tail(begin, end);
+  });
   const maybe<total> nothing;
   pieces.for_each([&](const piece& part) {
     tile_folder folder(call.fold, call.values.data);

@@ -16,7 +16,7 @@
 #include <cstddef>
 
 #include "twinfold/core/detail/bits.hpp"
-#include "twinfold/core/view.hpp"
+#include "twinfold/segments/detail/row_source.hpp"
 
 namespace twinfold::detail::segmented {
 
@@ -90,10 +90,11 @@ TWINFOLD_HOST_DEVICE T scan_result(const Fold& fold, const maybe<T>& initial,
 template <class Fold>
 struct reduce_call {
   Fold fold;
-  matrix_view<const typename Fold::item> values;
+  matrix_view<const typename Fold::item> values;  ///< `rows` counts the items, gathered or not.
   index_view offsets;
   typename Fold::result* results;
   typename Fold::result if_empty;
+  row_source<typename Fold::item> source = {};
 };
 
 /// A scan's items, totals and results are of one type.

@@ -21,7 +21,7 @@ __global__ void __launch_bounds__(block_size, resident_blocks<typename Fold::tot
   __shared__ typename fold_tile<Fold>::storage shared;
   __shared__ raw_array<total, block_size> before_strip;
   if (block_is_idle(tiles)) return;
-  const fold_tile<Fold> tile(call.fold, call.values.data, tiles, tree, shared);
+  const fold_tile<Fold> tile(call, tiles, tree, shared);
   const piece& part = tile.part;
 
   total sum;
@@ -64,7 +64,7 @@ __global__ void __launch_bounds__(block_size, resident_blocks<typename Fold::tot
   using tile_type = fold_tile<Fold>;
   __shared__ typename tile_type::storage shared;
   if (block_is_idle(tiles)) return;
-  const tile_type tile(call.fold, call.values.data, tiles, tree, shared);
+  const tile_type tile(call, tiles, tree, shared);
   const piece& part = tile.part;
 
   total sum;
@@ -115,10 +115,11 @@ __global__ void __launch_bounds__(block_size, resident_blocks<typename Fold::tot
 }
 
 template <class Call>
-void fold_items_on_gpu(const Call& call, cudaStream_t stream, auto few_kernel, auto kernel) {
+void fold_items_on_gpu(const Call& call, cudaStream_t stream, void (*few_kernel)(Call),
+                       auto kernel) {
   using total = typename decltype(Call::fold)::total;
   using shape = fold_shape<total>;
-  if (has_few_segments<total>(call.offsets, call.values.rows))
+  if (few_kernel != nullptr && has_few_segments<total>(call.offsets, call.values.rows))
     return launch_blocks(few_kernel, call.offsets.size() - 1, stream, call);
   const tiling tiles(call.offsets, call.values.rows, shape::tile_bits, shape::chunk_bits);
   const gpu_pieces pieces(tiles, stream, carry_tree<total>::words_for(tiles.tiles()));
@@ -128,7 +129,7 @@ void fold_items_on_gpu(const Call& call, cudaStream_t stream, auto few_kernel, a
 
 template <class Fold>
 void reduce_items_on_gpu(cudaStream_t stream, const reduce_call<Fold>& call) {
-  fold_items_on_gpu(call, stream, reduce_few_segments<Fold>, reduce_items<Fold>);
+  fold_items_on_gpu(call, stream, call.source.is_plain() ? reduce_few_segments<Fold> : nullptr, reduce_items<Fold>);
 }
 
 template <class Fold>

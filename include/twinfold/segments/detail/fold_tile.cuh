@@ -29,14 +29,17 @@ class fold_tile {
   };
 
   /// All threads of a block that is not idle must call, as for each step after it.
-  __device__ fold_tile(const Fold& fold, const item* values, const tiling& tiles,
-                       const carry_tree<total>& tree, storage& shared)
-      : fold_(fold), tree_(tree), shared_(shared) {
+  template <class Call>
+  __device__ fold_tile(const Call& call, const tiling& tiles, const carry_tree<total>& tree,
+                       storage& shared)
+      : fold_(call.fold), tree_(tree), shared_(shared) {
     const index_t base = tiles.tile_of(blockIdx.x) << shape::tile_bits;
-    start_copy(values + base,
-               static_cast<unsigned>(lesser<index_t>(tiles.items - base, shape::tile)));
+    const auto size = static_cast<unsigned>(lesser<index_t>(tiles.items - base, shape::tile));
+    if (!gather(call, base, size)) {
+      start_copy(call.values.data + base, size);
+      prefetch_items(call.values.data, base + tiles.ahead * shape::tile, shape::tile, tiles.items);
+    }
     own_heads() = {};
-    prefetch_items(values, base + tiles.ahead * shape::tile, shape::tile, tiles.items);
     prefetch_offsets(tiles);
     part = piece_of_block(tiles);
     mark_heads(tiles);
@@ -155,6 +158,29 @@ class fold_tile {
     for (unsigned i = 0; i < shape::strip; ++i)
       (*this)[i * block_size + threadIdx.x] = fold_.widen(loaded[i]);
   }
+
+  /// Takes the place of start_copy for items with indices or weights, and says whether it did.
+  __device__ bool gather(const reduce_call<Fold>& call, index_t base,
+                         unsigned size) const requires takes_indices<Fold> {
+    if (call.source.is_plain() || size == 0) return false;
+    constexpr unsigned batch = lesser(shape::strip, 8u);
+    const bool has_weights = takes_weights<Fold> && call.source.weights != nullptr;
+#pragma unroll 1
+    for (unsigned first = threadIdx.x; first < shape::tile; first += batch * block_size) {
+      const auto place = [&](unsigned i) { return base + lesser(first + i * block_size, size - 1); };
+      item loaded[batch], weights[batch] = {};
+      read_rows(call.source, place, loaded, [&](std::size_t row) { return call.values.data[row]; });
+      if (has_weights) {
+#pragma unroll
+        for (unsigned i = 0; i < batch; ++i) weights[i] = call.source.weights[place(i)];
+      }
+#pragma unroll
+      for (unsigned i = 0; i < batch; ++i)
+        (*this)[first + i * block_size] = term_of(fold_, loaded[i], has_weights, weights[i]);
+    }
+    return true;
+  }
+  __device__ bool gather(const auto&, index_t, unsigned) const { return false; }
 
   __device__ void mark_heads(const tiling& tiles) {
     first_start = tiles.start_of(part.first);

@@ -61,6 +61,29 @@ __device__ inline void prefetch_offsets(const tiling& tiles) {
   prefetch_segments(tiles, tiles.offsets.data(), tiles.offsets.is_wide() ? 8 : 4);
 }
 
+/// Sets loaded[i] to read(the row of item place(i)). All indices are asked for before any row.
+template <class Item, class Loaded, unsigned Batch>
+__device__ void read_rows(const row_source<Item>& source, auto&& place, Loaded (&loaded)[Batch],
+                          auto&& read) {
+  std::size_t rows[Batch];
+  const auto look_up = [&](const auto* indices) {
+#pragma unroll
+    for (unsigned i = 0; i < Batch; ++i) rows[i] = indices[place(i)];
+#pragma unroll
+    for (unsigned i = 0; i < Batch; ++i) rows[i] = lesser(rows[i], source.last_row);
+  };
+  if (!source.has_indices()) {
+#pragma unroll
+    for (unsigned i = 0; i < Batch; ++i) rows[i] = place(i);
+  } else if (source.indices.is_wide()) {
+    look_up(static_cast<const word*>(source.indices.data()));
+  } else {
+    look_up(static_cast<const unsigned*>(source.indices.data()));
+  }
+#pragma unroll
+  for (unsigned i = 0; i < Batch; ++i) loaded[i] = read(rows[i]);
+}
+
 /// The starts of a piece's segments, from its base. Only their lower halves are read, which is
 /// enough for those that start in the tile, and makes one loop do for offsets of both widths.
 class near_starts {

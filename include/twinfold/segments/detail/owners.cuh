@@ -139,8 +139,8 @@ __global__ void __launch_bounds__(block_size)
 }
 
 /// Calls launch(marker) with the offsets made ready on the stream.
-void with_offset_marker(index_view offsets, std::size_t items, cudaStream_t stream, auto&& launch) {
-  const tiling tiles(offsets, items, owner_tile_bits, owner_chunk_bits);
+void with_offset_marker(index_view offsets, std::size_t items, unsigned tile_bits, cudaStream_t stream, auto&& launch) {
+  const tiling tiles(offsets, items, tile_bits, owner_chunk_bits);
   if (is_small(tiles)) return launch(offset_marker{tiles});
   launch(offset_marker{gpu_pieces(tiles, stream).tiles()});
 }
@@ -148,7 +148,7 @@ void with_offset_marker(index_view offsets, std::size_t items, cudaStream_t stre
 template <class Visit>
 void visit_items_on_gpu(cudaStream_t stream, index_view offsets, std::size_t items,
                         const Visit& visit) {
-  with_offset_marker(offsets, items, stream, [&](const offset_marker& marker) {
+  with_offset_marker(offsets, items, owner_tile_bits, stream, [&](const offset_marker& marker) {
     launch_blocks(visit_items<Visit>, marker.tiles.pieces(), stream, marker, visit);
   });
 }

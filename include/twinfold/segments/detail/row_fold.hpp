@@ -39,7 +39,7 @@ struct row_steps {
       const bool ends = i < part.count;
       const unsigned end = ends ? tiles.place_in(part, part.first + i + 1) : part.end;
       if (begin < end) {
-        sums.add(call.fold, row(call.values.data, part.base + begin), end - begin, true);
+        add_items(sums, part.base + begin, end - begin);
         if (!ends) {
           if (part.tile < nodes_on(0)) sums.save(node(0, part.tile));
         } else if (i == 0 && is_entered) {
@@ -52,6 +52,14 @@ struct row_steps {
       }
       begin = end;
     }
+  }
+
+  template <class Sums>
+  TWINFOLD_HOST_DEVICE void add_items(Sums& sums, index_t first, unsigned count) const {
+    if constexpr (Sums::gathers)
+      sums.add_gathered(call, first, count);
+    else
+      sums.add(call.fold, row(call.values.data, first), count, true);
   }
 
   template <class Sums>
@@ -112,6 +120,7 @@ template <class Fold>
 struct whole_row {
   using total = typename Fold::total;
   using result = typename Fold::result;
+  static constexpr bool gathers = false;
 
   template <class T>
   TWINFOLD_HOST_DEVICE void add(const Fold fold, const T* rows, unsigned count, bool afresh) const {
@@ -137,7 +146,8 @@ struct whole_row {
   std::size_t width;
 };
 
-template <class Fold>
+/// `ItemSums` is a whole_row, or one that gathers.
+template <class Fold, class ItemSums = whole_row<Fold>>
 void reduce_rows_on_cpu(const executor& on, const reduce_call<Fold>& call) {
   using total = typename Fold::total;
   constexpr std::size_t nodes_per_task = 64;
@@ -149,7 +159,7 @@ void reduce_rows_on_cpu(const executor& on, const reduce_call<Fold>& call) {
   const row_steps<Fold> steps{call, pieces.tiles(), partials.get()};
 
   pieces.for_each([&](const piece& part) {
-    steps.fold_piece(part, whole_row<Fold>{room(width).get(), width});
+    steps.fold_piece(part, ItemSums{whole_row<Fold>{room(width).get(), width}});
   });
   const auto for_each_node = [&](unsigned level, auto&& step) {
     for_each_range(on, steps.nodes_on(level), nodes_per_task, [&](index_t begin, index_t end) {

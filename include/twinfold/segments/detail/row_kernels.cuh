@@ -21,6 +21,7 @@ template <class Fold, unsigned Columns>
 struct few_columns {
   using total = typename Fold::total;
   using result = typename Fold::result;
+  static constexpr bool gathers = false;
 
   template <class T>
   __device__ void add(const Fold& fold, const T* rows, unsigned count, bool afresh) {
@@ -80,6 +81,53 @@ struct few_columns {
   packet<total, Columns> sums = {};
 };
 
+/// For items with indices or weights. A thread's columns have one weight, or one each.
+template <class Fold, unsigned Columns>
+struct few_gathered_columns : few_columns<Fold, Columns> {
+  using item = typename Fold::item;
+  static constexpr bool gathers = true;
+
+  __device__ explicit few_gathered_columns(const few_columns<Fold, Columns>& own)
+      : few_columns<Fold, Columns>(own) {}
+
+  __device__ void add_gathered(const reduce_call<Fold>& call, index_t first, unsigned count) {
+    if constexpr (takes_weights<Fold> && Columns > 1)
+      if (call.source.weights != nullptr && call.source.columns_per_weight == 1)
+        return add_batches<2, Columns>(call, first, count, this->column);
+    add_batches<4, 1>(call, first, count, this->column / call.source.columns_per_weight);
+  }
+
+  template <unsigned Batch, unsigned Weights>
+  __device__ void add_batches(const reduce_call<Fold>& call, index_t first, unsigned count,
+                              std::size_t weight_column) {
+    const row_source<item>& source = call.source;
+    const bool has_weights = takes_weights<Fold> && source.weights != nullptr;
+#pragma unroll 1
+    for (unsigned done = 0; done < count; done += Batch) {
+      const auto place = [&](unsigned row) { return first + lesser(done + row, count - 1); };
+      packet<item, Columns> loaded[Batch];
+      packet<item, Weights> weights[Batch] = {};
+      read_rows(source, place, loaded,
+                [&](std::size_t row) { return this->at(call.values.data + row * this->width); });
+      if (has_weights) {
+#pragma unroll
+        for (unsigned row = 0; row < Batch; ++row)
+          weights[row] = *reinterpret_cast<const packet<item, Weights>*>(
+              source.weights + place(row) * source.weights_per_item + weight_column);
+      }
+#pragma unroll
+      for (unsigned row = 0; row < Batch; ++row) {
+        if (done + row >= count) break;
+#pragma unroll
+        for (unsigned i = 0; i < Columns; ++i) {
+          const auto term = term_of(call.fold, loaded[row][i], has_weights, weights[row][i % Weights]);
+          this->sums[i] = done + row == 0 ? term : call.fold.combine(this->sums[i], term);
+        }
+      }
+    }
+  }
+};
+
 /// Which piece or node a thread works on, and on which of its columns.
 template <class Fold, unsigned Columns>
 struct row_share {
@@ -91,12 +139,13 @@ struct row_share {
   few_columns<Fold, Columns> sums;
 };
 
-template <class Fold, unsigned Columns>
+/// `Sums` is a few_columns, or one that gathers.
+template <class Fold, unsigned Columns, class Sums = few_columns<Fold, Columns>>
 __global__ void __launch_bounds__(block_size, divide_up(resident_blocks<typename Fold::total>, 2))
     fold_row_pieces(const __grid_constant__ row_steps<Fold> steps) {
   const row_share<Fold, Columns> own(steps.call.values.width);
   if (own.index >= steps.tiles.pieces()) return;
-  if (const piece part = steps.tiles[own.index]; !part.is_idle()) steps.fold_piece(part, own.sums);
+  if (const piece part = steps.tiles[own.index]; !part.is_idle()) steps.fold_piece(part, Sums{own.sums});
 }
 
 /// Folds the nodes of a level, or on level 0 joins the heads.
@@ -117,7 +166,11 @@ void launch_row_steps(const row_steps<Fold>& steps, cudaStream_t stream) {
     const std::size_t threads = shares * (steps.call.values.width / Columns);
     gpu::check(gpu::launch(kernel, threads, stream, steps, more...), "reduce rows");
   };
-  launch(fold_row_pieces<Fold, Columns>, steps.tiles.pieces());
+  auto fold_pieces = fold_row_pieces<Fold, Columns>;
+  if constexpr (takes_indices<Fold>)
+    if (!steps.call.source.is_plain())
+      fold_pieces = fold_row_pieces<Fold, Columns, few_gathered_columns<Fold, Columns>>;
+  launch(fold_pieces, steps.tiles.pieces());
   for (unsigned level = 1; steps.nodes_on(level) > 0; ++level)
     launch(join_row_pieces<Fold, Columns>, steps.nodes_on(level), level);
   launch(join_row_pieces<Fold, Columns>, steps.nodes_on(0), 0u);
@@ -134,7 +187,10 @@ void reduce_rows_on_gpu(cudaStream_t stream, const reduce_call<Fold>& call) {
   const gpu::stream_memory partials(row_steps<Fold>::scratch_size(tiles, width) * sizeof(total),
                                     stream);
   const row_steps<Fold> steps{call, pieces.tiles(), partials.as<total>()};
-  if (width % columns == 0 && packet<item, columns>::can_start_at(call.values.data) &&
+  const bool weights_fit = call.source.columns_per_weight == 1
+                               ? packet<item, columns>::can_start_at(call.source.weights)
+                               : call.source.columns_per_weight % columns == 0;
+  if (width % columns == 0 && weights_fit && packet<item, columns>::can_start_at(call.values.data) &&
       packet<typename Fold::result, columns>::can_start_at(call.results))
     launch_row_steps<columns>(steps, stream);
   else

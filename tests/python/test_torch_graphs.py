@@ -1,0 +1,183 @@
+"""The gradients of the calls for graphs, and those calls under PyTorch's compiler and autocast."""
+
+import pytest
+import twinfold
+
+from .conftest import need_gpu
+
+torch = pytest.importorskip("torch")
+
+OFFSETS, INDICES, TARGETS = [0, 2, 2, 7], [4, 0, 4, 6, 1, 0, 3], [2, 0, 2, 3, 2, 0, 2]
+
+
+@pytest.fixture(params=["cpu", "cuda"])
+def device(request):
+    if request.param == "cuda":
+        need_gpu()
+    return request.param
+
+
+def calls(offsets, indices, targets, size, check=True):
+    """Each takes the values, and weights with one axis less or one for each item."""
+    segments, found = twinfold.torch, {}
+    options = {"if_empty": 0, "check": check}
+    for op in ["sum", "mean", "min", "max", "logsumexp"]:
+        found[op] = lambda x, _, op=op: segments.segmented_reduce(x, offsets, op, **options)
+        found[f"gathered {op}"] = lambda x, _, op=op: segments.segmented_reduce(
+            x, offsets, op, indices=indices, **options
+        )
+        if op != "logsumexp":
+            found[f"scattered {op}"] = lambda x, _, op=op: segments.scatter_reduce(
+                x, targets, size, op, **options
+            )
+    return found | {
+        "weighted": lambda x, w: segments.segmented_sum(x, offsets, weights=w, check=check),
+        "weighted gather": lambda x, w: segments.segmented_mean(
+            x, offsets, indices=indices, weights=w, **options
+        ),
+        "softmax": lambda x, _: segments.segmented_softmax(x, offsets, check=check),
+        "gather": lambda x, _: segments.gather(x, indices, check=check),
+    }
+
+
+def small_calls(device, check=True):
+    given = [torch.tensor(each, device=device) for each in (OFFSETS, INDICES, TARGETS)]
+    return calls(*given, 4, check)
+
+
+def leaves(device, shape, dtype=torch.float64):
+    torch.manual_seed(1)
+    shapes = [shape, shape[:-1] or shape]
+    return [torch.randn(each).to(device, dtype).requires_grad_() for each in shapes]
+
+
+def results_and_gradients(call, values, weights):
+    result = call(values, weights)
+    outer = (torch.arange(result.numel(), device=result.device) % 7 - 3).view_as(result).to(result)
+    return result, *torch.autograd.grad(result, [values, weights], outer, materialize_grads=True)
+
+
+def everything(found):
+    return lambda *inputs: torch.cat([call(*inputs).flatten() for call in found.values()])
+
+
+@pytest.mark.parametrize("shape", [(7,), (7, 2), (7, 2, 3)])
+@pytest.mark.parametrize("name", calls(None, None, None, 0))
+def test_gradients_match_finite_differences(device, name, shape):
+    call = small_calls(device)[name]
+    has_forward_mode = name.endswith(("sum", "mean", "softmax")) or name == "gather"
+    inputs = leaves(device, shape)
+    assert torch.autograd.gradcheck(call, inputs, check_forward_ad=has_forward_mode)
+    assert torch.autograd.gradgradcheck(call, inputs, fast_mode=True)
+
+
+@pytest.mark.parametrize("columns", [1, 5, 8, 20, 32, 33, 100])
+def test_the_gradient_by_weights_of_every_width(device, columns):
+    values, weights = leaves(device, (7, 2, columns))
+    *_, found = results_and_gradients(small_calls(device)["weighted"], values, weights)
+    ids = torch.tensor([0, 0, 2, 2, 2, 2, 2], device=device)
+
+    def plain(x, w):
+        return x.new_zeros(3, 2, columns).index_add(0, ids, x * w[..., None])
+
+    torch.testing.assert_close(found, results_and_gradients(plain, values, weights)[2])
+
+
+def test_the_first_of_equals_takes_the_gradient(device):
+    values = torch.tensor([1.0, 5, 5, 2], device=device, requires_grad=True)
+    for most in [
+        twinfold.torch.segmented_max(values, [0, 4]),
+        twinfold.torch.segmented_max(values, [0, 3], indices=[3, 1, 2]),
+        twinfold.torch.scatter_reduce(values, [0, 0, 0, 0], 1, "max"),
+    ]:
+        assert torch.autograd.grad(most, values)[0].tolist() == [0, 1, 0, 0]
+
+
+@pytest.mark.parametrize("name", calls(None, None, None, 0))
+def test_a_graph_without_edges(device, name):
+    none = torch.zeros(0, dtype=torch.int64, device=device)
+    call = calls(none.new_zeros(3), none, none, 2)[name]
+    result, by_values, _ = results_and_gradients(call, *leaves(device, (0, 2)))
+    assert not result.any()
+    assert by_values.shape == (0, 2)
+
+
+def test_a_gradient_penalty_through_abs(device):
+    """The second backward of abs hands on one of autograd's zero tensors, which have no memory."""
+
+    def penalty_gradient(total):
+        values = torch.tensor([1.0, -3, 2], device=device, requires_grad=True)
+        loss = total(values).abs().sum() + (values**3).sum()
+        (slope,) = torch.autograd.grad(loss, values, create_graph=True)
+        return torch.autograd.grad((slope**2).sum(), values)[0].tolist()
+
+    expected = penalty_gradient(lambda x: torch.stack([x[:2].sum(), x[2]]))
+    assert penalty_gradient(lambda x: twinfold.torch.segmented_sum(x, [0, 2, 3])) == expected
+    assert penalty_gradient(lambda x: twinfold.torch.scatter_reduce(x, [0, 0, 1], 2)) == expected
+    zeros = torch._efficientzerotensor(2, device=device)
+    assert twinfold.repeat(zeros, [1, 2]).tolist() == [0, 0, 0]
+
+
+def test_torch_func_takes_gradients():
+    gradient = torch.func.grad(lambda x: twinfold.torch.repeat(x, [2, 3]).sum())(torch.ones(2))
+    assert gradient.tolist() == [2, 3]
+
+
+@pytest.mark.parametrize("dynamic", [False, True])
+def test_all_calls_compile_into_one_graph(device, dynamic):
+    def sorted_and_repeated(x, _):
+        order, offsets = twinfold.torch.sort_by_segment(targets, 4)
+        sums = twinfold.torch.segmented_sum(x, offsets, indices=order)
+        return twinfold.torch.repeat(sums, [2, 0, 1, 1], output_size=4)
+
+    targets = torch.tensor(TARGETS, device=device)
+    call = everything(small_calls(device) | {"sorted": sorted_and_repeated})
+    backend = "inductor" if device == "cuda" and not dynamic else "aot_eager"
+    torch.compiler.reset()
+    compiled = torch.compile(call, fullgraph=True, dynamic=dynamic, backend=backend)
+    inputs = leaves(device, (7, 2, 3))
+    torch.testing.assert_close(
+        results_and_gradients(compiled, *inputs), results_and_gradients(call, *inputs)
+    )
+
+
+def test_autocast_mixes_types(device):
+    values, scores = leaves(device, (7, 2, 3), torch.float32)
+    layer = torch.nn.Linear(3, 3, device=device)
+
+    def attend(x, w):
+        shares = twinfold.torch.segmented_softmax(w.to(layer(x).dtype), OFFSETS)
+        assert shares.dtype == torch.float32
+        return twinfold.torch.segmented_sum(layer(x), OFFSETS, indices=INDICES, weights=shares)
+
+    with torch.autocast(device, torch.bfloat16):
+        found = results_and_gradients(attend, values, scores)
+    assert found[0].dtype == torch.bfloat16
+    expected = results_and_gradients(attend, values, scores)
+    torch.testing.assert_close(found, expected, atol=0.05, rtol=0.05, check_dtype=False)
+
+
+def test_all_calls_fit_in_a_cuda_graph(gpu):
+    given = [torch.tensor(each, device="cuda") for each in (OFFSETS, INDICES, TARGETS)]
+    call, inputs = everything(calls(*given, 4, check=False)), leaves("cuda", (7, 2, 3))
+    torch.cuda.synchronize()
+    with torch.cuda.stream(torch.cuda.Stream()):
+        results_and_gradients(call, *inputs)
+    with torch.cuda.graph(graph := torch.cuda.CUDAGraph()):
+        found = results_and_gradients(call, *inputs)
+    given[0][1], given[1][0], given[2][0] = 1, 2, 1
+    graph.replay()
+    torch.testing.assert_close(found, results_and_gradients(call, *inputs), atol=0, rtol=0)
+
+
+@pytest.mark.parametrize("dtype", ["bfloat16", "float32"])
+@pytest.mark.parametrize("shape", [(100_000,), (9000, 3, 5), (9000, 2, 40)])
+def test_gradients_have_the_same_bits_on_both_devices(gpu, dtype, shape):
+    torch.manual_seed(3)
+    indices, targets = (shape[0] * torch.rand(2, shape[0]) ** 8).long()
+    offsets = twinfold.sort_by_segment(targets, shape[0])[1]
+    on_cpu = calls(offsets, indices, targets, shape[0])
+    for name, call in calls(offsets.cuda(), indices.cuda(), targets.cuda(), shape[0]).items():
+        found = results_and_gradients(call, *leaves("cuda", shape, getattr(torch, dtype)))
+        expected = results_and_gradients(on_cpu[name], *leaves("cpu", shape, getattr(torch, dtype)))
+        assert [torch.equal(a.cpu(), b) for a, b in zip(found, expected)] == [True] * 3, name
