@@ -113,6 +113,7 @@ bench-trees-%: module  # With cpu or gpu.
 test-pytorch: module
 	scripts/python-environment build/venv-pytorch examples/pytorch/requirements.txt
 	$(WITH_MODULE) build/venv-pytorch/bin/python examples/pytorch/train.py
+	$(WITH_MODULE) build/venv-pytorch/bin/python examples/pytorch/train_graph.py
 	$(WITH_MODULE) build/venv-pytorch/bin/python examples/pytorch/check_memory.py --device cpu
 	scripts/python-environment build/venv-pytorch tests/requirements.txt
 	TWINFOLD_BUILD=$(BUILD) build/venv-pytorch/bin/python -m pytest -q tests/python tests/docs -k torch
@@ -124,6 +125,7 @@ bench-segments-%: module  # With cpu or gpu.
 	    --save $(BUILD)/segments-$*.csv
 	$(WITH_MODULE) build/venv/bin/python bench/segments/from_python.py $* \
 	    --programs $(BUILD)/bench/segments
+	$(WITH_MODULE) build/venv/bin/python bench/segments/graphs.py $*
 
 clean:
 	rm -rf build

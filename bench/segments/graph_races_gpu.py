@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
-import twinfold
+import twinfold.torch
 from graphs import Edges, Race
 from python_peers import median_microseconds
 from torch import Tensor

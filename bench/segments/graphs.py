@@ -75,7 +75,9 @@ def main() -> None:
     for graph in GRAPHS:
         for race in races_of(options.device, graph, options.log_items):
             if options.only in race.call:
-                print(f"| {race.call} | {graph} | {run(race, device.wait, copy_rate)} |", flush=True)
+                print(
+                    f"| {race.call} | {graph} | {run(race, device.wait, copy_rate)} |", flush=True
+                )
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@
 #include "contexts.hpp"
 #include "core/text.hpp"
 #include "twinfold/core/devices.hpp"
+#include "twinfold/segments/scratch.hpp"
 
 namespace twinfold::python {
 namespace {
@@ -106,7 +107,10 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
   nb::register_exception_translator(translate);
   module.attr("version") = TWINFOLD_VERSION;
   module.def("devices", describe_devices);
-  module.def("release_memory", release_contexts);
+  module.def("release_memory", [] {
+    release_contexts();
+    twinfold::release_scratch();
+  });
   bind_plans(module);
   bind_reports(module);
   bind_segments(module);

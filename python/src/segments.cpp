@@ -149,13 +149,15 @@ void encode(const input_tensor& values, const output_tensor& run_values,
   });
 }
 
-void reduce_segments(const input_tensor& values, const optional_tensor& indices, const optional_tensor& weights, const input_tensor& offsets,
+void reduce_segments(const input_tensor& values, const optional_tensor& indices,
+                     const optional_tensor& weights, const input_tensor& offsets,
                      const output_tensor& out, const nb::str& op, nb::handle if_empty,
                      stream_handle stream, bool checks) {
   const reduction operation = reduction_named(op);
   const scalar filler("if_empty", if_empty, type_of(out.dtype()));
   run_where(values, stream, checks, [&](const executor& on) {
-    reduce(on, items_of(values, indices, weights), indices_of(offsets), rows_of(out), operation, filler.get());
+    reduce(on, items_of(values, indices, weights), indices_of(offsets), rows_of(out), operation,
+           filler.get());
   });
 }
 
@@ -164,7 +166,8 @@ void scatter(const input_tensor& values, const input_tensor& index, const output
   const reduction operation = reduction_named(op);
   const scalar filler("if_empty", if_empty, type_of(out.dtype()));
   run_where(values, stream, checks, [&](const executor& on) {
-    detail::segmented::scatter_reduce(on, rows_of(values), indices_of(index), rows_of(out), operation, filler.get());
+    detail::segmented::scatter_reduce(on, rows_of(values), indices_of(index), rows_of(out),
+                                      operation, filler.get());
   });
 }
 
@@ -183,7 +186,8 @@ void take_softmax(const input_tensor& values, const input_tensor& offsets, const
 }
 
 void take_softmax_backward(const input_tensor& shares, const input_tensor& gradient,
-                  const input_tensor& offsets, const output_tensor& out, stream_handle stream) {
+                           const input_tensor& offsets, const output_tensor& out,
+                           stream_handle stream) {
   run_where(shares, stream, false, [&](const executor& on) {
     softmax_backward(on, rows_of(shares), rows_of(gradient), indices_of(offsets), rows_of(out));
   });
@@ -223,7 +227,8 @@ void bind_segments(nb::module_& module) {
   module.def("run_counts", count_each_run, any, any, or_none);
   module.def("count_runs", number_of_runs, any, or_none);
   module.def("run_length_encode", encode, any, any, any, any, or_none, any);
-  module.def("reduce", reduce_segments, any, or_none, or_none, any, any, any, or_none, or_none, any);
+  module.def("reduce", reduce_segments, any, or_none, or_none, any, any, any, or_none, or_none,
+             any);
   module.def("scatter_reduce", scatter, any, any, any, any, or_none, or_none, any);
   module.def("sort_by_segment", sort_ids, any, any, any, or_none, any);
   module.def("softmax", take_softmax, any, any, any, or_none, any);

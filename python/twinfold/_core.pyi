@@ -49,12 +49,33 @@ def run_length_encode(
     values: object, firsts: object, offsets: object, runs: object, stream: _Stream, check: bool, /
 ) -> None: ...
 def scatter_reduce(
-    values: object, index: object, out: object, op: str, if_empty: float | None, stream: _Stream, check: bool, /
+    values: object,
+    index: object,
+    out: object,
+    op: str,
+    if_empty: float | None,
+    stream: _Stream,
+    check: bool,
+    /,
 ) -> None: ...
-def sort_by_segment(index: object, order: object, offsets: object, stream: _Stream, check: bool, /) -> None: ...
-def softmax(values: object, offsets: object, out: object, stream: _Stream, check: bool, /) -> None: ...
-def softmax_backward(softmax: object, gradient: object, offsets: object, out: object, stream: _Stream, /) -> None: ...
-def dot_rows(left: object, left_indices: object, right: object, right_indices: object, out: object, stream: _Stream, /) -> None: ...
+def sort_by_segment(
+    index: object, order: object, offsets: object, stream: _Stream, check: bool, /
+) -> None: ...
+def softmax(
+    values: object, offsets: object, out: object, stream: _Stream, check: bool, /
+) -> None: ...
+def softmax_backward(
+    softmax: object, gradient: object, offsets: object, out: object, stream: _Stream, /
+) -> None: ...
+def dot_rows(
+    left: object,
+    left_indices: object,
+    right: object,
+    right_indices: object,
+    out: object,
+    stream: _Stream,
+    /,
+) -> None: ...
 def reduce(
     values: object,
     indices: object,

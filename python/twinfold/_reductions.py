@@ -15,12 +15,13 @@ ReduceOp = Literal[ScatterOp, "argmin", "argmax", "logsumexp", "any", "all"]
 
 _FLOAT_TYPES = HALF_TYPES | {"float32", "float64"}
 _FIXED_RESULTS = {"argmin": "int64", "argmax": "int64", "any": "bool", "all": "bool"}
-# The library reads the second of each pair as it is, and adds it up as the first.
-_WIDENED_FROM = {
-    "int64": ("int32",),
-    "uint64": ("uint32",),
-    "float32": ("float16", "bfloat16"),
-    "float64": ("float32",),
+# The library widens these with no copy.
+_READ_AS_THEY_ARE = {
+    "int32": "int64",
+    "uint32": "uint64",
+    "float16": "float32",
+    "bfloat16": "float32",
+    "float32": "float64",
 }
 
 
@@ -44,37 +45,41 @@ def _operands(library: Library, values: Any, op: str, if_empty: Any) -> tuple[Ar
     return array, if_empty
 
 
-def _for_widening(library: Library, array: Array, op: str, kind: Any) -> Array:
+def _for_widening(library: Library, values: Any, op: str, kind: Any) -> Array:
+    array = arguments.items(library, values)
     found, wanted = TYPE_NAMES[array.dtype], TYPE_NAMES[kind]
     if op not in ("sum", "mean"):
         raise wrong(f"{op} takes no dtype", "Leave it out: only a sum or a mean can be widened.")
-    is_float = wanted in _FLOAT_TYPES
-    if wanted != found and (
-        wanted not in _WIDENED_FROM
-        or (found in _FLOAT_TYPES and not is_float)
-        or (found, wanted) == ("float64", "float32")
-    ):
-        raise wrong_type(f"a {op} of {found} cannot be widened to {wanted}", "Give a wider dtype.")
-    if op == "mean" and not is_float:
+    if op == "mean" and wanted not in _FLOAT_TYPES:
         raise wrong_type(f"a mean cannot be {wanted}", "Give dtype a type of floats.")
-    return array if wanted == found or found in _WIDENED_FROM[wanted] else library.cast(array, kind)
+    if found in arguments.NARROW_TYPES:
+        allowed = arguments.WORD_TYPES
+    elif found in INDEX_TYPES:
+        allowed = frozenset({found, "int64", "uint64", "float32", "float64"})
+    elif found in _FLOAT_TYPES:
+        allowed = frozenset({found, "float64", "float32" if found in HALF_TYPES else found})
+    else:
+        allowed = frozenset()
+    if wanted not in allowed:
+        raise wrong_type(f"a {op} of {found} cannot be widened to {wanted}", "Give a wider dtype.")
+    return array if _READ_AS_THEY_ARE.get(found) == wanted else library.cast(array, kind)
 
 
-def check_weights(weights_shape: tuple[int, ...], values_shape: tuple[int, ...]) -> None:
+def _check_shapes(weights: Array, values: Array) -> None:
     """A weight covers a whole row, or all axes of it after some."""
-    groups = tuple(weights_shape[1:])
+    groups = tuple(weights.shape[1:])
     while groups[-1:] == (1,):
         groups = groups[:-1]
-    if not weights_shape or groups != tuple(values_shape[1 : 1 + len(groups)]):
+    if not 0 < weights.ndim <= values.ndim or groups != values.shape[1 : 1 + len(groups)]:
         raise wrong(
-            f"`weights` has the shape {tuple(weights_shape)}, and `values` {tuple(values_shape)}",
+            f"`weights` has the shape {tuple(weights.shape)}, and `values` {tuple(values.shape)}",
             "Give it one weight for each item, or the leading axes of a row too.",
         )
 
 
 def _weights(library: Library, given: Any, array: Array) -> Array:
     weights = library.take(given, "weights", array)
-    check_weights(weights.shape, array.shape)
+    _check_shapes(weights, array)
     found, wanted = TYPE_NAMES[weights.dtype], TYPE_NAMES[array.dtype]
     is_whole = found.startswith(("int", "uint", "bool")) or len(weights) == 0
     if not is_whole and not (found in _FLOAT_TYPES and wanted in _FLOAT_TYPES):
@@ -117,12 +122,12 @@ def segmented_reduce(
         for a mean, and -1 for a place.
     """
     library = library_of(values)
-    array, if_empty = _operands(library, values, op, if_empty)
     if dtype is None:
+        array, if_empty = _operands(library, values, op, if_empty)
         kind = result_type(library, array.dtype, op)
     else:
         kind = library.dtype(dtype)
-        array = _for_widening(library, array, op, kind)
+        array = _for_widening(library, values, op, kind)
     bounds = arguments.indices(library, offsets, "offsets", array)
     made = value_output(library, out, kind, max(0, bounds.shape[0] - 1), array)
     export = library.export

@@ -11,9 +11,9 @@ from ._public import public
 from ._segment_arguments import (
     HALF_TYPES,
     delivered,
+    identity_before_widening,
     index_output,
     indices,
-    identity_before_widening,
     items,
     numbers,
     run_keys,

@@ -22,6 +22,7 @@ if(TWINFOLD_HAS_CUDA)
     gpu/pieces.cu
     gpu/runs.cu
     gpu/scatter.cu
+    gpu/scratch.cpp
     gpu/survey.cu)
 else()
   target_sources(twinfold PRIVATE no_gpu/calls.cpp)

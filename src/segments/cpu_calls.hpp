@@ -35,7 +35,8 @@ void reduce_numbers_on_cpu(const executor& on, const fold_request& request);
 void scan_numbers_on_cpu(const executor& on, const fold_request& request);
 
 index_t find_stray_id_on_cpu(const executor& on, index_view ids, std::size_t limit);
-void sort_by_segment_on_cpu(const executor& on, index_view index, mutable_index_view order, mutable_index_view offsets);
+void sort_by_segment_on_cpu(const executor& on, index_view index, mutable_index_view order,
+                            mutable_index_view offsets);
 void gather_on_cpu(const executor& on, input_array values, index_view index, output_array results);
 void scatter_items_on_cpu(const executor& on, const scatter_request& request);
 
@@ -43,6 +44,7 @@ void scatter_items_on_cpu(const executor& on, const scatter_request& request);
 void search_on_cpu(const executor& on, const fold_request& request, const void* extremes);
 void finish_logsumexp_on_cpu(const executor& on, const fold_request& request, const void* exp_sums);
 void finish_softmax_on_cpu(const executor& on, const softmax_request& request);
-void dot_rows_on_cpu(const executor& on, const input_items& left, const input_items& right, output_array results);
+void dot_rows_on_cpu(const executor& on, const input_items& left, const input_items& right,
+                     output_array results);
 
 }  // namespace twinfold::detail::segmented

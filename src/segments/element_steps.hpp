@@ -14,7 +14,8 @@ struct softmax_step {
   static constexpr bool reads_gradient = false;
 
   TWINFOLD_HOST_DEVICE item operator()(item value, item /*gradient*/, summary segment) const {
-    return format.narrow(exp_of_nonpositive(format.widen(value) - segment.max) * (1 / segment.sum));
+    const auto scale = 1 / (segment.sum + 0 * segment.max);  // A NaN if the max is infinite.
+    return format.narrow(exp_of_nonpositive(format.widen(value) - segment.max) * scale);
   }
 
   float_format<Stored> format;

@@ -9,6 +9,8 @@ namespace twinfold::detail::segmented {
 
 using gpu_stream = CUstream_st*;
 
+/// Where a call takes this much scratch, has the pool keep it from now until release_scratch.
+void expect_scratch_on_gpu(gpu_stream stream, std::size_t bytes);
 /// For the work that is queued on the stream while it lives.
 std::shared_ptr<void> scratch_on_gpu(gpu_stream stream, std::size_t bytes);
 
@@ -33,7 +35,8 @@ void reduce_numbers_on_gpu(gpu_stream stream, const fold_request& request);
 void scan_numbers_on_gpu(gpu_stream stream, const fold_request& request);
 
 index_t find_stray_id_on_gpu(gpu_stream stream, index_view ids, std::size_t limit);
-void sort_by_segment_on_gpu(gpu_stream stream, index_view index, mutable_index_view order, mutable_index_view offsets);
+void sort_by_segment_on_gpu(gpu_stream stream, index_view index, mutable_index_view order,
+                            mutable_index_view offsets);
 void gather_on_gpu(gpu_stream stream, input_array values, index_view index, output_array results);
 void scatter_items_on_gpu(gpu_stream stream, const scatter_request& request);
 
@@ -41,6 +44,7 @@ void scatter_items_on_gpu(gpu_stream stream, const scatter_request& request);
 void search_on_gpu(gpu_stream stream, const fold_request& request, const void* extremes);
 void finish_logsumexp_on_gpu(gpu_stream stream, const fold_request& request, const void* exp_sums);
 void finish_softmax_on_gpu(gpu_stream stream, const softmax_request& request);
-void dot_rows_on_gpu(gpu_stream stream, const input_items& left, const input_items& right, output_array results);
+void dot_rows_on_gpu(gpu_stream stream, const input_items& left, const input_items& right,
+                     output_array results);
 
 }  // namespace twinfold::detail::segmented

@@ -96,9 +96,14 @@ struct float_sum : float_fold<Float> {
   static constexpr bool any_order = false;
 
   TWINFOLD_HOST_DEVICE total combine(total a, total b) const { return a + b; }
-  TWINFOLD_HOST_DEVICE total product(Float a, Float b) const { return this->widen(a) * this->widen(b); }
+  TWINFOLD_HOST_DEVICE total product(Float a, Float b) const {
+    return this->widen(a) * this->widen(b);
+  }
   TWINFOLD_HOST_DEVICE Float finish(total sum, index_t count) const {
-    if (is_mean && count > 1) sum = static_cast<total>(sum / static_cast<double>(count));
+    // Both quotients are the same for a count that a float holds, and the first is quicker.
+    if (is_mean && count > 1)
+      sum = count < 1 << 24 ? sum / static_cast<total>(static_cast<int>(count))
+                            : static_cast<total>(sum / static_cast<double>(count));
     return float_fold<Float>::finish(sum, count);
   }
   Float identity() const { return static_cast<Float>(is_mean ? this->nan : 0); }
@@ -203,12 +208,14 @@ void with_any_fold(const fold_request& request, auto&& use) {
   const number_type type = request.items.values.type;
   const bool is_mean = request.operation == reduction::mean;
   if (request.operation == reduction::logsumexp)
-    return with_float_format(
-        type, [&]<class Stored>(float_format<Stored> format) { use(exp_sum_fold<Stored>{format}); });
+    return with_float_format(type, [&]<class Stored>(float_format<Stored> format) {
+      use(exp_sum_fold<Stored>{format});
+    });
   if (request.results.type == type || (is_mean && is_integer(type)))
     return with_basic_fold(type, request.operation, request.items.count(), use);
   if (is_integer(type)) return use(widening_integer_sum{{}, has_sign(type)});
-  if (type == number_type::float32) return use(widening_float_sum<float, double>{{{}, is_mean}, {}});
+  if (type == number_type::float32)
+    return use(widening_float_sum<float, double>{{{}, is_mean}, {}});
   use(widening_float_sum<std::uint16_t, float>{{{}, is_mean}, {type == number_type::bfloat16}});
 }
 

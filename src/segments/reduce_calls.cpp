@@ -1,4 +1,5 @@
-// Checks the arguments of the reduces and the softmax, and puts each together from a device's steps.
+// Checks the arguments of the reduces and the softmax, and puts each together from a device's
+// steps.
 #include <fmt/format.h>
 
 #include <limits>

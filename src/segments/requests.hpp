@@ -44,7 +44,8 @@ struct softmax_request {
   void* results;
 };
 
-inline constexpr std::array<std::string_view, 9> reduction_names = {"sum", "min", "max", "mean", "argmin", "argmax", "logsumexp", "any", "all"};
+inline constexpr std::array<std::string_view, 9> reduction_names = {
+    "sum", "min", "max", "mean", "argmin", "argmax", "logsumexp", "any", "all"};
 
 inline std::string_view name_of(reduction operation) {
   return reduction_names.at(static_cast<std::size_t>(operation));

@@ -45,6 +45,46 @@ def test_scatter(kind, op, dtype, row):
     assert_same(kind.read(found), expected)
 
 
+@pytest.mark.parametrize("dtype", ["int32", "float16", "float64"])
+@pytest.mark.parametrize("row", [(), (2,)])
+def test_scatter_of_no_items(kind, dtype, row):
+    found = twinfold.scatter_reduce(kind.make(np.zeros((0, *row), dtype)), [], 3)
+    assert_same(kind.read(found), np.zeros((3, *row), dtype))
+
+
+@pytest.mark.parametrize("op", ["min", "max"])
+@pytest.mark.parametrize("dtype", ["float16", "float32", "float64"])
+def test_extremes_find_a_winner_in_every_place(kind, op, dtype):
+    """Among items that lose: a zero before one of the other sign, or a NaN."""
+    places = [(size, at) for size in range(1, 42) for at in range(size)]
+    offsets = np.cumsum([0, *(size for size, _ in places)])
+    winners = offsets[:-1] + [at for _, at in places]
+    for winner in [0.0, -0.0, np.nan]:
+        values = np.full(offsets[-1], 1 if op == "min" else -1, dtype)
+        values[offsets[1:] - 1] = -winner if winner == 0 else 0
+        values[winners] = winner
+        found = kind.read(twinfold.segmented_reduce(kind.make(values), kind.make(offsets), op))
+        assert found.tobytes() == values[winners].tobytes()
+
+
+@pytest.mark.parametrize("dtype", ["int32", "int64"])
+def test_runs_on_both_sides_of_what_a_block_keeps(kind, dtype):
+    """A GPU's block keeps the values of a third of its items, or a fifth at 64 bits."""
+    block, kept = (12288, 4096) if dtype == "int32" else (6144, 1228)
+    values = np.concatenate([np.arange(block).clip(0, kept + more) for more in [-2, -1, 0] * 70])
+    firsts, offsets = map(kind.read, twinfold.run_length_encode(kind.make(values, dtype)))
+    assert_same(offsets[:-1], np.flatnonzero(np.diff(values, prepend=-1)))
+    assert_same(firsts, values[offsets[:-1]].astype(dtype))
+
+
+def test_a_mean_divides_by_a_count_that_no_float_holds(kind):
+    for count in [2**24 - 1, 2**24 + 1]:
+        values = np.zeros(count, np.float32)
+        values[5] = 1
+        found = twinfold.segmented_reduce(kind.make(values), [0, count], "mean")
+        assert kind.read(found)[0] == np.float32(1 / count)
+
+
 @pytest.mark.parametrize(("items", "size"), [(0, 0), (0, 3), (1, 1), (5000, 256), (5000, 70_000)])
 @pytest.mark.parametrize("dtype", ["int32", "int64"])
 def test_sort_by_segment(kind, items, size, dtype):
@@ -106,7 +146,7 @@ def test_searches(kind, op, dtype, row):
         ("int32", "int64", -(2**31)),
         ("uint32", "uint64", 2**32 - 1),
         ("int32", "float64", 2**31 - 1),
-        ("int8", "int64", -128),
+        ("int8", "int32", -128),
         ("float16", "float32", 2047),
         ("float16", "float64", 60000),
         ("float32", "float64", 2**24 - 1),
@@ -176,6 +216,8 @@ def test_softmax_of_what_is_not_finite(kind):
         ("segmented_reduce", [[1], [0, 1]], {"weights": [1, 1]}, "`weights` has 2 items"),
         ("segmented_reduce", [[1], [0, 1]], {"weights": [0.5]}, "`weights` holds float64"),
         ("segmented_reduce", [[[1, 2]], [0, 1]], {"weights": [[1, 2, 3]]}, "has the shape"),
+        ("segmented_reduce", [[1], [0, 1]], {"weights": [[1]]}, "has the shape"),
+        ("segmented_reduce", [[1], [0, 1]], {"dtype": "int32"}, "cannot be widened"),
         ("segmented_reduce", [[1], [0, 1]], {"weights": [1], "op": "max"}, "takes no weights"),
         ("segmented_reduce", [[1], [0, 1]], {"op": "logsumexp"}, "does not hold floats"),
         ("segmented_reduce", [[1.0], [0, 1]], {"dtype": "float32"}, "cannot be widened"),

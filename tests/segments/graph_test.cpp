@@ -91,9 +91,9 @@ TEST_P(Graph, GatheredSumsHaveTheBitsOfItemsWrittenOut) {
       std::vector<float> items(indices.size() * width), sums(sizes.size() * width);
       for (std::size_t at = 0; at < items.size(); ++at)
         items[at] = table[indices[at / width] * width + at % width] * weights[at * groups / width];
-      segmented_reduce(twinfold::on_cpu(), twinfold::matrix_view{items.data(), indices.size(), width},
-                       offsets, twinfold::matrix_view{sums.data(), sizes.size(), width},
-                       std::plus<>(), 0.0f);
+      segmented_reduce(
+          twinfold::on_cpu(), twinfold::matrix_view{items.data(), indices.size(), width}, offsets,
+          twinfold::matrix_view{sums.data(), sizes.size(), width}, std::plus<>(), 0.0f);
       const auto found = poisoned<float>(sums.size());
       segmented_reduce(on,
                        weighted(twinfold::gathered(upload(table).rows(width), upload(indices)),
@@ -202,7 +202,8 @@ long double worst_error_of_exp(Float least) {
   for (int step = 0; step <= 100'000; ++step) {
     const Float x = least * static_cast<Float>(step) / 100'000;
     const long double exact = std::exp(static_cast<long double>(x));
-    worst = std::max(worst, std::abs(twinfold::detail::segmented::exp_of_nonpositive(x) / exact - 1));
+    worst =
+        std::max(worst, std::abs(twinfold::detail::segmented::exp_of_nonpositive(x) / exact - 1));
   }
   return worst / std::numeric_limits<Float>::epsilon();
 }

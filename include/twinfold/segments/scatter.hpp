@@ -19,8 +19,8 @@ void sort_by_segment(const executor& on, index_view index, mutable_index_view or
 /// Types and `if_empty` are those of segmented_reduce, but a sum cannot be widened.
 ///
 /// The bits depend on neither the device nor the threads. A segment's items are taken in their
-/// order. Single items are summed in runs of 256, whose totals are summed likewise; rows as segmented_reduce sums
-/// them once they are sorted.
+/// order. Single items are summed in runs of 256, whose totals are summed likewise; rows as
+/// segmented_reduce sums them once they are sorted.
 template <class Values, class Results>
 void scatter_reduce(const executor& on, const Values& values, index_view index, Results&& results,
                     reduction operation = reduction::sum,

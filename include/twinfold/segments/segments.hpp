@@ -6,4 +6,5 @@
 #include "twinfold/segments/runs.hpp"
 #include "twinfold/segments/scan.hpp"
 #include "twinfold/segments/scatter.hpp"
+#include "twinfold/segments/scratch.hpp"
 #include "twinfold/segments/softmax.hpp"

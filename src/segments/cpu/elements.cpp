@@ -31,7 +31,8 @@ template <class Bits>
 void note_match(const search_call<Bits>& call, std::size_t at, word item) {
   constexpr auto relaxed = std::memory_order_relaxed;
   if (call.extremes == nullptr)
-    return std::atomic_ref(static_cast<std::uint8_t*>(call.results)[at]).store(call.is_any, relaxed);
+    return std::atomic_ref(static_cast<std::uint8_t*>(call.results)[at])
+        .store(call.is_any, relaxed);
   const std::atomic_ref first(static_cast<word*>(call.results)[at]);
   for (word known = first.load(relaxed);
        item < known && !first.compare_exchange_weak(known, item, relaxed);) {

@@ -1,5 +1,5 @@
 #include "segments/cpu/gathered_row.hpp"
-#include "segments/cpu/reduce_items.hpp"
+#include "segments/cpu/number_totals.hpp"
 #include "segments/cpu_calls.hpp"
 #include "segments/number_folds.hpp"
 #include "twinfold/segments/detail/cpu_fold.hpp"
@@ -9,7 +9,8 @@ namespace twinfold::detail::segmented {
 
 void reduce_numbers_on_cpu(const executor& on, const fold_request& request) {
   with_reduce_call(request, [&]<class Fold>(const reduce_call<Fold>& call) {
-    call.values.width == 1 ? reduce_number_items(on, call) : reduce_rows_on_cpu<Fold, gathered_row<Fold>>(on, call);
+    call.values.width == 1 ? reduce_items_on_cpu<Fold, number_totals<Fold>>(on, call)
+                           : reduce_rows_on_cpu<Fold, gathered_row<Fold>>(on, call);
   });
 }
 

@@ -126,13 +126,15 @@ void scatter_range(const Fold fold, const scatter_request& request, std::size_t 
   const run fresh{neutral_total(fold), 0};
   std::uninitialized_fill_n(open, end - first, fresh);
   std::vector<run> whole;
-  for_each_owned(request.index, first, end, end - first == request.results.rows, open,
-                 [&, values = request.values.as<typename Fold::item>().data](run& own, std::size_t at) {
-                   own.sum = fold.combine(own.sum, fold.widen(values[at]));
-                   if (++own.tag < scatter_run) [[likely]] return;
-                   whole.push_back({own.sum, static_cast<std::uint32_t>(&own - open)});
-                   own = fresh;
-                 });
+  for_each_owned(
+      request.index, first, end, end - first == request.results.rows, open,
+      [&, values = request.values.as<typename Fold::item>().data](run& own, std::size_t at) {
+        own.sum = fold.combine(own.sum, fold.widen(values[at]));
+        if (++own.tag < scatter_run) [[likely]]
+          return;
+        whole.push_back({own.sum, static_cast<std::uint32_t>(&own - open)});
+        own = fresh;
+      });
 
   auto* const results = request.results.as<typename Fold::result>().data + first;
   const auto if_empty = given_or_identity(fold, request.given);
@@ -142,8 +144,9 @@ void scatter_range(const Fold fold, const scatter_request& request, std::size_t 
   for (auto begin = whole.begin(); begin != whole.end();) {
     const std::uint32_t at = begin->tag;
     const auto next = std::find_if(begin, whole.end(), [&](const run& r) { return r.tag != at; });
-    results[at] = fold.finish(fold.combine(total_of_runs(fold, std::span(begin, next)), open[at].sum),
-                              (next - begin) * scatter_run + open[at].tag);
+    results[at] =
+        fold.finish(fold.combine(total_of_runs(fold, std::span(begin, next)), open[at].sum),
+                    (next - begin) * scatter_run + open[at].tag);
     begin = next;
   }
 }

@@ -31,7 +31,8 @@ __global__ void __launch_bounds__(block_size)
         const auto a = *reinterpret_cast<const columns*>(left + first + step);
         const auto b = *reinterpret_cast<const columns*>(right + first + step);
 #pragma unroll
-        for (unsigned i = 0; i < Count; ++i) sum += call.format.widen(a[i]) * call.format.widen(b[i]);
+        for (unsigned i = 0; i < Count; ++i)
+          sum += call.format.widen(a[i]) * call.format.widen(b[i]);
       }
     }
     for (unsigned half = 1 << lane_bits >> 1; half > 0; half /= 2)

@@ -51,7 +51,8 @@ __global__ void __launch_bounds__(block_size)
     unsigned read_row = row, read_column = column;
 #pragma unroll
     for (unsigned i = 0; i < batch; ++i, advance(read_row, read_column))
-      if (read_row < part.end) loaded[i] = visitor.read(part.base + read_row, skipped + read_column);
+      if (read_row < part.end)
+        loaded[i] = visitor.read(part.base + read_row, skipped + read_column);
 #pragma unroll
     for (unsigned i = 0; i < batch; ++i, advance(row, column))
       if (row < part.end)
@@ -91,7 +92,8 @@ struct softmax_visitor {
     return loaded;
   }
 
-  __device__ void use(index_t segment, index_t row, std::size_t column, const inputs& loaded) const {
+  __device__ void use(index_t segment, index_t row, std::size_t column,
+                      const inputs& loaded) const {
     const auto own = reinterpret_cast<const summaries*>(call.summaries)[segment * width + column];
     items results;
 #pragma unroll
@@ -103,6 +105,47 @@ struct softmax_visitor {
   softmax_call<Step> call;
   std::size_t width = call.width / Count;
 };
+
+/// For single items in aligned arrays, where a packet holds neighbouring items. Its loads need only
+/// the tile's number, so they are under way before the offsets are looked at.
+template <class Step, unsigned Count>
+__global__ void __launch_bounds__(block_size)
+    finish_softmax_items(const __grid_constant__ offset_marker marker,
+                         const __grid_constant__ softmax_call<Step> call) {
+  using items = packet<typename Step::item, Count>;
+  constexpr unsigned packets = items_per_thread / Count;
+  __shared__ owner_marks marks;
+  const index_t base = marker.tiles.tile_of(blockIdx.x) << owner_tile_bits;
+  const auto read = [&](const typename Step::item* from, items(&loaded)[packets]) {
+#pragma unroll
+    for (unsigned p = 0; p < packets; ++p) {
+      const index_t at = base + owner_marks::place<Count>(p);
+      if (at + Count <= marker.tiles.items) {
+        loaded[p] = *reinterpret_cast<const items*>(from + at);
+        continue;
+      }
+#pragma unroll
+      for (unsigned i = 0; i < Count; ++i)
+        loaded[p][i] = from[lesser(at + i, marker.tiles.items - 1)];
+    }
+  };
+  items values[packets], gradient[packets] = {};
+  read(call.values, values);
+  if constexpr (Step::reads_gradient) read(call.gradient, gradient);
+  prefetch_segments(marker.tiles, call.summaries, sizeof(typename Step::summary));
+  const piece part = marker.mark(marks);
+  if (part.is_idle()) return;
+
+  unsigned owners[packets][Count];
+  marks.spread(owners);
+  const auto* summaries = call.summaries + part.first;
+#pragma unroll
+  for (unsigned p = 0; p < packets; ++p)
+#pragma unroll
+    for (unsigned i = 0; i < Count; ++i)
+      values[p][i] = call.step(values[p][i], gradient[p][i], summaries[owners[p][i]]);
+  store_packets(values, call.results + base, owner_marks::place<Count>(0), part.begin, part.end);
+}
 
 template <class Bits>
 struct search_visitor {
@@ -149,11 +192,15 @@ void finish_softmax_on_gpu(gpu_stream stream, const softmax_request& request) {
     };
     constexpr unsigned count = sizeof(typename Step::item) == 8 ? 2 : 4;
     using items = packet<typename Step::item, count>;
-    if (call.width % count == 0 && items::can_start_at(call.values) &&
-        items::can_start_at(call.gradient) && items::can_start_at(call.results))
-      launch(softmax_visitor<Step, count>{call});
-    else
-      launch(softmax_visitor<Step, 1>{call});
+    const bool is_aligned = items::can_start_at(call.values) &&
+                            items::can_start_at(call.gradient) && items::can_start_at(call.results);
+    if (is_aligned && call.width % count == 0) return launch(softmax_visitor<Step, count>{call});
+    if (!is_aligned || call.width > 1) return launch(softmax_visitor<Step, 1>{call});
+    with_offset_marker(request.offsets, request.values.rows, owner_tile_bits, stream,
+                       [&](const offset_marker& marker) {
+                         launch_blocks(finish_softmax_items<Step, count>, marker.tiles.pieces(),
+                                       stream, marker, call);
+                       });
   });
 }
 

@@ -17,13 +17,31 @@ __device__ inline word heads_before(unsigned own, unsigned* by_block) {
   return sum_lanes(before);
 }
 
-/// Adds `first` to the place of each of a tile's heads, lists them, and returns their number.
-/// All threads of the block must call, with a fresh `heads_in_line` each time.
-template <class T, unsigned Width>
+/// The places of a block's heads, and from the other end of the same memory their values, unless
+/// there are too many. By the time that they are written, L2 would have lost them.
+template <class T, unsigned Items>
+class head_list {
+ public:
+  __device__ static bool keeps_values_of(unsigned heads) {
+    return heads <= sizeof(places_) / (sizeof(std::uint16_t) + sizeof(T));
+  }
+
+  __device__ std::uint16_t& place(unsigned rank) { return places_[rank]; }
+  __device__ T& value(unsigned rank) { return *(reinterpret_cast<T*>(places_ + Items) - 1 - rank); }
+
+ private:
+  alignas(T) std::uint16_t places_[Items];
+};
+
+/// Lists a tile's heads after the `listed` that there are, with `first` added to their places, and
+/// returns the new number. All threads of the block must call, with a fresh `heads_in_line`.
+template <class T, unsigned Width, unsigned Items>
 __device__ unsigned list_heads(const T* values, const run_tile<Width>& tile, unsigned first,
-                               unsigned (&heads_in_line)[warp_size], std::uint16_t* listed) {
+                               unsigned (&heads_in_line)[warp_size], head_list<T, Items>& list,
+                               unsigned listed) {
   unsigned heads[lines_per_warp];
-  tile.find_heads(values, heads);
+  packet<T, Width> items[lines_per_warp];
+  tile.find_heads(values, heads, items);
 
   // A line has at most 128 heads, so one scan counts four lines, a byte to each.
   unsigned own = 0;
@@ -35,17 +53,22 @@ __device__ unsigned list_heads(const T* values, const run_tile<Width>& tile, uns
     heads_in_line[tile.line_number(lane())] = in_lines >> (8 * lane()) & 0xFF;
   __syncthreads();
   const unsigned through_line = scan_lanes(counting<unsigned>{}, heads_in_line[lane()]);
-  const unsigned before_line = through_line - heads_in_line[lane()];
+  const unsigned before_line = listed + through_line - heads_in_line[lane()];
+  listed += from_lane(through_line, warp_size - 1);
+  const bool keeps_values = list.keeps_values_of(listed);
 #pragma unroll
   for (unsigned turn = 0; turn < lines_per_warp; ++turn) {
     unsigned rank =
         from_lane(before_line, tile.line_number(turn)) + ((through - own) >> (8 * turn) & 0xFF);
     if (heads[turn] == 0) continue;
 #pragma unroll
-    for (unsigned i = 0; i < Width; ++i)
-      if ((heads[turn] >> i & 1) != 0) listed[rank++] = first + tile.place(turn) + i;
+    for (unsigned i = 0; i < Width; ++i) {
+      if ((heads[turn] >> i & 1) == 0) continue;
+      if (keeps_values) list.value(rank) = items[turn][i];
+      list.place(rank++) = first + tile.place(turn) + i;
+    }
   }
-  return from_lane(through_line, warp_size - 1);
+  return listed;
 }
 
 template <class T>
@@ -71,15 +94,15 @@ __global__ void __launch_bounds__(block_size, full_occupancy)
     encode_tiles(const __grid_constant__ encoding<T> job) {
   using tile = typename encoding<T>::tile;
   __shared__ unsigned heads_in_line[encoding<T>::most_tiles_per_block][warp_size];
-  __shared__ std::uint16_t listed[encoding<T>::most_tiles_per_block * tile::size];
+  __shared__ head_list<T, encoding<T>::most_tiles_per_block * tile::size> list;
   const index_t first_tile = index_t{blockIdx.x} * job.tiles_per_block;
   unsigned count = 0;
 #pragma unroll 1
   for (unsigned i = 0; i < job.tiles_per_block && (first_tile + i) * tile::size < job.items; ++i) {
     prefetch_items(job.values, (first_tile + i + job.tiles_ahead) * tile::size, tile::size,
                    job.items);
-    count += list_heads(job.values, tile(first_tile + i, job.items), i * tile::size,
-                        heads_in_line[i], listed + count);
+    count = list_heads(job.values, tile(first_tile + i, job.items), i * tile::size,
+                       heads_in_line[i], list, count);
   }
 
   const bool is_last = blockIdx.x + 1 == gridDim.x;
@@ -100,8 +123,8 @@ __global__ void __launch_bounds__(block_size, full_occupancy)
       static_cast<unsigned>(lesser<word>(count, room - lesser<word>(room, before)));
 #pragma unroll 4
   for (unsigned i = threadIdx.x; i < fitting; i += block_size) {
-    const index_t head = first_tile * tile::size + listed[i];
-    const T value = __ldg(job.values + head);
+    const index_t head = first_tile * tile::size + list.place(i);
+    const T value = list.keeps_values_of(count) ? list.value(i) : __ldg(job.values + head);
     store(job.offsets, before + i, head);
     if (before + i + 1 < room) job.run_values[before + i] = value;
   }

@@ -12,20 +12,55 @@ namespace {
 /// A block writes about this much, where an item is a row.
 constexpr std::size_t row_tile_bytes = 64 << 10;
 
+constexpr unsigned bundles_per_warp = 2;
+constexpr unsigned totals_per_thread = 8;
+
+/// Waits for no other block, so it runs at the pace of memory. Clears `zeroed` on the way.
 __global__ void __launch_bounds__(block_size)
-    offset_bundles(index_view sizes, index_t* offsets,
+    total_bundles(index_view sizes, word* totals, word* zeroed, std::size_t zeroed_words) {
+  if (gpu::thread_index() < zeroed_words) zeroed[gpu::thread_index()] = 0;
+  const std::size_t first = gpu::thread_index() / warp_size * bundles_per_warp;
+  word own[bundles_per_warp] = {};
+  const auto add_up = [&](const auto* all) {
+#pragma unroll
+    for (unsigned i = 0; i < bundles_per_warp * sizes_per_lane; ++i) {
+      const std::size_t at = (first << bundle_bits) + i * warp_size + lane();
+      own[i / sizes_per_lane] += at < sizes.size() ? all[at] : 0;
+    }
+  };
+  if (sizes.is_wide())
+    add_up(static_cast<const word*>(sizes.data()));
+  else
+    add_up(static_cast<const unsigned*>(sizes.data()));
+#pragma unroll
+  for (unsigned i = 0; i < bundles_per_warp; ++i) {
+    const word total = sum_lanes(own[i]);
+    if (lane() == 0 && (first + i) << bundle_bits < sizes.size()) totals[first + i] = total;
+  }
+}
+
+/// Turns the totals that follow offsets[0] into offsets.
+__global__ void __launch_bounds__(block_size)
+    offset_bundles(word* offsets, std::size_t bundles,
                    const __grid_constant__ carry_tree<word> tree) {
-  __shared__ word own[bundles_per_block + 1];
-  const index_t first = index_t{blockIdx.x} * bundles_per_block;
-  add_up_bundles<4>(sizes, first, own);
-  if (threadIdx.x == 0) tree.publish(blockIdx.x, own[bundles_per_block]);
-  const word before = tree.look_back(counting<word>{},
-                                     {.tile = blockIdx.x, .first_tile = 0, .passes_through = true})
-                          .value;
-  const index_t bundle = first + threadIdx.x;
-  if (threadIdx.x < bundles_per_block && bundle << bundle_bits < sizes.size())
-    offsets[bundle + 1] = before + own[threadIdx.x + 1];
-  if (bundle == 0) offsets[0] = 0;
+  __shared__ word by_warp[warps];
+  const std::size_t first = gpu::thread_index() * totals_per_thread;
+  word own[totals_per_thread], total = 0;
+#pragma unroll
+  for (unsigned i = 0; i < totals_per_thread; ++i)
+    own[i] = total += first + i < bundles ? offsets[first + i + 1] : 0;
+  word before = scan_lanes(counting<word>{}, total) - total;
+  if (lane() == warp_size - 1) by_warp[warp()] = before + total;
+  __syncthreads();
+  for (unsigned earlier = 0; earlier < warp(); ++earlier) before += by_warp[earlier];
+  if (threadIdx.x == block_size - 1) tree.publish(blockIdx.x, before + total);
+  before += tree.look_back(counting<word>{},
+                           {.tile = blockIdx.x, .first_tile = 0, .passes_through = true})
+                .value;
+#pragma unroll
+  for (unsigned i = 0; i < totals_per_thread; ++i)
+    if (first + i < bundles) offsets[first + i + 1] = before + own[i];
+  if (first == 0) offsets[0] = 0;
 }
 
 /// The offset of every bundle of some sizes, made on a stream.
@@ -33,13 +68,13 @@ class bundle_offsets {
  public:
   bundle_offsets(index_view sizes, cudaStream_t stream)
       : bundles_(divide_up(sizes.size(), bundle_size)),
-        blocks_(divide_up(bundles_, bundles_per_block)),
+        blocks_(divide_up(bundles_, totals_per_thread * block_size)),
         memory_((bundles_ + 1 + carry_tree<word>::words_for(blocks_)) * sizeof(word), stream) {
-    word* nodes = memory_.as<word>() + bundles_ + 1;
-    gpu::check(
-        cudaMemsetAsync(nodes, 0, carry_tree<word>::words_for(blocks_) * sizeof(word), stream),
-        "clear memory");
-    launch_blocks(offset_bundles, blocks_, stream, sizes, memory_.as<index_t>(),
+    word* const offsets = memory_.as<word>();
+    word* const nodes = offsets + bundles_ + 1;
+    launch_blocks(total_bundles, divide_up(bundles_, bundles_per_warp * warps), stream, sizes,
+                  offsets + 1, nodes, carry_tree<word>::words_for(blocks_));
+    launch_blocks(offset_bundles, blocks_, stream, offsets, bundles_,
                   carry_tree<word>(nodes, blocks_));
   }
 
@@ -106,8 +141,12 @@ struct segment_value {
   const Word* values;
 };
 
+/// The most blocks to a multiprocessor whose registers do not spill.
+template <class Item>
+constexpr unsigned writing_blocks = lesser(resident_blocks<Item>, sizeof(Item) <= 4 ? 6u : 5u);
+
 template <class Marker, class Source>
-__global__ void __launch_bounds__(block_size)
+__global__ void __launch_bounds__(block_size, writing_blocks<typename Source::type>)
     write_items(const __grid_constant__ Marker marker, const Source source,
                 typename Source::type* items) {
   using item = typename Source::type;
@@ -225,7 +264,8 @@ void ids_from_offsets_on_gpu(gpu_stream stream, index_view offsets, mutable_inde
 
 void repeat_on_gpu(gpu_stream stream, input_array values, index_view counts,
                    output_array repeated) {
-  with_row_word(values, repeated, [&]<class Word>(Word) { repeat_words<Word>(stream, values, counts, repeated); });
+  with_row_word(values, repeated,
+                [&]<class Word>(Word) { repeat_words<Word>(stream, values, counts, repeated); });
 }
 
 }  // namespace twinfold::detail::segmented

@@ -1,4 +1,3 @@
-#include "segments/gpu_calls.hpp"
 #include "twinfold/segments/detail/gpu_pieces.cuh"
 
 namespace twinfold::detail::segmented {
@@ -22,11 +21,6 @@ gpu_pieces::gpu_pieces(const tiling& shape, cudaStream_t stream, std::size_t zer
   gpu::check(
       gpu::launch(find_firsts, shape.tiles() + 1, stream, shape, firsts, zeroed(), zeroed_words),
       "search offsets");
-}
-
-std::shared_ptr<void> scratch_on_gpu(gpu_stream stream, std::size_t bytes) {
-  const auto memory = std::make_shared<gpu::stream_memory>(bytes, stream);
-  return {memory, memory->as<void>()};
 }
 
 }  // namespace twinfold::detail::segmented

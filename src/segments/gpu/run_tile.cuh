@@ -24,6 +24,14 @@ struct run_tile {
   /// A bit for each head in each of this thread's packets.
   template <class T>
   __device__ void find_heads(const T* values, unsigned (&heads)[lines_per_warp]) const {
+    packet<T, Count> items[lines_per_warp];
+    find_heads(values, heads, items);
+  }
+
+  /// The same, and the packets.
+  template <class T>
+  __device__ void find_heads(const T* values, unsigned (&heads)[lines_per_warp],
+                             packet<T, Count> (&items)[lines_per_warp]) const {
     values += base;
     if (used < size || base == 0 || !packet<T, Count>::can_start_at(values)) {
 #pragma unroll
@@ -34,11 +42,11 @@ struct run_tile {
           const int at = place(turn) + i;
           const bool is_head = at < used && (base + at == 0 || values[at] != values[at - 1]);
           heads[turn] |= is_head ? 1 << i : 0;
+          if (is_head) items[turn][i] = values[at];
         }
       }
       return;
     }
-    packet<T, Count> items[lines_per_warp];
 #pragma unroll
     for (unsigned turn = 0; turn < lines_per_warp; ++turn)
       items[turn] = *reinterpret_cast<const packet<T, Count>*>(values + place(turn));

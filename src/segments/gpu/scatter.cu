@@ -53,6 +53,7 @@ template <class Word>
 gpu::stream_memory sort_by_id(cudaStream_t stream, index_view index, const Word* payload,
                               Word* sorted, mutable_index_view offsets) {
   const std::size_t items = index.size();
+  expect_scratch_on_gpu(stream, 2 * items * (sizeof(unsigned) + sizeof(Word)));
   gpu::stream_memory sorted_ids(items * sizeof(unsigned), stream);
   if (items > 0) {
     const gpu::stream_memory narrow_ids(index.is_wide() ? items * sizeof(unsigned) : 0, stream);
@@ -74,9 +75,9 @@ gpu::stream_memory sort_by_id(cudaStream_t stream, index_view index, const Word*
     sort(nullptr);
     sort(gpu::stream_memory(bytes, stream).as<void>());
   }
-  gpu::check(gpu::launch(find_offsets, offsets.size(), stream, sorted_ids.as<unsigned>(), items,
-                         offsets),
-             "find offsets");
+  gpu::check(
+      gpu::launch(find_offsets, offsets.size(), stream, sorted_ids.as<unsigned>(), items, offsets),
+      "find offsets");
   return sorted_ids;
 }
 
@@ -199,7 +200,8 @@ void scatter_words(cudaStream_t stream, const scatter_request& request) {
       sort_by_id(stream, request.index, sorts_values ? request.values.as<Word>().data : nullptr,
                  sorted.as<Word>(), offsets);
 
-  fold_request folding{{request.values}, offsets, request.results, request.operation, request.given};
+  fold_request folding{
+      {request.values}, offsets, request.results, request.operation, request.given};
   if (sorts_values)
     folding.items.values.data = sorted.as<Word>();
   else

@@ -48,7 +48,8 @@ __global__ void __launch_bounds__(block_size) survey_offsets(index_view offsets,
   if (gpu::thread_index() == 0) found->total = load(offsets, offsets.size() - 1);
 }
 
-__global__ void __launch_bounds__(block_size) survey_ids(index_view ids, findings* found, word limit) {
+__global__ void __launch_bounds__(block_size)
+    survey_ids(index_view ids, findings* found, word limit) {
   word fault = 0;
 #pragma unroll 8
   for (unsigned turn = 0; turn < entries_per_thread; ++turn) {

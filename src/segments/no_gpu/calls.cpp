@@ -1,6 +1,7 @@
 #include <stdexcept>
 
 #include "segments/gpu_calls.hpp"
+#include "twinfold/segments/scratch.hpp"
 
 namespace twinfold::detail::segmented {
 namespace {
@@ -24,9 +25,12 @@ void encode_runs_on_gpu(gpu_stream, input_array, void*, mutable_index_view, muta
 }
 void reduce_numbers_on_gpu(gpu_stream, const fold_request&) { absent(); }
 void scan_numbers_on_gpu(gpu_stream, const fold_request&) { absent(); }
+void expect_scratch_on_gpu(gpu_stream, std::size_t) { absent(); }
 std::shared_ptr<void> scratch_on_gpu(gpu_stream, std::size_t) { absent(); }
 index_t find_stray_id_on_gpu(gpu_stream, index_view, std::size_t) { absent(); }
-void sort_by_segment_on_gpu(gpu_stream, index_view, mutable_index_view, mutable_index_view) { absent(); }
+void sort_by_segment_on_gpu(gpu_stream, index_view, mutable_index_view, mutable_index_view) {
+  absent();
+}
 void gather_on_gpu(gpu_stream, input_array, index_view, output_array) { absent(); }
 void scatter_items_on_gpu(gpu_stream, const scatter_request&) { absent(); }
 void search_on_gpu(gpu_stream, const fold_request&, const void*) { absent(); }
@@ -35,3 +39,5 @@ void finish_softmax_on_gpu(gpu_stream, const softmax_request&) { absent(); }
 void dot_rows_on_gpu(gpu_stream, const input_items&, const input_items&, output_array) { absent(); }
 
 }  // namespace twinfold::detail::segmented
+
+void twinfold::release_scratch() {}

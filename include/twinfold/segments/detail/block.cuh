@@ -144,6 +144,11 @@ struct counting {
 
 template <class T>
 __device__ T sum_lanes(T value) {
+#if __CUDA_ARCH__ >= 800
+  // One instruction adds up 32 bits, which leaves room for the carries of 27.
+  if (__all_sync(all_lanes, static_cast<word>(value) >> 27 == 0))
+    return __reduce_add_sync(all_lanes, static_cast<unsigned>(value));
+#endif
 #pragma unroll
   for (unsigned distance = 1; distance < warp_size; distance *= 2)
     value += __shfl_xor_sync(all_lanes, value, distance);

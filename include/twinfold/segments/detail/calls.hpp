@@ -98,12 +98,14 @@ void softmax_backward(const executor& on, input_array softmax, input_array gradi
                       index_view offsets, output_array results);
 
 /// A sampled dense-dense product (SDDMM), which is the gradient by a reduce's weights. Row i of
-/// `results` has the dot products of item i of `left` and of `right`, one for each group of columns.
+/// `results` has the dot products of item i of `left` and of `right`, one for each group of
+/// columns.
 void dot_rows(const executor& on, const input_items& left, const input_items& right,
               output_array results);
 
 /// Each throws for wrong arguments, and otherwise says whether there is anything to do.
-bool check_reduce(const executor& on, const input_items& items, index_view offsets, output_array results);
+bool check_reduce(const executor& on, const input_items& items, index_view offsets,
+                  output_array results);
 bool check_scan(const executor& on, input_array values, index_view offsets, output_array results,
                 bool is_exclusive);
 bool check_for_each_item(const executor& on, index_view offsets, std::size_t items);

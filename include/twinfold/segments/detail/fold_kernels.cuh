@@ -11,8 +11,9 @@ __device__ inline bool block_is_idle(const tiling& tiles) {
 }
 
 /// Strips are scanned in place, and then a thread for each segment picks up the total at its end.
-template <class Fold>
-__global__ void __launch_bounds__(block_size, resident_blocks<typename Fold::total>)
+template <class Fold, bool Gathers = false>
+__global__ void __launch_bounds__(block_size,
+                                  divide_up(resident_blocks<typename Fold::total>, Gathers ? 2 : 1))
     reduce_items(const __grid_constant__ reduce_call<Fold> call,
                  const __grid_constant__ tiling tiles,
                  const __grid_constant__ carry_tree<typename Fold::total> tree) {
@@ -21,7 +22,7 @@ __global__ void __launch_bounds__(block_size, resident_blocks<typename Fold::tot
   __shared__ typename fold_tile<Fold>::storage shared;
   __shared__ raw_array<total, block_size> before_strip;
   if (block_is_idle(tiles)) return;
-  const fold_tile<Fold> tile(call, tiles, tree, shared);
+  const fold_tile<Fold> tile(call, tiles, tree, shared, std::bool_constant<Gathers>());
   const piece& part = tile.part;
 
   total sum;
@@ -34,9 +35,17 @@ __global__ void __launch_bounds__(block_size, resident_blocks<typename Fold::tot
 
   const near_starts starts(tiles, part);
   auto* results = call.results + part.first;
-  for (unsigned i = threadIdx.x + (tile.is_entered() ? 1 : 0); i < part.count; i += block_size) {
-    const unsigned begin = starts[i];
-    const unsigned end = lesser(starts[i + 1], part.tile_size);
+  unsigned i = threadIdx.x + (tile.is_entered() ? 1 : 0);
+  // Each turn asks for the next one's offsets.
+  unsigned next_begin = starts[lesser(i, part.count)], next_end = starts[lesser(i + 1, part.count)];
+#pragma unroll 1
+  for (; i < part.count; i += block_size) {
+    const unsigned begin = next_begin;
+    const unsigned end = lesser(next_end, part.tile_size);
+    if (i + block_size < part.count) {
+      next_begin = starts[i + block_size];
+      next_end = starts[i + block_size + 1];
+    }
     auto result = call.if_empty;
     if (begin < end) {
       const unsigned last_strip = (end - 1) / strip;
@@ -63,7 +72,7 @@ __global__ void __launch_bounds__(block_size, resident_blocks<typename Fold::tot
   using total = typename Fold::total;
   using tile_type = fold_tile<Fold>;
   __shared__ typename tile_type::storage shared;
-  if (block_is_idle(tiles)) return;
+  if (blockIdx.x < tiles.spares() && tiles[blockIdx.x].has_no_items()) return;
   const tile_type tile(call, tiles, tree, shared);
   const piece& part = tile.part;
 
@@ -128,8 +137,20 @@ void fold_items_on_gpu(const Call& call, cudaStream_t stream, void (*few_kernel)
 }
 
 template <class Fold>
+void reduce_gathered_items(cudaStream_t stream, const reduce_call<Fold>& call) {
+  // Each look-up in flight holds a line of L1, which is what shared memory leaves of their store.
+  constexpr int percent_shared = 40;
+  gpu::check(cudaFuncSetAttribute(reduce_items<Fold, true>,
+                                  cudaFuncAttributePreferredSharedMemoryCarveout, percent_shared),
+             "prepare a kernel");
+  fold_items_on_gpu(call, stream, {}, reduce_items<Fold, true>);
+}
+
+template <class Fold>
 void reduce_items_on_gpu(cudaStream_t stream, const reduce_call<Fold>& call) {
-  fold_items_on_gpu(call, stream, call.source.is_plain() ? reduce_few_segments<Fold> : nullptr, reduce_items<Fold>);
+  if constexpr (takes_indices<Fold>)
+    if (!call.source.is_plain()) return reduce_gathered_items(stream, call);
+  fold_items_on_gpu(call, stream, reduce_few_segments<Fold>, reduce_items<Fold>);
 }
 
 template <class Fold>

@@ -29,17 +29,19 @@ class fold_tile {
   };
 
   /// All threads of a block that is not idle must call, as for each step after it.
-  template <class Call>
+  template <class Call, bool Gathers = false>
   __device__ fold_tile(const Call& call, const tiling& tiles, const carry_tree<total>& tree,
-                       storage& shared)
+                       storage& shared, std::bool_constant<Gathers> = {})
       : fold_(call.fold), tree_(tree), shared_(shared) {
     const index_t base = tiles.tile_of(blockIdx.x) << shape::tile_bits;
     const auto size = static_cast<unsigned>(lesser<index_t>(tiles.items - base, shape::tile));
-    if (!gather(call, base, size)) {
+    const index_t later = base + tiles.ahead * shape::tile;
+    if constexpr (Gathers)
+      gather(call, base, size);
+    else
       start_copy(call.values.data + base, size);
-      prefetch_items(call.values.data, base + tiles.ahead * shape::tile, shape::tile, tiles.items);
-    }
     own_heads() = {};
+    if constexpr (!Gathers) prefetch_items(call.values.data, later, shape::tile, tiles.items);
     prefetch_offsets(tiles);
     part = piece_of_block(tiles);
     mark_heads(tiles);
@@ -54,7 +56,8 @@ class fold_tile {
     return shared_.packets[index ^ (index / 8 % strip_packets)];
   }
   __device__ total& operator[](unsigned index) const {
-    return packet_at(index / packet_size)[index % packet_size];
+    const unsigned turn = index / (8 * packet_size) % strip_packets * packet_size;
+    return reinterpret_cast<total*>(shared_.packets.data())[index ^ turn];
   }
 
   /// Calls step(index, item) for each item of this thread's strip, and keeps what it does to them
@@ -159,39 +162,42 @@ class fold_tile {
       (*this)[i * block_size + threadIdx.x] = fold_.widen(loaded[i]);
   }
 
-  /// Takes the place of start_copy for items with indices or weights, and says whether it did.
-  __device__ bool gather(const reduce_call<Fold>& call, index_t base,
-                         unsigned size) const requires takes_indices<Fold> {
-    if (call.source.is_plain() || size == 0) return false;
-    constexpr unsigned batch = lesser(shape::strip, 8u);
-    const bool has_weights = takes_weights<Fold> && call.source.weights != nullptr;
-#pragma unroll 1
-    for (unsigned first = threadIdx.x; first < shape::tile; first += batch * block_size) {
-      const auto place = [&](unsigned i) { return base + lesser(first + i * block_size, size - 1); };
-      item loaded[batch], weights[batch] = {};
-      read_rows(call.source, place, loaded, [&](std::size_t row) { return call.values.data[row]; });
-      if (has_weights) {
+  /// Takes the place of start_copy for items with indices or weights.
+  __device__ void gather(const reduce_call<Fold>& call, index_t base, unsigned size) const {
+    if (size == 0) return;
+    const row_source<item>& source = call.source;
+    const bool has_weights = takes_weights<Fold> && source.weights != nullptr;
+    const auto place = [&](unsigned i) { return lesser(i * block_size + threadIdx.x, size - 1); };
+    item loaded[shape::strip], weights[shape::strip] = {};
+    if (has_weights) {
 #pragma unroll
-        for (unsigned i = 0; i < batch; ++i) weights[i] = call.source.weights[place(i)];
-      }
-#pragma unroll
-      for (unsigned i = 0; i < batch; ++i)
-        (*this)[first + i * block_size] = term_of(fold_, loaded[i], has_weights, weights[i]);
+      for (unsigned i = 0; i < shape::strip; ++i)
+        weights[i] = read_streamed(source.weights + base + place(i));
     }
-    return true;
+    std::size_t rows[shape::strip];
+    find_rows(source, base, place, rows, [](const auto* index) { return read_streamed(index); });
+#pragma unroll
+    for (unsigned i = 0; i < shape::strip; ++i) loaded[i] = call.values.data[rows[i]];
+#pragma unroll
+    for (unsigned i = 0; i < shape::strip; ++i)
+      (*this)[i * block_size + threadIdx.x] = term_of(fold_, loaded[i], has_weights, weights[i]);
   }
-  __device__ bool gather(const auto&, index_t, unsigned) const { return false; }
 
   __device__ void mark_heads(const tiling& tiles) {
     first_start = tiles.start_of(part.first);
     const near_starts starts(tiles, part);
+    // An empty segment starts where the next does, so its mark does no harm.
+    constexpr unsigned batch = 4;
+    const unsigned last = part.has_no_items() ? 0 : part.count;
 #pragma unroll 1
-    for (unsigned i = threadIdx.x; i <= part.count; i += block_size) {
-      const unsigned start = starts[i];
-      const unsigned next = starts[lesser(i + 1, part.count)];
-      const bool is_new = i > 0 || !is_entered();
-      if (start < part.tile_size && is_new && (start != next || i == part.count))
-        shared_.heads[start] = 1;
+    for (unsigned i = threadIdx.x + (is_entered() ? 1 : 0); i <= last; i += batch * block_size) {
+      unsigned found[batch];
+#pragma unroll
+      for (unsigned j = 0; j < batch; ++j)
+        found[j] = i + j * block_size <= last ? starts[i + j * block_size] : ~0u;
+#pragma unroll
+      for (const unsigned start : found)
+        if (start < part.tile_size) shared_.heads[start] = 1;
     }
     // A crowded tile's own piece skips to the open segment, since it must publish that.
     if (threadIdx.x == 0 && part.last() < part.open) {

@@ -1,6 +1,7 @@
 // A block for each piece, after a kernel that searches the offsets for where the tiles begin.
 #pragma once
 #include "twinfold/core/detail/stream.cuh"
+#include "twinfold/core/half.hpp"
 #include "twinfold/segments/detail/block.cuh"
 #include "twinfold/segments/detail/pieces.hpp"
 
@@ -61,27 +62,40 @@ __device__ inline void prefetch_offsets(const tiling& tiles) {
   prefetch_segments(tiles, tiles.offsets.data(), tiles.offsets.is_wide() ? 8 : 4);
 }
 
-/// Sets loaded[i] to read(the row of item place(i)). All indices are asked for before any row.
-template <class Item, class Loaded, unsigned Batch>
-__device__ void read_rows(const row_source<Item>& source, auto&& place, Loaded (&loaded)[Batch],
-                          auto&& read) {
-  std::size_t rows[Batch];
+/// Reads past L1, which is then left to the values that are looked up.
+template <class T>
+__device__ T read_streamed(const T* from) {
+  if constexpr (sizeof(T) == 4) {
+    unsigned bits;
+    asm("ld.global.nc.L1::no_allocate.b32 %0, [%1];" : "=r"(bits) : "l"(from));
+    return same_bits<T>(bits);
+  } else if constexpr (sizeof(T) == 8) {
+    word bits;
+    asm("ld.global.nc.L1::no_allocate.b64 %0, [%1];" : "=l"(bits) : "l"(from));
+    return same_bits<T>(bits);
+  } else {
+    return *from;
+  }
+}
+
+/// The rows of the items base + place(i), whose indices are all asked for at once.
+template <class Item, unsigned Batch>
+__device__ void find_rows(const row_source<Item>& source, index_t base, auto&& place,
+                          std::size_t (&rows)[Batch], auto&& read) {
   const auto look_up = [&](const auto* indices) {
 #pragma unroll
-    for (unsigned i = 0; i < Batch; ++i) rows[i] = indices[place(i)];
+    for (unsigned i = 0; i < Batch; ++i) rows[i] = read(indices + place(i));
 #pragma unroll
     for (unsigned i = 0; i < Batch; ++i) rows[i] = lesser(rows[i], source.last_row);
   };
   if (!source.has_indices()) {
 #pragma unroll
-    for (unsigned i = 0; i < Batch; ++i) rows[i] = place(i);
+    for (unsigned i = 0; i < Batch; ++i) rows[i] = base + place(i);
   } else if (source.indices.is_wide()) {
-    look_up(static_cast<const word*>(source.indices.data()));
+    look_up(static_cast<const word*>(source.indices.data()) + base);
   } else {
-    look_up(static_cast<const unsigned*>(source.indices.data()));
+    look_up(static_cast<const unsigned*>(source.indices.data()) + base);
   }
-#pragma unroll
-  for (unsigned i = 0; i < Batch; ++i) loaded[i] = read(rows[i]);
 }
 
 /// The starts of a piece's segments, from its base. Only their lower halves are read, which is
@@ -89,19 +103,20 @@ __device__ void read_rows(const row_source<Item>& source, auto&& place, Loaded (
 class near_starts {
  public:
   __device__ near_starts(const tiling& tiles, const piece& part)
-      : stride_bits_(tiles.offsets.is_wide() ? 1 : 0),
+      : stride_(tiles.offsets.is_wide() ? 8 : 4),
         base_(static_cast<unsigned>(part.base)),
-        halves_(static_cast<const unsigned*>(tiles.offsets.data()) + (part.first << stride_bits_)) {
+        bytes_(static_cast<const char*>(tiles.offsets.data()) + part.first * stride_) {
+    asm("" : "+l"(bytes_), "+r"(stride_));  // Or the compiler works both out again for each load.
   }
 
   __device__ unsigned operator[](unsigned index) const {
-    return halves_[index << stride_bits_] - base_;
+    return __ldg(reinterpret_cast<const unsigned*>(bytes_ + word{index} * stride_)) - base_;
   }
 
  private:
-  unsigned stride_bits_;
+  unsigned stride_;
   unsigned base_;
-  const unsigned* halves_;
+  const char* bytes_;
 };
 
 }  // namespace twinfold::detail::segmented

@@ -31,6 +31,23 @@ class owner_marks {
     for (unsigned at = begin; at < end; at = (at | (items_per_warp - 1)) + 1) marks_[at] = owner;
   }
 
+  /// Marks `owner` and those after it, each from its place to the next. Few cover a span's start,
+  /// so that takes one test for them all.
+  template <unsigned Count>
+  __device__ void mark_neighbours(unsigned owner, const unsigned (&places)[Count]) {
+#pragma unroll
+    for (unsigned i = 0; i + 1 < Count; ++i)
+      if (places[i] < places[i + 1]) marks_[places[i]] = owner + i;
+#pragma unroll 1
+    for (unsigned at = (places[0] | (items_per_warp - 1)) + 1; at < places[Count - 1];
+         at += items_per_warp) {
+      unsigned covering = owner;
+#pragma unroll
+      for (unsigned i = 1; i + 1 < Count; ++i) covering += places[i] <= at ? 1 : 0;
+      marks_[at] = covering;
+    }
+  }
+
   /// Where this thread's packets of `Count` items are. A warp's are side by side.
   template <unsigned Count>
   __device__ static unsigned place(unsigned index) {
@@ -139,7 +156,8 @@ __global__ void __launch_bounds__(block_size)
 }
 
 /// Calls launch(marker) with the offsets made ready on the stream.
-void with_offset_marker(index_view offsets, std::size_t items, unsigned tile_bits, cudaStream_t stream, auto&& launch) {
+void with_offset_marker(index_view offsets, std::size_t items, unsigned tile_bits,
+                        cudaStream_t stream, auto&& launch) {
   const tiling tiles(offsets, items, tile_bits, owner_chunk_bits);
   if (is_small(tiles)) return launch(offset_marker{tiles});
   launch(offset_marker{gpu_pieces(tiles, stream).tiles()});

@@ -27,6 +27,7 @@ struct piece {
 
   TWINFOLD_HOST_DEVICE index_t last() const { return first + count; }
   TWINFOLD_HOST_DEVICE bool is_idle() const { return is_spare && count == 0; }
+  TWINFOLD_HOST_DEVICE bool has_no_items() const { return begin == end; }
 };
 
 class tiling {

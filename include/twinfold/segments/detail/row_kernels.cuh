@@ -104,23 +104,27 @@ struct few_gathered_columns : few_columns<Fold, Columns> {
     const bool has_weights = takes_weights<Fold> && source.weights != nullptr;
 #pragma unroll 1
     for (unsigned done = 0; done < count; done += Batch) {
-      const auto place = [&](unsigned row) { return first + lesser(done + row, count - 1); };
+      const auto place = [&](unsigned row) { return lesser(done + row, count - 1); };
       packet<item, Columns> loaded[Batch];
       packet<item, Weights> weights[Batch] = {};
-      read_rows(source, place, loaded,
-                [&](std::size_t row) { return this->at(call.values.data + row * this->width); });
+      std::size_t rows[Batch];
+      find_rows(source, first, place, rows, [](const auto* index) { return *index; });
+#pragma unroll
+      for (unsigned row = 0; row < Batch; ++row)
+        loaded[row] = this->at(call.values.data + rows[row] * this->width);
       if (has_weights) {
 #pragma unroll
         for (unsigned row = 0; row < Batch; ++row)
           weights[row] = *reinterpret_cast<const packet<item, Weights>*>(
-              source.weights + place(row) * source.weights_per_item + weight_column);
+              source.weights + (first + place(row)) * source.weights_per_item + weight_column);
       }
 #pragma unroll
       for (unsigned row = 0; row < Batch; ++row) {
         if (done + row >= count) break;
 #pragma unroll
         for (unsigned i = 0; i < Columns; ++i) {
-          const auto term = term_of(call.fold, loaded[row][i], has_weights, weights[row][i % Weights]);
+          const auto term =
+              term_of(call.fold, loaded[row][i], has_weights, weights[row][i % Weights]);
           this->sums[i] = done + row == 0 ? term : call.fold.combine(this->sums[i], term);
         }
       }
@@ -145,7 +149,8 @@ __global__ void __launch_bounds__(block_size, divide_up(resident_blocks<typename
     fold_row_pieces(const __grid_constant__ row_steps<Fold> steps) {
   const row_share<Fold, Columns> own(steps.call.values.width);
   if (own.index >= steps.tiles.pieces()) return;
-  if (const piece part = steps.tiles[own.index]; !part.is_idle()) steps.fold_piece(part, Sums{own.sums});
+  if (const piece part = steps.tiles[own.index]; !part.is_idle())
+    steps.fold_piece(part, Sums{own.sums});
 }
 
 /// Folds the nodes of a level, or on level 0 joins the heads.
@@ -190,7 +195,8 @@ void reduce_rows_on_gpu(cudaStream_t stream, const reduce_call<Fold>& call) {
   const bool weights_fit = call.source.columns_per_weight == 1
                                ? packet<item, columns>::can_start_at(call.source.weights)
                                : call.source.columns_per_weight % columns == 0;
-  if (width % columns == 0 && weights_fit && packet<item, columns>::can_start_at(call.values.data) &&
+  if (width % columns == 0 && weights_fit &&
+      packet<item, columns>::can_start_at(call.values.data) &&
       packet<typename Fold::result, columns>::can_start_at(call.results))
     launch_row_steps<columns>(steps, stream);
   else
