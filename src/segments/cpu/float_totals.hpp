@@ -117,7 +117,7 @@ class float_extreme_totals {
  private:
   using vector [[gnu::vector_size(16)]] = Float;
   static constexpr unsigned lanes = 16 / sizeof(Float);
-  static constexpr unsigned bytes_to_prefetch = 3072;
+  static constexpr unsigned bytes_to_prefetch = 2048;
 
   static Float best_of(const Float* items, unsigned count, auto pick) {
     vector best;

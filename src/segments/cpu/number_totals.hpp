@@ -36,11 +36,11 @@ class tile_reader {
       with_pointer(call.source.indices, [&](const auto* indices) {
         const index_t stop = lesser<index_t>(end, call.values.rows - streams_ahead);
         for (; begin + batch <= stop; begin += batch) {
-          __builtin_prefetch(indices + begin + streams_ahead);
+          __builtin_prefetch(indices + begin + streams_ahead, 0, read_once);
           if (call.source.weights != nullptr)
-            __builtin_prefetch(call.source.weights + begin + streams_ahead);
+            __builtin_prefetch(call.source.weights + begin + streams_ahead, 0, read_once);
           write_terms(call, begin, batch, [=](index_t at) {
-            __builtin_prefetch(values + indices[at + values_ahead], 0, 2);
+            __builtin_prefetch(values + indices[at + values_ahead], 0, into_l2);
             return values[indices[at]];
           });
         }
@@ -53,9 +53,10 @@ class tile_reader {
 
  private:
   static constexpr index_t batch = 16;
-  static constexpr index_t values_ahead = 64;
+  static constexpr index_t values_ahead = 128;
   /// The core's own prefetcher falls behind among so many misses.
-  static constexpr index_t streams_ahead = 512;
+  static constexpr index_t streams_ahead = 256;
+  static constexpr int read_once = 0, into_l2 = 2;
 
   void write_terms(const reduce_call<Fold>& call, index_t first, index_t count, auto item_at) {
     const Fold fold = call.fold;
