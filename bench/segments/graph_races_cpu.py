@@ -9,6 +9,8 @@ import twinfold
 from graphs import Edges, Race
 from python_peers import median_microseconds
 
+CACHED_ROWS = 1024
+
 
 def wait() -> None:
     """Calls on the CPU are done when they return."""
@@ -38,6 +40,16 @@ def on_edges(edges: Edges, width: int) -> Iterator[Race]:
         "gather" + kind,
         lambda: twinfold.segmented_reduce(table, offsets, indices=indices, weights=weights),
         {"SciPy": lambda: matrix @ table},
+    )
+
+    few = indices % CACHED_ROWS
+    narrow = scipy.sparse.csr_array((weights, few, offsets), (nodes, CACHED_ROWS))
+    yield Race(
+        "gather, cached" + kind,
+        lambda: twinfold.segmented_reduce(
+            table[:CACHED_ROWS], offsets, indices=few, weights=weights
+        ),
+        {"SciPy": lambda: narrow @ table[:CACHED_ROWS]},
     )
 
     # reduceat has no empty segments.

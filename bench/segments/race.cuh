@@ -56,7 +56,7 @@ class kept_memory {
   void deallocate(char*, std::size_t) { --in_use_; }
 
  private:
-  std::map<int, device_array<char>> blocks_{nullptr};
+  std::map<int, device_array<char>> blocks_;
   int in_use_ = 0;
 };
 

@@ -60,6 +60,7 @@ TEST_P(Graph, ScatterSumsInTheDocumentedOrderAndSortsStably) {
     std::vector<int> order, offsets = {0};
     for (const std::vector<int>& places : members) {
       std::vector<float> items;
+      items.reserve(places.size());
       for (const int at : places) items.push_back(values[at]);
       sums.push_back(items.empty() ? -1 : sum_in_runs(items));
       order.insert(order.end(), places.begin(), places.end());

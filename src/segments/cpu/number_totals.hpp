@@ -34,15 +34,16 @@ class tile_reader {
     const index_t end = part.base + (part.is_spare ? part.end : part.tile_size);
     if (call.source.has_indices()) {
       with_pointer(call.source.indices, [&](const auto* indices) {
+        const auto look_up = [=](index_t at) { return values[indices[at]]; };
         const index_t stop = lesser<index_t>(end, call.values.rows - streams_ahead);
+        const bool is_cached = call.source.last_row < cached_bytes / sizeof(item);
         for (; begin + batch <= stop; begin += batch) {
           __builtin_prefetch(indices + begin + streams_ahead, 0, read_once);
           if (call.source.weights != nullptr)
             __builtin_prefetch(call.source.weights + begin + streams_ahead, 0, read_once);
-          write_terms(call, begin, batch, [=](index_t at) {
-            __builtin_prefetch(values + indices[at + values_ahead], 0, into_l2);
-            return values[indices[at]];
-          });
+          for (index_t i = 0; i < batch && !is_cached; ++i)
+            __builtin_prefetch(values + indices[begin + values_ahead + i], 0, into_l2);
+          write_terms(call, begin, batch, look_up);
         }
       });
     }
@@ -52,6 +53,7 @@ class tile_reader {
   }
 
  private:
+  static constexpr std::size_t cached_bytes = 256 << 10;
   static constexpr index_t batch = 16;
   static constexpr index_t values_ahead = 128;
   /// The core's own prefetcher falls behind among so many misses.
