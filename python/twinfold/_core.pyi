@@ -43,13 +43,44 @@ def segment_ids_from_offsets(
 def repeat(
     values: object, counts: object, out: object, stream: _Stream, check: bool, /
 ) -> None: ...
+def gather(values: object, index: object, out: object, stream: _Stream, check: bool, /) -> None: ...
 def run_counts(values: object, out: object, stream: _Stream, /) -> None: ...
 def count_runs(values: object, stream: _Stream, /) -> int: ...
 def run_length_encode(
     values: object, firsts: object, offsets: object, runs: object, stream: _Stream, check: bool, /
 ) -> None: ...
+def scatter_reduce(
+    values: object,
+    index: object,
+    out: object,
+    op: str,
+    if_empty: float | None,
+    stream: _Stream,
+    check: bool,
+    /,
+) -> None: ...
+def sort_by_segment(
+    index: object, order: object, offsets: object, stream: _Stream, check: bool, /
+) -> None: ...
+def softmax(
+    values: object, offsets: object, out: object, stream: _Stream, check: bool, /
+) -> None: ...
+def softmax_backward(
+    softmax: object, gradient: object, offsets: object, out: object, stream: _Stream, /
+) -> None: ...
+def dot_rows(
+    left: object,
+    left_indices: object,
+    right: object,
+    right_indices: object,
+    out: object,
+    stream: _Stream,
+    /,
+) -> None: ...
 def reduce(
     values: object,
+    indices: object,
+    weights: object,
     offsets: object,
     out: object,
     op: str,
