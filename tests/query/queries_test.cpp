@@ -159,7 +159,7 @@ const std::pair<group_options, const char*> bad_options[] = {
     {by("zip:day", "%Y%"), "means nothing"},
     {{.aggregates = {{quantile, "n"}}}, "--quantile needs a fraction"},
     {{.aggregates = {{quantile, "n:90"}}}, "a quantile cannot be \"90\""},
-    {{.aggregates = {{min, "n:txt"}}}, "give number, date or text"},
+    {{.aggregates = {{min, "n:txt"}}}, "give number, date, time or text"},
     {{.by = {"n"}, .sort = {"n,zip:desc"}}, "largest first: \"n\", \"count\"."},
     {{.top = 1, .sort = {"count"}}, "Give --limit in place of --top"},
 };
