@@ -138,7 +138,8 @@ std::string shortened(std::string_view text, std::size_t width) {
   std::size_t kept = 0;
   for (std::size_t used = 1;;) {
     const std::size_t size = first_character(text.substr(kept)).size;
-    if ((used += display_width(text.substr(kept, size))) > width) break;
+    used += display_width(text.substr(kept, size));
+    if (used > width) break;
     kept += size;
   }
   return std::string(text.substr(0, kept)) + "…";

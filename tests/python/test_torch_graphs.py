@@ -170,6 +170,26 @@ def test_all_calls_fit_in_a_cuda_graph(gpu):
     torch.testing.assert_close(found, results_and_gradients(call, *inputs), atol=0, rtol=0)
 
 
+def test_a_scatter_with_much_scratch_fits_in_a_graph_and_outlasts_a_release(gpu):
+    index = torch.randint(1 << 20, (1 << 24,), device="cuda")
+    values = torch.randint(9, index.shape, device="cuda").float()
+
+    def scatter():
+        return twinfold.torch.scatter_reduce(values, index, 1 << 20, check=False)
+
+    torch.cuda.synchronize()
+    with torch.cuda.stream(torch.cuda.Stream()):
+        scatter()
+    with torch.cuda.graph(graph := torch.cuda.CUDAGraph()):
+        found = scatter()
+    twinfold.release_memory()
+    values += 1
+    graph.replay()
+    expected = torch.zeros_like(found).index_add_(0, index, values)
+    assert torch.equal(found, expected)
+    assert torch.equal(scatter(), expected)
+
+
 @pytest.mark.parametrize("dtype", ["bfloat16", "float32"])
 @pytest.mark.parametrize("shape", [(100_000,), (9000, 3, 5), (9000, 2, 40)])
 def test_gradients_have_the_same_bits_on_both_devices(gpu, dtype, shape):

@@ -70,7 +70,8 @@ fixed_point joined_aggregate::finish(const group_view& group, cell_store& cells)
   std::vector<std::string> ranked;
   std::size_t held = 0;
   for_each_collected_text(group, collected, [&](std::string text) {
-    if ((held += text.size() + separator.size()) > room)
+    held += text.size() + separator.size();
+    if (held > room)
       throw input_error({}, "one group's string_agg takes over 256 MiB, or a quarter of --memory",
                         "Give it a filter, or raise --memory.");
     ranked.push_back(std::move(text));

@@ -79,8 +79,8 @@ node_id is_in(const term_builder& build, std::span<const term> terms) {
 
 /// Pairs of a test and its value, and then the value for all else.
 term first_that_holds(const term_builder& build, const std::vector<node_id>& tests,
-                      std::vector<term> values) {
-  return build.choice(std::move(values), purpose::showing,
+                      const std::vector<term>& values) {
+  return build.choice(values, purpose::showing,
                       [=](std::span<const term> branches, wanted_form form) {
                         node_id found = branches.back().as(form);
                         for (std::size_t i = tests.size(); i-- > 0;)
@@ -100,7 +100,7 @@ term bind_case(const bound_call& call) {
     values.push_back(call.arguments[i + 1]);
   }
   values.push_back(call.arguments.back());
-  return first_that_holds(call.build, tests, std::move(values));
+  return first_that_holds(call.build, tests, values);
 }
 
 term calculate(const term_builder& build, std::string_view sign, const term& left,

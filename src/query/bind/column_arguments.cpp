@@ -172,7 +172,7 @@ class argument_reader {
   }
 
  private:
-  const listed_column& checked(const listed_column& column) const {
+  listed_column checked(listed_column column) const {
     if (column.has_suffix) check_suffix_(column.suffix);
     return column;
   }

@@ -65,7 +65,7 @@ term column_term(const column_access& column, const term_builder& build) {
   }
   if (type.stored == storage::nulls) return build.null();
 
-  const auto read_as = [&](value_type own, auto read_own) {
+  const auto read_as = [&](value_type own, const auto& read_own) {
     made.natural = [own](purpose) { return own; };
     made.settle = [=](wanted_form form) { return build.convert(read_own(), own, form); };
   };

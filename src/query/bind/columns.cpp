@@ -40,8 +40,8 @@ bool column_finder::has(std::string_view name) const {
          (is_number && !plan_.unlisted_fields && number - 1 < plan_.selected.size());
 }
 
-void column_finder::warn_if_used(const std::string& name, std::string warning) {
-  warnings_by_name_.try_emplace(fold_name(name), std::move(warning));
+void column_finder::warn_if_used(const std::string& name, const std::string& warning) {
+  warnings_by_name_.try_emplace(fold_name(name), warning);
 }
 
 named_column column_finder::find_one(std::string_view name) {

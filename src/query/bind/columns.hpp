@@ -46,7 +46,7 @@ class column_finder {
   }
   bool has_added(std::string_view name) const { return find_added(name) != nullptr; }
   /// Has `warnings` gain that text once the input's column is asked for.
-  void warn_if_used(const std::string& name, std::string warning);
+  void warn_if_used(const std::string& name, const std::string& warning);
   std::vector<std::string> warnings;
 
   /// By its name or its number. Throws input_error.

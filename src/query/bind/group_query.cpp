@@ -93,7 +93,8 @@ void group_query::add_conditions(const std::vector<std::string>& conditions) {
   where_binder binder(scope_, filter_);
   for (const std::string& each : conditions) expression_conditions_.push_back(binder.add(each));
   filtered_.emplace(finder_);
-  if ((row_test_ = binder.rest())) filter_.require(finder_.request_computed(*row_test_, false));
+  row_test_ = binder.rest();
+  if (row_test_) filter_.require(finder_.request_computed(*row_test_, false));
 }
 
 void group_query::load_lookups(const run_scope& scope) {

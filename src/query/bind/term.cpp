@@ -223,8 +223,8 @@ value_type term_builder::meeting_type(std::span<const term> terms, value_type co
 }
 
 term term_builder::choice(
-    std::vector<term> branches, purpose asked_for,
-    std::function<node_id(std::span<const term>, wanted_form)> combine) const {
+    const std::vector<term>& branches, purpose asked_for,
+    const std::function<node_id(std::span<const term>, wanted_form)>& combine) const {
   term::body made{certainty::null, {}, {}, {0}};
   for (const term& each : branches) {
     made.is = std::min(made.is, each->is);

@@ -132,8 +132,8 @@ class term_builder {
   /// in UTC.
   value_type meeting_type(std::span<const term> terms, value_type common) const;
   /// One of `branches`, which `combine` picks among their nodes. Its type stays open with theirs.
-  term choice(std::vector<term> branches, purpose asked_for,
-              std::function<node_id(std::span<const term>, wanted_form)> combine) const;
+  term choice(const std::vector<term>& branches, purpose asked_for,
+              const std::function<node_id(std::span<const term>, wanted_form)>& combine) const;
   /// `kept` where the flag `test` is true, and otherwise missing.
   term only_if(node_id test, const term& kept) const;
   node_id is_missing(const term& tested) const;

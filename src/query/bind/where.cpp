@@ -68,7 +68,7 @@ std::string with_quoted_values(const condition_parser& parser, const plain_parts
 }
 
 /// `city not in Oslo,Bern` splits at its `in`, and this is the rest without the `not`.
-std::optional<plain_parts> without_not(plain_parts split) {
+std::optional<plain_parts> without_not(const plain_parts& split) {
   constexpr std::string_view word = " not";
   if (split.how->takes != operand::list || !fold_case(split.name).ends_with(word))
     return std::nullopt;

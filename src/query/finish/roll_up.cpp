@@ -28,7 +28,8 @@ class rolled_entries {
     const auto [held, is_new] = states_.try_emplace({tag, key}, entry, entry + format.key_offset());
     if (const entry_match match{held->second.data(), entry}; !is_new)
       return layout_.merge({&match, 1});
-    if ((bytes_ += key.size() + (format.key_offset() + 16) * sizeof(word)) > most_bytes) flush();
+    bytes_ += key.size() + (format.key_offset() + 16) * sizeof(word);
+    if (bytes_ > most_bytes) flush();
   }
 
   void flush() {

@@ -149,8 +149,10 @@ class row_shaper {
     if (pivot_ && shape_.asked.top)
       rows.append(rows_of(roll_up(groups, keys_, keys_ + 1, query_, scope_),
                           {pivot::over_all_values, keys_}, false));
-    rows.append(query_.keys().empty() ? rows_of_one_group()
-                                      : rows_of(std::move(groups), {0, keys_}, true));
+    if (query_.keys().empty())
+      rows = rows_of_one_group();
+    else
+      rows.append(rows_of(std::move(groups), {0, keys_}, true));
     if (pivot_) rows = pivot_->spread(std::move(rows), scope_);
 
     parts->sort(std::move(rows), order_of_rows(order_, query_, cell_count_), asked_, scope_);
