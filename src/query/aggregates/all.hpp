@@ -17,10 +17,10 @@ namespace twinfold::detail {
 using any_fold = std::variant<fold_place<sum_fold>, fold_place<min_fold>, fold_place<max_fold>,
                               fold_place<squares_fold>>;
 
-using any_aggregate =
-    std::variant<count_aggregate, sum_aggregate, mean_aggregate, min_aggregate, max_aggregate,
-                 variance_aggregate, pick_aggregate, quantile_aggregate, distinct_aggregate,
-                 extremes_aggregate, mode_aggregate, joined_aggregate>;
+using any_aggregate = std::variant<count_aggregate, sum_aggregate, number_count_aggregate,
+                                   mean_aggregate, min_aggregate, max_aggregate, variance_aggregate,
+                                   pick_aggregate, quantile_aggregate, distinct_aggregate,
+                                   extremes_aggregate, mode_aggregate, joined_aggregate>;
 
 /// Those whose cell follows from the counts and folds of a state.
 template <class Aggregate>

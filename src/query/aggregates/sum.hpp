@@ -74,6 +74,23 @@ struct sum_aggregate {
   }
 };
 
+/// How many numbers a sum has taken, which its state knows anyway.
+struct number_count_aggregate {
+  static constexpr column_role role = column_role::count;
+  fold_place<sum_fold> sum;
+
+  number_count_aggregate(auto& layout, std::uint32_t column)
+      : sum(layout.template fold<sum_fold>(column)) {}
+
+  TWINFOLD_HOST_DEVICE number_input input() const { return sum.input; }
+  TWINFOLD_HOST_DEVICE fixed_point finish(const auto& state, int /*scale*/) const {
+    return {sum.count_in(state), 0, 0};
+  }
+  fixed_point finish(const auto& group, cell_store& /*cells*/) const {
+    return {group.count(sum.input), 0, 0};
+  }
+};
+
 struct mean_aggregate {
   static constexpr column_role role = column_role::quotient;
   fold_place<sum_fold> sum;

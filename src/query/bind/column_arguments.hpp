@@ -31,6 +31,7 @@ struct asked_aggregate {
   /// In place of counting the distinct cells: their mode, or all of them with this between.
   bool finds_mode = false;
   std::optional<std::string> separator = {};
+  bool counts_numbers = false;  ///< In place of their sum.
   bool is_in_expression = false;
   bool is_ranked = false;  ///< Its texts start with a rank and a position.
 };

@@ -228,7 +228,9 @@ any_aggregate group_query::bind_arithmetic(const asked_aggregate& asked, output_
         static_cast<int>(count_digits(shown.source.values.units_per_day / type.units_per_day)) - 1;
   }
   switch (asked.kind) {
-    case aggregate_kind::sum: return sum_aggregate(layout_, column);
+    case aggregate_kind::sum:
+      if (asked.counts_numbers) return number_count_aggregate(layout_, column);
+      return sum_aggregate(layout_, column);
     case aggregate_kind::mean: return mean_aggregate(layout_, column);
     case aggregate_kind::variance: return variance_aggregate(layout_, column, false);
     case aggregate_kind::standard_deviation: return variance_aggregate(layout_, column, true);

@@ -171,7 +171,8 @@ term output_scope::aggregate(asked_aggregate asked) {
   const auto same = std::ranges::find_if(aggregates_, [&](const asked_aggregate& each) {
     return each.kind == asked.kind && each.position == asked.position &&
            each.declared == asked.declared && each.fraction.numerator == asked.fraction.numerator &&
-           each.fraction.places == asked.fraction.places && each.finds_mode == asked.finds_mode &&
+           each.fraction.places == asked.fraction.places &&
+           each.counts_numbers == asked.counts_numbers && each.finds_mode == asked.finds_mode &&
            each.separator == asked.separator;
   });
   const auto index = static_cast<std::size_t>(same - aggregates_.begin());
@@ -237,7 +238,12 @@ term output_scope::bind_covariance(bool is_correlation, const term& x, const ter
   };
   const node_id xs = paired(x, y);
   const node_id ys = paired(y, x);
-  const node_id count = sum_of(per_row.negation(per_row.add(op::is_missing, {xs})));
+  sum_of(xs);
+  const node_id count = aggregate({.kind = aggregate_kind::sum,
+                                   .position = summed_[xs],
+                                   .name = "count",
+                                   .counts_numbers = true})
+                            .as(value_type::number);
   const auto product = [&](node_id a, node_id b) { return build().add(op::multiply, {a, b}); };
   const auto spread = [&](node_id a, node_id b) {
     return build().add(op::subtract, {product(count, sum_of(per_row.add(op::multiply, {a, b}))),

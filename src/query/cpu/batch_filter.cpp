@@ -112,13 +112,31 @@ void batch_filter::judge_values(const condition& test, const column_view& column
   }
 }
 
+/// Judges a small dictionary ahead of its rows, as far as the vector loops can. They meet no
+/// faults.
+void batch_filter::judge_by_vectors(const condition& test, const column_view& values,
+                                    std::span<std::uint8_t> verdicts) {
+  if (verdicts.size() > 4 * column_batch::most_rows || is_text(values.stored)) return;
+  for (std::size_t first = 0; first < verdicts.size(); first += column_batch::most_rows) {
+    const std::span part =
+        verdicts.subspan(first, std::min(column_batch::most_rows, verdicts.size() - first));
+    forget_what_was_read();
+    if (!compare_numbers(test, values.from(first), part) &&
+        !compare_times(test, values.from(first), part))
+      return;
+  }
+}
+
 void batch_filter::judge_codes(const condition& test, const column_view& column,
                                judged_dictionary& judged) {
   constexpr std::uint8_t unjudged = 2;
   constexpr std::uint8_t listed = 3;
   if (std::exchange(judged.id, column.dictionary_id) != column.dictionary_id ||
-      judged.verdicts.empty())
+      judged.verdicts.empty()) {
     judged.verdicts.assign(column.dictionary_size + 1, unjudged);  // The last is for nulls.
+    judge_by_vectors(test, column.dictionary(),
+                     std::span(judged.verdicts).first(column.dictionary_size));
+  }
   // With a copy of the column, which no store in a loop can change.
   const auto verdict_of = [ own = column, all = judged.verdicts.data() ](std::size_t row) -> auto& {
     return all[own.code_validity[row] ? own.place_of(row) : own.dictionary_size];

@@ -34,6 +34,8 @@ class batch_filter {
   void judge(std::size_t index, const detail::column_view& column);
   void judge_values(const detail::condition& test, const detail::column_view& column,
                     std::span<std::uint8_t> passes);
+  void judge_by_vectors(const detail::condition& test, const detail::column_view& values,
+                        std::span<std::uint8_t> verdicts);
   void judge_codes(const detail::condition& test, const detail::column_view& column,
                    judged_dictionary& judged);
   bool compare_numbers(const detail::condition& test, const detail::column_view& column,
