@@ -161,7 +161,8 @@ bool filter_plan::add(const expr::program& steps, expr::node_id test_node) {
       step.does == op::compare ? static_cast<std::uint8_t>(step.parameter) : condition::equal;
   const bool is_reversed = step.does == op::compare && steps.constant_of(step.operands[0]);
   if (is_reversed)
-    accepted = (accepted & condition::equal) | (accepted & condition::less) << 2 | accepted >> 2;
+    accepted = static_cast<std::uint8_t>((accepted & condition::equal) |
+                                         (accepted & condition::less) << 2 | accepted >> 2);
   const expr::node& column = steps[step.operands[is_reversed ? 1 : 0]];
   const expr::node& other = steps[step.operands[is_reversed ? 0 : 1]];
   const std::optional<test> kind = test_of(column, accepted, steps.rules());
