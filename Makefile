@@ -108,6 +108,7 @@ bench-trees-%: module  # With cpu or gpu.
 	cmake --build --preset $(PRESET) --target twinfold_trees_bench
 	scripts/python-environment build/venv-trees-$* bench/trees/requirements-$*.txt
 	$(WITH_MODULE) build/venv-trees-$*/bin/python bench/trees/speed.py $* --build $(BUILD)
+	$(WITH_MODULE) build/venv-trees-$*/bin/python bench/trees/features.py $*
 
 # Apart from `test`, since PyTorch takes gigabytes.
 test-pytorch: module

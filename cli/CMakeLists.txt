@@ -16,7 +16,8 @@ add_executable(twinfold_cli
   table_command.cpp
   table_output.cpp
   terminal.cpp
-  train_command.cpp)
+  train_command.cpp
+  training_options.cpp)
 target_link_libraries(twinfold_cli PRIVATE
   twinfold::twinfold twinfold_warnings fmt::fmt hwy::hwy CLI11::CLI11)
 target_compile_definitions(twinfold_cli PRIVATE TWINFOLD_VERSION="${PROJECT_VERSION}")

@@ -17,7 +17,16 @@ namespace {
 
 constexpr const char* predict_examples = R"(Examples:
   twinfold predict model.json new.csv
-  twinfold predict model.json new.csv --keep id --only probability -o scores.csv)";
+  twinfold predict model.json new.csv --keep id --only probability -o scores.csv
+  twinfold predict model.json new.csv --explain)";
+
+trees::round_range parse_rounds(std::string_view text) {
+  constexpr const char* wanted = "two whole numbers, like 0,50";
+  const std::size_t comma = text.find_first_of(",:");
+  if (comma == std::string_view::npos) throw_bad_value("--iteration-range", text, wanted);
+  return {parse_number("--iteration-range", text.substr(0, comma), 0U, wanted),
+          parse_number("--iteration-range", text.substr(comma + 1), 0U, wanted)};
+}
 
 class predict_command : public command {
  public:
@@ -25,7 +34,7 @@ class predict_command : public command {
     return {"predict",
             "A model's answer for each row of a table",
             predict_examples,
-            {"--only", "--keep", "--output"}};
+            {"--only", "--keep", "--explain", "--output"}};
   }
 
   void add_options(CLI::App& parser) override {
@@ -37,6 +46,13 @@ class predict_command : public command {
         "Of a classifier's two answers", options_.only);
     writing.value("--keep", "COLS", "Copy these input columns in front; may repeat",
                   [&](const std::string& names) { options_.keep.push_back(names); });
+    add_kind(writing, "--explain", "Each feature's SHAP value, then the bias", trees::prediction::contributions);
+    add_kind(writing, "--output-margin", "The sum of the leaves, before any link", trees::prediction::margin);
+    add_kind(writing, "--apply", "The number of each tree's leaf", trees::prediction::leaves);
+    writing.value("--iteration-range", "A,B", "Only the rounds from A, counted from 0, to before B",
+                  [&](const std::string& text) { options_.iteration_range = parse_rounds(text); });
+    writing.value("--base-margin", "COLS", "The margins to start from",
+                  [&](const std::string& names) { options_.base_margin = names; });
     writing.output_path(output_path_);
     add_format_option(writing, format_);
     add_table_options(parser, options_.table);
@@ -62,6 +78,14 @@ class predict_command : public command {
   }
 
  private:
+  void add_kind(option_adder& add, const char* flag, const char* help, trees::prediction kind) {
+    add.flag(flag, help, [this, kind] {
+      if (options_.kind != trees::prediction::value && options_.kind != kind)
+        throw usage_error("--explain, --output-margin and --apply exclude each other", "Give one.");
+      options_.kind = kind;
+    });
+  }
+
   void predict() {
     if (files_.empty())
       throw usage_error("no model was given", "Name it first, as in predict model.json new.csv.");

@@ -13,6 +13,8 @@
 #include "reading_options.hpp"
 #include "table_output.hpp"
 #include "terminal.hpp"
+#include "training_options.hpp"
+#include "trees/model/objectives.hpp"
 #include "twinfold/core/error.hpp"
 #include "twinfold/trees/train.hpp"
 
@@ -33,18 +35,27 @@ constexpr std::size_t most_features_shown = 20;
 
 void tell(const std::string& text) { std::fputs(text.c_str(), stderr); }
 
-const char* name_of_loss(objective goal) {
-  return goal == objective::squared ? "RMSE" : goal == objective::poisson ? "deviance" : "log loss";
+std::string_view name_of_loss(objective goal) {
+  if (trees::is_classifier(goal)) return "log loss";
+  if (goal == objective::poisson || goal == objective::gamma) return "deviance";
+  if (goal == objective::tweedie) return "Tweedie loss";
+  return goal == objective::squared ? "RMSE" : trees::names_of(goal).own_metric;
 }
 
-std::string describe_importance(const trees::model& trained) {
-  const std::vector<double> parts = trained.importance();
+std::vector<std::pair<std::string, trees::importance_type>> importance_types() {
+  using enum trees::importance_type;
+  return {{"total_gain", total_gain}, {"gain", gain}, {"total_cover", total_cover}, {"cover", cover}, {"weight", weight}};
+}
+
+std::string describe_importance(const trees::model& trained, trees::importance_type measure) {
+  using enum trees::importance_type;
+  const std::vector<double> parts = trained.importance(measure);
   std::vector<std::size_t> order(parts.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, std::greater(), [&](std::size_t i) { return parts[i]; });
   if (parts[order[0]] == 0)
     return "twinfold: warning: no tree has a split. See --min-child-weight and --min-gain.\n";
-  std::string text = "\n  gain  feature\n";
+  std::string text = fmt::format("\n{:>6}  feature\n", measure == weight ? "splits" : measure == cover || measure == total_cover ? "cover" : "gain");
   for (const std::size_t i : std::span(order).first(std::min(order.size(), most_features_shown)))
     text += fmt::format("{:5.1f}%  {}\n", 100 * parts[i],
                         detail::printable(trained.features()[i].name));
@@ -75,14 +86,22 @@ class train_command : public command {
                   [&](const std::string& names) { data_.ignore.push_back(names); });
     columns.value("--categorical", "COLS", "Categories, whatever they hold",
                   [&](const std::string& names) { data_.categorical.push_back(names); });
+    columns.value("--as-category", "TEXT", "A category, though it looks missing, like NA; may repeat",
+                  [&](const std::string& text) { data_.as_category.push_back(text); });
+    columns.value("--qid", "COL", "Each row's query, for ranking",
+                  [&](const std::string& name) { data_.qid = name; });
+    columns.value("--base-margin", "COLS", "The margins to start from",
+                  [&](const std::string& names) { data_.base_margin = names; });
 
-    add_training_options(parser);
+    add_training_options(parser, data_, options_);
     add_table_options(parser, data_.table);
 
     option_adder writing(parser, "Output");
     writing.output_path(output_path_);
-    add_number(writing, "--report-every", "The rounds between lines of progress",
-               options_.report_every);
+    writing.value("--report-every", "N", "The rounds between lines of progress (10)", [&](const std::string& text) {
+      options_.report_every = parse_number("--report-every", text, 0U, "a whole number, from 0");
+    });
+    writing.choice("--importance-type", importance_types(), "How the features are ranked (total_gain)", importance_);
     writing.flag("--quiet", "No progress and no importance", [&] { is_quiet_ = true; });
 
     option_adder running(parser, "Running (the model is the same)");
@@ -132,58 +151,26 @@ class train_command : public command {
   }
 
  private:
-  template <class Number>
-  static void add_number(option_adder& add, const std::string& flag, const std::string& help,
-                         Number& target) {
-    constexpr bool is_whole = std::is_integral_v<Number>;
-    add.value(flag, is_whole ? "N" : "X", fmt::format("{} ({})", help, target),
-              [flag, &target](const std::string& text) {
-                target = parse_number(flag, text, Number{0},
-                                      is_whole ? "a whole number, from 0" : "a number, from 0");
-              });
-  }
-
-  void add_training_options(CLI::App& parser) {
-    option_adder add(parser, "Training");
-    std::vector<std::pair<std::string, objective>> objectives;
-    for (const objective goal :
-         {objective::squared, objective::logistic, objective::softmax, objective::poisson})
-      objectives.emplace_back(name_of(goal), goal);
-    add.choice("--objective", objectives, "By default, inferred from the target",
-               options_.objective);
-    add_number(add, "--rounds", "Trees, for each class with softmax", options_.rounds);
-    add_number(add, "--max-depth", "Of a tree", options_.max_depth);
-    add_number(add, "--learning-rate", "Each tree's step", options_.learning_rate);
-    add_number(add, "--bins", "For each feature, up to 256", options_.bins);
-    add_number(add, "--l2", "The penalty on leaves", options_.l2);
-    add_number(add, "--min-child-weight", "The least sum of hessians in a leaf",
-               options_.min_child_weight);
-    add_number(add, "--min-gain", "What a split must gain", options_.min_gain);
-    add_number(add, "--subsample", "The part of the rows for each round", options_.subsample);
-    add_number(add, "--column-sample", "The part of the features for each tree",
-               options_.column_sample);
-    add_number(add, "--seed", "For both samples", options_.seed);
-    add.value("--validation", "FILE", "Also show the loss on these rows; may repeat",
-              [&](const std::string& path) { data_.validation.emplace_back(path); });
-    add_number(add, "--early-stopping", "Stop after N rounds in which that does not fall",
-               options_.early_stopping);
-  }
-
   void say_if_inferred(objective goal) const {
-    if (!options_.objective)
+    if (!options_.objective && !options_.initial_model)
       say(fmt::format("the objective is {}, inferred from the target; --objective sets another",
                       name_of(goal)));
   }
 
   void show(const trees::round_report& report) const {
+    std::string heading = fmt::format(" round  {:>12}", name_of_loss(report.objective));
+    std::string line = fmt::format("{:6}  {:12.6g}", report.round, report.training_loss);
+    const auto add = [&](const std::string& name, double value) {
+      heading += fmt::format("  {:>12}", name);
+      line += fmt::format("  {:{}.6g}", value, std::max<std::size_t>(12, name.size()));
+    };
+    if (report.validation_loss) add("validation", *report.validation_loss);
+    for (const trees::metric_value& each : report.metrics) add(each.name, each.value);
     if (report.round == 1) {
       say_if_inferred(report.objective);
-      tell(fmt::format(" round  {:>12}{}\n", name_of_loss(report.objective),
-                       report.validation_loss ? "    validation" : ""));
+      tell(heading + '\n');
     }
-    tell(fmt::format(
-        "{:6}  {:12.6g}{}\n", report.round, report.training_loss,
-        report.validation_loss ? fmt::format("  {:12.6g}", *report.validation_loss) : ""));
+    tell(line + '\n');
   }
 
   void conclude(const trees::train_result& result, std::size_t ranks) const {
@@ -191,7 +178,7 @@ class train_command : public command {
     if (is_quiet_)
       say_if_inferred(trained.objective());
     else
-      tell(describe_importance(trained));
+      tell(describe_importance(trained, importance_));
     say_what_was_left_out(result.stats);
     if (shows_statistics_) {
       for (const std::string& source : result.stats.detected)
@@ -216,6 +203,7 @@ class train_command : public command {
   trees::train_options options_;
   context_options context_;
   std::string output_path_ = "-";
+  trees::importance_type importance_ = trees::importance_type::total_gain;
   bool is_quiet_ = false;
   bool may_join_ = true;
   bool shows_statistics_ = false;

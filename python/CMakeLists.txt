@@ -12,6 +12,7 @@ nanobind_add_module(twinfold_python NB_SUPPRESS_WARNINGS NB_DOMAIN twinfold
   src/reports.cpp
   src/segments.cpp
   src/tables.cpp
+  src/tree_training.cpp
   src/trees.cpp)
 target_link_libraries(twinfold_python PRIVATE twinfold_internals)
 target_compile_definitions(twinfold_python PRIVATE TWINFOLD_VERSION="${PROJECT_VERSION}")

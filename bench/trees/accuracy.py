@@ -1,79 +1,92 @@
-"""Test error over five folds, beside XGBoost and LightGBM, all with Twinfold's defaults.
+"""Held-out error over five folds, beside XGBoost and LightGBM, all with Twinfold's defaults.
 
-    accuracy.py TWINFOLD TABLE...
+    accuracy.py [TABLE...] [--only NAME]
 
-A table's last column is its target. Fold k tests on the rows whose number leaves k over 5.
+It takes the generated problems, and then each table, whose last column is its target. Fold k tests
+on the rows, or the queries, whose number leaves k over 5.
 """
 
+import argparse
+import functools
 import importlib
-import io
-import subprocess
-import sys
-import tempfile
+import warnings
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from boosters import settings
+from problems import OBJECTIVES, TRAITS, Problem, estimator, of_objective, pandas
 
-pandas = importlib.import_module("pandas")
+metrics = importlib.import_module("sklearn.metrics")
 FOLDS = 5
+PACKAGES = ["twinfold", "xgboost", "lightgbm"]
 
 
-def twinfold_predicts(program: str, training: Any, testing: Any, objective: str) -> Any:
-    with tempfile.TemporaryDirectory() as folder:
-        model = f"{folder}/model.json"
-        flags = ["--target", training.columns[-1], "--objective", objective, "--quiet", "-o", model]
-        subprocess.run(
-            [program, "train", *flags], input=training.to_csv(index=False).encode(), check=True
-        )
-        answers = subprocess.check_output(
-            [program, "predict", model], input=testing.to_csv(index=False).encode()
-        )
-    return pandas.read_csv(io.BytesIO(answers)).iloc[:, -1].to_numpy()
+def read_table(path: Path, with_dates: bool = False) -> Problem:
+    table = pandas.read_csv(path)
+    if with_dates:
+        table.insert(0, "date", (100 * table.pop("month") + table.pop("day")).astype(str))
+    table = table.astype(dict.fromkeys(table.select_dtypes(exclude="number"), "category"))
+    y = table.pop(table.columns[-1])
+    if y.nunique() == 2:
+        return Problem(table, pandas.factorize(y)[0], "binary:logistic")
+    return Problem(table, y.to_numpy(), "reg:squarederror")
 
 
-def peer_predicts(peer: str, training: Any, testing: Any, objective: str) -> Any:
-    library = importlib.import_module(peer)
-    options = settings(peer, objective, depth=6, threads=1)
-    features, targets, unseen = training.iloc[:, :-1], training.iloc[:, -1], testing.iloc[:, :-1]
-    if peer == "xgboost":
-        rows = library.DMatrix(features, targets, enable_categorical=True)
-        return library.train(options, rows, 100).inplace_predict(unseen)
-    del options["min_data_in_leaf"]  # Its own default gives it less error.
-    return library.train(options, library.Dataset(features, targets), 100).predict(unseen)
+def error(problem: Problem, model: Any, X: Any, y: Any) -> tuple[str, float]:
+    objective = problem.objective
+    if objective.startswith(("binary", "multi")):
+        return "log loss", metrics.log_loss(y, model.predict_proba(X), labels=model.classes_)
+    predicted = model.predict(X)
+    if objective.startswith("rank"):
+        gains, scores = (2.0**y - 1).reshape(-1, 100), predicted.reshape(-1, 100)
+        return "1 - NDCG@10", 1 - metrics.ndcg_score(gains, scores, k=10)
+    if objective == "reg:quantileerror":
+        alpha = problem.parameters["quantile_alpha"]
+        return "pinball", metrics.mean_pinball_loss(y, predicted, alpha=alpha)
+    if power := {"reg:gamma": 2, "reg:tweedie": 1.5}.get(objective):
+        return "deviance", metrics.mean_tweedie_deviance(y, predicted, power=power)
+    if objective == "reg:squarederror":
+        return "RMSE", metrics.root_mean_squared_error(y, predicted)
+    return "MAE", metrics.mean_absolute_error(y, predicted)
 
 
-def error(predicted: Any, targets: Any, objective: str) -> float:
-    if objective == "squared":
-        return float(np.sqrt(np.mean((predicted - targets) ** 2)))
-    return float(-np.mean(np.log(np.where(targets == 1, predicted, 1 - predicted))))
+def mean_error(package: str, problem: Problem) -> tuple[str, float]:
+    numbers = np.arange(len(problem.y)) if problem.queries is None else problem.queries
+    errors = []
+    for fold in range(FOLDS):
+        is_held = numbers % FOLDS == fold
+        queries = {} if problem.queries is None else {"qid": problem.queries[~is_held]}
+        model = estimator(package, problem).fit(problem.X[~is_held], problem.y[~is_held], **queries)
+        errors.append(error(problem, model, problem.X[is_held], problem.y[is_held]))
+    return errors[0][0], float(np.mean([value for _, value in errors]))
 
 
-def main(program: str, *paths: str) -> None:
-    for path in paths:
-        table = pandas.read_csv(path)
-        table = table.astype(dict.fromkeys(table.select_dtypes(exclude="number"), "category"))
-        objective = "logistic" if table.iloc[:, -1].nunique() == 2 else "squared"
-        errors = dict.fromkeys(["twinfold", "xgboost", "lightgbm"], 0.0)
-        for fold in range(FOLDS):
-            training, testing = (
-                table[(table.index % FOLDS == fold) == is_test] for is_test in (False, True)
-            )
-            for name in errors:
-                predicted = (
-                    twinfold_predicts(program, training, testing, objective)
-                    if name == "twinfold"
-                    else peer_predicts(name, training, testing, objective)
-                )
-                errors[name] += error(predicted, testing.iloc[:, -1], objective) / FOLDS
-        print(
-            Path(path).name,
-            *(f"{name} {value:.5g}" for name, value in errors.items()),
-            sep="  ",
-            flush=True,
-        )
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("tables", nargs="*", type=Path)
+    parser.add_argument("--only", default="", help="the problems whose names have this in them")
+    options = parser.parse_args()
+    warnings.simplefilter("ignore")  # Of the categories that a fold lacks.
+
+    problems = dict(TRAITS)
+    for name, (objective, parameters) in OBJECTIVES.items():
+        problems[name] = functools.partial(of_objective, objective, 50_000, 12, **parameters)
+    for path in options.tables:
+        name = path.name.partition(".")[0]
+        problems[name] = functools.partial(read_table, path)
+        if {"month", "day"} <= set(pandas.read_csv(path, nrows=0)):
+            problems[f"{name}, the date as a category"] = functools.partial(read_table, path, True)
+
+    print("| problem | error | Twinfold | XGBoost | LightGBM | over XGBoost's |\n|---|---|" + 4 * "---:|")
+    for name, make in problems.items():
+        if options.only not in name:
+            continue
+        problem = make()
+        found = [mean_error(each, problem) for each in PACKAGES[: 2 if name in OBJECTIVES else 3]]
+        cells = [f"{value:.5g}" for _, value in found] + [""] * (3 - len(found))
+        excess = f"{found[0][1] / found[1][1] - 1:+.1%}"
+        print("|", " | ".join([name, found[0][0], *cells, excess]), "|", flush=True)
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()

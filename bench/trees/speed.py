@@ -113,7 +113,7 @@ def main() -> None:
     options.threads = options.threads or (
         4 if options.suite == "ranks" else len(os.sched_getaffinity(0))
     )
-    usual = {"cpu": "1M,wide", "gpu": "1M,wide,10M", "ranks": "1M"}[options.suite]
+    usual = {"cpu": "500k,1M,wide", "gpu": "1M,wide,10M", "ranks": "1M"}[options.suite]
     race = Race(options)
     for table in (options.tables or usual).split(","):
         if options.suite == "ranks":

@@ -18,6 +18,7 @@ class Shape:
 
 SHAPES = {
     "1M": Shape(1_000_000, 28, "logistic"),
+    "500k": Shape(500_000, 40, "squared"),
     "wide": Shape(100_000, 500, "squared"),
     "10M": Shape(10_000_000, 28, "logistic"),
 }

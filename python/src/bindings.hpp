@@ -25,6 +25,7 @@ void bind_plans(nb::module_& module);
 void bind_reports(nb::module_& module);
 void bind_segments(nb::module_& module);
 void bind_tables(nb::module_& module);
+void bind_tree_training(nb::module_& module);
 void bind_trees(nb::module_& module);
 
 /// Throws what a signal's handler raises.

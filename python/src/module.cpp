@@ -116,4 +116,5 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
   bind_segments(module);
   bind_tables(module);
   bind_trees(module);
+  bind_tree_training(module);
 }

@@ -1,117 +1,58 @@
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/pair.h>
 
-#include "arrays.hpp"
 #include "core/gpu_support.hpp"
-#include "trees/model/model_body.hpp"
-#include "twinfold/trees/predict.hpp"
-#include "twinfold/trees/train.hpp"
+#include "tree_arrays.hpp"
+#include "trees/predict/predictor.hpp"
 
 namespace twinfold::python {
 namespace {
 
 using namespace trees;
 
-using matrix = nb::ndarray<const float, nb::ndim<2>, nb::c_contig>;
-using vector = nb::ndarray<const float, nb::ndim<1>, nb::c_contig>;
-
-matrix_view<const float> cells_of(const matrix& given) {
-  return {given.data(), given.shape(0), given.shape(1)};
+prediction_request request_in(const keywords& given) {
+  using enum prediction;
+  prediction_request request;
+  given.choose<prediction>("kind", {{"value", value}, {"margin", margin}, {"contributions", contributions}, {"leaves", leaves}},
+                           request.kind);
+  const auto rounds = given.get<std::vector<std::size_t>>("iteration_range", {0, 0});
+  if (rounds.size() != 2) throw usage_error("iteration_range is not a pair", "Give it like (0, 50).");
+  request.iteration_range = {rounds[0], rounds[1]};
+  return request;
 }
 
-/// From a tuple of features, targets, and weights or None.
-struct held_examples {
-  explicit held_examples(nb::handle given)
-      : features(nb::cast<matrix>(given[0], false)), targets(nb::cast<vector>(given[1], false)) {
-    if (!given[2].is_none()) weights = nb::cast<vector>(given[2], false);
-  }
-
-  examples view() const {
-    examples rows{cells_of(features), {targets.data(), targets.size()}};
-    if (weights) rows.weights = {weights->data(), weights->size()};
-    return rows;
-  }
-
-  matrix features;
-  vector targets;
-  std::optional<vector> weights;
-};
-
-train_options train_options_in(const keywords& given) {
-  train_options options;
-  given.choose<objective>("objective",
-                          {{"squared", objective::squared},
-                           {"logistic", objective::logistic},
-                           {"softmax", objective::softmax},
-                           {"poisson", objective::poisson}},
-                          options.objective);
-  given.read("n_estimators", options.rounds);
-  given.read("max_depth", options.max_depth);
-  given.read("learning_rate", options.learning_rate);
-  given.read("max_bin", options.bins);
-  given.read("reg_lambda", options.l2);
-  given.read("min_child_weight", options.min_child_weight);
-  given.read("gamma", options.min_gain);
-  given.read("subsample", options.subsample);
-  given.read("colsample_bytree", options.column_sample);
-  given.read("random_state", options.seed);
-  given.read("early_stopping_rounds", options.early_stopping);
-  return options;
-}
-
-using feature_list = std::vector<std::pair<std::string, std::optional<std::vector<std::string>>>>;
-
-/// `on_round` is None, or takes each round's training and validation loss.
-model fit(nb::handle training, nb::handle validation, const feature_list& features,
-          std::vector<std::string> classes, nb::dict parameters, nb::handle on_round,
-          stream_handle stream) {
-  const keywords given(std::move(parameters));
-  train_options options = train_options_in(given);
-  if (!on_round.is_none()) {
-    options.report_every = 1;
-    options.on_round = [on_round](const round_report& report) {
-      const nb::gil_scoped_acquire held;
-      on_round(report.training_loss, report.validation_loss);
-    };
-  }
-
-  const held_examples rows(training);
-  training_arrays data{.training = rows.view(), .classes = std::move(classes)};
-  std::optional<held_examples> held_back;
-  if (!validation.is_none()) data.validation = held_back.emplace(validation).view();
-  for (const auto& [name, categories] : features)
-    data.features.push_back(
-        {name, categories.has_value(), categories.value_or(std::vector<std::string>())});
-
-  if (stream)
-    return run_where(rows.features, stream, false,
-                     [&](const executor& on) { return train(on, data, options).model; });
-  const context ctx = given.make_context();
-  return without_gil([&] { return train(data, options, ctx).model; });
-}
-
-void predict_into(const model& trained, const matrix& features,
-                  const nb::ndarray<float, nb::c_contig>& out, bool wants_margins,
+void predict_into(const model& trained, nb::handle rows, nb::handle base_margins, nb::handle out,
                   nb::dict parameters, stream_handle stream) {
-  const prediction kind = wants_margins ? prediction::margin : prediction::value;
-  const std::span results(out.data(), out.size());
   const keywords given(std::move(parameters));
+  const held_features features(rows);
+  const held_items<const float> base(base_margins);
+  const held_items<float> results(out);
+  prediction_request request = request_in(given);
+  request.base_margins = base.view();
   const auto predict_on = [&](const executor& on) {
-    predict(on, trained, cells_of(features), results, kind);
+    features.sparse ? predict_sparse(on, trained, *features.sparse, results.view(), request)
+                    : predict(on, trained, features.dense, results.view(), request);
   };
-  if (given.get("through_gpu", false)) {
-    const model::body& body = body_of(trained);
+  if (given.get("through_gpu", false) && !features.sparse) {
     without_gil([&] {
       gpu::require_gpu();
-      predict_through_gpu({body.flat, body.outputs(),
-                           wants_margins ? objective::squared : body.goal, cells_of(features),
-                           results.data()});
+      const bool has_base = !request.base_margins.empty();
+      predictor(body_of(trained), request.kind, request.iteration_range, has_base)
+          .through_gpu({features.dense, has_base ? request.base_margins.data() : nullptr, results.view().data()});
     });
   } else if (stream || given.get("threads", 0U) == 0) {
-    run_where(features, stream, false, predict_on);
+    run_where(features.array(), stream, false, predict_on);
   } else {
     without_gil([&, ctx = given.make_context()] { predict_on(on_cpu(ctx)); });
   }
+}
+
+std::vector<double> importance_of(const model& trained, nb::dict parameters) {
+  using enum importance_type;
+  importance_type measure = total_gain;
+  keywords(std::move(parameters)).choose<importance_type>("importance_type",
+      {{"total_gain", total_gain}, {"gain", gain}, {"total_cover", total_cover}, {"cover", cover}, {"weight", weight}}, measure);
+  return trained.importance(measure);
 }
 
 /// Adds what the names of classes and categories do not show.
@@ -119,8 +60,8 @@ model with_types(const model& trained, bool has_text_classes,
                  std::map<std::size_t, int> category_types) {
   if (!has_text_classes && category_types.empty()) return trained;
   model::body contents = body_of(trained);
-  contents.has_text_classes = has_text_classes;
-  contents.category_types = std::move(category_types);
+  contents.has_text_classes |= has_text_classes;
+  contents.category_types.merge(category_types);
   return model(std::make_shared<const model::body>(std::move(contents)));
 }
 
@@ -137,7 +78,6 @@ feature_list features_of(const model& trained) {
 void bind_trees(nb::module_& module) {
   const auto any = nb::arg();
   const auto or_none = nb::arg().none();
-  module.def("train", fit, any, or_none, any, any, any, or_none, or_none);
   nb::class_<model>(module, "Model")
       .def_static("load",
                   [](nb::handle file) {
@@ -158,9 +98,14 @@ void bind_trees(nb::module_& module) {
       .def("with_types", with_types)
       .def("up_to_best_round", up_to_best_round)
       .def("outputs", &model::outputs)
-      .def("tree_count", &model::tree_count)
-      .def("importance", &model::importance)
-      .def("predict", predict_into, any, any, any, any, or_none);
+      .def("first_rounds", first_rounds)
+      .def("quantiles", &model::quantiles)
+      .def("rounds", &model::rounds)
+      .def("importance", importance_of)
+      .def("results_per_row", [](const model& trained, nb::dict parameters) {
+        return results_per_row(trained, request_in(keywords(std::move(parameters))));
+      })
+      .def("predict", predict_into, any, or_none, any, any, or_none);
 }
 
 }  // namespace twinfold::python

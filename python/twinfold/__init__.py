@@ -8,7 +8,8 @@ from ._devices import Devices, Gpu, devices, release_memory
 from ._errors import DeviceError, Error, InputError, InputWarning, OutputError, UsageError
 
 if TYPE_CHECKING:
-    from ._estimators import TreeClassifier, TreeRegressor
+    from ._callbacks import EarlyStopping, TrainingCallback
+    from ._estimators import TreeClassifier, TreeRanker, TreeRegressor
     from ._plans import (
         ComparedPlan,
         EvenCutBaseline,
@@ -43,6 +44,7 @@ __all__ = [
     "ComparedPlan",
     "DeviceError",
     "Devices",
+    "EarlyStopping",
     "Error",
     "EvenCutBaseline",
     "Gpu",
@@ -55,7 +57,9 @@ __all__ = [
     "PlanComparison",
     "Statistics",
     "Table",
+    "TrainingCallback",
     "TreeClassifier",
+    "TreeRanker",
     "TreeRegressor",
     "UsageError",
     "check_plan",
@@ -85,7 +89,7 @@ __all__ = [
 
 # Each is loaded at its first use, and the dearest last: importing NumPy starts threads, and
 # scikit-learn takes a second.
-_PARTS = ["_statistics", "_table", "_reports", "_plans", "_segments", "_reductions", "_estimators"]
+_PARTS = ["_statistics", "_table", "_reports", "_plans", "_segments", "_reductions", "_callbacks", "_estimators"]
 
 if not TYPE_CHECKING:
 

@@ -1,5 +1,6 @@
 """From arrays and data frames to the matrix of 32-bit floats that the trees take."""
 
+import math
 import re
 import sys
 import warnings
@@ -170,11 +171,39 @@ def _check_names(found: list[Any], known: list[str]) -> None:
     raise wrong("\n".join([*lines, ""]), "Give X[model.feature_names_in_].")
 
 
-def _matrix(X: Any) -> Array:
-    if hasattr(X, "toarray"):
-        raise wrong_type("X is sparse, which is not supported", "Give it X.toarray().")
+def is_sparse(X: Any) -> bool:
+    return hasattr(X, "tocsr")
+
+
+def export_rows(matrix: Array) -> object:
+    if not is_sparse(matrix):
+        return library_of(matrix).export(matrix)
+    starts, columns = matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32, copy=False)
+    return (starts, np.ascontiguousarray(columns), np.ascontiguousarray(matrix.data), matrix.shape[1])
+
+
+def _without(values: Array, missing: float | None) -> Array:
+    """With NaN for `missing`, in a copy."""
+    if missing is None or missing != missing:
+        return values
+    library = library_of(values)
+    values = library.cast(values, library.dtype("float32"))
+    return library.module.where(values == missing, math.nan, values)
+
+
+def _sparse_matrix(X: Any, missing: float | None) -> Array:
+    """SciPy's CSR, with each row's columns in order."""
+    rows = (X.get() if type(X).__module__.startswith("cupy") else X).tocsr()
+    if not rows.has_canonical_format:
+        rows = rows.copy()
+        rows.sum_duplicates()
+    values = _without(rows.data.astype(np.float32, copy=False), missing)
+    return type(rows)((values, rows.indices, rows.indptr), rows.shape)
+
+
+def _matrix(X: Any, missing: float | None) -> Array:
     library = library_of(X)
-    array = np.asarray(X) if library is NUMPY else library.take(X, "X")
+    array = X if is_sparse(X) else np.asarray(X) if library is NUMPY else library.take(X, "X")
     if isinstance(X, np.ma.MaskedArray):
         array = np.ma.filled(X.astype(np.float32), np.nan)
     if TYPE_NAMES[array.dtype].startswith("complex"):
@@ -184,9 +213,11 @@ def _matrix(X: Any) -> Array:
             f"X has the shape {tuple(array.shape)}, and not rows and columns",
             "Reshape your data: X.reshape(-1, 1) is one feature, and X.reshape(1, -1) one row.",
         )
+    if is_sparse(X):
+        return _sparse_matrix(X, missing)
     if library is NUMPY:
-        return NUMPY.take(array.astype(np.float32, order="C", copy=False), "X")
-    return library.cast(array, library.dtype("float32"))
+        array = NUMPY.take(array.astype(np.float32, order="C", copy=False), "X")
+    return _without(library.cast(array, library.dtype("float32")), missing)
 
 
 def _check_width(width: int, features: list[Feature], owner: str) -> None:
@@ -208,13 +239,30 @@ def _stack(columns: list[Array], rows: int) -> Array:
     return matrix
 
 
+def _with_new_categories(feature: Feature, column: _Column) -> Feature:
+    name, categories = feature
+    if not categories:
+        return feature
+    texts = sorted(set(column.texts or []))
+    places = _places_among(categories, texts)
+    return name, categories + [text for text, place in zip(texts, places) if place != place]
+
+
 def read_features(
-    X: Any, features: list[Feature] | None, owner: str
+    X: Any,
+    features: list[Feature] | None,
+    owner: str,
+    missing: float | None,
+    learns: bool = False,
+    checks_names: bool = True,
 ) -> tuple[Array, list[Feature]]:
-    """The matrix, on the device of X. Without `features`, it finds those."""
+    """The matrix, on the device of X. Without `features`, it finds those.
+
+    If it `learns`, categories that they lack are added after theirs.
+    """
     columns = _frame_columns(X)
     if columns is None:
-        matrix = _matrix(X)
+        matrix = _matrix(X, missing)
         features = [("", None)] * matrix.shape[1] if features is None else features
         _check_width(matrix.shape[1], features, owner)
         _warn_of_numbered_categories(features)
@@ -227,8 +275,13 @@ def read_features(
             (column.name if has_names else "", sorted(set(column.texts or [])) or None)
             for column in columns
         ]
-    elif has_names and features[0][0]:
-        _check_names(names, [name for name, _ in features])
-    _check_width(len(columns), features, owner)
-    encoded = [_encode(column, categories) for column, (_, categories) in zip(columns, features)]
+    else:
+        if has_names and features[0][0] and checks_names:
+            _check_names(names, [name for name, _ in features])
+        _check_width(len(columns), features, owner)
+        features = list(map(_with_new_categories, features, columns)) if learns else features
+    encoded = [
+        _encode(column, categories) if categories else _without(_encode(column, categories), missing)
+        for column, (_, categories) in zip(columns, features)
+    ]
     return _stack(encoded, len(X)), features

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from . import _core
 from ._arrays import NUMPY, Array, library_of
 from ._errors import wrong
 from ._estimator_base import DataConversionWarning
@@ -82,7 +83,7 @@ def number_targets(targets: Array, classes: Array) -> Array:
         is_known = classes[places] == targets
     if not is_known.all():
         raise wrong(
-            f"eval_set has the class {label(targets[~is_known][0])}, which y lacks",
+            f"there is a row of the class {label(targets[~is_known][0])}, which y lacks, or xgb_model",
             "Train on rows of every class.",
         )
     return places
@@ -93,6 +94,13 @@ def looks_typed(classes: Array) -> bool:
     if classes is None or not isinstance(classes[0], str):
         return False
     return bool(read_classes([label(each) for each in classes]).dtype != object)
+
+
+def classes_of(model: _core.Model) -> Array:
+    """None unless it is a classifier."""
+    if not (labels := model.classes()):
+        return None
+    return np.array(labels, object) if model.has_text_classes() else read_classes(labels)
 
 
 def read_classes(labels: list[str]) -> Array:

@@ -8,7 +8,7 @@
 
 #include "cluster/collectives.hpp"
 #include "core/text.hpp"
-#include "trees/model/model_body.hpp"
+#include "trees/data/check_sparse.hpp"
 #include "twinfold/core/error.hpp"
 
 namespace twinfold::trees {
@@ -33,6 +33,7 @@ void check_shape(const examples& rows, const char* role, std::size_t width) {
                       detail::counted(rows.targets.size(), "target"),
                       detail::counted(rows.weights.size(), "weight")),
           "Give a target for each row, and a weight for each or none.");
+  if (rows.sparse_features) check_structure(*rows.sparse_features);
   require(count <= most_rows_on_rank,
           fmt::format("{} {} rows are too many for one process", count, role),
           fmt::format("Spread them over ranks, with up to {} on each.", most_rows_on_rank));
@@ -70,7 +71,7 @@ void check_names(const training_arrays& data) {
 
 std::string describe(const training_arrays& data) {
   std::string text = fmt::format("{} {} {}", data.training.features.width,
-                                 data.validation.has_value(), fmt::join(data.classes, "\n"));
+                                 all_sets(data).size(), fmt::join(data.classes, "\n"));
   for (const feature& each : data.features)
     text += fmt::format("\t{}\t{}", each.name, fmt::join(each.categories, "\n"));
   return std::to_string(std::hash<std::string>()(text));
@@ -78,89 +79,113 @@ std::string describe(const training_arrays& data) {
 
 cell_rule numbered_below(std::size_t count) { return {0, static_cast<float>(count - 1), true}; }
 
-}  // namespace
-
-void check_options(const train_options& options, bool has_validation) {
-  const train_options& o = options;
-  detail::check_ranks_agree(
-      detail::or_alone(o.ranks),
-      fmt::format("{} {} {} {} {} {} {} {} {} {} {} {} {} {}",
-                  o.objective ? name_of(*o.objective) : "", o.rounds, o.max_depth, o.learning_rate,
-                  o.bins, o.l2, o.min_child_weight, o.min_gain, o.subsample, o.column_sample,
-                  o.seed, o.early_stopping, o.histogram_memory, o.report_every),
-      "options");
-  const auto check = [](const char* flag, double value, bool holds, const char* wanted) {
-    require(holds, fmt::format("{} cannot be {}", flag, value), fmt::format("Give it {}.", wanted));
-  };
-  const auto check_part = [&](const char* flag, double value) {
-    check(flag, value, value > 0 && value <= 1, "a number above 0, up to 1");
-  };
-  const auto check_size = [&](const char* flag, double value) {
-    check(flag, value, value >= 0 && value <= 1e30, "a number from 0 to 1e30");
-  };
-  check("--rounds", o.rounds, o.rounds >= 1, "a number from 1");
-  check("--max-depth", o.max_depth, o.max_depth >= 1 && o.max_depth <= 30, "a number from 1 to 30");
-  check("--bins", o.bins, o.bins >= 2 && o.bins <= most_bins, "a number from 2 to 256");
-  check("--report-every", o.report_every, o.report_every >= 1, "a number from 1");
-  check_part("--learning-rate", o.learning_rate);
-  check_part("--subsample", o.subsample);
-  check_part("--column-sample", o.column_sample);
-  check_size("--l2", o.l2);
-  check_size("--min-child-weight", o.min_child_weight);
-  check_size("--min-gain", o.min_gain);
-  require(o.early_stopping == 0 || has_validation, "--early-stopping has no rows to judge by",
-          "Give --validation too.");
+const char* role_of(const examples* rows, const training_arrays& data) {
+  return rows == &data.training ? "training" : "validation";
 }
+
+void check_companions(const examples& rows, const char* role, const model::body& model, bool has_base) {
+  const std::size_t count = rows.targets.size();
+  require(rows.base_margins.size() == (has_base ? count * model.outputs() : 0),
+          fmt::format("the {} rows number {}, with {}", role, count,
+                      detail::counted(rows.base_margins.size(), "base margin")),
+          fmt::format("Give --base-margin {} for each row.", model.outputs()));
+  if (is_ranking(model.goal))
+    require(rows.queries.size() == count,
+            fmt::format("the {} rows number {}, and {} have a query", role, count, rows.queries.size()),
+            "For ranking, give --qid for each row.");
+  else
+    require(rows.queries.empty(), fmt::format("--qid is for ranking, and the objective is {}", name_of(model.goal)),
+            "Leave it out, or give a ranking objective.");
+}
+
+class cell_checker {
+ public:
+  cell_checker(const training_run& run, const char* role) : run_(run), role_(role) {}
+
+  void check_all(array_reader& reader, const examples& rows) const {
+    const auto [rule, remedy] = target_rule();
+    check(reader, {rows.targets.data(), rows.targets.size(), 1}, {rule}, "target", remedy);
+    check(reader, {rows.weights.data(), rows.weights.size(), 1}, {{0, largest_float}}, "weight",
+          "A weight is a finite number from 0.");
+    const std::size_t outputs = run_.model.outputs();
+    check(*make_cpu_reader(run_.host), {rows.base_margins.data(), rows.base_margins.size() / outputs, outputs},
+          std::vector(outputs, finite), "base margin", "Every base margin must be finite.");
+
+    std::vector<cell_rule> rules;
+    for (const feature& each : run_.model.features) {
+      rules.push_back(each.is_categorical ? numbered_below(each.categories.size()) : finite);
+      rules.back().may_be_missing = true;
+    }
+    const char* of_features = "A feature is a finite number, a position among its categories, or NaN for missing.";
+    if (!rows.sparse_features) return check(reader, rows.features, rules, "feature", of_features);
+    const auto& [starts, columns, values, width] = *rows.sparse_features;
+    for (std::int64_t at = 0; at < std::ssize(values); ++at)
+      if (!rules[columns[at]].allows(values[at]))
+        refuse(std::ranges::upper_bound(starts, at) - starts.begin() - 1, "feature", values[at], columns[at], of_features);
+  }
+
+ private:
+  static constexpr cell_rule finite{-largest_float, largest_float};
+
+  std::pair<cell_rule, std::string> target_rule() const {
+    const objective goal = run_.model.goal;
+    if (const std::size_t classes = run_.model.classes.size(); is_classifier(goal))
+      return {numbered_below(classes), fmt::format("A class is a whole number from 0 to {}.", classes - 1)};
+    if (goal == objective::gamma)
+      return {{std::numeric_limits<float>::denorm_min(), largest_float}, "Gamma needs finite targets above 0."};
+    if (has_log_link(goal))
+      return {{0, largest_float}, fmt::format("{} needs finite targets from 0.", goal == objective::poisson ? "Poisson" : "Tweedie")};
+    if (goal == objective::rank_map) return {numbered_below(2), "For MAP, a relevance is 0 or 1."};
+    if (goal == objective::rank_ndcg && run_.options.ndcg_exp_gain)
+      return {{0, most_exp_gain_relevance, true}, "A relevance is a whole number from 0 to 31. For others, give --ndcg-exp-gain false."};
+    if (is_ranking(goal)) return {{0, largest_float}, "A relevance is a finite number from 0."};
+    return {finite, "Every target must be finite."};
+  }
+
+  void check(array_reader& reader, matrix_view<const float> cells, const std::vector<cell_rule>& rules,
+             const char* noun, const std::string& remedy) const {
+    const std::optional<std::size_t> at = reader.find_bad_cell(cells, rules);
+    if (!at) return;
+    std::vector<float> copy;
+    refuse(*at / cells.width, noun, reader.on_host({cells.data + *at, 1}, copy)[0],
+           cells.width == 1 ? std::nullopt : std::optional(*at % cells.width), remedy);
+  }
+
+  [[noreturn]] void refuse(std::size_t row, const char* noun, float value, std::optional<std::size_t> column,
+                           const std::string& remedy) const {
+    throw input_error({},
+                      fmt::format("the {} row at index {}{} has the {} {}{}", role_, row,
+                                  run_.ranks.size() == 1 ? "" : fmt::format(" of rank {}", run_.ranks.rank()),
+                                  noun, value, column ? fmt::format(" at index {}", *column) : ""),
+                      remedy);
+  }
+
+  const training_run& run_;
+  const char* role_;
+};
+
+}  // namespace
 
 void check_shapes(const training_arrays& data, communicator& ranks) {
   detail::fail_together(ranks, [&] {
     const std::size_t width =
         data.features.empty() ? data.training.features.width : data.features.size();
     require(width != 0, "there is no feature to learn from", "Give at least one.");
-    check_shape(data.training, "training", width);
-    if (data.validation) check_shape(*data.validation, "validation", width);
+    for (const examples* each : all_sets(data)) check_shape(*each, role_of(each, data), width);
     check_names(data);
   });
   detail::check_ranks_agree(ranks, describe(data), "features, classes and use of validation");
 }
 
-void check_cells(array_reader& reader, const examples& rows, const char* role,
-                 std::span<const feature> features, objective goal, std::size_t classes,
-                 communicator& ranks) {
-  const auto check = [&](matrix_view<const float> cells, const std::vector<cell_rule>& rules,
-                         const char* noun, const std::string& remedy) {
-    const std::optional<std::size_t> at = reader.find_bad_cell(cells, rules);
-    if (!at) return;
-    std::vector<float> copy;
-    throw input_error(
-        {},
-        fmt::format("the {} row at index {}{} has the {} {}{}", role, *at / cells.width,
-                    ranks.size() == 1 ? "" : fmt::format(" of rank {}", ranks.rank()), noun,
-                    reader.on_host({cells.data + *at, 1}, copy)[0],
-                    cells.width == 1 ? "" : fmt::format(" at index {}", *at % cells.width)),
-        remedy);
-  };
-  detail::fail_together(ranks, [&] {
-    const matrix_view targets{rows.targets.data(), rows.targets.size(), 1};
-    if (is_classifier(goal))
-      check(targets, {numbered_below(classes)}, "target",
-            fmt::format("A class is a whole number from 0 to {}.", classes - 1));
-    else if (goal == objective::poisson)
-      check(targets, {{0, largest_float}}, "target", "Poisson needs finite targets from 0.");
-    else
-      check(targets, {{-largest_float, largest_float}}, "target", "Every target must be finite.");
-    check({rows.weights.data(), rows.weights.size(), 1}, {{0, largest_float}}, "weight",
-          "A weight is a finite number from 0.");
-
-    std::vector<cell_rule> rules;
-    for (const feature& each : features) {
-      rules.push_back(each.is_categorical ? numbered_below(each.categories.size())
-                                          : cell_rule{-largest_float, largest_float});
-      rules.back().may_be_missing = true;
-    }
-    check(rows.features, rules, "feature",
-          "A feature is a finite number, a position among its categories, or NaN for missing.");
-  });
+void check_fit(const training_run& run, array_reader& reader, const training_arrays& data) {
+  check_options_suit(run.model, run.options);
+  for (const examples* each : all_sets(data)) {
+    const bool has_base = detail::is_true_of_any(run.ranks, !each->base_margins.empty());
+    detail::fail_together(run.ranks, [&] {
+      check_companions(*each, role_of(each, data), run.model, has_base);
+      cell_checker(run, role_of(each, data)).check_all(reader, *each);
+    });
+  }
 }
 
 }  // namespace twinfold::trees

@@ -133,11 +133,11 @@ def test_category_names_are_stored_as_xgboost_sorts_them(twinfold, tmp_path):
     assert twinfold("predict", model, "--only", "label", stdin="c\né\n".encode()) == b"label\n1\n"
 
 
-def test_weights_and_rare_categories(twinfold, tmp_path):
+def test_weights_and_more_categories_than_bins(twinfold, tmp_path):
     text = b"c,w,y\n" + 3 * b"a,1,10\nb,3,20\nb,1,40\n" + b"c,1,100\n,1,200\n"
     flags = ["--sample-weight", "w", "--bins", 2]
     output = twinfold("predict", trained(twinfold, tmp_path, text, *flags), stdin=b"c\na\nb\nc\n")
-    assert output == b"prediction\n10\n25\n150\n"
+    assert output == b"prediction\n10\n25\n100\n"
 
 
 def test_numbers_become_the_nearest_floats(twinfold, tmp_path):
@@ -185,7 +185,7 @@ def test_stops_early(twinfold, table, tmp_path):
         ("a,z\n1,2\n", [], 1, ['"y"']),
         ("a,y\n1,1\n", ["--ignore", "a"], 1, ["no column is left"]),
         ("a,y\n1,1\n", ["--early-stopping", 3], 2, ["--validation"]),
-        ("a,y\n1,1\n", ["--bins", 257], 2, ["--bins cannot be 257"]),
+        ("a,y\n1,1\n", ["--bins", 65536], 2, ["--bins cannot be 65536"]),
         ("a,y\n1,1\n", ["--subsample", "nan"], 2, ["--subsample cannot be nan"]),
     ],
 )
@@ -232,7 +232,7 @@ def test_predict_refuses(twinfold, tmp_path):
         ('"tree_info":[0', '"tree_info":[1', "tree_info[0] is out of range"),
         ('"base_score":"0.5"', '"base_score":"1"', "base_score is out of"),
         ('"twinfold_format":"1"', '"twinfold_format":"2"', "a later release"),
-        ("binary:logistic", "rank:ndcg", 'the objective "rank:ndcg" is not supported'),
+        ("binary:logistic", "survival:cox", 'the objective "survival:cox" is not supported'),
         ('"gbtree"', '"gbtree","weight_drop":[0.5,1.0,1.0]', "weight_drop does not list"),
         ('"learner"', '"plan"', "not a model"),
     ],

@@ -48,8 +48,7 @@ def assert_same_values(ours, theirs, objective):
 @pytest.mark.parametrize("file", ["model.json", "model.ubj"])
 def test_xgboost_predicts_as_we_do(twinfold, table, tmp_path, target, objective, name, file):
     model = tmp_path / file
-    # With five bins, one city is too rare to keep.
-    twinfold("train", table, *learn(target), "--objective", objective, "--bins", 5, "-o", model)
+    twinfold("train", table, *learn(target), "--objective", objective, "-o", model)
     booster = xgboost.Booster(model_file=model)
     assert booster.num_boosted_rounds() == 8
     assert name in booster.save_config()
@@ -138,7 +137,7 @@ def test_a_pruned_model_without_names(twinfold, table, tmp_path):
 @pytest.mark.parametrize(
     ("settings", "name", "message"),
     [
-        ({"objective": "reg:gamma"}, "m.json", 'objective "reg:gamma" is not supported'),
+        ({"objective": "survival:cox"}, "m.json", 'objective "survival:cox" is not supported'),
         ({"booster": "gblinear"}, "m.ubj", 'booster "gblinear" is not supported'),
     ],
 )

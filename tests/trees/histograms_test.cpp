@@ -36,7 +36,7 @@ class TreeParts : public test::on_each_trainer {
                                      const feature& kind = {}) {
     const feature_bins bins = bins_of({1, values, values, {}, {kind}}, values.size(), limit,
                                       detail::or_alone(nullptr))[0];
-    return {bins.edges + (kind.is_categorical ? 0 : 1), bins.edges + bins.count};
+    return {bins.edges.begin() + (kind.is_categorical ? 0 : 1), bins.edges.end()};
   }
 };
 TEST_ON_EACH_TRAINER(TreeParts);
@@ -46,6 +46,8 @@ TEST_P(TreeParts, CutBinsAtQuantilesOrBetweenFewValues) {
   std::iota(values.begin(), values.end(), 1.0F);
   EXPECT_EQ(edges_of(values, 4), (std::vector<float>{1024, 2048, 3072}));
   EXPECT_EQ(edges_of(values, 256).size(), 255);
+  EXPECT_EQ(edges_of(values, 257).size(), 256);
+  EXPECT_EQ(edges_of(values, 4096).size(), 4095);
   values[0] = NAN;
   EXPECT_EQ(edges_of(values, 256).size(), 254);
   EXPECT_EQ(edges_of({4, -0.0F, 1, NAN, 0, 4}, 3), (std::vector<float>{0.5, 2.5}));
@@ -71,9 +73,17 @@ TEST_P(TreeParts, GiveEachFrequentValueABinAndShareTheRest) {
 }
 
 TEST_P(TreeParts, KeepTheCommonestCategories) {
-  const feature kind{"", true, {"a", "b", "c", "d", "e"}};
-  EXPECT_EQ(edges_of({4, 4, 4, 1, 3, 3, 0, 1, NAN}, 2, kind), (std::vector<float>{1, 4}));
-  EXPECT_EQ(edges_of({4, 4, 4, 1, 3, 3, 0, 1, NAN}, 4, kind), (std::vector<float>{0, 1, 3, 4}));
+  feature kind{"", true, {"a", "b", "c", "d", "e"}};
+  EXPECT_EQ(edges_of({4, 4, 4, 1, 3, 3, 0, 1, NAN}, 2, kind), (std::vector<float>{0, 1, 3, 4}));
+
+  std::vector<float> codes(most_bins + 1);
+  std::iota(codes.begin(), codes.end(), 0.0F);
+  kind.categories.resize(codes.size());
+  std::vector<float> values(codes.begin() + 1, codes.end());
+  EXPECT_TRUE(edges_of(values, 2, kind) == values);
+  values.insert(values.end(), {0, codes.back()});
+  codes.erase(codes.end() - 2);
+  EXPECT_TRUE(edges_of(values, 2, kind) == codes);
 }
 
 // The rows are dealt by the split's own feature, so the first rank has none on the right and the
@@ -82,13 +92,16 @@ TEST_P(TreeParts, DeriveWhatBuildingWouldGive) {
   constexpr std::size_t width = 37;
   constexpr unsigned first_right_bin = 90;
   const table all = test::mixed_table(6000, width, objective::squared);
-  const std::vector<feature_bins> bins = bins_of(all, all.size(), 256, detail::or_alone(nullptr));
+  const bin_layout layout = lay_out(bins_of(all, all.size(), 256, detail::or_alone(nullptr)), {});
+  ASSERT_LT(layout.first_wide_categorical, width);
+  const auto bin_of = [&](std::size_t row, const binned_column& column) {
+    return column.bin_of(all.cells[row * width + column.feature], &layout.edges[column.first_cell]);
+  };
   const fixed_scale scale{0x1p40, 0x1p41};
-  std::vector expected(2, std::vector<sums>(width * most_bins));
+  std::vector expected(2, std::vector<sums>(layout.cells()));
   for (std::size_t row = 0; row < all.size(); ++row)
-    for (std::size_t i = 0; i < width; ++i) {
-      const auto bin_of = [&](std::size_t f) { return bins[f].bin_of(all.cells[row * width + f]); };
-      sums& cell = expected[bin_of(0) >= first_right_bin ? 1 : 0][i * most_bins + bin_of(i)];
+    for (const binned_column& column : layout.columns) {
+      sums& cell = expected[bin_of(row, layout.columns[0]) >= first_right_bin ? 1 : 0][column.first_cell + bin_of(row, column)];
       cell.g += static_cast<std::int64_t>(-all.targets[row] * all.weights[row] * 0x1p40);
       cell.h += static_cast<std::int64_t>(all.weights[row] * 0x1p41);
     }
@@ -96,32 +109,36 @@ TEST_P(TreeParts, DeriveWhatBuildingWouldGive) {
   const auto check_rank = [&](communicator& ranks) {
     std::vector<std::size_t> mine;
     for (std::size_t row = 0; row < all.size(); ++row)
-      if (bins[0].bin_of(all.cells[row * width]) * ranks.size() / most_bins == ranks.rank())
-        mine.push_back(row);
+      if (bin_of(row, layout.columns[0]) * ranks.size() / byte_bins == ranks.rank()) mine.push_back(row);
     const table own = all.select(mine);
     const gpu_copy placed = place(own);
     const executor on = make_executor();
     const auto rows = (on.is_gpu() ? make_gpu_backend : make_cpu_backend)(
-        on, {placed.rows, bins, objective::squared, 1, 3});
+        on, {placed.rows, layout, objective::squared, 1, 3, on_cpu()});
     const auto sync =
-        ranks.size() == 1 ? make_local_synchroniser() : make_distributed_synchroniser(ranks, width);
+        ranks.size() == 1 ? make_local_synchroniser() : make_distributed_synchroniser(ranks, layout);
     const auto run = [&](sibling_pair pair) {
       rows->histograms().build({&pair, 1}, true);
       sync->complete(rows->histograms(), 1);
-      rows->histograms().search();
+      rows->histograms().search({});
     };
-    rows->compute_gradients({});
+    rows->compute_gradients({}, {});
     rows->start_tree({0, scale, {}, std::vector<std::uint8_t>(width, 1)});
     run({0, 0});
-    const std::vector<binned_node> tree = {
-        {.left = 1, .right_bins = bin_set::from(first_right_bin)}, {.depth = 1}, {.depth = 1}};
+    const binned_tree tree = {
+        {{.left = 1, .first_right = first_right_bin, .right_count = byte_bins}, {.depth = 1}, {.depth = 1}}};
     rows->partition(tree, std::vector{0});
     run({1, 1, 0});
     run({2, 2});
 
+    const auto start_of = [&](std::size_t rank) {
+      std::size_t cell = 0;
+      for (const binned_column& column : layout.columns)
+        if (cell < layout.cells() * rank / ranks.size()) cell += column.cells();
+      return cell;
+    };
     const auto owned = [&](const std::vector<sums>& cells) {
-      return std::vector(cells.data() + width * ranks.rank() / ranks.size() * most_bins,
-                         cells.data() + width * (ranks.rank() + 1) / ranks.size() * most_bins);
+      return std::vector(cells.data() + start_of(ranks.rank()), cells.data() + start_of(ranks.rank() + 1));
     };
     EXPECT_TRUE(owned(rows->histograms().read(1)) == owned(expected[0])) << "left, built";
     EXPECT_TRUE(owned(rows->histograms().read(2)) == owned(expected[1])) << "right, built";
@@ -151,8 +168,13 @@ TEST(TreeSamples, TakeTheirPartOfIdenticalRowsOnAnyRanks) {
   }
   EXPECT_NEAR(in_first, 2700, 150);
   EXPECT_NEAR(in_both, 810, 100);
-  EXPECT_EQ(std::ranges::count(sample_features(10, 0.3, 7, 1), 1), 3);
-  EXPECT_EQ(std::ranges::count(sample_features(10, 0.001, 7, 1), 1), 1);
+  std::vector<std::uint8_t> is_used(100, 1);
+  for (const auto& [part, left] : {std::pair{0.3, 30}, {0.5, 15}, {0.001, 1}}) {
+    const std::vector<std::uint8_t> before = is_used;
+    sample_features(is_used, part, 7);
+    EXPECT_EQ(std::ranges::count(is_used, 1), left);
+    EXPECT_TRUE(std::ranges::equal(is_used, before, std::less_equal()));
+  }
 }
 
 TEST(PortableMath, IsCloseToTheLibrary) {

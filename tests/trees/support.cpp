@@ -14,9 +14,33 @@ table table::select(const std::vector<std::size_t>& chosen) const {
     part.cells.insert(part.cells.end(), &cells[row * width], &cells[row * width] + width);
     part.targets.push_back(targets[row]);
     if (!weights.empty()) part.weights.push_back(weights[row]);
+    if (!queries.empty()) part.queries.push_back(queries[row]);
+    if (!base_margins.empty()) part.base_margins.push_back(base_margins[row]);
   }
   return part;
 }
+
+sparse_table::sparse_table(const table& dense) : width(dense.width) {
+  for (std::size_t at = 0; at < dense.cells.size(); ++at) {
+    if (!std::isnan(dense.cells[at])) {
+      columns.push_back(static_cast<std::int32_t>(at % width));
+      values.push_back(dense.cells[at]);
+    }
+    if ((at + 1) % width == 0) starts.push_back(std::ssize(values));
+  }
+}
+
+namespace {
+
+float target_for(trees::objective goal, float signal) {
+  using enum trees::objective;
+  const float count = std::floor(std::abs(signal));
+  if (goal == poisson || goal == tweedie || goal == rank_ndcg || goal == rank_pairwise) return count;
+  if (goal == logistic || goal == rank_map) return std::min(count, 1.0F);
+  return goal == softmax ? std::min(count, 2.0F) : goal == gamma ? std::exp(signal / 4) : signal;
+}
+
+}  // namespace
 
 table mixed_table(std::size_t rows, std::size_t width, trees::objective goal, unsigned seed) {
   std::mt19937 random(seed);
@@ -42,12 +66,12 @@ table mixed_table(std::size_t rows, std::size_t width, trees::objective goal, un
       made.cells.push_back(kinds[i % 6]);
       signal += std::isnan(kinds[i % 6]) ? 0.5F : std::sin(2 * kinds[i % 6]);
     }
-    const float count = std::floor(std::abs(signal));
-    made.targets.push_back(goal == trees::objective::squared    ? signal
-                           : goal == trees::objective::poisson  ? count
-                           : goal == trees::objective::logistic ? std::min(count, 1.0F)
-                                                                : std::min(count, 2.0F));
+    made.targets.push_back(target_for(goal, signal));
     made.weights.push_back(std::exp(2 * uniform()));
+    if (trees::is_ranking(goal)) {
+      made.queries.push_back(static_cast<std::int64_t>(random() % (rows / 40 + 1)) - 3);
+      made.weights.back() = static_cast<float>(4 + made.queries.back() % 3);
+    }
     chosen.push_back(random() % 10 == 0 ? random() % std::min<std::size_t>(made.size(), 20)
                                         : chosen.size());
   }
@@ -66,17 +90,19 @@ trees::model on_each_trainer::train(const table& data, const trees::train_option
 }
 
 std::vector<float> on_each_trainer::predict(const trees::model& trained, const table& data,
-                                            trees::prediction kind) {
+                                            trees::prediction kind, trees::round_range rounds) {
   const twinfold::executor on = make_executor();
-  std::vector<float> results(data.size() * trained.outputs(), NAN);
+  trees::prediction_request request{kind, rounds, data.base_margins};
+  std::vector<float> results(data.size() * results_per_row(trained, request), NAN);
   if (!on.is_gpu()) {
-    trees::predict(on, trained, data.rows().features, results, kind);
+    trees::predict(on, trained, data.rows().features, results, request);
     return results;
   }
-  // The poisoned results travel in the place of weights.
-  const trees::gpu_copy copy = trees::copy_to_gpu({data.rows().features, data.targets, results});
+  // The base margins and the poisoned results travel in the place of targets and weights.
+  const trees::gpu_copy copy = trees::copy_to_gpu({data.rows().features, data.base_margins, results});
   const std::span on_device(const_cast<float*>(copy.rows.weights.data()), results.size());
-  trees::predict(on, trained, copy.rows.features, on_device, kind);
+  request.base_margins = copy.rows.targets;
+  trees::predict(on, trained, copy.rows.features, on_device, request);
   trees::make_gpu_reader(on)->on_host(on_device, results);
   return results;
 }

@@ -16,11 +16,24 @@ struct table {
   std::vector<float> targets = {};
   std::vector<float> weights = {};
   std::vector<trees::feature> features = {};
+  std::vector<std::int64_t> queries = {};
+  std::vector<float> base_margins = {};  ///< For one output.
 
   std::size_t size() const { return targets.size(); }
-  trees::examples rows() const { return {{cells.data(), size(), width}, targets, weights}; }
+  trees::examples rows() const { return {{cells.data(), size(), width}, targets, weights, {}, base_margins, queries}; }
   trees::training_arrays arrays() const { return {.training = rows(), .features = features}; }
   table select(const std::vector<std::size_t>& chosen) const;
+};
+
+/// A table's cells without the missing ones.
+struct sparse_table {
+  explicit sparse_table(const table& dense);
+  trees::sparse_matrix_view view() const { return {starts, columns, values, width}; }
+
+  std::vector<std::int64_t> starts = {0};
+  std::vector<std::int32_t> columns;
+  std::vector<float> values;
+  std::size_t width;
 };
 
 /// Its features take turns at being smooth, of few values, often missing, mostly zero, of 5
@@ -33,7 +46,7 @@ class on_each_trainer : public on_each_backend {
   static twinfold::executor make_executor();
   static trees::model train(const table& data, const trees::train_options& options);
   static std::vector<float> predict(const trees::model& trained, const table& data,
-                                    trees::prediction kind = trees::prediction::value);
+                                    trees::prediction kind = trees::prediction::value, trees::round_range rounds = {});
 };
 
 }  // namespace test

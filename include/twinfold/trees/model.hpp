@@ -15,10 +15,22 @@ enum class objective {
   logistic,  ///< One of two classes, 0 and 1.
   softmax,   ///< One of several classes, from 0.
   poisson,   ///< A count, or any number from 0.
+  absolute,  ///< The median of any number.
+  quantile,  ///< One or several quantiles of any number.
+  huber,     ///< Any number, by the pseudo-Huber loss.
+  gamma,     ///< A number above 0.
+  tweedie,   ///< A number from 0 that is often exactly 0.
+  /// LambdaMART, which orders the rows of each query by their relevance, a number from 0.
+  rank_ndcg,
+  rank_map,
+  rank_pairwise,
 };
 
 /// As the command spells it.
 std::string_view name_of(objective goal);
+
+/// What is added up over a feature's splits, or averaged. Cover is a node's sum of hessians.
+enum class importance_type { total_gain, gain, total_cover, cover, weight };
 
 struct feature {
   /// Either all of a model's features have a name, or none has.
@@ -50,12 +62,17 @@ class model {
   const std::vector<feature>& features() const;
   /// The labels of a classifier, by number; otherwise none.
   const std::vector<std::string>& classes() const;
-  /// The values that are predicted for a row: one for each class with softmax, otherwise one.
+  /// The values that are predicted for a row: one for each class with softmax, or for each
+  /// quantile, and otherwise one.
   std::size_t outputs() const;
+  /// Those that the objective `quantile` predicts; otherwise none.
+  const std::vector<float>& quantiles() const;
   std::size_t tree_count() const;
+  std::size_t rounds() const;
 
   /// Each feature's part of the gain of all splits. All are 0 where no tree has a split.
   std::vector<double> importance() const;
+  std::vector<double> importance(importance_type measure) const;
 
   friend const body& body_of(const model& trained) { return *trained.body_; }
 

@@ -9,7 +9,7 @@ namespace twinfold::detail {
 struct frame_share {
   std::size_t rank = 0;
   std::size_t ranks = 1;
-  bool numbers_chunks = false;  ///< As `splits_in_turn` does. Only for Parquet.
+  bool numbers_chunks = false;  ///< As `numbered_splits` does. Only for Parquet.
 
   // What the run has found.
   std::uint64_t rows = 0;

@@ -36,12 +36,11 @@ statistics map_result(const result_body& earlier, const run_scope& scope, const 
 }
 
 /// Each rank has the whole frame, or all footers, and maps its share of the rows.
-statistics map_frame(const input_plan& plan, const run_scope& scope, const mapping& map) {
-  communicator& ranks = scope.ranks();
+statistics map_frame(const input_plan& plan, context_state& ctx, communicator& ranks, const mapping& map) {
   frame_share share{ranks.rank(), ranks.size()};
   std::unique_ptr<split_source> records;
-  fail_together(ranks, [&] { records = splits_of_frame(plan, scope.state(), share); });
-  if (scope.is_alone()) return map(*records);
+  fail_together(ranks, [&] { records = splits_of_frame(plan, ctx, share); });
+  if (ranks.size() == 1) return map(*records);
   statistics stats;
   const std::exception_ptr failure = watch_mapping(*records, map, ranks, stats);
   throw_first_failure(ranks, failure, static_cast<std::int64_t>(share.first_bad_row));
@@ -53,15 +52,16 @@ statistics map_frame(const input_plan& plan, const run_scope& scope, const mappi
   return stats;
 }
 
-statistics map_sources(const job_input& input, const run_scope& scope, const mapping& map) {
-  if (input.plan->typed() != nullptr) return map_frame(*input.plan, scope, map);
-  communicator& ranks = scope.ranks();
+}  // namespace
+
+statistics map_sources(const job_input& input, context_state& ctx, communicator& ranks, const mapping& map) {
+  if (input.plan->typed() != nullptr) return map_frame(*input.plan, ctx, ranks, map);
   std::optional<input_plan> completed;
   if (input.plan->unlisted_fields)
     fail_together(ranks, [&] { completed = jsonl::with_all_fields(*input.plan); });
   const input_plan& plan = completed ? *completed : *input.plan;
-  if (scope.is_alone()) {
-    const auto records = splits_of_sources(plan, input.kept, scope.state());
+  if (ranks.size() == 1) {
+    const auto records = splits_of_sources(plan, input.kept, ctx);
     statistics stats = map(*records);
     jsonl::check_fields_met(plan, records->fields_met());
     return stats;
@@ -71,7 +71,7 @@ statistics map_sources(const job_input& input, const run_scope& scope, const map
     source_logs logs;
     std::unique_ptr<split_source> records;
     fail_together(ranks, [&] {
-      records = splits_of_sources(plan, nullptr, scope.state(), split.share(), &logs);
+      records = splits_of_sources(plan, nullptr, ctx, split.share(), &logs);
     });
     statistics stats;
     if (!split.check(watch_mapping(*records, map, ranks, stats))) continue;
@@ -82,12 +82,10 @@ statistics map_sources(const job_input& input, const run_scope& scope, const map
   }
 }
 
-}  // namespace
-
 void map_input(const job_input& records, const run_scope& scope, const mapping& map,
                std::optional<plain_order> keys) {
   statistics found = records.earlier != nullptr ? map_result(*records.earlier, scope, map, keys)
-                                                : map_sources(records, scope, map);
+                                                : map_sources(records, scope.state(), scope.ranks(), map);
   statistics& stats = scope.stats();
   if (stats.phases.empty()) {
     stats = std::move(found);

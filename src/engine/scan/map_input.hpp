@@ -14,4 +14,8 @@ void map_input(const job_input& records, const run_scope& scope,
                const std::function<statistics(split_source&)>& map,
                std::optional<plain_order> keys = {});
 
+/// The same for an input of sources, outside a run. Returns what the reading has found.
+statistics map_sources(const job_input& input, context_state& ctx, communicator& ranks,
+                       const std::function<statistics(split_source&)>& map);
+
 }  // namespace twinfold::detail

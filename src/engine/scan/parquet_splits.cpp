@@ -19,7 +19,6 @@ namespace {
 
 constexpr std::size_t bytes_per_cell = 8;  // To weigh rows against text, as is the next.
 constexpr std::size_t bytes_per_row_group = 16 << 10;
-constexpr int split_number_bits = 40;  // For the splits of one rank.
 // Batches go to the GPU one at a time, however many workers decode them. On an H200 a cell takes
 // from 0.3 ns as a code to 2.2 as plain text, and a wrong start of the GPU costs more than none.
 constexpr double gpu_seconds_per_cell = 2e-9;
@@ -61,7 +60,7 @@ class parquet_splits final : public split_source {
   std::optional<piece> map_on_core(worker& self, std::size_t bytes) override {
     const std::optional<parquet::split> next = take(self, bytes);
     if (!next) return std::nullopt;
-    self.sink.start(share_.numbers_chunks ? share_.rank << split_number_bits | next->number
+    self.sink.start(share_.numbers_chunks ? next->number
                                           : 1 + next->rows_before + next->begin);
     if (for_each_batch(*next, self, [&](const chunk_slice& batch) { map_batch(batch, self); }))
       self.sink.end_chunk();

@@ -61,11 +61,8 @@ std::unique_ptr<split_source> splits_of_sources(const input_plan& plan, kept_inp
                                                 context_state& ctx, const input_share& share = {},
                                                 source_logs* logs = nullptr);
 
-/// Round robin, for the cores alone: every rank cuts all the text into the same chunks, and maps
-/// those whose turn is its own. Unlike a share of the bytes, that spreads a compressed file evenly.
-/// A sink's `order` is the chunk's number, from 0 with no gaps. All must ask for the same sizes.
-std::unique_ptr<split_source> splits_in_turn(const input_plan& plan, context_state& ctx,
-                                             const communicator& ranks);
+/// For the cores of one process. A sink's `order` is the chunk's number, from 0 with no gaps.
+std::unique_ptr<split_source> numbered_splits(const input_plan& plan, context_state& ctx);
 
 /// With `keys`, the records are groups to reduce, and a message names one by its key. Lower ranks
 /// have `first_index` records.

@@ -7,7 +7,6 @@
 #include "formats/csv/chunk_queue.hpp"
 #include "formats/csv/cpu/scanner.hpp"
 #include "formats/jsonl/row_picker.hpp"
-#include "twinfold/cluster/communicator.hpp"
 
 namespace twinfold::detail {
 
@@ -57,25 +56,18 @@ bool map_chunk(const chunk& part, cpu::scanner& scanner, worker& self, first_fai
   }
 }
 
-/// Numbers the chunks, and says which are this rank's.
-class round_robin {
+class chunk_numbering {
  public:
-  explicit round_robin(const communicator& ranks) : rank_(ranks.rank()), ranks_(ranks.size()) {}
-
   std::optional<chunk> take(chunk_queue& queue, std::span<char> space, std::string& overflow,
                             std::optional<std::uint64_t>& number) {
-    // One taker at a time gets the chunks in the input's order, and so alike on every rank.
+    // One taker at a time gets the chunks in the input's order.
     const std::lock_guard lock(mutex_);
     std::optional<chunk> part = queue.take(space, overflow);
     if (part && !part->text.empty()) number = taken_++;
     return part;
   }
 
-  bool is_own(std::uint64_t number) const { return number % ranks_ == rank_; }
-
  private:
-  std::size_t rank_;
-  std::size_t ranks_;
   std::mutex mutex_;
   std::uint64_t taken_ = 0;
 };
@@ -90,7 +82,7 @@ class text_splits final : public split_source {
         kept_(kept),
         logs_(logs) {}
 
-  void take_turns_with(const communicator& ranks) { turns_.emplace(ranks); }
+  void number_chunks() { numbering_.emplace(); }
 
   std::optional<std::uint64_t> size() const override { return queue_.size().decompressed(); }
   std::optional<progress> so_far() const override {
@@ -110,7 +102,7 @@ class text_splits final : public split_source {
     if (has_met_long_) alone.lock();
     const stopwatch reading;
     std::optional<std::uint64_t> number;
-    auto part = turns_ ? turns_->take(queue_, own.space, own.overflow, number)
+    auto part = numbering_ ? numbering_->take(queue_, own.space, own.overflow, number)
                        : queue_.take(own.space, own.overflow);
     if (!part) return std::nullopt;
     const bool is_long = own.overflow.size() > budget_.scratch_per_thread() / 4;
@@ -120,7 +112,7 @@ class text_splits final : public split_source {
     }
     if (!is_long && alone) alone.unlock();
     piece taken{part->text.size(), reading.seconds()};
-    if (taken.bytes != 0 && (!number || turns_->is_own(*number))) {
+    if (taken.bytes != 0) {
       self.bytes += pick_if_json(*part, own);
       taken.reading_seconds = reading.seconds();
       map_chunk(*part, own.scanner, self, queue_.failure(), number);
@@ -194,7 +186,7 @@ class text_splits final : public split_source {
 
   const memory_budget& budget_;
   chunk_queue queue_;
-  std::optional<round_robin> turns_;
+  std::optional<chunk_numbering> numbering_;
   std::mutex long_mutex_;
   std::atomic<bool> has_met_long_ = false;
   kept_input* kept_;
@@ -245,10 +237,9 @@ std::unique_ptr<split_source> splits_of_sources(const input_plan& plan, kept_inp
   return std::make_unique<text_splits>(plan, kept, share, ctx, logs);
 }
 
-std::unique_ptr<split_source> splits_in_turn(const input_plan& plan, context_state& ctx,
-                                             const communicator& ranks) {
+std::unique_ptr<split_source> numbered_splits(const input_plan& plan, context_state& ctx) {
   auto splits = std::make_unique<text_splits>(plan, nullptr, input_share(), ctx, nullptr);
-  splits->take_turns_with(ranks);
+  splits->number_chunks();
   return splits;
 }
 

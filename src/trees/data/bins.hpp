@@ -1,20 +1,21 @@
-// Training sees each value as one byte, its bin.
+// Training sees each value as its bin. A histogram has a cell for each bin of each column.
 #pragma once
 #include <cstddef>
 #include <cstdint>
+#include <vector>
 
 #include "trees/portable_math.hpp"
 
 namespace twinfold::trees {
 
-/// The cells of one feature in a histogram.
-inline constexpr unsigned most_bins = 256;
-/// Only a feature with no missing value may use this for values.
-inline constexpr unsigned missing_bin = most_bins - 1;
-/// Binned rows are stored in blocks of this many features.
-inline constexpr unsigned block_features = 32;
+/// Of one feature, beside that of its missing values.
+inline constexpr unsigned most_bins = 65'535;
+inline constexpr unsigned byte_bins = 256;
+/// Rows of bytes are stored in blocks of this many columns.
+inline constexpr unsigned block_columns = 32;
 
-struct feature_range {
+/// Of features, columns or cells.
+struct index_range {
   std::size_t begin = 0;
   std::size_t end = 0;
 
@@ -22,42 +23,84 @@ struct feature_range {
 };
 
 struct feature_bins {
-  /// The least value of each bin, or each one's category; from `count` on, infinity.
-  float edges[most_bins];
-  std::uint32_t count;
-  bool is_categorical;
+  /// The least value of each bin, or each one's category.
+  std::vector<float> edges;
+  bool is_categorical = false;
+  bool has_missing = false;
+  std::size_t categories_left_out = 0;
+};
 
-  /// One step of the search for the last bin that starts at or below `value`.
-  TWINFOLD_HOST_DEVICE unsigned narrow(float value, unsigned bin, unsigned step) const {
-    return bin + static_cast<unsigned>(value >= edges[bin + step]) * step;
+/// A feature as the histograms hold it.
+struct binned_column {
+  std::uint32_t feature;
+  std::uint32_t first_cell;
+  std::uint32_t count;  ///< Of the bins of values. Missing values, if any, have the next.
+  bool is_categorical;
+  bool has_missing;
+  std::int8_t direction;  ///< Of its monotone constraint: 1, -1 or 0.
+
+  TWINFOLD_HOST_DEVICE std::uint32_t cells() const { return count + (has_missing ? 1 : 0); }
+  /// Where a cut through numbers may lie. One after all values mirrors the one before them, so it is
+  /// needed only where a constraint tells left from right.
+  TWINFOLD_HOST_DEVICE std::uint32_t cuts() const { return direction != 0 ? cells() : count; }
+
+  /// `found` is the last bin that starts at or below `value`, or 0.
+  TWINFOLD_HOST_DEVICE unsigned bin_of(float value, const float* edges, unsigned found) const {
+    return (is_categorical ? edges[found] == value : !is_missing(value)) ? found : count;
   }
-  /// `found` is where the search has ended.
-  TWINFOLD_HOST_DEVICE std::uint8_t bin_of(float value, unsigned found) const {
-    const bool has_bin = is_categorical ? edges[found] == value : !is_missing(value);
-    return static_cast<std::uint8_t>(has_bin ? found : missing_bin);
-  }
-  TWINFOLD_HOST_DEVICE std::uint8_t bin_of(float value) const {
+  /// `edges` are this column's.
+  TWINFOLD_HOST_DEVICE unsigned bin_of(float value, const float* edges) const {
     unsigned bin = 0;
-    for (unsigned step = most_bins / 2; step != 0; step /= 2) bin = narrow(value, bin, step);
-    return bin_of(value, bin);
+    for (unsigned left = count; left > 1; left -= left / 2)
+      bin += value >= edges[bin + left / 2] ? left / 2 : 0;
+    return bin_of(value, edges, bin);
   }
 };
 
-struct bin_set {
-  std::uint32_t words[most_bins / 32];
+/// The narrow columns come first, whose bins fit a byte; then the wide ones of numbers; and then
+/// the wide ones of categories.
+struct bin_layout {
+  std::vector<binned_column> columns;
+  std::vector<float> edges;  ///< By cell; that of missing values is infinite.
+  std::size_t first_wide = 0;
+  std::size_t first_wide_categorical = 0;
 
-  TWINFOLD_HOST_DEVICE bool has(unsigned bin) const {
-    return (words[bin / 32] >> bin % 32 & 1) != 0;
+  std::size_t cells() const { return edges.size(); }
+  index_range cells_of(index_range some) const {
+    const auto start = [&](std::size_t i) {
+      return i == columns.size() ? cells() : columns[i].first_cell;
+    };
+    return {start(some.begin), start(some.end)};
   }
-  TWINFOLD_HOST_DEVICE void add(unsigned bin) { words[bin / 32] |= 1U << bin % 32; }
-  void remove(unsigned bin) { words[bin / 32] &= ~(1U << bin % 32); }
+};
 
-  /// `first` and all after it.
-  static bin_set from(unsigned first) {
-    bin_set set = {};
-    for (unsigned word = first / 32; word < most_bins / 32; ++word)
-      set.words[word] = ~0U << (word == first / 32 ? first % 32 : 0);
-    return set;
+/// What is not stored as bytes: for each row, the numbers of its cells, ascending. A dense table
+/// has one for each wide column, and a sparse table one for each value that is present.
+struct listed_cells {
+  const std::uint32_t* cells = nullptr;
+  const std::int64_t* starts = nullptr;  ///< Only of a sparse table.
+  index_range columns = {};
+
+  TWINFOLD_HOST_DEVICE bool is_sparse() const { return starts != nullptr; }
+  TWINFOLD_HOST_DEVICE const std::uint32_t* of_row(std::size_t row) const {
+    return cells + (is_sparse() ? static_cast<std::size_t>(starts[row]) : row * columns.size());
+  }
+
+  /// The first of a row's cells that is of the column at `index`, or of a later one.
+  TWINFOLD_HOST_DEVICE const std::uint32_t* find(std::size_t row, std::size_t index,
+                                                 std::uint32_t first_cell) const {
+    const std::uint32_t* at = of_row(row);
+    if (!is_sparse()) return at + (index - columns.begin);
+    auto left = static_cast<std::size_t>(of_row(row + 1) - at);
+    if (left == 0 || first_cell == 0) return at;
+    for (; left > 1; left -= left / 2) at += at[left / 2] < first_cell ? left / 2 : 0;
+    return at + (*at < first_cell ? 1 : 0);
+  }
+
+  TWINFOLD_HOST_DEVICE unsigned bin(std::size_t row, std::size_t index,
+                                    const binned_column& column) const {
+    const std::uint32_t* at = find(row, index, column.first_cell);
+    return at == of_row(row + 1) ? column.count : smaller(*at - column.first_cell, column.count);
   }
 };
 

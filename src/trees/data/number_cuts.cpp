@@ -22,7 +22,7 @@ number_cuts::number_cuts(std::uint32_t column, std::int64_t present, std::uint32
       quantiles_(quantiles),
       bins_(bins) {
   for (std::size_t part = 1; part < bins; ++part)
-    cuts_.push_back(static_cast<std::uint32_t>(quantiles[part * quantile_steps / bins - 1]));
+    cuts_.push_back(static_cast<std::uint32_t>(quantiles[part * quantiles.size() / bins - 1]));
 }
 
 std::vector<std::uint32_t> number_cuts::repeated_cuts() const {
@@ -42,7 +42,8 @@ bool number_cuts::add_frequent(std::vector<frequent_value> found) {
   for (const frequent_value& each : found) {
     const auto place = frequent_.insert(
         std::ranges::lower_bound(frequent_, each.key, {}, &frequent_value::key), each);
-    if (edges_of_frequent().size() < bins_ - bins_ / 8) continue;
+    const std::size_t room = bins_ - bins_ / 8;
+    if (2 * frequent_.size() < room || edges_of_frequent().size() < room) continue;
     frequent_.erase(place);
     break;
   }
@@ -71,7 +72,7 @@ void number_cuts::add_searches(std::vector<quantile_search>& searches) const {
     for (; next != frequent_.end() && among_others + passed > next->below; ++next)
       passed += next->up_to - next->below;
     const std::int64_t count = among_others + passed;
-    while (std::cmp_less(quantile_count(step, static_cast<std::size_t>(present_)), count)) ++step;
+    while (std::cmp_less(quantile_count(step, quantiles_.size(), static_cast<std::size_t>(present_)), count)) ++step;
     quantile_search search{column_, count, step == 0 ? least_key_ : quantiles_[step - 1],
                            quantiles_[step], others / parts / 8};
     if (next != frequent_.begin())

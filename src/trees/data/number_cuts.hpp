@@ -11,7 +11,7 @@ namespace twinfold::trees {
 
 class number_cuts {
  public:
-  /// `quantiles` has the column's `quantile_steps` keys, and must last.
+  /// `quantiles` has the column's keys at equal steps, finer than the bins, and must last.
   number_cuts(std::uint32_t column, std::int64_t present, std::uint32_t least_key,
               std::span<const std::int64_t> quantiles, std::size_t bins);
 

@@ -22,7 +22,9 @@ constexpr float missing_value = std::numeric_limits<float>::quiet_NaN();
 
 float if_missing(bytes cell, role of) {
   if (of == role::feature) return missing_value;
-  refuse(cell, of == role::target ? "the target is missing" : "the weight is missing",
+  refuse(cell,
+         of == role::target ? "the target is missing" : of == role::weight ? "the weight is missing"
+         : of == role::query ? "the query is missing" : "the base margin is missing",
          "Fill it in, or leave such rows out with --skip-bad-rows.");
 }
 
@@ -59,6 +61,12 @@ dictionary dictionary_of(const std::vector<std::string>& texts) {
   return codes;
 }
 
+std::optional<std::uint32_t> find_category(const dictionary& codes, std::string_view text) {
+  auto found = codes.find(text);
+  if (found == codes.end()) found = codes.find(plain_spelling(text));
+  return found == codes.end() ? std::nullopt : std::optional(found->second);
+}
+
 row_decoder::row_decoder(const table_input& table, std::vector<column_reading> columns,
                          bool is_training, const std::vector<std::size_t>& kept)
     : columns_(std::move(columns)),
@@ -71,7 +79,8 @@ row_decoder::row_decoder(const table_input& table, std::vector<column_reading> c
     std::vector<std::size_t>& alike = column.is_text ? texts : numbers;
     places_.push_back(alike.size());
     alike.push_back(column.position);
-    features_ += column.role == role::feature ? 1 : 0;
+    if (column.is_guessed && column.is_text) numbers.push_back(column.position);
+    if (column.is_guessed) guessed_places_.push_back(numbers.size() - 1);
   }
   first_number_ = texts.size();
   input_ = table.select(texts, numbers);
@@ -86,13 +95,13 @@ float row_decoder::read_text(bytes cell, std::size_t column, decoding_notes* not
     if (const auto found = codes->find(std::string_view(cell)); found != codes->end())
       return how.codes != nullptr ? static_cast<float>(found->second)
                                   : same_bits<float>(found->second);
-  if (detail::marks_missing(detail::strip_spaces(cell)) ||
-      detail::is_among_markers(cell, missing_markers_))
+  if ((detail::marks_missing(detail::strip_spaces(cell)) ||
+      detail::is_among_markers(cell, missing_markers_)) &&
+      std::ranges::find(how.as_category, std::string_view(cell)) == how.as_category.end())
     return if_missing(cell, how.role);
-  if (how.codes != nullptr && how.role == role::target) refuse_label(cell);
   if (how.codes != nullptr)
-    if (const auto found = codes->find(plain_spelling(cell)); found != codes->end())
-      return static_cast<float>(found->second);
+    if (const auto found = find_category(*codes, cell)) return static_cast<float>(*found);
+  if (how.codes != nullptr && how.role == role::target) refuse_label(cell);
   if (notes == nullptr) return missing_value;
   if (how.codes != nullptr) {
     ++notes->unseen[column];
@@ -113,7 +122,7 @@ float row_decoder::read(const row& cells, std::size_t column, decoding_notes* no
   if (number.scale == fixed_point::invalid)
     refuse(
         cell, "that is not a finite number",
-        is_training_ && how.role != role::weight
+        is_training_ && (how.role == role::feature || how.role == role::target)
             ? "If that text marks a missing value, declare it with --missing. If the column "
               "holds categories, name it in --categorical."
             : "Correct the cell. If that text marks a missing value, declare it with --missing.");
@@ -122,18 +131,15 @@ float row_decoder::read(const row& cells, std::size_t column, decoding_notes* no
     refuse(cell, "that number is out of range", "A model holds 32-bit floats, up to 3.4e38.");
   if (value < 0 && !how.may_be_negative)
     refuse(cell,
-           how.role == role::weight ? "a weight cannot be negative" : "a count cannot be negative",
+           how.role == role::weight ? "a weight cannot be negative" : "this objective's target cannot be negative",
            "Correct it, or leave such rows out with --skip-bad-rows.");
   if (!how.labels.empty() && !std::ranges::binary_search(how.labels, value)) refuse_label(cell);
   return value;
 }
 
-void row_decoder::decode(const detail::record_batch& batch, decoded_rows out,
-                         decoding_notes& notes) const {
+void row_decoder::decode(const detail::record_batch& batch, float* out, decoding_notes& notes) const {
   for_each_row(batch, [&](const row& cells) {
-    for (std::size_t i = 0; i < features_; ++i) *out.features++ = read(cells, i, &notes);
-    for (std::size_t i = features_; i < columns_.size(); ++i)
-      *(columns_[i].role == role::target ? out.targets : out.weights)++ = read(cells, i, &notes);
+    for (std::size_t i = 0; i < columns_.size(); ++i) *out++ = read(cells, i, &notes);
   });
 }
 

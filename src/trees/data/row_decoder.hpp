@@ -3,12 +3,14 @@
 #include <cstdint>
 #include <functional>
 #include <limits>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <unordered_map>
 #include <vector>
 
+#include "trees/data/cell_kinds.hpp"
 #include "twinfold/io/detail/record_batch.hpp"
 #include "twinfold/io/input.hpp"
 
@@ -23,7 +25,10 @@ using dictionary = std::unordered_map<std::string, std::uint32_t, text_hash, std
 
 dictionary dictionary_of(const std::vector<std::string>& texts);
 
-enum class role { feature, target, weight };
+/// By its own spelling, or else by that which a model from Python would give it.
+std::optional<std::uint32_t> find_category(const dictionary& codes, std::string_view text);
+
+enum class role { feature, target, weight, query, base_margin };
 
 struct column_reading {
   std::size_t position;
@@ -34,6 +39,10 @@ struct column_reading {
   bool may_be_negative = true;
   /// For a target of numbers: the only ones allowed, ascending. None allows any.
   std::span<const float> labels = {};
+  /// Whether `is_text` is only a guess, which the kinds of all its cells are to confirm.
+  bool is_guessed = false;
+  /// Texts that would otherwise be missing values.
+  std::span<const std::string> as_category = {};
 };
 
 /// What one thread's calls of `decode` have met, for each column.
@@ -45,35 +54,32 @@ struct decoding_notes {
   std::vector<std::uint64_t> unseen;
 };
 
-/// Where a batch's first row goes.
-struct decoded_rows {
-  float* features;
-  float* targets = nullptr;
-  float* weights = nullptr;
-};
-
 class row_decoder {
  public:
-  /// The features come first in `columns`. The cells of `kept` are the first of each record.
+  /// The cells of `kept` are the first of each record.
   /// `is_training` picks the remedy for text in a column of numbers.
   row_decoder(const table_input& table, std::vector<column_reading> columns, bool is_training,
               const std::vector<std::size_t>& kept = {});
 
   /// The table with the columns that `decode` expects.
   const table_input& input() const { return input_; }
-  std::size_t features() const { return features_; }
+  std::size_t width() const { return columns_.size(); }
 
-  /// Throws record_fault for a bad cell.
-  void decode(const detail::record_batch& batch, decoded_rows out, decoding_notes& notes) const;
+  /// Writes a float for each row and column. Throws record_fault for a bad cell.
+  void decode(const detail::record_batch& batch, float* out, decoding_notes& notes) const;
   /// The same, but keeps nothing.
   void try_out(const detail::record_batch& batch) const;
+  /// Of the columns that are guessed, in their order.
+  void count_kinds(const detail::record_batch& batch, cell_kind_counts& counts) const {
+    counts.add(batch, first_number_, guessed_places_);
+  }
 
  private:
   float read(const row& cells, std::size_t column, decoding_notes* notes) const;
   float read_text(bytes cell, std::size_t column, decoding_notes* notes) const;
 
   std::vector<column_reading> columns_;
-  std::size_t features_ = 0;
+  std::vector<std::size_t> guessed_places_;  // Among the numbers.
   std::vector<std::size_t> places_;  // Among the texts, or among the numbers.
   std::size_t first_number_ = 0;
   std::string missing_markers_;

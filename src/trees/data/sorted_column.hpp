@@ -23,19 +23,24 @@ inline float value_of(std::uint32_t key) {
   return same_bits<float>(key >= key_sign ? key ^ key_sign : ~key);
 }
 
-/// Bins are cut at some of these many quantiles, of which the last is the maximum.
-inline constexpr unsigned quantile_steps = 1024;
-
-/// Quantile `step` is the least value that this many of `count` values do not exceed.
-TWINFOLD_HOST_DEVICE inline std::size_t quantile_count(unsigned step, std::size_t count) {
-  return (count * (step + 1) + quantile_steps - 1) / quantile_steps;
+/// Quantile `step` of `steps` is the least value that this many of `count` values do not exceed.
+TWINFOLD_HOST_DEVICE inline std::size_t quantile_count(std::size_t step, std::size_t steps,
+                                                       std::size_t count) {
+  return (count * (step + 1) + steps - 1) / steps;
 }
 
-struct column_summary {
-  std::uint64_t present;
-  std::uint32_t quantiles[quantile_steps];  ///< Unset where no value is present.
-  std::uint32_t distinct_count;
-  std::uint32_t distinct[most_bins + 1];  ///< The first, where there are more.
+/// A column's summary is a run of words: the count of its values, that of its distinct keys, the
+/// quantiles, of which the last is the maximum, and the first distinct keys.
+struct summary_layout {
+  static constexpr std::size_t present = 0;
+  static constexpr std::size_t distinct_count = 1;
+  static constexpr std::size_t quantiles = 2;
+
+  std::size_t steps;
+  std::size_t most_distinct;
+
+  TWINFOLD_HOST_DEVICE std::size_t distinct() const { return quantiles + steps; }
+  TWINFOLD_HOST_DEVICE std::size_t size() const { return distinct() + most_distinct; }
 };
 
 /// Asks how many of a column's keys are at most `limit`, which is known to be from `least` to
@@ -77,17 +82,17 @@ struct sorted_column {
   }
 
   /// `workers` share the work, each calling this with its own number.
-  TWINFOLD_HOST_DEVICE void summarise(column_summary& summary, unsigned worker,
+  TWINFOLD_HOST_DEVICE void summarise(summary_layout layout, std::uint32_t* summary, unsigned worker,
                                       unsigned workers) const {
     const std::size_t present = count_up_to(missing_key - 1, 0, size);
-    for (unsigned step = worker; step < quantile_steps && present != 0; step += workers)
-      summary.quantiles[step] = key(quantile_count(step, present) - 1);
+    for (std::size_t step = worker; step < layout.steps && present != 0; step += workers)
+      summary[layout.quantiles + step] = key(quantile_count(step, layout.steps, present) - 1);
     if (worker != 0) return;
     std::uint32_t found = 0;
-    for (std::size_t at = 0; at < present && found <= most_bins; at = end_of_run(at))
-      summary.distinct[found++] = key(at);
-    summary.present = present;
-    summary.distinct_count = found;
+    for (std::size_t at = 0; at < present && found < layout.most_distinct; at = end_of_run(at))
+      summary[layout.distinct() + found++] = key(at);
+    summary[layout.present] = static_cast<std::uint32_t>(present);
+    summary[layout.distinct_count] = found;
   }
 };
 
@@ -96,7 +101,8 @@ class sorted_columns {
  public:
   virtual ~sorted_columns() = default;
 
-  virtual std::vector<column_summary> summarise() = 0;
+  /// One summary after another.
+  virtual std::vector<std::uint32_t> summarise(summary_layout layout) = 0;
   virtual std::vector<std::int64_t> count_up_to(std::span<const probe> probes) = 0;
 };
 

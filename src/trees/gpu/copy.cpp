@@ -7,15 +7,18 @@ std::size_t free_gpu_memory() { return gpu::free_memory(); }
 
 gpu_copy copy_to_gpu(const examples& rows) {
   const auto [cells, count, width] = rows.features;
+  const std::size_t dense = rows.sparse_features ? 0 : count * width;
   gpu::device_array<float> memory(nullptr);
-  float* next = memory.reserve_exactly(count * width + count + rows.weights.size());
+  float* next = memory.reserve_exactly(dense + rows.targets.size() + rows.weights.size());
   const auto copy = [&](std::span<const float> host) {
     next += host.size();
     return std::span<const float>(upload(next - host.size(), host, nullptr), host.size());
   };
-  return {
-      {{copy({cells, count * width}).data(), count, width}, copy(rows.targets), copy(rows.weights)},
-      std::move(memory).share()};
+  examples placed = rows;
+  placed.features.data = copy({cells, dense}).data();
+  placed.targets = copy(rows.targets);
+  placed.weights = copy(rows.weights);
+  return {placed, std::move(memory).share()};
 }
 
 }  // namespace twinfold::trees

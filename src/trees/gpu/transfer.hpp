@@ -13,6 +13,16 @@ T* upload(T* device, std::span<const T> host, cudaStream_t on) {
   return device;
 }
 
+/// A copy that lasts for the work that is queued while it lives.
+template <class T>
+struct stream_copy {
+  stream_copy(std::span<const T> host, cudaStream_t stream)
+      : memory(host.size_bytes(), stream), data(upload(memory.as<T>(), host, stream)) {}
+
+  gpu::stream_memory memory;
+  const T* data;
+};
+
 /// Waits for the stream.
 template <class T>
 std::vector<T> download_all(const T* device, std::size_t count, cudaStream_t on) {

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "trees/model/objectives.hpp"
 #include "trees/model/tree.hpp"
 #include "trees/predict/forest.hpp"
 #include "twinfold/trees/model.hpp"
@@ -17,16 +18,13 @@ inline constexpr int format_version = 1;
 inline constexpr const char* version_attribute = "twinfold_format";
 inline constexpr const char* classes_attribute = "twinfold_classes";
 inline constexpr const char* text_classes_attribute = "twinfold_text_classes";
+inline constexpr const char* intercepts_attribute = "twinfold_intercepts";
 
 /// Floats hold whole numbers exactly up to here.
 inline constexpr std::size_t most_categories = std::size_t{1} << 24;
 inline constexpr std::size_t most_classes = 10'000;
 
-inline bool is_classifier(objective goal) {
-  return goal == objective::logistic || goal == objective::softmax;
-}
-
-/// There is no intercept: it is part of the leaves of each output's first tree.
+/// The margins start at 0, since the intercepts are part of the leaves of each output's first tree.
 struct model::body {
   trees::objective goal = objective::squared;
   std::vector<feature> features = {};
@@ -39,16 +37,28 @@ struct model::body {
   /// By feature, for categories that were integers: XGBoost's number for their type.
   std::map<std::size_t, int> category_types = {};
   /// Where XGBoost's early stopping has kept trees beyond its best round.
-  std::optional<std::size_t> best_tree_count = {};
+  std::optional<std::size_t> rounds_to_best = {};
+
+  std::vector<float> quantiles = {};
+  /// Huber's slope or Tweedie's power, which XGBoost needs to go on training.
+  float loss_parameter = 0;
+  /// By output, what its first tree has of the intercept; none where that is not known.
+  std::vector<float> intercepts = {};
+  /// For each output in a round: more than one only in XGBoost's random forests.
+  std::uint32_t parallel_trees = 1;
 
   std::uint32_t outputs() const {
-    return goal == objective::softmax ? static_cast<std::uint32_t>(classes.size()) : 1;
+    return static_cast<std::uint32_t>(goal == objective::softmax    ? classes.size()
+                                      : goal == objective::quantile ? quantiles.size()
+                                                                    : 1);
   }
+  std::size_t trees_per_round() const { return std::size_t{outputs()} * parallel_trees; }
 };
 
 model make_model(model::body contents);
 
-/// Without the trees after `best_tree_count`.
+model first_rounds(const model& trained, std::size_t rounds);
+/// Without the trees after `rounds_to_best`.
 model up_to_best_round(const model& trained);
 
 /// "0", "1" and so on.

@@ -17,21 +17,38 @@ constexpr std::size_t most_features = 1'000'000;
 constexpr std::size_t most_set_bytes = std::size_t{256} << 20;
 
 objective read_objective(const json_field& name) {
-  static constexpr std::pair<std::string_view, objective> known[] = {
-      {"reg:squarederror", objective::squared}, {"binary:logistic", objective::logistic},
-      {"reg:logistic", objective::logistic},    {"multi:softprob", objective::softmax},
-      {"multi:softmax", objective::softmax},    {"count:poisson", objective::poisson}};
-  for (const auto& [text, goal] : known)
-    if (text == name.text()) return goal;
+  if (name.text() == "reg:logistic") return objective::logistic;
+  if (const std::optional<objective> goal = find_objective(name.text())) return *goal;
+  std::string known;
+  for (const objective_names& each : all_objectives)
+    known.append(known.empty() ? "" : ", ").append(each.in_xgboost);
   name.refuse(fmt::format("the objective {} is not supported", quote_for_message(name.text())),
-              "Use reg:squarederror, binary:logistic, multi:softprob or count:poisson.");
+              fmt::format("Use one of {}.", known));
+}
+
+void read_loss_parameters(const json_field& stored, model::body& contents) {
+  const auto numbers = [&](const char* block, const char* key, std::size_t most) {
+    const json_field text = stored[block][key];
+    std::vector<float> found = text.nested().floats();
+    if (found.empty() || found.size() > most ||
+        !std::ranges::all_of(found, [](float value) { return std::isfinite(value); }))
+      text.fail("is out of range");
+    return found;
+  };
+  if (contents.goal == objective::quantile)
+    contents.quantiles = numbers("quantile_loss_param", "quantile_alpha", most_classes);
+  if (contents.goal == objective::huber)
+    contents.loss_parameter =
+        stored.has("pseudo_huber_param") ? numbers("pseudo_huber_param", "huber_slope", 1)[0] : 1;
+  if (contents.goal == objective::tweedie)
+    contents.loss_parameter = numbers("tweedie_regression_param", "tweedie_variance_power", 1)[0];
 }
 
 bool has_attribute(const json_field& learner, const char* name) {
   return learner.has("attributes") && learner["attributes"].has(name);
 }
 
-void refuse_other_kinds(const json_field& learner) {
+void refuse_other_kinds(const json_field& learner, std::size_t quantiles) {
   if (has_attribute(learner, version_attribute))
     if (const std::size_t version =
             learner["attributes"][version_attribute].parameter(1, INT32_MAX);
@@ -44,7 +61,7 @@ void refuse_other_kinds(const json_field& learner) {
     learner.refuse(fmt::format("the booster {} is not supported", quote_for_message(name)),
                    "Use gbtree or dart.");
   if (const json_field sizes = learner["learner_model_param"];
-      sizes.has("num_target") && sizes["num_target"].parameter(0, INT32_MAX) > 1)
+      sizes.has("num_target") && sizes["num_target"].parameter(0, INT32_MAX) > std::max<std::size_t>(quantiles, 1))
     learner.refuse("the model has several targets, which is not supported",
                    "Train a model for each.");
 }
@@ -144,13 +161,20 @@ void fold_in_tree_weights(const json_field& stored, model::body& contents) {
   }
 }
 
-std::optional<std::size_t> read_best_tree_count(const json_field& learner,
-                                                const json_field& booster, std::size_t outputs) {
-  if (!has_attribute(learner, "best_iteration")) return std::nullopt;
-  const json_field sizes = booster["gbtree_model_param"];
-  const std::size_t forest =
-      sizes.has("num_parallel_tree") ? sizes["num_parallel_tree"].parameter(1, 1 << 16) : 1;
-  return (learner["attributes"]["best_iteration"].parameter(0, INT32_MAX) + 1) * forest * outputs;
+void read_rounds(const json_field& learner, const json_field& booster, model::body& contents) {
+  if (const json_field sizes = booster["gbtree_model_param"]; sizes.has("num_parallel_tree"))
+    contents.parallel_trees =
+        static_cast<std::uint32_t>(sizes["num_parallel_tree"].parameter(1, 1 << 16));
+  if (has_attribute(learner, "best_iteration"))
+    contents.rounds_to_best = learner["attributes"]["best_iteration"].parameter(0, INT32_MAX) + 1;
+}
+
+std::vector<float> read_intercepts(const json_field& learner, std::size_t outputs) {
+  if (!has_attribute(learner, intercepts_attribute)) return std::vector<float>(outputs);
+  const json_field stored = learner["attributes"][intercepts_attribute];
+  std::vector<float> intercepts = stored.nested().floats();
+  if (intercepts.size() != outputs) stored.fail("has the wrong length");
+  return intercepts;
 }
 
 /// A margin is summed from the base on, so adding that to each output's first tree changes no bit.
@@ -165,8 +189,9 @@ void fold_in_base_score(const json_field& stored, model::body& contents) {
       return static_cast<float>(portable_log(x));
     };
     const float margin = contents.goal == objective::logistic  ? -log(1 / score - 1)
-                         : contents.goal == objective::poisson ? log(score)
+                         : has_log_link(contents.goal) ? log(score)
                                                                : score;
+    if (!std::isfinite(contents.intercepts[output] += margin)) stored.fail("is out of range");
     if (margin == 0) continue;
     auto first = std::ranges::find(contents.trees, output, &tree::output);
     if (first == contents.trees.end()) first = contents.trees.insert(first, {output, {{}}});
@@ -184,14 +209,16 @@ model::body read_model(std::string text, const std::string& name) {
                  "Give a file from `twinfold train`, or from XGBoost's save_model.");
   const json_field learner = whole["learner"];
   model::body contents{.goal = read_objective(learner["objective"]["name"])};
-  refuse_other_kinds(learner);
+  read_loss_parameters(learner["objective"], contents);
+  refuse_other_kinds(learner, contents.quantiles.size());
   const json_field kind = learner["gradient_booster"];
   const json_field booster = (kind.has("gbtree") ? kind["gbtree"] : kind)["model"];
   contents.features = read_features(learner, booster);
   contents.classes = read_classes(learner, contents.goal);
   contents.category_types = read_category_types(booster, contents.features);
   contents.has_text_classes = has_attribute(learner, text_classes_attribute);
-  contents.best_tree_count = read_best_tree_count(learner, booster, contents.outputs());
+  contents.intercepts = read_intercepts(learner, contents.outputs());
+  read_rounds(learner, booster, contents);
   read_trees(booster, contents);
   // XGBoost has moved these from one version to the next.
   if (const json_field& owner = booster.has("weight_drop") ? booster : kind;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <utility>
 
 #include "trees/model/model_body.hpp"
 
@@ -50,10 +51,22 @@ class tree_reader {
         order.push_back(child);
       }
     }
-    return nodes;
+    if (!can_keep_numbers(order)) return nodes;
+    std::vector<tree_node> as_stored(count_);
+    for (std::size_t i = 0; i < count_; ++i) {
+      as_stored[order[i]] = std::move(nodes[i]);
+      as_stored[order[i]].left = static_cast<std::int32_t>(lefts_[order[i]]);
+    }
+    return as_stored;
   }
 
  private:
+  bool can_keep_numbers(std::span<const std::size_t> reached) const {
+    return reached.size() == count_ && std::ranges::all_of(reached, [&](std::size_t at) {
+             return is_leaf(at) || (std::cmp_greater(lefts_[at], at) && rights_[at] == lefts_[at] + 1);
+           });
+  }
+
   json_field by_node(const char* key) const {
     json_field list = stored_[key];
     if (list.size() != count_)

@@ -7,7 +7,8 @@
 
 namespace twinfold::trees {
 
-/// Numbers the nodes afresh, level by level, and leaves out those that XGBoost has pruned.
+/// The nodes keep their numbers where those fit `tree_node`. Otherwise they are numbered afresh,
+/// level by level, without those that XGBoost has pruned.
 /// Throws input_error for anything that a walk could not follow.
 std::vector<tree_node> read_tree(const json_field& stored, std::span<const feature> features);
 

@@ -136,35 +136,42 @@ std::string write_booster(const model::body& contents) {
   std::vector<std::int64_t> outputs;
   std::vector<std::int64_t> round_starts;
   const std::string trees = list_of(contents.trees, [&](const tree& each) {
-    if (outputs.empty() || each.output <= outputs.back())
+    if (outputs.size() % contents.trees_per_round() == 0)
       round_starts.push_back(std::ssize(outputs));
     outputs.push_back(each.output);
     return '\n' + write_tree(each, outputs.size() - 1, contents.features.size());
   });
   round_starts.push_back(std::ssize(outputs));
   return fmt::format(
-      R"({{"model":{{"cats":{},"gbtree_model_param":{{"num_parallel_tree":"1","num_trees":"{}"}},)"
+      R"({{"model":{{"cats":{},"gbtree_model_param":{{"num_parallel_tree":"{}","num_trees":"{}"}},)"
       R"("iteration_indptr":{},"tree_info":{},"trees":{}}},"name":"gbtree"}})",
-      write_categories(contents), outputs.size(), list_of(round_starts), list_of(outputs), trees);
+      write_categories(contents), contents.parallel_trees, outputs.size(), list_of(round_starts), list_of(outputs), trees);
 }
 
 std::string write_objective(const model::body& contents) {
-  constexpr const char* plain = R"({{"name":"{}","reg_loss_param":{{"scale_pos_weight":"1"}}}})";
+  const auto with = [&](const char* block, const char* key, const auto& value) {
+    return fmt::format(R"({{"name":"{}","{}":{{"{}":"{}"}}}})", names_of(contents.goal).in_xgboost,
+                       block, key, value);
+  };
   switch (contents.goal) {
-    case objective::squared: return fmt::format(plain, "reg:squarederror");
-    case objective::logistic: return fmt::format(plain, "binary:logistic");
-    case objective::poisson:
-      return R"({"name":"count:poisson","poisson_regression_param":{"max_delta_step":"0.7"}})";
-    case objective::softmax: break;
+    case objective::poisson: return with("poisson_regression_param", "max_delta_step", "0.7");
+    case objective::softmax:
+      return with("softmax_multiclass_param", "num_class", contents.classes.size());
+    case objective::quantile:
+      return with("quantile_loss_param", "quantile_alpha", list_of(contents.quantiles, float_text));
+    case objective::huber: return with("pseudo_huber_param", "huber_slope", contents.loss_parameter);
+    case objective::tweedie:
+      return with("tweedie_regression_param", "tweedie_variance_power", contents.loss_parameter);
+    default:
+      // XGBoost 1.7 needs the first of these, which later versions pass over.
+      return is_ranking(contents.goal) ? with("lambda_rank_param", "num_pairsample", 1)
+                                       : with("reg_loss_param", "scale_pos_weight", 1);
   }
-  return fmt::format(
-      R"({{"name":"multi:softprob","softmax_multiclass_param":{{"num_class":"{}"}}}})",
-      contents.classes.size());
 }
 
 /// The score that each link takes to a margin of 0.
 const char* neutral_score(objective goal) {
-  return goal == objective::logistic ? "0.5" : goal == objective::poisson ? "1" : "0";
+  return goal == objective::logistic ? "0.5" : has_log_link(goal) ? "1" : "0";
 }
 
 }  // namespace
@@ -172,24 +179,27 @@ const char* neutral_score(objective goal) {
 std::string write_model(const model::body& contents) {
   const std::vector<feature>& features = contents.features;
   const bool has_names = std::ranges::any_of(features, [](auto& f) { return !f.name.empty(); });
-  std::string classes;
+  std::string attributes;
   if (!contents.classes.empty())
-    classes = fmt::format(R"("{}":{},)", classes_attribute,
+    attributes = fmt::format(R"("{}":{},)", classes_attribute,
                           json_text(list_of(contents.classes, json_text)));
-  if (contents.has_text_classes) classes += fmt::format(R"("{}":"1",)", text_classes_attribute);
+  if (contents.has_text_classes) attributes += fmt::format(R"("{}":"1",)", text_classes_attribute);
+  if (std::ranges::any_of(contents.intercepts, [](float each) { return each != 0; }))
+    attributes += fmt::format(R"("{}":"{}",)", intercepts_attribute,
+                           list_of(contents.intercepts, float_text));
   return fmt::format(
       R"({{"learner":{{"attributes":{{{}"{}":"{}"}},"feature_names":{},"feature_types":{},)"
       R"("gradient_booster":{},"learner_model_param":{{"base_score":"{}","boost_from_average":"0",)"
-      R"("num_class":"{}","num_feature":"{}","num_target":"1"}},"objective":{}}},)"
+      R"("num_class":"{}","num_feature":"{}","num_target":"{}"}},"objective":{}}},)"
       "\"version\":[3,1,0]}}\n",
-      classes, version_attribute, format_version,
+      attributes, version_attribute, format_version,
       has_names ? list_of(features, [](const feature& each) { return json_text(each.name); })
                 : "[]",
       list_of(features,
               [](const feature& each) { return each.is_categorical ? "\"c\"" : "\"float\""; }),
       write_booster(contents), neutral_score(contents.goal),
       contents.goal == objective::softmax ? contents.classes.size() : 0, features.size(),
-      write_objective(contents));
+      std::max<std::size_t>(contents.quantiles.size(), 1), write_objective(contents));
 }
 
 }  // namespace twinfold::trees

@@ -2,7 +2,7 @@
 
 #include "core/gpu_support.hpp"
 #include "trees/gpu_copy.hpp"
-#include "trees/predict/forest.hpp"
+#include "trees/predict/predictor.hpp"
 
 namespace twinfold::trees {
 namespace {
@@ -18,7 +18,7 @@ std::unique_ptr<array_reader> make_gpu_reader(const executor&) { refuse(); }
 std::unique_ptr<backend> make_gpu_backend(const executor&, const backend_setup&) { refuse(); }
 std::size_t free_gpu_memory() { refuse(); }
 gpu_copy copy_to_gpu(const examples&) { refuse(); }
-void predict_on_gpu(const forest_call&, CUstream_st*) { refuse(); }
-void predict_through_gpu(const forest_call&) { refuse(); }
+void predictor::on_gpu(const predicted_rows&, CUstream_st*) const { refuse(); }
+void predictor::through_gpu(const predicted_rows&) const { refuse(); }
 
 }  // namespace twinfold::trees

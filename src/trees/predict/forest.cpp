@@ -45,4 +45,14 @@ forest flatten(std::span<const tree> trees) {
   return flat;
 }
 
+std::vector<std::uint32_t> renumber_features(forest& flat) {
+  std::vector<std::uint32_t> used = {0};  // Which every leaf reads.
+  for (const flat_node& node : flat.nodes) used.push_back(node.feature);
+  std::ranges::sort(used);
+  used.erase(std::ranges::unique(used).begin(), used.end());
+  for (flat_node& node : flat.nodes)
+    node.feature = static_cast<std::uint32_t>(std::ranges::lower_bound(used, node.feature) - used.begin());
+  return used;
+}
+
 }  // namespace twinfold::trees

@@ -7,9 +7,7 @@
 
 #include "trees/model/tree.hpp"
 #include "trees/portable_math.hpp"
-#include "twinfold/core/executor.hpp"
 #include "twinfold/core/view.hpp"
-#include "twinfold/trees/model.hpp"
 
 namespace twinfold::trees {
 
@@ -23,7 +21,13 @@ struct alignas(16) flat_node {
   std::uint32_t left;
   std::uint32_t flags;
 
+  /// In a leaf, the leaf itself.
   TWINFOLD_HOST_DEVICE std::uint32_t next(float value, const std::uint32_t* sets) const {
+    return left + side(value, sets);
+  }
+
+  /// 1 for the right.
+  TWINFOLD_HOST_DEVICE std::uint32_t side(float value, const std::uint32_t* sets) const {
     bool goes_right = value >= threshold;
     if ((flags & by_category) != 0) {
       const std::uint32_t* set = sets + same_bits<std::uint32_t>(threshold);
@@ -31,7 +35,7 @@ struct alignas(16) flat_node {
       const std::uint32_t code = is_listed ? static_cast<std::uint32_t>(value) : 0;
       goes_right = is_listed & (set[1 + code / 32] >> code % 32 & 1);
     }
-    return left + (goes_right | (is_missing(value) & flags & missing_goes_right));
+    return goes_right | (is_missing(value) & flags & missing_goes_right);
   }
 };
 
@@ -51,22 +55,13 @@ struct forest {
 
 forest flatten(std::span<const tree> trees);
 
-struct forest_call {
-  const forest& flat;
-  std::uint32_t outputs;
-  /// Whose link is applied; `squared` leaves margins.
-  objective link;
-  matrix_view<const float> features;
-  float* results;
-};
+/// Has the nodes name each feature by its place among those that they use, and returns those.
+std::vector<std::uint32_t> renumber_features(forest& flat);
 
-/// Adds to the results, on the calling thread.
+/// These two work on the calling thread.
 void add_leaves(const forest& flat, std::uint32_t outputs, matrix_view<const float> features,
                 float* margins);
-
-void predict_on_this_thread(const forest_call& call);
-void predict_on_gpu(const forest_call& call, CUstream_st* stream);
-/// For arrays on the host. It is done when it returns.
-void predict_through_gpu(const forest_call& call);
+/// For each row and tree, the leaf's number in its tree.
+void find_leaves(const forest& flat, matrix_view<const float> features, float* leaves);
 
 }  // namespace twinfold::trees

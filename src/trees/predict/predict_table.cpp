@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstring>
 #include <map>
 #include <mutex>
 
@@ -10,9 +11,11 @@
 #include "formats/bytes/destination.hpp"
 #include "formats/plan_table.hpp"
 #include "formats/result_writer.hpp"
+#include "trees/data/find_features.hpp"
 #include "trees/data/row_decoder.hpp"
 #include "trees/data/scan_table.hpp"
-#include "trees/model/model_body.hpp"
+#include "trees/predict/answer_columns.hpp"
+#include "trees/predict/predictor.hpp"
 #include "trees/use_gpu.hpp"
 #include "twinfold/core/error.hpp"
 #include "twinfold/trees/predict.hpp"
@@ -35,6 +38,7 @@ detail::table_hints hints_of(std::span<const feature> features, const predict_op
   using enum detail::asked_column::content;
   detail::table_hints hints{std::vector<detail::asked_column>(), ctx.options().temp_dir};
   for (const std::string& names : options.keep) hints.add_list(names);
+  if (!options.base_margin.empty()) hints.add_list(options.base_margin, numbers);
   for (const feature& each : features)
     if (!each.name.empty()) hints.add({{each.name}, each.categories.empty() ? numbers : anything});
   hints.keeps_spaces = std::ranges::any_of(features, [](const feature& each) {
@@ -43,99 +47,30 @@ detail::table_hints hints_of(std::span<const feature> features, const predict_op
   return hints;
 }
 
-/// By name. A model without names takes XGBoost's f0, f1 and so on, or else all columns in order.
-std::vector<std::size_t> find_features(const table_input& table,
-                                       std::span<const feature> features) {
-  const detail::column_index& index = *plan_of(table).selected_names;
-  const bool has_names = std::ranges::any_of(features, [](auto& f) { return !f.name.empty(); });
-  const bool goes_by_order = !has_names && !index.has("f0");
-  if (goes_by_order && index.names().size() != features.size())
-    throw input_error({detail::display_name(plan_of(table).sources[0])},
-                      fmt::format("the table has {}, and the model {} with no names",
-                                  detail::counted(index.names().size(), "column"),
-                                  detail::counted(features.size(), "feature")),
-                      "Give just those columns in their order, or name them f0, f1 and so on.");
-  std::vector<std::size_t> positions;
-  for (std::size_t i = 0; i < features.size(); ++i) {
-    const std::string name = has_names ? features[i].name : fmt::format("f{}", i);
-    const std::optional<std::size_t> found = goes_by_order ? i : plan_of(table).find_name(name);
-    if (!found) index.throw_unknown(name);
-    positions.push_back(*found);
-  }
-  return positions;
+std::vector<std::size_t> find_base_margins(const table_input& table, const std::string& names, std::size_t outputs) {
+  if (names.empty()) return {};
+  std::vector<std::size_t> found = table.find_columns(names);
+  if (found.size() != outputs)
+    throw usage_error(fmt::format("--base-margin names {}", detail::counted(found.size(), "column")),
+                      fmt::format("Give it {}, one for each of the model's outputs.", outputs));
+  return found;
 }
 
-detail::column_view view_of_texts(const bytes* texts) {
-  return {.stored = detail::storage::pointed_text,
-          .width = sizeof(bytes),
-          .values = reinterpret_cast<const char*>(texts)};
-}
-
-/// The columns that a model's results become.
-class answer_columns {
- public:
-  answer_columns(const model::body& trained, answer only)
-      : trained_(trained),
-        has_label_(is_classifier(trained.goal) && only != answer::probability),
-        has_numbers_(only != answer::label) {
-    if (only != answer::all && !is_classifier(trained.goal))
-      throw usage_error(fmt::format("--only is for classifiers, and this model's objective is {}",
-                                    name_of(trained.goal)),
-                        "Leave it out.");
-    for (const std::string& label : trained.classes)
-      padded_labels_.push_back(label + std::string(sizeof(detail::byte_vector), '\0'));
-  }
-
-  void add_names(std::vector<detail::output_column>& columns) const {
-    const auto add_numbers = [&](const std::string& name) {
-      columns.push_back({name, true, detail::column_role::key, {"", detail::column_type("f")}});
-    };
-    if (has_label_) columns.push_back({"label"});
-    if (!has_numbers_) return;
-    if (trained_.goal == objective::softmax)
-      for (const std::string& label : trained_.classes) add_numbers("probability_" + label);
-    else
-      add_numbers(is_classifier(trained_.goal) ? "probability" : "prediction");
-  }
-
-  /// What the views of some rows' answers point into.
-  struct cells {
-    std::vector<bytes> labels;
-    std::vector<float> numbers;  ///< A column at a time.
-  };
-
-  void add_views(std::span<const float> results, cells& into,
-                 std::vector<detail::column_view>& views) const {
-    const std::size_t outputs = trained_.outputs();
-    const std::size_t rows = results.size() / outputs;
-    into.labels.resize(has_label_ ? rows : 0);
-    for (std::size_t row = 0; row < into.labels.size(); ++row) {
-      const std::span<const float> values = results.subspan(row * outputs, outputs);
-      const std::size_t best = trained_.goal == objective::logistic
-                                   ? (values[0] > 0.5F ? 1 : 0)
-                                   : std::ranges::max_element(values) - values.begin();
-      into.labels[row] = {padded_labels_[best].data(), trained_.classes[best].size()};
-    }
-    if (has_label_) views.push_back(view_of_texts(into.labels.data()));
-    into.numbers.resize(results.size());
-    for (std::size_t output = 0; has_numbers_ && output < outputs; ++output) {
-      float* const column = into.numbers.data() + output * rows;
-      for (std::size_t row = 0; row < rows; ++row) column[row] = results[row * outputs + output];
-      views.push_back(detail::column_type("f").view_of(column));
-    }
-  }
-
- private:
-  const model::body& trained_;
-  bool has_label_;
-  bool has_numbers_;
-  std::vector<std::string> padded_labels_;
+struct answering {
+  const predictor& ready;
+  const answer_columns& answers;
+  bool on_gpu;
+  // The counts of the columns of each kind.
+  std::size_t kept_columns;
+  std::size_t features;
+  std::size_t base_margins;
 };
 
 /// What one thread holds of its chunk.
 struct chunk_rows {
   decoding_notes notes;
-  std::vector<float> features = {};
+  std::vector<float> features = {};  // With any base margins after each row's, until `answer`.
+  std::vector<float> base_margins = {};
   std::string kept_text = {};
   std::vector<std::size_t> kept_ends = {0};  // Row by row.
   std::vector<bytes> kept = {};              // Column by column.
@@ -145,22 +80,31 @@ struct chunk_rows {
   void read(const detail::record_batch& batch, const row_decoder& decoder,
             std::size_t kept_columns) {
     const std::size_t held = features.size();
-    features.resize(held + batch.count * decoder.features());
-    decoder.decode(batch, {features.data() + held}, notes);
+    features.resize(held + batch.count * decoder.width());
+    decoder.decode(batch, features.data() + held, notes);
     for (std::size_t record = 0; record < batch.count; ++record)
       for (std::size_t i = 0; i < kept_columns; ++i)
         kept_ends.push_back(kept_text.append(std::string_view(batch.get<row>(record)[i])).size());
   }
 
+  void part_base_margins(std::size_t rows, std::size_t width, std::size_t bases) {
+    base_margins.resize(rows * bases);
+    for (std::size_t row = 0; row < rows && bases != 0; ++row) {
+      const float* cells = &features[row * (width + bases)];
+      std::copy_n(cells + width, bases, &base_margins[row * bases]);
+      std::memmove(&features[row * width], cells, width * sizeof(float));
+    }
+  }
+
   /// Answers the rows that have been read, and forgets them.
-  void answer(const model::body& trained, bool on_gpu, const answer_columns& answers,
-              std::size_t kept_columns, detail::part_encoder& out) {
-    const std::size_t width = trained.features.size();
-    const std::size_t rows = features.size() / width;
-    const std::uint32_t outputs = trained.outputs();
-    results.resize(rows * outputs);
-    (on_gpu ? predict_through_gpu : predict_on_this_thread)(
-        {trained.flat, outputs, trained.goal, {features.data(), rows, width}, results.data()});
+  void answer(const answering& how, detail::part_encoder& out) {
+    const std::size_t kept_columns = how.kept_columns;
+    const std::size_t rows = features.size() / (how.features + how.base_margins);
+    part_base_margins(rows, how.features, how.base_margins);
+    results.resize(rows * how.ready.results_per_row());
+    const predicted_rows call{{features.data(), rows, how.features},
+                              how.base_margins == 0 ? nullptr : base_margins.data(), results.data()};
+    how.on_gpu ? how.ready.through_gpu(call) : how.ready.on_this_thread(call);
 
     kept_text.append(sizeof(detail::byte_vector), '\0');
     kept.resize(rows * kept_columns);
@@ -169,7 +113,7 @@ struct chunk_rows {
           kept_text.data() + kept_ends[cell], kept_ends[cell + 1] - kept_ends[cell]};
     std::vector<detail::column_view> views(kept_columns);
     for (std::size_t i = 0; i < kept_columns; ++i) views[i] = view_of_texts(kept.data() + i * rows);
-    answers.add_views(results, answered, views);
+    how.answers.add_views({results.data(), rows, how.ready.results_per_row()}, answered, views);
     out.add_rows({rows, views.data(), views.size()});
     features.clear();
     kept_text.clear();
@@ -228,7 +172,8 @@ void warn_of_unseen(std::span<const chunk_rows> workers, std::span<const feature
 statistics predict(const model& trained, std::vector<source> sources, output destination,
                    const predict_options& options, const context& ctx) {
   const model::body& body = body_of(trained);
-  const answer_columns answers(body, options.only);
+  const answer_columns answers(body, options);
+  const predictor ready(body, options.kind, options.iteration_range, !options.base_margin.empty());
   // Reading takes longer than predicting, so a GPU is used only where it is asked for.
   const bool on_gpu = ctx.options().device == device::gpu || ctx.options().device == device::both;
   communicator& alone = detail::or_alone(nullptr);
@@ -249,11 +194,13 @@ statistics predict(const model& trained, std::vector<source> sources, output des
 
   std::vector<dictionary> codes(body.features.size());
   std::vector<column_reading> columns;
-  for (const std::size_t position : find_features(table, body.features)) {
+  const std::vector<std::size_t> bases = find_base_margins(table, options.base_margin, body.outputs());
+  for (const std::size_t position : find_features(table, body.features, bases)) {
     const std::size_t i = columns.size();
     codes[i] = dictionary_of(body.features[i].categories);
     columns.push_back({position, role::feature, !codes[i].empty(), &codes[i]});
   }
+  for (const std::size_t position : bases) columns.push_back({position, role::base_margin});
   const row_decoder decoder(table, columns, false, kept);
 
   // The header waits for the first rows, so that a table which fails at once prints nothing.
@@ -279,13 +226,12 @@ statistics predict(const model& trained, std::vector<source> sources, output des
   steps.end_chunk = [&](std::uint64_t chunk, std::size_t worker_index) {
     if (on_gpu) use_gpu(ctx, alone);
     std::unique_ptr<detail::part_encoder> part = writer->make_encoder();
-    workers[worker_index].answer(body, on_gpu, answers, kept.size(), *part);
+    workers[worker_index].answer({ready, answers, on_gpu, kept.size(), body.features.size(), bases.size()}, *part);
     answered.add(chunk, std::move(part));
   };
   if (on_gpu) steps.usual_chunk_size = gpu_chunk_size;
 
-  statistics stats;
-  scan_table(decoder.input(), ctx, alone, steps, stats);
+  statistics stats = scan_in_order(decoder.input(), ctx, steps);
   writer->finish();
   flush();
   destination.commit();

@@ -4,7 +4,7 @@
 namespace twinfold::trees {
 
 /// Trains on arrays in the memory of `on`, once options and shapes are checked. `host` is a CPU
-/// executor, for the validation rows.
+/// executor, for metrics, ranking and sparse tables.
 train_result boost(const executor& on, const executor& host, const training_arrays& data,
                    const train_options& options);
 

@@ -5,7 +5,9 @@
 #include <array>
 #include <bit>
 #include <cmath>
+#include <numeric>
 
+#include "cluster/collectives.hpp"
 #include "twinfold/core/error.hpp"
 
 namespace twinfold::trees {
@@ -26,11 +28,8 @@ fixed_scale agree_on_scale(largest_terms own, std::int64_t rows, communicator& r
   return {scale_for(largest[0]), scale_for(largest[1])};
 }
 
-double mean_of(quantity wanted, scores& own, std::int64_t rows, const char* role,
-               communicator& ranks) {
-  const fixed_scale scale = agree_on_scale(own.largest(wanted), rows, ranks);
-  const sums part = own.sum(wanted, scale);
-  std::array total = {part.g, part.h};
+double mean_of(sums own, fixed_scale scale, std::int64_t rows, const char* role, communicator& ranks) {
+  std::array total = {own.g, own.h};
   ranks.reduce(total, communicator::operation::sum);
   if (total[1] == 0)
     throw input_error(
@@ -38,6 +37,27 @@ double mean_of(quantity wanted, scores& own, std::int64_t rows, const char* role
         "Give at least one.");
   const real_pair real = scale.real({total[0], total[1]});
   return real.g / real.h;
+}
+
+double mean_of(std::span<const real_pair> terms, const workers& threads, const char* role,
+               communicator& ranks) {
+  const auto largest_in = [&](std::size_t at, std::size_t end) {
+    largest_terms part;
+    for (; at < end; ++at) part.include(terms[at]);
+    return part;
+  };
+  largest_terms largest;
+  for (const largest_terms part : threads.map_ranges(terms.size(), largest_in)) largest.include(part);
+  if (detail::is_true_of_any(ranks, !std::isfinite(same_bits<double>(largest.g)))) return NAN;
+
+  const std::int64_t count = detail::reduced(ranks, std::ssize(terms), communicator::operation::sum);
+  const fixed_scale scale = agree_on_scale(largest, count, ranks);
+  const std::vector<sums> parts = threads.map_ranges(terms.size(), [&](std::size_t at, std::size_t end) {
+    sums part = {};
+    for (; at < end; ++at) part = part + scale.fix(terms[at]);
+    return part;
+  });
+  return mean_of(std::accumulate(parts.begin(), parts.end(), sums{}), scale, count, role, ranks);
 }
 
 }  // namespace twinfold::trees

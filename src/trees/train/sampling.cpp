@@ -4,9 +4,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <string>
 
-#include "cluster/collectives.hpp"
+#include "trees/train/row_shuffle.hpp"
 #include "twinfold/core/detail/bits.hpp"
 
 namespace twinfold::trees {
@@ -25,22 +24,6 @@ std::vector<word> count_earlier_copies(std::span<const word> hashes) {
   return copies;
 }
 
-/// Sends `words[starts[r] .. starts[r + 1])` to rank r, and leaves what came in the same form.
-void exchange_words(communicator& ranks, std::vector<word>& words,
-                    std::vector<std::size_t>& starts) {
-  std::vector<std::string_view> parts;
-  parts.reserve(ranks.size());
-  for (std::size_t rank = 0; rank < ranks.size(); ++rank)
-    parts.emplace_back(reinterpret_cast<const char*>(words.data() + starts[rank]),
-                       (starts[rank + 1] - starts[rank]) * sizeof(word));
-  const std::vector<std::string> received = detail::exchange_texts(ranks, parts);
-  for (std::size_t rank = 0; rank < ranks.size(); ++rank)
-    starts[rank + 1] = starts[rank] + received[rank].size() / sizeof(word);
-  words.resize(starts.back());
-  for (std::size_t rank = 0; rank < ranks.size(); ++rank)
-    std::ranges::copy(received[rank], reinterpret_cast<char*>(words.data() + starts[rank]));
-}
-
 }  // namespace
 
 row_sample sample_rows(double part, std::uint64_t seed, unsigned round) {
@@ -49,31 +32,23 @@ row_sample sample_rows(double part, std::uint64_t seed, unsigned round) {
 
 // Each hash goes to the rank that owns it, which so sees all its copies, and sends numbers back.
 void number_copies(std::span<word> hashes, communicator& ranks) {
-  const std::size_t count = ranks.size();
-  const auto owner = [&](word hash) { return detail::high_product(hash, count); };
-  std::vector<std::size_t> starts(count + 1);
-  for (const word hash : hashes) ++starts[owner(hash) + 1];
-  for (std::size_t rank = 0; rank < count; ++rank) starts[rank + 1] += starts[rank];
-
-  std::vector<word> words(hashes.size());
-  std::vector<std::size_t> next = starts;
-  for (const word hash : hashes) words[next[owner(hash)]++] = hash;
-  exchange_words(ranks, words, starts);
-  words = count_earlier_copies(words);
-  exchange_words(ranks, words, starts);
-  for (word& hash : hashes) hash = hash_with(hash, words[starts[owner(hash)]++]);
+  const row_shuffle shuffle(hashes, ranks);
+  const std::vector<word> copies =
+      shuffle.send_back(count_earlier_copies(shuffle.send(std::vector(hashes.begin(), hashes.end()))));
+  std::ranges::transform(hashes, copies, hashes.begin(), hash_with);
 }
 
-std::vector<std::uint8_t> sample_features(std::size_t features, double part, std::uint64_t seed,
-                                          std::size_t tree) {
-  auto wanted = static_cast<word>(std::max(1.0, std::round(part * static_cast<double>(features))));
-  const word salt = hash_with(hash_with(2, seed), tree);
-  std::vector<std::uint8_t> is_taken(features);
-  for (std::size_t i = 0; i < features; ++i) {
-    is_taken[i] = detail::high_product(hash_with(salt, i), features - i) < wanted ? 1 : 0;
-    wanted -= is_taken[i];
+word salt_of_tree(word seed, std::size_t tree) { return hash_with(hash_with(2, seed), tree); }
+
+void sample_features(std::span<std::uint8_t> is_used, double part, word salt) {
+  if (part == 1) return;
+  auto left = static_cast<word>(std::ranges::count(is_used, 1));
+  auto wanted = static_cast<word>(std::max(1.0, std::round(part * static_cast<double>(left))));
+  for (std::size_t i = 0; i < is_used.size(); ++i) {
+    if (is_used[i] == 0) continue;
+    is_used[i] = detail::high_product(hash_with(salt, i), left--) < wanted ? 1 : 0;
+    wanted -= is_used[i];
   }
-  return is_taken;
 }
 
 }  // namespace twinfold::trees

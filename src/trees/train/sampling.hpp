@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "trees/data/bins.hpp"
 #include "trees/train/sums.hpp"
 #include "twinfold/cluster/communicator.hpp"
 
@@ -20,16 +21,25 @@ TWINFOLD_HOST_DEVICE inline std::uint64_t hash_with(std::uint64_t hash, std::uin
 }
 
 /// Of a row as training sees it: rows with the same bins, target and weight can swap places.
-template <class BinOf>
-TWINFOLD_HOST_DEVICE std::uint64_t hash_row(float target, double weight, std::size_t features,
-                                            BinOf bin_of_feature) {
-  // Adding zero turns -0 into 0.
-  std::uint64_t hash = hash_with(hash_with(0, same_bits<std::uint32_t>(target + 0.0F)),
-                                 same_bits<std::uint64_t>(weight + 0.0));
-  for (std::size_t feature = 0; feature < features; ++feature)
-    hash = hash_with(hash, bin_of_feature(feature));
-  return hash;
-}
+/// It is a sum over the values that are present, so a sparse row hashes as its dense form does.
+struct row_hash {
+  std::uint64_t sum = 0;
+
+  TWINFOLD_HOST_DEVICE void add(const binned_column& column, unsigned bin) {
+    if (bin != column.count) add_cell(column.first_cell + bin);
+  }
+  TWINFOLD_HOST_DEVICE void add(const listed_cells& listed, std::size_t row, const float* edges) {
+    for (const std::uint32_t* cell = listed.of_row(row); cell != listed.of_row(row + 1); ++cell)
+      if (edges[*cell] != __builtin_huge_valf()) add_cell(*cell);
+  }
+  TWINFOLD_HOST_DEVICE void add_cell(std::uint32_t cell) { sum += hash_with(0, cell); }
+
+  TWINFOLD_HOST_DEVICE std::uint64_t with(float target, double weight) const {
+    // Adding zero turns -0 into 0.
+    return hash_with(hash_with(sum, same_bits<std::uint32_t>(target + 0.0F)),
+                     same_bits<std::uint64_t>(weight + 0.0));
+  }
+};
 
 /// The rows of one round.
 struct row_sample {
@@ -50,8 +60,9 @@ row_sample sample_rows(double part, std::uint64_t seed, unsigned round);
 /// Turns the hashes of a rank's rows into their keys.
 void number_copies(std::span<std::uint64_t> hashes, communicator& ranks);
 
-/// For each feature, whether a tree may use it. It may use at least one.
-std::vector<std::uint8_t> sample_features(std::size_t features, double part, std::uint64_t seed,
-                                          std::size_t tree);
+std::uint64_t salt_of_tree(std::uint64_t seed, std::size_t tree);
+
+/// Clears all but a `part` of the features that are marked, and leaves at least one.
+void sample_features(std::span<std::uint8_t> is_used, double part, std::uint64_t salt);
 
 }  // namespace twinfold::trees

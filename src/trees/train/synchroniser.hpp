@@ -15,16 +15,16 @@ class synchroniser {
   /// Completes both histograms of each of the `pairs` that `built` has just been given.
   virtual void complete(histograms& built, std::size_t pairs) = 0;
   /// Replaces the splits that this rank has found in those with the best of all.
-  virtual void agree(std::span<split> found) = 0;
+  virtual void agree(std::span<found_split> found) = 0;
 };
 
 /// For rows that are all in one process: it only subtracts.
 std::unique_ptr<synchroniser> make_local_synchroniser();
 
-/// For rows spread over ranks. Each rank owns some features. One exchange for a batch gives it all
+/// For rows spread over ranks. Each rank owns some columns. One exchange for a batch gives it all
 /// ranks' parts of those, for one node of each pair; it sums them, derives the sibling from the
 /// global parent, and searches. That moves half the bytes of an all-reduce, and shares the search.
 std::unique_ptr<synchroniser> make_distributed_synchroniser(communicator& ranks,
-                                                            std::size_t features);
+                                                            const bin_layout& layout);
 
 }  // namespace twinfold::trees

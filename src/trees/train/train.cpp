@@ -17,12 +17,25 @@ namespace {
 /// levels times rounds.
 constexpr double work_worth_a_gpu = 1e9;
 
+std::size_t cells_of(const examples& rows) {
+  return rows.sparse_features ? rows.sparse_features->values.size() : rows.features.rows * rows.features.width;
+}
+
 std::size_t gpu_bytes_needed(const training_arrays& data, const train_options& options) {
   const auto [cells, rows, width] = data.training.features;
-  const std::size_t outputs = std::max<std::size_t>(1, data.classes.size());
-  const std::size_t validation = data.validation ? data.validation->features.rows : 0;
-  return rows * (7 * width + 12 * outputs + 64) + validation * (4 * width + 8) +
-         2 * histogram_slots(options, width) * width * most_bins * sizeof(sums);
+  const std::size_t outputs = std::max(options.quantile_alpha.size(), data.classes.size());
+  std::size_t bytes = (options.bins > byte_bins ? 10 : 7) * cells_of(data.training) + rows * (4 * outputs + 80);
+  for (const examples* each : all_sets(data))
+    if (each != &data.training) bytes += 4 * cells_of(*each) + 8 * each->features.rows;
+  const std::size_t bins = std::min(width * options.bins, cells_of(data.training) + width);
+  return bytes + 2 * histogram_slots(options, width, bins) * bins * sizeof(sums);
+}
+
+/// Gives sparse rows' `features` their shape, so that only the readers of cells need tell them apart.
+training_arrays with_shapes(training_arrays data) {
+  for (examples* each : all_sets(data))
+    if (const auto& sparse = each->sparse_features) each->features = {nullptr, sparse->rows(), sparse->width};
+  return data;
 }
 
 /// `problem` says why a GPU that would have helped cannot be used.
@@ -34,9 +47,9 @@ bool takes_gpu(const training_arrays& data, const train_options& options, const 
     use_gpu(ctx, ranks);
     return true;
   }
-  const auto [cells, rows, width] = data.training.features;
   const std::size_t trees_per_round = data.classes.size() > 2 ? data.classes.size() : 1;
-  const double work = static_cast<double>(rows * width * trees_per_round) * options.max_depth *
+  const unsigned levels = options.max_depth != 0 ? options.max_depth : train_options().max_depth;
+  const double work = static_cast<double>(cells_of(data.training) * trees_per_round) * levels *
                       options.rounds / ctx.options().threads;
   if (work < work_worth_a_gpu) return false;
   try {
@@ -68,14 +81,12 @@ train_result train_from_host(const training_arrays& data, const train_options& o
   const executor host = on_cpu(ctx);
   executor on = host;
   training_arrays placed = data;
-  gpu_copy training;
-  gpu_copy validation;
+  std::vector<gpu_copy> copies;
   std::string problem;
   detail::fail_together(ranks, [&] {
     if (!takes_gpu(data, options, ctx, ranks, problem)) return;
     on = on_gpu();
-    placed.training = (training = copy_to_gpu(data.training)).rows;
-    if (data.validation) placed.validation = (validation = copy_to_gpu(*data.validation)).rows;
+    for (examples* each : all_sets(placed)) *each = copies.emplace_back(copy_to_gpu(*each)).rows;
   });
   train_result result = boost(on, host, placed, options);
   result.stats.gpu_problem = problem;
@@ -86,12 +97,12 @@ train_result train_from_host(const training_arrays& data, const train_options& o
 
 train_result train(const executor& on, const training_arrays& data, const train_options& options) {
   return in_lockstep(options,
-                     [&](const train_options& shared) { return train_in_place(on, data, shared); });
+                     [&](const train_options& shared) { return train_in_place(on, with_shapes(data), shared); });
 }
 
 train_result train(const training_arrays& data, const train_options& options, const context& ctx) {
   return in_lockstep(
-      options, [&](const train_options& shared) { return train_from_host(data, shared, ctx); });
+      options, [&](const train_options& shared) { return train_from_host(with_shapes(data), shared, ctx); });
 }
 
 }  // namespace twinfold::trees

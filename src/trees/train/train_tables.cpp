@@ -10,8 +10,9 @@
 #include "core/text.hpp"
 #include "formats/input_plan.hpp"
 #include "trees/checks.hpp"
+#include "trees/data/find_features.hpp"
 #include "trees/data/held_table.hpp"
-#include "trees/data/survey.hpp"
+#include "trees/data/rereadable_table.hpp"
 #include "trees/model/model_body.hpp"
 #include "trees/train/in_lockstep.hpp"
 #include "trees/use_gpu.hpp"
@@ -25,7 +26,11 @@ using detail::quote_for_message;
 class table_trainer {
  public:
   table_trainer(const training_tables& data, const train_options& options, const context& ctx)
-      : data_(data), options_(options), ctx_(ctx), ranks_(detail::or_alone(options.ranks)) {}
+      : data_(data), options_(options), ctx_(ctx), ranks_(detail::or_alone(options.ranks)),
+        initial_(options.initial_model ? &body_of(*options.initial_model) : nullptr) {
+    if (!options_.objective && initial_ != nullptr) options_.objective = initial_->goal;
+    if (!options_.objective && !data.qid.empty()) options_.objective = objective::rank_ndcg;
+  }
 
   train_result run() {
     const held_table training = read_training();
@@ -35,6 +40,7 @@ class table_trainer {
       arrays_.validation = validation.emplace(read_validation()).rows();
     train_result result = train(arrays_, options_, ctx_);
     stats_.gpu_problem = result.stats.gpu_problem;
+    std::ranges::move(result.stats.warnings, std::back_inserter(stats_.warnings));
     result.stats = std::move(stats_);
     return result;
   }
@@ -55,21 +61,50 @@ class table_trainer {
     return found[0];
   }
 
+  /// The target first.
+  std::vector<column_reading> find_other_columns(const table_input& table) const {
+    const std::optional<objective> goal = options_.objective;
+    std::vector<column_reading> others = {{.position = find_one(table, data_.target, "--target"),
+                                           .role = role::target,
+                                           .may_be_negative = !goal || !(has_log_link(*goal) || is_ranking(*goal))}};
+    if (!data_.sample_weight.empty())
+      others.push_back({.position = find_one(table, data_.sample_weight, "--sample-weight"),
+                        .role = role::weight,
+                        .may_be_negative = false});
+    if (!data_.qid.empty()) others.push_back({find_one(table, data_.qid, "--qid"), role::query, true});
+    if (!data_.base_margin.empty())
+      for (const std::size_t position : table.find_columns(data_.base_margin))
+        others.push_back({position, role::base_margin});
+    return others;
+  }
+
   void choose_columns(const table_input& table) {
     const std::vector<std::string> names = table.columns();
-    const std::size_t target = find_one(table, data_.target, "--target");
-    std::optional<std::size_t> weight;
-    if (!data_.sample_weight.empty())
-      weight = find_one(table, data_.sample_weight, "--sample-weight");
-    const std::set<std::size_t> ignored = find_all(table, data_.ignore);
-    if (weight == target || ignored.contains(target))
+    const std::vector<column_reading> others = find_other_columns(table);
+    std::set<std::size_t> taken = find_all(table, data_.ignore);
+    const std::size_t target = others[0].position;
+    const bool is_ignored = taken.contains(target);
+    if (is_ignored || std::ranges::count(others, target, &column_reading::position) > 1)
       throw usage_error(fmt::format("the target {} is also {}", quote_for_message(names[target]),
-                                    weight == target ? "the weight" : "ignored"),
+                                    is_ignored ? "ignored" : "the weight, the query or a base margin"),
                         "Give each column one use.");
+    for (const column_reading& each : others) taken.insert(each.position);
     declared_ = find_all(table, data_.categorical);
 
+    if (initial_ != nullptr)
+      for (const std::size_t position : find_features(table, initial_->features, std::vector(taken.begin(), taken.end())))
+        columns_.push_back({position});
+    else
+      add_features(names, taken);
+    width_ = columns_.size();
+    columns_.insert(columns_.end(), others.begin(), others.end());
+    for (const column_reading& column : columns_) names_.push_back(names[column.position]);
+    for (std::size_t i = 0; i <= width_; ++i) choose_type(i);
+  }
+
+  void add_features(const std::vector<std::string>& names, const std::set<std::size_t>& taken) {
     for (std::size_t position = 0; position < names.size(); ++position) {
-      if (position == target || position == weight || ignored.contains(position)) continue;
+      if (taken.contains(position)) continue;
       // Prediction could not find it, and it is most often an index or a trailing delimiter.
       if (names[position].empty())
         stats_.warnings.push_back(
@@ -80,20 +115,47 @@ class table_trainer {
     if (columns_.empty())
       throw input_error({file_}, "no column is left to learn from",
                         "Check --ignore, and that the delimiter was detected.");
-    width_ = columns_.size();
-    columns_.push_back({.position = target,
-                        .role = role::target,
-                        .may_be_negative = options_.objective != objective::poisson});
-    if (weight)
-      columns_.push_back({.position = *weight, .role = role::weight, .may_be_negative = false});
-    for (const column_reading& column : columns_) names_.push_back(names[column.position]);
+  }
+
+  /// Of a feature or the target.
+  void choose_type(std::size_t i) {
+    column_reading& column = columns_[i];
+    column.as_category = data_.as_category;
+    if (i == width_ && options_.objective && !is_classifier(*options_.objective)) return;
+    if (initial_ == nullptr) {
+      column.is_text = declared_.contains(column.position);
+      column.is_guessed = !column.is_text;
+    } else {
+      column.is_text = i == width_ || !initial_->features[i].categories.empty();
+      if (i == width_) column.codes = &(initial_classes_ = dictionary_of(initial_->classes));
+    }
+  }
+
+  void constrain_features(const table_input& table) {
+    for (const auto& [name, direction] : data_.monotone_constraints) {
+      const std::size_t position = find_one(table, name, "--monotone-constraints");
+      const std::size_t i = std::ranges::find(columns_, position, &column_reading::position) - columns_.begin();
+      if (i >= width_)
+        throw usage_error(fmt::format("--monotone-constraints names {}, which is no feature", quote_for_message(name)),
+                          "Leave it out.");
+      std::vector<int>& directions = options_.monotone_constraints;
+      directions.resize(std::max(directions.size(), i + 1));
+      directions[i] = direction;
+    }
+  }
+
+  held_table hold(const rereadable_table& table, std::vector<column_reading>& columns) {
+    std::vector<decoded_part> parts = decode_share(table.rows(), columns, ctx_, ranks_, stats_);
+    return {std::move(parts), columns, initial_ != nullptr ? initial_->features : std::span<const feature>(),
+            workers(on_cpu(ctx_)), ranks_};
   }
 
   detail::table_hints hints() const {
     detail::table_hints named{.temp_dir = ctx_.options().temp_dir};
     named.add_list(data_.target);
-    if (!data_.sample_weight.empty())
-      named.add_list(data_.sample_weight, detail::asked_column::content::numbers);
+    for (const std::string* names : {&data_.sample_weight, &data_.base_margin})
+      if (!names->empty()) named.add_list(*names, detail::asked_column::content::numbers);
+    if (!data_.qid.empty()) named.add_list(data_.qid);
     for (const auto* lists : {&data_.ignore, &data_.categorical})
       for (const std::string& names : *lists) named.add_list(names);
     return named;
@@ -104,14 +166,8 @@ class table_trainer {
     has_header_ = plan_of(table.rows()).first.has_header;
     file_ = table.name();
     choose_columns(table.rows());
-    std::vector<std::size_t> positions;
-    for (std::size_t i = 0; i <= width_; ++i) positions.push_back(columns_[i].position);
-    const table_survey found = survey(table.rows(), positions, ctx_, ranks_);
-    for (std::size_t i = 0; i <= width_; ++i)
-      columns_[i].is_text = found.is_text[i] || declared_.contains(positions[i]);
-    if (options_.objective && !is_classifier(*options_.objective)) columns_[width_].is_text = false;
-
-    held_table rows(table.rows(), columns_, found.own_rows, ctx_, ranks_, stats_);
+    constrain_features(table.rows());
+    held_table rows = hold(table, columns_);
     if (detail::reduced(ranks_, std::ssize(rows.targets()), communicator::operation::sum) == 0)
       throw input_error({file_}, "the table has no rows", "Give at least one below the header.");
     for (std::size_t i = 0; i < width_; ++i) arrays_.features.push_back(settle_feature(rows, i));
@@ -119,13 +175,13 @@ class table_trainer {
     return rows;
   }
 
-  feature settle_feature(held_table& rows, std::size_t column) {
-    feature made{names_[column]};
+  feature settle_feature(const held_table& rows, std::size_t column) {
+    feature made{initial_ != nullptr ? initial_->features[column].name : names_[column]};
     if (!columns_[column].is_text) return made;
-    const std::int64_t present = rows.count_present(column);
-    made.categories = rows.settle_codes(column);
+    const std::int64_t present = rows.present(column);
+    made.categories = rows.texts(column);
     made.is_categorical = !made.categories.empty();
-    if (2 * std::ssize(made.categories) > present && made.categories.size() > 1 &&
+    if (2 * std::ssize(made.categories) > present && made.categories.size() > 1 && initial_ == nullptr &&
         !declared_.contains(columns_[column].position))
       throw input_error(
           {file_},
@@ -167,8 +223,10 @@ class table_trainer {
   void settle_target(held_table& rows) {
     std::optional<objective>& goal = options_.objective;
     if (goal && !is_classifier(*goal)) return;
-    if (columns_[width_].is_text) {
-      arrays_.classes = rows.settle_codes(width_);
+    if (initial_ != nullptr) {
+      arrays_.classes = initial_->classes;
+    } else if (columns_[width_].is_text) {
+      arrays_.classes = rows.texts(width_);
       warn_of_lookalikes(arrays_.classes, width_);
     } else {
       labels_ = distinct_numbers(rows.targets(), goal ? most_classes : 2);
@@ -224,14 +282,12 @@ class table_trainer {
       if (!position) index.throw_unknown(names_[i]);
       column_reading& column = columns.emplace_back(columns_[i]);
       column.position = *position;
-      if (column.is_text)
+      if (column.is_text && i <= width_)
         column.codes = &(codes[i] = dictionary_of(i < width_ ? arrays_.features[i].categories
                                                              : arrays_.classes));
     }
     columns[width_].labels = labels_;
-    const std::size_t most_rows =
-        survey(table.rows(), {columns[width_].position}, ctx_, ranks_).own_rows;
-    held_table rows(table.rows(), columns, most_rows, ctx_, ranks_, stats_);
+    held_table rows = hold(table, columns);
     number_labels(rows.targets());
     return rows;
   }
@@ -240,10 +296,12 @@ class table_trainer {
   train_options options_;
   const context& ctx_;
   communicator& ranks_;
+  const model::body* initial_;
+  dictionary initial_classes_;
 
   std::string file_;
   bool has_header_ = true;
-  /// The features, the target and any weight, and their names.
+  /// The features, the target and the others, and their names.
   std::vector<column_reading> columns_;
   std::vector<std::string> names_;
   std::size_t width_ = 0;
@@ -259,9 +317,8 @@ train_result train_on_tables(const training_tables& data, const train_options& o
   check_options(options, !data.validation.empty());
   detail::check_ranks_agree(
       ranks,
-      fmt::format("{}\n{}\n{}\n{}\n{} {}", data.target, data.sample_weight,
-                  fmt::join(data.ignore, ","), fmt::join(data.categorical, ","),
-                  data.validation.size(), ctx.options().chunk_size),
+      detail::packed(data.target, data.sample_weight, data.ignore, data.categorical, data.qid,
+                     data.base_margin, data.monotone_constraints, data.as_category, data.validation.size()),
       "options");
   // Before a long read, and not after it.
   if (const device asked = ctx.options().device; asked == device::gpu || asked == device::both)

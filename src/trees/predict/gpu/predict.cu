@@ -4,8 +4,9 @@
 #include <bit>
 
 #include "trees/gpu/transfer.hpp"
-#include "trees/objective.hpp"
-#include "trees/predict/forest.hpp"
+#include "trees/predict/gpu/explain.hpp"
+#include "trees/predict/link.hpp"
+#include "trees/predict/predictor.hpp"
 #include "twinfold/core/detail/grid.cuh"
 
 namespace twinfold::trees {
@@ -30,6 +31,8 @@ struct prediction_task {
   matrix_view<const float> features;
   std::uint32_t outputs;
   objective link;
+  const float* starts;
+  const float* base_margins;
   float* results;
 };
 
@@ -68,7 +71,9 @@ class row_sum {
       : task_(task), margins_(task.results + row * task.outputs) {}
 
   __device__ void start() {
-    for (std::uint32_t output = 0; output < task_.outputs; ++output) margins_[output] = 0;
+    const auto first = static_cast<std::size_t>(margins_ - task_.results);
+    for (std::uint32_t output = 0; output < task_.outputs; ++output)
+      margins_[output] = only_ = starting_margin(task_.starts[output], task_.base_margins, first + output);
   }
   __device__ void add(std::uint32_t tree, float leaf) {
     if (task_.outputs == 1)
@@ -166,39 +171,51 @@ void launch_prediction(const prediction_task& task, cudaStream_t stream) {
   gpu::check(cudaGetLastError(), "predict");
 }
 
-/// A copy that lasts for the work that is queued while it lives.
-template <class T>
-struct stream_copy {
-  stream_copy(std::span<const T> host, cudaStream_t stream)
-      : memory(host.size_bytes(), stream), data(upload(memory.as<T>(), host, stream)) {}
-
-  gpu::stream_memory memory;
-  const T* data;
-};
+/// A thread for each row and tree.
+__global__ void number_leaves(const prediction_task task) {
+  const std::size_t at = gpu::thread_index();
+  const std::size_t row = at / task.flat.count;
+  if (row >= task.features.rows) return;
+  const flat_tree tree = task.flat.trees[at % task.flat.count];
+  const float* cells = task.features.data + row * task.features.width;
+  std::uint32_t place = tree.root;
+  for (std::uint32_t depth = 0; depth < tree.depth; ++depth) {
+    const flat_node node = task.flat.nodes[place];
+    place = node.next(cells[node.feature], task.flat.sets);
+  }
+  task.results[at] = static_cast<float>(place - tree.root);
+}
 
 }  // namespace
 
-void predict_on_gpu(const forest_call& call, CUstream_st* stream) {
-  if (call.features.rows == 0) return;
-  const stream_copy<flat_node> nodes(call.flat.nodes, stream);
-  const stream_copy<flat_tree> trees(call.flat.trees, stream);
-  const stream_copy<float> leaf_values(call.flat.leaf_values, stream);
-  const stream_copy<std::uint32_t> sets(call.flat.sets, stream);
+void predictor::on_gpu(const predicted_rows& rows, CUstream_st* stream) const {
+  if (rows.features.rows == 0) return;
+  const stream_copy<float> starts(starts_, stream);
+  if (kind_ == prediction::contributions)
+    return explain_on_gpu(explanation_of(rows), starts.data, rows.base_margins, stream);
+  const stream_copy<flat_node> nodes(flat_->nodes, stream);
+  const stream_copy<flat_tree> trees(flat_->trees, stream);
+  const stream_copy<float> leaf_values(flat_->leaf_values, stream);
+  const stream_copy<std::uint32_t> sets(flat_->sets, stream);
   const device_forest flat{nodes.data, trees.data, leaf_values.data, sets.data,
-                           static_cast<std::uint32_t>(call.flat.trees.size())};
-  launch_prediction({flat, call.features, call.outputs, call.link, call.results}, stream);
+                           static_cast<std::uint32_t>(flat_->trees.size())};
+  const prediction_task task{flat, rows.features, outputs(), link(), starts.data, rows.base_margins, rows.results};
+  if (kind_ == prediction::leaves)
+    gpu::check(gpu::launch(number_leaves, rows.features.rows * flat.count, stream, task), "predict");
+  else
+    launch_prediction(task, stream);
 }
 
-void predict_through_gpu(const forest_call& call) {
+void predictor::through_gpu(const predicted_rows& rows) const {
   const cudaStream_t stream = cudaStreamPerThread;
-  const auto [cells, rows, width] = call.features;
-  const std::size_t result_bytes = rows * call.outputs * sizeof(float);
-  const stream_copy<float> features({cells, rows * width}, stream);
+  const auto [cells, count, width] = rows.features;
+  const bool has_base = rows.base_margins != nullptr;
+  const std::size_t result_bytes = count * results_per_row() * sizeof(float);
+  const stream_copy<float> features({cells, count * width}, stream);
+  const stream_copy<float> base({rows.base_margins, has_base ? count * outputs() : 0}, stream);
   const gpu::stream_memory results(result_bytes, stream);
-  predict_on_gpu(
-      {call.flat, call.outputs, call.link, {features.data, rows, width}, results.as<float>()},
-      stream);
-  gpu::download(call.results, results.as<float>(), result_bytes, stream);
+  on_gpu({{features.data, count, width}, has_base ? base.data : nullptr, results.as<float>()}, stream);
+  gpu::download(rows.results, results.as<float>(), result_bytes, stream);
 }
 
 }  // namespace twinfold::trees

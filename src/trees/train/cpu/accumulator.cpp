@@ -7,9 +7,9 @@
 namespace twinfold::trees {
 namespace {
 
-constexpr std::size_t features_per_pass = 4;
+constexpr std::size_t columns_per_pass = 4;
 /// Each pass fetches one of the next tile's rows for every so many that it adds.
-constexpr std::size_t rows_per_fetch = block_features / features_per_pass;
+constexpr std::size_t rows_per_fetch = block_columns / columns_per_pass;
 constexpr std::size_t rows_ahead = 24;
 
 /// Both sums in one register.
@@ -28,14 +28,14 @@ struct row_source {
 
 /// The bins are read two rows ahead. Where a processor lets no load pass a store whose address it
 /// does not know, as in many virtual machines, each addition would otherwise wait for the last.
-template <std::size_t Features>
+template <std::size_t Columns>
 void add_rows(const std::uint8_t* bins, const sums* terms, std::size_t count, sums* const* cells,
               const row_source source, const std::uint32_t* to_fetch) {
-  packed_sums* into[Features];
-  for (std::size_t i = 0; i < Features; ++i) into[i] = reinterpret_cast<packed_sums*>(cells[i]);
+  packed_sums* into[Columns];
+  for (std::size_t i = 0; i < Columns; ++i) into[i] = reinterpret_cast<packed_sums*>(cells[i]);
   const auto bins_of = [&](std::size_t row) {
     std::uint32_t four = 0;
-    std::memcpy(&four, bins + row * block_features, sizeof four);
+    std::memcpy(&four, bins + row * block_columns, sizeof four);
     return four;
   };
   std::uint32_t now = bins_of(0);
@@ -43,7 +43,7 @@ void add_rows(const std::uint8_t* bins, const sums* terms, std::size_t count, su
   const auto add = [&](std::size_t row) {
     const std::uint32_t later = bins_of(row + 2);
     const packed_sums term = reinterpret_cast<const packed_sums*>(terms)[row];
-    for (std::size_t i = 0; i < Features; ++i) into[i][now >> 8 * i & 0xFF] += term;
+    for (std::size_t i = 0; i < Columns; ++i) into[i][now >> 8 * i & 0xFF] += term;
     now = std::exchange(next, later);
   };
   std::size_t row = 0;
@@ -86,7 +86,7 @@ void accumulator::gather(const job& work) {
   for (std::size_t i = 0; i < count; ++i) {
     source.fetch(next_rows_[i + rows_ahead]);
     const std::size_t row = next_rows_[i];
-    std::memcpy(&bins_[i], source.bins + row * source.stride, block_features);
+    std::memcpy(&bins_[i], source.bins + row * source.stride, block_columns);
     terms_[i] = scale.fix({source.gradients[row].g, source.gradients[row].h});
   }
 }
@@ -105,11 +105,15 @@ void accumulator::drop_zeros() {
 void accumulator::add_tile(const job& work, bool is_first) {
   static constexpr std::array passes = {add_rows<1>, add_rows<2>, add_rows<3>, add_rows<4>};
   const std::uint32_t* to_fetch = next_rows_.data();
-  for (std::size_t first = 0; first < work.features; first += features_per_pass) {
-    const std::size_t count = std::min(features_per_pass, work.features - first);
-    if (is_first)
-      for (std::size_t i = 0; i < count; ++i) std::fill_n(work.cells[first + i], most_bins, sums{});
-    passes[count - 1](bins_[0].data() + first, terms_.data(), size_, &work.cells[first],
+  for (std::size_t first = 0; first < work.columns.size(); first += columns_per_pass) {
+    const std::size_t count = std::min(columns_per_pass, work.columns.size() - first);
+    std::array<sums*, columns_per_pass> cells = {};
+    for (std::size_t i = 0; i < count; ++i) {
+      const binned_column& column = work.columns[first + i];
+      cells[i] = work.cells + (column.first_cell - work.columns[0].first_cell);
+      if (is_first) std::fill_n(cells[i], column.cells(), sums{});
+    }
+    passes[count - 1](bins_[0].data() + first, terms_.data(), size_, cells.data(),
                       {work.block.data, work.block.width, work.gradients}, to_fetch);
     to_fetch += size_ / rows_per_fetch;
   }

@@ -1,5 +1,5 @@
-// The loop that most of training's time goes to. A histogram of many features overflows the
-// first-level cache, so rows are gathered into a tile, and the tile is added four features at a
+// The loop that most of training's time goes to. A histogram of many columns overflows the
+// first-level cache, so rows are gathered into a tile, and the tile is added four columns at a
 // time, whose 16 KiB stay there. Meanwhile the next tile's rows are fetched from memory.
 #pragma once
 #include <array>
@@ -9,9 +9,6 @@
 
 namespace twinfold::trees {
 
-/// Where each of a block's features has its `most_bins` sums.
-using feature_cells = std::array<sums*, block_features>;
-
 class accumulator {
  public:
   struct job {
@@ -19,8 +16,8 @@ class accumulator {
     const gradient* gradients;
     fixed_scale scale;
     bool is_sampled;  ///< Then many gradients are zero.
-    std::size_t features;
-    feature_cells cells;
+    std::span<const binned_column> columns;  ///< The block's.
+    sums* cells;  ///< From the first column's on.
   };
 
   /// Sets the cells to the sums over the rows that `node` has in the given shards.
@@ -40,7 +37,7 @@ class accumulator {
   std::size_t size_ = 0;
   std::array<std::uint32_t, tile_rows + slack> next_rows_ = {};
   alignas(64) std::array<sums, tile_rows> terms_;
-  alignas(64) std::array<std::array<std::uint8_t, block_features>, tile_rows + slack> bins_ = {};
+  alignas(64) std::array<std::array<std::uint8_t, block_columns>, tile_rows + slack> bins_ = {};
 };
 
 }  // namespace twinfold::trees

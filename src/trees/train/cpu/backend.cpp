@@ -1,9 +1,11 @@
 #include "trees/train/backend.hpp"
 
 #include <algorithm>
+#include <atomic>
+#include <numeric>
 
 #include "trees/train/cpu/histograms.hpp"
-#include "trees/train/cpu/scores.hpp"
+#include "trees/train/cpu/vector_loops.hpp"
 
 namespace twinfold::trees {
 namespace {
@@ -12,65 +14,155 @@ class cpu_backend final : public backend {
  public:
   cpu_backend(const executor& on, const backend_setup& setup)
       : threads_(on),
-        features_(setup.bins.size()),
-        scores_(threads_, setup.rows, setup.goal, setup.outputs),
-        rows_(scores_.rows()),
-        gradients_(rows_.count * rows_.outputs),
-        matrix_(threads_, setup.rows.features, setup.bins),
-        lists_(threads_, matrix_, rows_.count),
-        histograms_(threads_, matrix_, lists_, setup) {}
+        count_(setup.rows.targets.size()),
+        margins_(count_ * setup.outputs),
+        log_totals_(setup.goal == objective::softmax ? count_ : 0),
+        gradients_(count_),
+        rows_{setup.goal,
+              setup.outputs,
+              count_,
+              setup.rows.targets.data(),
+              setup.rows.weights.empty() ? nullptr : setup.rows.weights.data(),
+              margins_.data(),
+              log_totals_.data()},
+        matrix_(threads_, setup),
+        lists_(threads_, matrix_, count_),
+        histograms_(threads_, matrix_, lists_, gradients_.data(), setup.slots) {}
 
-  trees::scores& scores() override { return scores_; }
   trees::histograms& histograms() override { return histograms_; }
 
+  largest_terms largest_target(std::uint32_t output) override {
+    return largest_among([&](std::size_t row, std::size_t end) {
+      largest_terms part;
+      for (; row < end; ++row) part.include(rows_.weighted_target(row, output));
+      return part;
+    });
+  }
+
+  sums sum_targets(std::uint32_t output, fixed_scale scale) override {
+    const std::vector<sums> parts = threads_.map_ranges(count_, [&](std::size_t row, std::size_t end) {
+      sums part = {};
+      for (; row < end; ++row) part = part + scale.fix(rows_.weighted_target(row, output));
+      return part;
+    });
+    return std::accumulate(parts.begin(), parts.end(), sums{});
+  }
+
   void fill_margins(std::span<const float> values) override {
-    for (std::size_t row = 0; row < rows_.count; ++row)
-      std::ranges::copy(values, rows_.margins + row * rows_.outputs);
+    for (std::size_t output = 0; output < values.size(); ++output)
+      std::fill_n(rows_.margins + output * count_, count_, values[output]);
+  }
+
+  void set_margins(std::span<const float> values) override {
+    std::ranges::copy(values, rows_.margins);
+  }
+
+  std::span<const float> margins(std::vector<float>& /*copy*/) override {
+    return {rows_.margins, count_ * rows_.outputs};
   }
 
   std::vector<std::uint64_t> hash_rows() override {
-    std::vector<std::uint64_t> hashes(rows_.count);
-    threads_.for_each(lists_.shards(), [&](std::size_t shard, std::size_t) {
-      const row_list all = lists_.of(0, shard);
-      for (std::size_t row = all.first; row < all.first + all.offsets.size(); ++row)
-        hashes[row] = hash_row(rows_.targets[row], rows_.weight(row), features_,
-                               [&](std::size_t feature) { return matrix_.column(feature)[row]; });
+    const bin_layout& layout = matrix_.layout();
+    std::vector<std::uint64_t> hashes(count_);
+    threads_.for_ranges(count_, [&](std::size_t row, std::size_t end) {
+      for (; row < end; ++row) {
+        row_hash hash;
+        for (std::size_t i = 0; i < matrix_.byte_columns(); ++i)
+          hash.add(layout.columns[i], matrix_.column(i)[row]);
+        hash.add(matrix_.listed(), row, layout.edges.data());
+        hashes[row] = hash.with(rows_.targets[row], rows_.weight(row));
+      }
     });
     return hashes;
   }
 
   void set_sample_keys(std::vector<std::uint64_t> keys) override { sample_keys_ = std::move(keys); }
 
-  largest_terms compute_gradients(row_sample sample) override {
-    if (!sample_keys_.empty()) sample.keys = sample_keys_.data();
-    return scores_.write_gradients(sample, gradients_.data());
+  largest_terms compute_gradients(output_loss loss, row_sample sample) override {
+    return write_sampled(sample, [&](std::size_t begin, std::size_t end) {
+      write_gradients(rows_, loss, {begin, end}, gradients_.data());
+    });
+  }
+
+  largest_terms set_gradients(std::span<const gradient> given, row_sample sample) override {
+    return write_sampled(sample, [&](std::size_t begin, std::size_t end) {
+      std::ranges::copy(given.subspan(begin, end - begin), gradients_.data() + begin);
+    });
   }
 
   void start_tree(const tree_setup& setup) override {
     output_ = setup.output;
-    histograms_.start_tree(setup, gradients_.data() + output_ * rows_.count, !sample_keys_.empty());
+    scale_ = setup.scale;
+    histograms_.start_tree(setup, !sample_keys_.empty());
   }
 
-  void partition(std::span<const binned_node> tree,
-                 std::span<const std::int32_t> parents) override {
+  void partition(const binned_tree& tree, std::span<const std::int32_t> parents) override {
     lists_.partition(tree, parents);
   }
 
-  void finish_tree(std::span<const binned_node> tree) override {
-    lists_.finish_tree(tree, rows_.margins + output_, rows_.outputs);
+  std::vector<std::int64_t> weigh_residuals(const binned_tree& /*tree*/,
+                                            std::span<const residual_search> searches,
+                                            unsigned shift) override {
+    std::vector<std::int64_t> weights(searches.size() * residual_search::places);
+    threads_.for_each(lists_.shards(), [&](std::size_t shard, std::size_t) {
+      for (std::size_t i = 0; i < searches.size(); ++i)
+        weigh_in(lists_.of(searches[i].leaf, shard), searches[i], shift,
+                 &weights[i * residual_search::places]);
+    });
+    return weights;
+  }
+
+  void finish_tree(const binned_tree& tree) override {
+    lists_.finish_tree(tree, rows_.margins + output_ * count_);
   }
 
  private:
+  largest_terms largest_among(auto&& largest_in) const {
+    largest_terms all;
+    for (const largest_terms part : threads_.map_ranges(count_, largest_in)) all.include(part);
+    return all;
+  }
+
+  largest_terms write_sampled(row_sample sample, auto&& write) {
+    if (!sample_keys_.empty()) sample.keys = sample_keys_.data();
+    return largest_among([&](std::size_t begin, std::size_t end) {
+      write(begin, end);
+      return sample_gradients(sample, {begin, end}, gradients_.data());
+    });
+  }
+
+  void weigh_in(row_list rows, const residual_search search, unsigned shift,
+                std::int64_t* shared) const {
+    constexpr std::size_t rows_worth_own_sums = 96;
+    const auto for_each_place = [&](auto&& add) {
+      for (const std::size_t offset : rows.offsets) {
+        const std::size_t row = rows.first + offset;
+        const int place = search.place_of(rows_.targets[row] - rows_.margin(row, output_), shift);
+        if (place >= 0) add(place, scale_.fix({0, gradients_.data()[row].h}).h);
+      }
+    };
+    const auto add_shared = [&](std::size_t place, std::int64_t weight) {
+      std::atomic_ref(shared[place]).fetch_add(weight, std::memory_order_relaxed);
+    };
+    if (rows.offsets.size() < rows_worth_own_sums) return for_each_place(add_shared);
+    std::array<std::int64_t, residual_search::places> own = {};
+    for_each_place([&](std::size_t place, std::int64_t weight) { own[place] += weight; });
+    for (std::size_t place = 0; place < own.size(); ++place)
+      if (own[place] != 0) add_shared(place, own[place]);
+  }
+
   workers threads_;
-  std::size_t features_;
-  cpu_scores scores_;
-  const scored_rows& rows_;
+  std::size_t count_;
+  large_array<float> margins_;
+  large_array<double> log_totals_;
   large_array<gradient> gradients_;
+  scored_rows rows_;
   std::vector<std::uint64_t> sample_keys_;
   binned_matrix matrix_;
   row_lists lists_;
   cpu_histograms histograms_;
   std::uint32_t output_ = 0;
+  fixed_scale scale_;
 };
 
 }  // namespace

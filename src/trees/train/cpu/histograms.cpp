@@ -2,43 +2,60 @@
 
 #include <algorithm>
 
+#include "trees/train/cpu/listed_rows.hpp"
 #include "trees/train/cpu/search.hpp"
 
 namespace twinfold::trees {
 namespace {
 
-constexpr std::size_t block_cells = std::size_t{block_features} * most_bins;
 /// Fewer rows than this are not worth a partial histogram of their own.
 constexpr std::size_t least_piece_rows = 4096;
 constexpr std::size_t pieces_per_thread = 3;
-constexpr std::size_t joint_features = 4;
+constexpr std::size_t joint_cells = 1024;
+constexpr std::size_t listed_block_cells = 16'384;
+constexpr std::size_t most_partial_cells = listed_block_cells + most_bins;
 
-void add_up(std::span<const sums* const> parts, std::size_t offset, sums* into) {
-  std::copy_n(parts[0] + offset, most_bins, into);
-  for (const sums* part : parts.subspan(1))
-    for (unsigned bin = 0; bin < most_bins; ++bin) into[bin] = into[bin] + part[offset + bin];
+/// Calls `take` with runs of `columns` that have just `cells` cells or more, but for the last.
+void cut_columns(const bin_layout& layout, index_range columns, std::size_t cells, auto&& take) {
+  for (std::size_t first = columns.begin, end = first; end < columns.end;)
+    if (++end == columns.end || layout.cells_of({first, end}).size() >= cells)
+      take(index_range{std::exchange(first, end), end});
 }
 
 }  // namespace
 
 cpu_histograms::cpu_histograms(const workers& threads, const binned_matrix& matrix,
-                               const row_lists& lists, const backend_setup& setup)
+                               const row_lists& lists, const gradient* gradients, std::size_t slots)
     : threads_(threads),
       matrix_(matrix),
+      layout_(matrix.layout()),
       lists_(lists),
-      bins_(setup.bins),
-      slots_(setup.slots * bins_.size() * most_bins),
-      partials_(2 * pieces_per_thread * threads.size() * block_cells),
+      gradients_(gradients),
+      slots_(slots * layout_.cells()),
       workspaces_(threads.size()) {
-  for (std::unique_ptr<worker_index>& each : workspaces_)
-    each = std::make_unique_for_overwrite<worker_index>();
+  plan_blocks();
+  partials_ = large_array<sums>(2 * pieces_per_thread * threads.size() * partial_cells_);
+  for (std::unique_ptr<workspace>& each : workspaces_)
+    each = std::make_unique_for_overwrite<workspace>();
 }
 
-void cpu_histograms::start_tree(const tree_setup& setup, const gradient* gradients,
-                                bool is_sampled) {
+void cpu_histograms::plan_blocks() {
+  for (std::size_t first = 0; first < matrix_.byte_columns(); first += block_columns)
+    blocks_.push_back({first, std::min(matrix_.byte_columns(), first + block_columns)});
+  // Each block of a sparse table searches every row for its start, so there are few.
+  const std::size_t cells = matrix_.listed().is_sparse()
+                                ? std::max(listed_block_cells, layout_.cells() / (2 * threads_.size()))
+                                : listed_block_cells;
+  cut_columns(layout_, matrix_.listed().columns, cells,
+              [&](index_range block) { blocks_.push_back(block); });
+  for (const index_range block : blocks_)
+    if (const std::size_t size = layout_.cells_of(block).size(); size <= most_partial_cells)
+      partial_cells_ = std::max(partial_cells_, size);
+}
+
+void cpu_histograms::start_tree(const tree_setup& setup, bool is_sampled) {
   is_sampled_ = is_sampled;
   setup_ = setup;
-  gradients_ = gradients;
 }
 
 void cpu_histograms::build(std::span<const sibling_pair> batch, bool is_kept) {
@@ -52,13 +69,12 @@ void cpu_histograms::build(std::span<const sibling_pair> batch, bool is_kept) {
 // That makes fewer than twice as many partial histograms as there are shares.
 void cpu_histograms::plan_pieces() {
   const std::size_t shards = lists_.shards();
-  const std::size_t blocks = detail::divide_up(bins_.size(), block_features);
   std::vector<std::size_t> rows(batch_.size());
   std::size_t work = 0;
   for (std::size_t shard = 0; shard < shards; ++shard)
     for (std::size_t pair = 0; pair < batch_.size(); ++pair)
       rows[pair] += lists_.of(batch_[pair].node, shard).offsets.size();
-  for (const std::size_t count : rows) work += count * blocks;
+  for (const std::size_t count : rows) work += count * blocks_.size();
   const std::size_t shares = threads_.size() == 1 ? 1 : pieces_per_thread * threads_.size();
   const std::size_t share = std::max(least_piece_rows, detail::divide_up(work, shares));
 
@@ -66,17 +82,17 @@ void cpu_histograms::plan_pieces() {
   joints_.clear();
   sums* partial = partials_.data();
   for (std::size_t pair = 0; pair < batch_.size(); ++pair)
-    for (std::size_t first = 0; first < bins_.size(); first += block_features) {
-      const portion whole{pair, {first, std::min(bins_.size(), first + block_features)}};
+    for (const index_range block : blocks_) {
+      const portion whole{pair, block};
       const std::size_t count = std::min(shards, detail::divide_up(rows[pair], share));
-      if (count <= 1) {
-        pieces_.push_back({whole, 0, shards, rows[pair], nullptr});
+      if (count <= 1 || layout_.cells_of(block).size() > partial_cells_) {
+        pieces_.push_back({whole, {0, shards}, rows[pair], nullptr});
         continue;
       }
       std::vector<const sums*> parts;
-      for (std::size_t i = 0; i < count; ++i, partial += block_cells) {
+      for (std::size_t i = 0; i < count; ++i, partial += partial_cells_) {
         pieces_.push_back(
-            {whole, shards * i / count, shards * (i + 1) / count, rows[pair] / count, partial});
+            {whole, {shards * i / count, shards * (i + 1) / count}, rows[pair] / count, partial});
         parts.push_back(partial);
       }
       add_joints(whole, parts);
@@ -85,91 +101,114 @@ void cpu_histograms::plan_pieces() {
 }
 
 void cpu_histograms::add_joints(portion whole, std::span<const sums* const> parts) {
-  const auto [begin, end] = whole.features;
-  for (std::size_t first = begin; first < end; first += joint_features) {
-    joint& made = joints_.emplace_back(
-        joint{{whole.pair, {first, std::min(end, first + joint_features)}}, {}});
-    for (const sums* part : parts) made.parts.push_back(part + (first - begin) * most_bins);
-  }
+  cut_columns(layout_, whole.columns, joint_cells, [&](index_range columns) {
+    const std::size_t offset = layout_.cells_of({whole.columns.begin, columns.begin}).size();
+    joint& made = joints_.emplace_back(joint{{whole.pair, columns}, {}});
+    for (const sums* part : parts) made.parts.push_back(part + offset);
+  });
 }
 
-void cpu_histograms::run(const cell_finder& destination) {
-  const auto cells_for = [&](portion of, sums* partial, worker_index& own) {
-    feature_cells cells = {};
-    for (std::size_t i = 0; i < of.features.size(); ++i) {
-      const std::size_t feature = of.features.begin + i;
-      cells[i] = partial != nullptr ? partial + i * most_bins
-                 : destination      ? destination(of.pair, feature)
-                 : is_kept_         ? cells_of(batch_[of.pair].slot, feature)
-                                    : &own.unkept[i * most_bins];
-    }
-    return cells;
-  };
-  threads_.for_each(pieces_.size(), [&](std::size_t index, std::size_t worker_number) {
-    const piece& work = pieces_[index];
-    worker_index& own = *workspaces_[worker_number];
-    const feature_cells cells = cells_for(work.of, work.partial, own);
-    own.tile.build({matrix_.block(work.of.features.begin / block_features), gradients_,
-                    setup_.scale, is_sampled_, work.of.features.size(), cells},
-                   lists_, batch_[work.of.pair].node, work.first_shard, work.end_shard);
-    if (work.partial == nullptr && !destination) subtract_and_search(work.of, cells, own);
+sums* cpu_histograms::room_for(portion part, bool is_kept, workspace& own) const {
+  const index_range cells = layout_.cells_of(part.columns);
+  return is_kept || cells.size() > own.unkept.size() ? cell_in(batch_[part.pair].slot, cells.begin)
+                                                     : own.unkept.data();
+}
+
+void cpu_histograms::run_piece(const piece& work, const cell_taker& taker, workspace& own) {
+  const auto [pair, block] = work.of;
+  const std::span columns = std::span(layout_.columns).subspan(block.begin, block.size());
+  sums* cells = work.partial != nullptr ? work.partial : room_for(work.of, is_kept_ && !taker, own);
+  sums total = {};
+  if (block.begin < matrix_.byte_columns())
+    own.tile.build({matrix_.block(block.begin / block_columns), gradients_, setup_.scale, is_sampled_,
+                    columns, cells},
+                   lists_, batch_[pair].node, work.shards.begin, work.shards.end);
+  else
+    total = add_listed_rows({matrix_, block, gradients_, setup_.scale, cells}, lists_,
+                            batch_[pair].node, work.shards);
+
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    sums* built = cells + (columns[i].first_cell - columns[0].first_cell);
+    if (matrix_.listed().is_sparse()) complete_missing(columns[i], total, built);
+    if (work.partial == nullptr && !taker) subtract_and_search(pair, block.begin + i, built, own);
+  }
+  if (work.partial == nullptr && taker) taker(work.of, cells);
+}
+
+void cpu_histograms::run(const cell_taker& taker) {
+  threads_.for_each(pieces_.size(), [&](std::size_t index, std::size_t worker_index) {
+    run_piece(pieces_[index], taker, *workspaces_[worker_index]);
   });
-  threads_.for_each(joints_.size(), [&](std::size_t index, std::size_t worker_number) {
-    const joint& work = joints_[index];
-    worker_index& own = *workspaces_[worker_number];
-    const feature_cells cells = cells_for(work.of, nullptr, own);
-    for (std::size_t i = 0; i < work.of.features.size(); ++i)
-      add_up(work.parts, i * most_bins, cells[i]);
-    if (!destination) subtract_and_search(work.of, cells, own);
+  threads_.for_each(joints_.size(), [&](std::size_t index, std::size_t worker_index) {
+    const auto& [of, parts] = joints_[index];
+    workspace& own = *workspaces_[worker_index];
+    const index_range range = layout_.cells_of(of.columns);
+    sums* cells = room_for(of, is_kept_ && !taker, own);
+    std::copy_n(parts[0], range.size(), cells);
+    for (const sums* part : std::span(parts).subspan(1))
+      std::transform(cells, cells + range.size(), part, cells, std::plus());
+    if (taker) return taker(of, cells);
+    for (std::size_t i = of.columns.begin; i < of.columns.end; ++i)
+      subtract_and_search(of.pair, i, cells + (layout_.columns[i].first_cell - range.begin), own);
   });
   pieces_.clear();
   joints_.clear();
 }
 
-void cpu_histograms::subtract_and_search(portion done, const feature_cells& built,
-                                         worker_index& own) const {
-  const std::int32_t sibling_slot = batch_[done.pair].sibling_slot;
-  std::array<sums, most_bins> unkept;
-  for (std::size_t i = 0; i < done.features.size(); ++i) {
-    const auto feature = static_cast<std::uint32_t>(done.features.begin + i);
-    if (setup_.uses_feature[feature] == 0) continue;
-    search_feature(built[i], feature, bins_[feature], setup_.rules, own.found[2 * done.pair]);
-    if (sibling_slot == sibling_pair::none || !must_subtract_) continue;
-    sums* parent = cells_of(sibling_slot, feature);
-    sums* sibling = is_kept_ ? parent : unkept.data();
-    for (unsigned bin = 0; bin < most_bins; ++bin) sibling[bin] = parent[bin] - built[i][bin];
-    search_feature(sibling, feature, bins_[feature], setup_.rules, own.found[2 * done.pair + 1]);
-  }
+void cpu_histograms::subtract_and_search(std::size_t pair, std::size_t index, const sums* built,
+                                         workspace& own) const {
+  const binned_column& column = layout_.columns[index];
+  if (setup_.uses_feature[column.feature] == 0) return;
+  const auto search_side = [&](std::size_t side, const sums* cells) {
+    const std::size_t node = 2 * pair + side;
+    if (node_features_.empty() || node_features_[node * layout_.columns.size() + column.feature] != 0)
+      search_column(cells, static_cast<std::uint32_t>(index), column, setup_.rules,
+                    batch_[pair].ranges[side], own.found[node]);
+  };
+  search_side(0, built);
+  if (batch_[pair].sibling_slot == sibling_pair::none || !must_subtract_) return;
+  std::array<sums, byte_bins> unkept;
+  sums* parent = cell_in(batch_[pair].sibling_slot, column.first_cell);
+  sums* sibling = is_kept_ || column.cells() > unkept.size() ? parent : unkept.data();
+  std::transform(parent, parent + column.cells(), built, sibling, std::minus());
+  search_side(1, sibling);
 }
 
-void cpu_histograms::export_built(std::span<const feature_range> ranges, sums* out) {
-  run([&](std::size_t pair, std::size_t feature) {
-    const feature_range range = *std::ranges::upper_bound(ranges, feature, {}, &feature_range::end);
-    return out +
-           (range.begin * batch_.size() + pair * range.size() + feature - range.begin) * most_bins;
+void cpu_histograms::export_built(std::span<const index_range> columns, sums* out) {
+  run([&](portion done, const sums* cells) {
+    const index_range built = layout_.cells_of(done.columns);
+    for (const index_range owned : columns) {
+      const index_range part = layout_.cells_of(owned);
+      const index_range both{std::max(part.begin, built.begin), std::min(part.end, built.end)};
+      if (both.begin < both.end)
+        std::copy_n(cells + (both.begin - built.begin), both.size(),
+                    out + part.begin * batch_.size() + done.pair * part.size() +
+                        (both.begin - part.begin));
+    }
   });
 }
 
-void cpu_histograms::import_built(feature_range features, std::span<const sums* const> parts) {
+void cpu_histograms::import_built(index_range columns, std::span<const sums* const> parts) {
   std::vector<const sums*> of_pair(parts.begin(), parts.end());
   for (std::size_t pair = 0; pair < batch_.size(); ++pair) {
-    add_joints({pair, features}, of_pair);
-    for (const sums*& part : of_pair) part += features.size() * most_bins;
+    add_joints({pair, columns}, of_pair);
+    for (const sums*& part : of_pair) part += layout_.cells_of(columns).size();
   }
 }
 
-std::vector<split> cpu_histograms::search() {
-  std::vector<split> best(2 * batch_.size());
-  for (const std::unique_ptr<worker_index>& each : workspaces_) each->found = best;
+std::vector<found_split> cpu_histograms::search(std::span<const std::uint8_t> node_features) {
+  node_features_ = node_features;
+  std::vector<found_split> best(2 * batch_.size());
+  for (const std::unique_ptr<workspace>& each : workspaces_) each->found = best;
   run({});
-  for (const std::unique_ptr<worker_index>& each : workspaces_)
+  for (const std::unique_ptr<workspace>& each : workspaces_)
     for (std::size_t i = 0; i < best.size(); ++i)
-      if (each->found[i].best.beats(best[i].best)) best[i] = each->found[i];
+      if (each->found[i].best.beats(best[i].best)) best[i] = std::move(each->found[i]);
   return best;
 }
 
 std::vector<sums> cpu_histograms::read(std::int32_t slot) {
-  return {cells_of(slot, 0), cells_of(slot + 1, 0)};
+  return {cell_in(slot, 0), cell_in(slot + 1, 0)};
 }
 
 }  // namespace twinfold::trees

@@ -1,57 +1,10 @@
-#include <hwy/contrib/sort/vqsort.h>
-
 #include <algorithm>
 
+#include "trees/data/host_columns.hpp"
 #include "trees/train/backend.hpp"
-#include "trees/train/cpu/workers.hpp"
 
 namespace twinfold::trees {
 namespace {
-
-class cpu_columns final : public sorted_columns {
- public:
-  cpu_columns(const workers& threads, matrix_view<const float> cells, feature_range columns)
-      : threads_(threads), rows_(cells.rows), count_(columns.size()), keys_(rows_ * count_) {
-    constexpr std::size_t rows_per_task = 512;
-    threads.for_each(detail::divide_up(rows_, rows_per_task), [&](std::size_t tile, std::size_t) {
-      const std::size_t end = std::min(rows_, (tile + 1) * rows_per_task);
-      for (std::size_t i = 0; i < count_; ++i) {
-        const float* values = cells.data + columns.begin + i;
-        std::uint32_t* keys = keys_.data() + i * rows_;
-        for (std::size_t row = tile * rows_per_task; row < end; ++row)
-          keys[row] = key_of(values[row * cells.width]);
-      }
-    });
-    threads.for_each(count_, [&](std::size_t i, std::size_t) {
-      hwy::Sorter()(keys_.data() + i * rows_, rows_, hwy::SortAscending());
-    });
-  }
-
-  std::vector<column_summary> summarise() override {
-    std::vector<column_summary> summaries(count_);
-    threads_.for_each(count_,
-                      [&](std::size_t i, std::size_t) { column(i).summarise(summaries[i], 0, 1); });
-    return summaries;
-  }
-
-  std::vector<std::int64_t> count_up_to(std::span<const probe> probes) override {
-    std::vector<std::int64_t> counts(probes.size());
-    std::ranges::transform(probes, counts.begin(), [&](const probe& asked) {
-      return column(asked.column).count_up_to(asked.limit, asked.least, asked.most);
-    });
-    return counts;
-  }
-
- private:
-  sorted_column<std::uint32_t> column(std::size_t i) const {
-    return {keys_.data() + i * rows_, rows_};
-  }
-
-  workers threads_;
-  std::size_t rows_;
-  std::size_t count_;
-  large_array<std::uint32_t> keys_;
-};
 
 class cpu_reader final : public array_reader {
  public:
@@ -80,8 +33,21 @@ class cpu_reader final : public array_reader {
   }
 
   std::unique_ptr<sorted_columns> sort(matrix_view<const float> cells,
-                                       feature_range columns) override {
-    return std::make_unique<cpu_columns>(threads_, cells, columns);
+                                       index_range features) override {
+    constexpr std::size_t rows_per_task = 512;
+    large_array<std::uint32_t> keys(cells.rows * features.size());
+    std::vector<std::span<std::uint32_t>> columns(features.size());
+    for (std::size_t i = 0; i < columns.size(); ++i)
+      columns[i] = {keys.data() + i * cells.rows, cells.rows};
+    threads_.for_each(detail::divide_up(cells.rows, rows_per_task), [&](std::size_t tile, std::size_t) {
+      const std::size_t end = std::min(cells.rows, (tile + 1) * rows_per_task);
+      for (std::size_t i = 0; i < columns.size(); ++i) {
+        const float* values = cells.data + features.begin + i;
+        for (std::size_t row = tile * rows_per_task; row < end; ++row)
+          columns[i][row] = key_of(values[row * cells.width]);
+      }
+    });
+    return std::make_unique<host_columns>(threads_, std::move(columns), std::move(keys));
   }
 
  private:

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cstring>
 #include <numeric>
 
 #include "trees/train/cpu/vector_loops.hpp"
@@ -10,14 +9,15 @@
 namespace twinfold::trees {
 namespace {
 
-sides sides_of(const bin_set& right_bins) {
-  sides table;
-  for (unsigned bin = 0; bin < most_bins; bin += 8) {
-    // Each byte keeps its own bit of the eight, which the sum then carries to its top.
-    const detail::word bits = detail::in_every_byte(right_bins.words[bin / 32] >> bin % 32 & 0xFF);
-    const detail::word spread =
-        ((bits & 0x8040201008040201) + detail::in_every_byte(0x7F)) >> 7 & detail::in_every_byte(1);
-    std::memcpy(&table[bin], &spread, sizeof spread);
+sides sides_of(const binned_tree& tree, const binned_node& node, const binned_matrix& bins) {
+  sides table = {};
+  if (node.column >= bins.byte_columns()) {
+    table[1] = 1;
+  } else if (node.right_count != binned_node::by_set) {
+    std::fill_n(&table[node.first_right], std::min(node.right_count, byte_bins - node.first_right), 1);
+  } else {
+    for (unsigned bin = 0; bin < bins.layout().columns[node.column].count; ++bin)
+      table[bin] = node.goes_right(bin, tree.sets.data()) ? 1 : 0;
   }
   return table;
 }
@@ -31,6 +31,7 @@ row_lists::row_lists(const workers& threads, const binned_matrix& bins, std::siz
       shard_rows_(std::clamp<std::size_t>(rows / (4 * threads.size()) + 1, 2048, 32768)),
       offsets_(rows),
       spare_(threads.size() * shard_rows_),
+      found_sides_(spare_.size()),
       ranges_(detail::divide_up(rows, shard_rows_)) {
   threads_.for_each(shards(), [&](std::size_t shard, std::size_t) { reset(shard); });
 }
@@ -42,56 +43,61 @@ void row_lists::reset(std::size_t shard) {
   ranges_[shard].assign(1, {0, count});
 }
 
-void row_lists::partition(std::span<const binned_node> tree,
-                          std::span<const std::int32_t> parents) {
+const std::uint8_t* row_lists::bytes_for(const binned_tree& tree, const binned_node& node,
+                                         row_list rows, std::size_t worker_index) {
+  if (node.column < bins_.byte_columns()) return bins_.column(node.column) + rows.first;
+  const listed_cells listed = bins_.listed();
+  const binned_column column = bins_.layout().columns[node.column];
+  std::uint8_t* found = &found_sides_[worker_index * shard_rows_];
+  for (const std::size_t row : rows.offsets)
+    found[row] =
+        node.goes_right(listed.bin(rows.first + row, node.column, column), tree.sets.data()) ? 1 : 0;
+  return found;
+}
+
+void row_lists::partition(const binned_tree& tree, std::span<const std::int32_t> parents) {
   std::vector<sides> tables;
   tables.reserve(parents.size());
-  holds_rows_.resize(tree.size());
+  holds_rows_.resize(tree.nodes.size());
   for (const std::int32_t parent : parents) {
-    tables.push_back(sides_of(tree[parent].right_bins));
+    const binned_node& node = tree.nodes[parent];
+    tables.push_back(sides_of(tree, node, bins_));
     holds_rows_[parent] = false;
-    holds_rows_[tree[parent].left] = holds_rows_[tree[parent].left + 1] = true;
+    holds_rows_[node.left] = holds_rows_[node.left + 1] = true;
   }
   threads_.for_each(shards(), [&](std::size_t shard, std::size_t worker_index) {
-    const std::size_t first = shard * shard_rows_;
+    std::uint16_t* offsets = offsets_.data() + shard * shard_rows_;
     std::vector<range>& ranges = ranges_[shard];
-    ranges.resize(tree.size());
+    ranges.resize(tree.nodes.size());
     for (std::size_t i = 0; i < parents.size(); ++i) {
-      const binned_node& node = tree[parents[i]];
+      const binned_node& node = tree.nodes[parents[i]];
       const auto [begin, end] = ranges[parents[i]];
       const auto middle = static_cast<std::uint16_t>(
-          begin + partition_rows({offsets_.data() + first + begin, offsets_.data() + first + end},
-                                 bins_.column(node.feature) + first, tables[i],
-                                 &spare_[worker_index * shard_rows_]));
+          begin + partition_rows({offsets + begin, offsets + end},
+                                 bytes_for(tree, node, of(parents[i], shard), worker_index),
+                                 tables[i], &spare_[worker_index * shard_rows_]));
       ranges[node.left] = {begin, middle};
       ranges[node.left + 1] = {middle, end};
     }
   });
 }
 
-void row_lists::finish_tree(std::span<const binned_node> tree, float* margins, std::size_t stride) {
-  struct last_step {
-    std::int32_t node;
-    std::array<float, 2> values;
-    sides goes_right;
-  };
-  std::vector<last_step> steps;
-  for (std::size_t i = 0; i < holds_rows_.size(); ++i) {
-    if (!holds_rows_[i]) continue;
-    const binned_node& node = tree[i];
-    steps.push_back({static_cast<std::int32_t>(i),
-                     node.left == binned_node::leaf
-                         ? std::array{node.value, node.value}
-                         : std::array{tree[node.left].value, tree[node.left + 1].value},
-                     sides_of(node.right_bins)});
-  }
-  threads_.for_each(shards(), [&](std::size_t shard, std::size_t) {
-    for (const last_step& step : steps) {
-      const row_list rows = of(step.node, shard);
-      const std::uint8_t* column = bins_.column(tree[step.node].feature) + rows.first;
-      float* own = margins + rows.first * stride;
-      for (const std::size_t row : rows.offsets)
-        own[row * stride] += step.values[step.goes_right[column[row]]];
+void row_lists::finish_tree(const binned_tree& tree, float* margins) {
+  std::vector<std::pair<std::int32_t, sides>> holders;
+  for (std::int32_t i = 0; i < std::ssize(holds_rows_); ++i)
+    if (holds_rows_[i]) holders.emplace_back(i, sides_of(tree, tree.nodes[i], bins_));
+  threads_.for_each(shards(), [&](std::size_t shard, std::size_t worker_index) {
+    for (const auto& [number, goes_right] : holders) {
+      const binned_node node = tree.nodes[number];
+      const row_list rows = of(number, shard);
+      float* own = margins + rows.first;
+      if (node.left == binned_node::leaf) {
+        for (const std::size_t row : rows.offsets) own[row] += node.value;
+        continue;
+      }
+      const std::array values = {tree.nodes[node.left].value, tree.nodes[node.left + 1].value};
+      const std::uint8_t* bytes = bytes_for(tree, node, rows, worker_index);
+      for (const std::size_t row : rows.offsets) own[row] += values[goes_right[bytes[row]]];
     }
     reset(shard);
   });

@@ -27,10 +27,10 @@ class row_lists {
     return {shard * shard_rows_, {offsets + part.begin, offsets + part.end}};
   }
 
-  void partition(std::span<const binned_node> tree, std::span<const std::int32_t> parents);
+  void partition(const binned_tree& tree, std::span<const std::int32_t> parents);
 
-  /// Adds each row's leaf to `margins[row * stride]`, and puts all rows back in the root.
-  void finish_tree(std::span<const binned_node> tree, float* margins, std::size_t stride);
+  /// Adds each row's leaf to its margin, and puts all rows back in the root.
+  void finish_tree(const binned_tree& tree, float* margins);
 
  private:
   struct range {
@@ -39,6 +39,9 @@ class row_lists {
   };
 
   void reset(std::size_t shard);
+  /// The bytes that `sides_of` turns into the sides of these rows, by their offsets.
+  const std::uint8_t* bytes_for(const binned_tree& tree, const binned_node& node, row_list rows,
+                                std::size_t worker_index);
 
   workers threads_;
   const binned_matrix& bins_;
@@ -46,6 +49,7 @@ class row_lists {
   std::size_t shard_rows_;
   large_array<std::uint16_t> offsets_;
   std::vector<std::uint16_t> spare_;        // A shard's worth for each worker index.
+  std::vector<std::uint8_t> found_sides_;  // The same.
   std::vector<std::vector<range>> ranges_;  // By shard and node.
   std::vector<bool> holds_rows_ = {true};   // By node.
 };

@@ -3,9 +3,9 @@
 
 namespace twinfold::trees {
 
-/// Replaces `found` where a cut of this feature beats it. `found` is a new split, or one that
-/// other features of the same node have given.
-void search_feature(const sums* cells, std::uint32_t feature, const feature_bins& bins,
-                    const split_rules& rules, split& found);
+/// Replaces `found` where a cut of the column at `index` beats it. `found` is a new split, or one
+/// that other columns of the same node have given.
+void search_column(const sums* cells, std::uint32_t index, const binned_column& column,
+                   const split_rules& rules, leaf_range range, found_split& found);
 
 }  // namespace twinfold::trees

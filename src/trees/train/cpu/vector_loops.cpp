@@ -63,35 +63,45 @@ std::size_t partition_rows(std::span<std::uint16_t> offsets, const std::uint8_t*
 
 /// With all that could branch made constant, the compiler takes several rows at once.
 template <objective Goal>
-void write_plain_gradients(scored_rows rows, std::size_t begin, std::size_t end,
-                           gradient* HWY_RESTRICT gradients) {
+void write_gradients_of(scored_rows rows, output_loss loss, index_range some,
+                        gradient* HWY_RESTRICT gradients) {
   rows.goal = Goal;
-  rows.outputs = 1;
+  const auto write = [&](std::size_t row) __attribute__((always_inline)) {
+    const gradient found = gradient_of(rows, row, loss);
+    gradients[row].g = found.g;
+    gradients[row].h = found.h;
+  };
   if (rows.weights == nullptr) {  // NOLINT(bugprone-branch-clone): each copy knows which it is.
-    for (std::size_t row = begin; row < end; ++row) write_gradients(rows, row, gradients);
+    for (std::size_t row = some.begin; row < some.end; ++row) write(row);
   } else {
-    for (std::size_t row = begin; row < end; ++row) write_gradients(rows, row, gradients);
+    for (std::size_t row = some.begin; row < some.end; ++row) write(row);
   }
 }
 
-largest_terms write_gradients_in(const scored_rows& rows, const row_sample& sample,
-                                 std::size_t begin, std::size_t end, gradient* gradients) {
-  if (rows.goal == objective::squared)
-    write_plain_gradients<objective::squared>(rows, begin, end, gradients);
-  else if (rows.goal == objective::logistic)
-    write_plain_gradients<objective::logistic>(rows, begin, end, gradients);
-  else if (rows.goal == objective::poisson)
-    write_plain_gradients<objective::poisson>(rows, begin, end, gradients);
-  else
-    for (std::size_t row = begin; row < end; ++row) write_gradients(rows, row, gradients);
+void write_log_totals(const scored_rows rows, index_range some) {
+  constexpr std::size_t together = 32;
+  std::size_t row = some.begin;
+  for (; row + together <= some.end; row += together) find_log_totals<together>(rows, row);
+  for (; row < some.end; ++row) find_log_totals<1>(rows, row);
+}
 
+void write_gradients(const scored_rows& rows, output_loss loss, index_range some, gradient* gradients) {
+  using enum objective;
+  if (rows.goal == softmax && loss.output == 0) write_log_totals(rows, some);
+  // In the order of the enumeration.
+  constexpr std::array writers = {
+      write_gradients_of<squared>, write_gradients_of<logistic>, write_gradients_of<softmax>,
+      write_gradients_of<poisson>, write_gradients_of<absolute>, write_gradients_of<quantile>,
+      write_gradients_of<huber>,   write_gradients_of<gamma>,    write_gradients_of<tweedie>};
+  writers.at(static_cast<std::size_t>(rows.goal))(rows, loss, some, gradients);
+}
+
+largest_terms sample_gradients(const row_sample& sample, index_range some, gradient* gradients) {
+  if (sample.keys != nullptr)
+    for (std::size_t row = some.begin; row < some.end; ++row)
+      gradients[row] = sample.apply(row, gradients[row]);
   largest_gradient largest;
-  for (std::size_t output = 0; output < rows.outputs; ++output, gradients += rows.count) {
-    if (sample.keys != nullptr)
-      for (std::size_t row = begin; row < end; ++row)
-        gradients[row] = sample.apply(row, gradients[row]);
-    for (std::size_t row = begin; row < end; ++row) largest.include(gradients[row]);
-  }
+  for (std::size_t row = some.begin; row < some.end; ++row) largest.include(gradients[row]);
   return largest.as_terms();
 }
 
@@ -102,16 +112,20 @@ HWY_AFTER_NAMESPACE();
 namespace twinfold::trees {
 
 HWY_EXPORT(partition_rows);
-HWY_EXPORT(write_gradients_in);
+HWY_EXPORT(write_gradients);
+HWY_EXPORT(sample_gradients);
 
 std::size_t partition_rows(std::span<std::uint16_t> offsets, const std::uint8_t* column,
                            const sides& goes_right, std::uint16_t* spare) {
   return HWY_DYNAMIC_DISPATCH(partition_rows)(offsets, column, goes_right, spare);
 }
 
-largest_terms write_gradients_in(const scored_rows& rows, const row_sample& sample,
-                                 std::size_t begin, std::size_t end, gradient* gradients) {
-  return HWY_DYNAMIC_DISPATCH(write_gradients_in)(rows, sample, begin, end, gradients);
+void write_gradients(const scored_rows& rows, output_loss loss, index_range some, gradient* gradients) {
+  HWY_DYNAMIC_DISPATCH(write_gradients)(rows, loss, some, gradients);
+}
+
+largest_terms sample_gradients(const row_sample& sample, index_range some, gradient* gradients) {
+  return HWY_DYNAMIC_DISPATCH(sample_gradients)(sample, some, gradients);
 }
 
 }  // namespace twinfold::trees

@@ -23,17 +23,28 @@ class workers {
     });
   }
 
-  /// Cuts 0 .. count into ranges, and returns each one's task(begin, end).
-  auto map_ranges(std::size_t count, auto&& task) const {
-    const std::size_t grain = std::clamp<std::size_t>(count / (4 * size()), 2048, 32768);
-    std::vector<decltype(task(count, count))> results(detail::divide_up(count, grain));
-    for_each(results.size(), [&](std::size_t range, std::size_t /*worker_index*/) {
-      results[range] = task(range * grain, std::min(count, (range + 1) * grain));
+  /// Cuts 0 .. count into ranges, and calls task(begin, end) for each.
+  void for_ranges(std::size_t count, auto&& task) const {
+    const std::size_t grain = grain_for(count);
+    for_each(detail::divide_up(count, grain), [&](std::size_t range, std::size_t /*worker_index*/) {
+      task(range * grain, std::min(count, (range + 1) * grain));
     });
+  }
+
+  /// The same, and returns what each call does.
+  auto map_ranges(std::size_t count, auto&& task) const {
+    const std::size_t grain = grain_for(count);
+    std::vector<decltype(task(count, count))> results(detail::divide_up(count, grain));
+    for_ranges(count,
+               [&](std::size_t begin, std::size_t end) { results[begin / grain] = task(begin, end); });
     return results;
   }
 
  private:
+  std::size_t grain_for(std::size_t count) const {
+    return std::clamp<std::size_t>(count / (4 * size()), 2048, 32768);
+  }
+
   detail::thread_pool& pool_;
 };
 

@@ -1,5 +1,5 @@
 // Builds a batch's histograms in shared memory, with no bank conflict: each of a block's 32
-// features has a bank to itself, and at step j the lane l adds its own row to feature j ^ l.
+// columns has a bank to itself, and at step j the lane l adds its own row to column j ^ l.
 //
 // Shared memory adds only 32 bits at once, so a sum is two words and a carry. One thread block
 // takes either g or h, which makes 64 KiB, the most that every GPU has. The batch's rows are laid
@@ -10,28 +10,17 @@
 namespace twinfold::trees {
 
 inline constexpr unsigned build_threads = 512;
-inline constexpr unsigned block_cells = block_features * most_bins;
+inline constexpr unsigned block_cells = block_columns * byte_bins;
 inline constexpr unsigned build_shared_bytes = 2 * block_cells * sizeof(std::uint32_t);
 /// What clearing and flushing shared memory costs, in rows.
 inline constexpr std::uint64_t flush_cost = 1024;
 
-struct batch_view {
-  const sibling_pair* pairs;
-  std::uint32_t count;
-  std::size_t features;
-  sums* slots;
-
-  __device__ sums* cells(std::int32_t slot, std::size_t feature) const {
-    return slots + (slot * features + feature) * most_bins;
-  }
-};
-
-/// A block for each pair and feature, and one more that plans the slices.
+/// A thread for each cell of each pair, after one block that plans the slices.
 __global__ void clear_and_plan(batch_view batch, device_rows rows, std::uint64_t* starts) {
-  static_assert(gpu::block_size == most_bins);
   if (blockIdx.x != 0) {
-    const std::size_t at = blockIdx.x - 1;
-    batch.cells(batch.pairs[at / batch.features].slot, at % batch.features)[threadIdx.x] = {};
+    const std::size_t at = gpu::thread_index() - gpu::block_size;
+    if (const std::size_t pair = at / batch.slot_cells; pair < batch.count)
+      batch.cells(batch.pairs[pair].slot)[at % batch.slot_cells] = {};
     return;
   }
   write_starts(batch.count, starts, [&](std::uint32_t pair) -> std::uint64_t {
@@ -64,7 +53,7 @@ __device__ inline void add_row(const loaded_row& row, double scale, std::uint32_
 #pragma unroll
     for (unsigned j = 0; j < 16; ++j) {
       const unsigned bin = __byte_perm(words[j / 4], 0, 0x4440 | ((j ^ lane) & 3));
-      cells[j] = lows + bin * block_features + ((16 * half + j) ^ lane);
+      cells[j] = lows + bin * block_columns + ((16 * half + j) ^ lane);
     }
     if (adds_low) {
       std::uint32_t before[16];
@@ -103,19 +92,19 @@ __device__ inline void add_rows(const device_rows& rows, std::size_t block, row_
   }
 }
 
-/// Leaves shared memory zero. A warp takes 8 features by 4 bins, which suits both memories.
-__device__ inline void flush(std::uint32_t* lows, sums* cells, unsigned features) {
+/// Leaves shared memory zero. A warp takes 8 columns by 4 bins, which suits both memories.
+__device__ inline void flush(std::uint32_t* lows, sums* cells, const binned_column* columns,
+                             unsigned count) {
+  static_assert(build_threads % (4 * block_columns) == 0);
+  const unsigned column = threadIdx.x / 4 % block_columns;
+  if (column < count) cells += columns[column].first_cell;
   for (unsigned i = threadIdx.x; i < block_cells; i += build_threads) {
-    const unsigned feature = i / 4 % block_features;
-    const unsigned bin = i / (4 * block_features) * 4 + i % 4;
-    std::uint32_t* low = lows + bin * block_features + feature;
+    const unsigned bin = i / (4 * block_columns) * 4 + i % 4;
+    std::uint32_t* low = lows + bin * block_columns + column;
     const unsigned long long sum = static_cast<unsigned long long>(low[block_cells]) << 32 | *low;
     if (sum == 0) continue;
     *low = low[block_cells] = 0;
-    if (feature < features)
-      atomicAdd(
-          reinterpret_cast<unsigned long long*>(cells + feature * most_bins + bin) + blockIdx.y,
-          sum);
+    if (column < count) atomicAdd(reinterpret_cast<unsigned long long*>(cells + bin) + blockIdx.y, sum);
   }
 }
 
@@ -144,9 +133,9 @@ __global__ void __launch_bounds__(build_threads, 2)
     __syncthreads();
     add_rows(rows, block, part, blockIdx.y == 0 ? scale.g : scale.h, lows);
     __syncthreads();
-    const std::size_t first = block * block_features;
-    flush(lows, batch.cells(batch.pairs[pair].slot, first),
-          static_cast<unsigned>(smaller<std::size_t>(block_features, rows.features - first)));
+    const std::size_t first = block * block_columns;
+    flush(lows, batch.cells(batch.pairs[pair].slot), rows.columns + first,
+          static_cast<unsigned>(smaller<std::size_t>(block_columns, rows.byte_columns() - first)));
   }
 }
 

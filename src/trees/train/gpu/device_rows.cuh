@@ -18,16 +18,19 @@ struct row_range {
 
 struct device_rows {
   std::size_t count = 0;
-  std::size_t features = 0;
-  /// By block of features, then by row; so a row's part of a block is one 32-byte sector.
+  const binned_column* columns = nullptr;
+  listed_cells listed = {};
+  /// The columns before the listed ones. By block, then by row; so a row's part of a block is one
+  /// 32-byte sector.
   const std::uint8_t* bins = nullptr;
   const gradient* gradients = nullptr;  ///< Of the tree's output.
-  /// The deepest level's rows, node by node. Null at the root, where they are as they lie.
+  /// The rows of the nodes at hand, node by node. Null at the root, where they are as they lie.
   const std::uint32_t* order = nullptr;
   row_range* ranges = nullptr;  ///< By node. The host never learns them.
 
+  __host__ __device__ std::size_t byte_columns() const { return listed.columns.begin; }
   __host__ __device__ std::size_t blocks() const {
-    return detail::divide_up(features, block_features);
+    return detail::divide_up(byte_columns(), block_columns);
   }
   __device__ std::uint32_t row_at(std::uint32_t place) const {
     return order == nullptr ? place : order[place];
@@ -35,11 +38,35 @@ struct device_rows {
   __device__ row_range range_of(std::int32_t node) const {
     return node == 0 ? row_range{0, static_cast<std::uint32_t>(count)} : ranges[node];
   }
-  __device__ unsigned bin(std::size_t row, std::size_t feature) const {
-    return bins[(feature / block_features * count + row) * block_features +
-                feature % block_features];
+  __device__ unsigned bin(std::size_t row, std::size_t column) const {
+    if (column >= byte_columns()) return listed.bin(row, column, columns[column]);
+    return bins[(column / block_columns * count + row) * block_columns + column % block_columns];
   }
 };
+
+struct batch_view {
+  const sibling_pair* pairs;
+  std::uint32_t count;
+  std::size_t slot_cells;
+  sums* slots;
+
+  __host__ __device__ sums* cells(std::int32_t slot) const { return slots + slot * slot_cells; }
+};
+
+__device__ inline void atomic_add(sums* cell, sums term) {
+  atomicAdd(reinterpret_cast<unsigned long long*>(&cell->g), term.g);
+  atomicAdd(reinterpret_cast<unsigned long long*>(&cell->h), term.h);
+}
+
+__device__ inline sums shuffled(sums value, unsigned from) {
+  return {__shfl_sync(whole_warp, value.g, from), __shfl_sync(whole_warp, value.h, from)};
+}
+
+__device__ inline sums sum_of_warp(sums mine) {
+  for (unsigned distance = gpu::warp_size / 2; distance != 0; distance /= 2)
+    mine = mine + shuffled(mine, threadIdx.x % gpu::warp_size ^ distance);
+  return mine;
+}
 
 /// One block writes the sums of the sizes before each of `count` tasks, and then of all.
 template <class SizeOf>

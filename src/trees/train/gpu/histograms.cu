@@ -1,6 +1,13 @@
 #include "trees/train/gpu/histograms.cuh"
 
+#include <algorithm>
+#include <bit>
+
 #include "trees/gpu/transfer.hpp"
+#include "trees/train/cpu/search.hpp"
+#include "trees/train/cpu/workers.hpp"
+#include "trees/train/gpu/build_kernels.cuh"
+#include "trees/train/gpu/listed_kernels.cuh"
 #include "trees/train/gpu/search_kernels.cuh"
 
 namespace twinfold::trees {
@@ -8,111 +15,198 @@ namespace {
 
 enum class movement { pack, unpack, unpack_and_add };
 
-/// Between some features of the built histograms and a packed copy: a block for each feature.
-__global__ void move_built(batch_view batch, feature_range features, sums* packed, movement how) {
-  const sibling_pair pair = batch.pairs[blockIdx.x / features.size()];
-  sums& cell = batch.cells(pair.slot, features.begin + blockIdx.x % features.size())[threadIdx.x];
-  sums& copy = packed[gpu::thread_index()];
+/// Between some cells of the built histograms and a packed copy.
+__global__ void move_built(batch_view batch, index_range cells, sums* packed, movement how) {
+  const std::size_t at = gpu::thread_index();
+  if (at >= batch.count * cells.size()) return;
+  sums& cell = batch.cells(batch.pairs[at / cells.size()].slot)[cells.begin + at % cells.size()];
   if (how == movement::pack)
-    copy = cell;
+    packed[at] = cell;
   else
-    cell = how == movement::unpack ? copy : cell + copy;
+    cell = how == movement::unpack ? packed[at] : cell + packed[at];
+}
+
+index_range overlap(index_range a, index_range b) {
+  const std::size_t begin = std::max(a.begin, b.begin);
+  return {begin, std::max(begin, std::min(a.end, b.end))};
+}
+
+unsigned lanes_per_listed_row(const backend_setup& setup, std::size_t columns) {
+  const auto& sparse = setup.rows.sparse_features;
+  const std::size_t cells = sparse ? sparse->values.size() / (sparse->rows() + 1) : columns;
+  return static_cast<unsigned>(std::bit_ceil(std::min<std::size_t>(cells, gpu::warp_size)));
 }
 
 class gpu_histograms final : public histograms {
  public:
   gpu_histograms(cudaStream_t stream, const device_rows& rows, const tree_setup& tree,
-                 const feature_bins* bins, std::size_t slots)
-      : stream_(stream), rows_(rows), tree_(tree), bins_(bins), slices_(gpu::multiprocessors()) {
-    batch_ = {nullptr, 0, rows.features, slots_.reserve_exactly(slots * rows.features * most_bins)};
-    pairs_.reserve_exactly(slots);
-    starts_.reserve_exactly(slots + 1);
-    found_.reserve_exactly(2 * slots * (rows.features + 1));
+                 const backend_setup& setup)
+      : stream_(stream),
+        rows_(rows),
+        tree_(tree),
+        layout_(setup.layout),
+        host_(setup.host),
+        slices_(gpu::multiprocessors()),
+        lanes_per_row_(lanes_per_listed_row(setup, rows.listed.columns.size())) {
+    batch_ = {nullptr, 0, layout_.cells(), slots_.reserve_exactly(setup.slots * layout_.cells())};
+    pairs_.reserve_exactly(setup.slots);
+    starts_.reserve_exactly(setup.slots + 1);
+    found_.reserve_exactly(2 * setup.slots * (layout_.columns.size() + 1));
     gpu::check(cudaFuncSetAttribute(build_histograms, cudaFuncAttributeMaxDynamicSharedMemorySize,
                                     build_shared_bytes),
                "reserve shared memory");
   }
 
   void build(std::span<const sibling_pair> batch, bool is_kept) override {
+    pairs_on_host_.assign(batch.begin(), batch.end());
     batch_.pairs = pairs_.assign(batch, stream_);
     batch_.count = static_cast<std::uint32_t>(batch.size());
-    features_ = {0, rows_.features};
+    columns_ = {0, layout_.columns.size()};
     is_kept_ = is_kept;
     must_subtract_ = false;
-    gpu::check(gpu::launch(clear_and_plan, cells_in(features_) + gpu::block_size, stream_, batch_,
+    gpu::check(gpu::launch(clear_and_plan, cells_in(columns_) + gpu::block_size, stream_, batch_,
                            rows_, starts_.data()),
                "clear histograms");
-    build_histograms<<<dim3(slices_, 2), build_threads, build_shared_bytes, stream_>>>(
-        batch_, rows_, tree_.scale, starts_.data());
+    if (rows_.byte_columns() != 0)
+      build_histograms<<<dim3(slices_, 2), build_threads, build_shared_bytes, stream_>>>(
+          batch_, rows_, tree_.scale, starts_.data());
+    if (rows_.listed.columns.size() != 0) build_listed();
     gpu::check(cudaGetLastError(), "build histograms");
   }
 
-  void export_built(std::span<const feature_range> ranges, sums* out) override {
-    sums* packed = packed_.reserve(cells_in(features_));
-    for (const feature_range range : ranges)
+  void export_built(std::span<const index_range> columns, sums* out) override {
+    sums* packed = packed_.reserve(cells_in(columns_));
+    for (const index_range range : columns)
       move(range, packed + cells_in({0, range.begin}), movement::pack);
-    gpu::download(out, packed, cells_in(features_) * sizeof(sums), stream_);
+    gpu::download(out, packed, cells_in(columns_) * sizeof(sums), stream_);
   }
 
-  void import_built(feature_range features, std::span<const sums* const> parts) override {
-    features_ = features;
+  void import_built(index_range columns, std::span<const sums* const> parts) override {
+    columns_ = columns;
     for (std::size_t i = 0; i < parts.size(); ++i)
-      move(features, packed_.assign({parts[i], cells_in(features)}, stream_),
+      move(columns, packed_.assign({parts[i], cells_in(columns)}, stream_),
            i == 0 ? movement::unpack : movement::unpack_and_add);
   }
 
   // The search does it on the way, which saves a pass over the memory.
   void subtract() override { must_subtract_ = true; }
 
-  std::vector<split> search() override {
+  std::vector<found_split> search(std::span<const std::uint8_t> node_features) override {
+    std::vector<found_split> best(2 * batch_.count);
+    if (columns_.size() == 0) return best;
+    const std::vector<device_split> found = search_on_device(node_features);
+    for (std::size_t node = 0; node < best.size(); ++node) {
+      best[node] = {found[node].found};
+      const cut& chosen = best[node].best;
+      if (!chosen.exists() || !layout_.columns[chosen.column].is_categorical) continue;
+      for (std::uint32_t bin = 0; bin < byte_bins; ++bin)
+        if ((found[node].listed_bins[bin / 32] >> bin % 32 & 1) != 0)
+          best[node].listed_bins.push_back(bin);
+    }
+    search_on_host(overlap(columns_, {layout_.first_wide_categorical, layout_.columns.size()}),
+                   node_features, best);
+    return best;
+  }
+
+  std::vector<sums> read(std::int32_t slot) override {
+    return download_all(batch_.cells(slot), layout_.cells(), stream_);
+  }
+
+ private:
+  std::size_t cells_in(index_range columns) const {
+    return batch_.count * layout_.cells_of(columns).size();
+  }
+
+  void move(index_range columns, sums* packed, movement how) {
+    gpu::check(gpu::launch(move_built, cells_in(columns), stream_, batch_, layout_.cells_of(columns),
+                           packed, how),
+               "exchange histograms");
+  }
+
+  void build_listed() {
+    // One node of a batch may have nearly all of its rows.
+    const dim3 grid(std::max(32U, 16 * slices_ / batch_.count), batch_.count);
+    sums* totals = totals_.zeroed(batch_.count, stream_);
+    add_listed_rows<<<grid, gpu::block_size, 0, stream_>>>(batch_, rows_, tree_.scale,
+                                                           lanes_per_row_, totals);
+    if (rows_.listed.is_sparse())
+      gpu::check(gpu::launch(complete_missing, batch_.count * columns_.size() * gpu::warp_size,
+                             stream_, batch_, rows_, totals),
+                 "build histograms");
+  }
+
+  std::vector<device_split> search_on_device(std::span<const std::uint8_t> node_features) {
     const std::size_t nodes = 2 * batch_.count;
-    if (features_.size() == 0) return std::vector<split>(nodes);
-    if (tree_.uses_feature != used_on_host_)
-      used_.assign(used_on_host_ = tree_.uses_feature, stream_);
-    split* best = found_.data();
-    split* by_feature = best + nodes;
-    const auto blocks =
-        static_cast<unsigned>(detail::divide_up(nodes * features_.size(), search_warps));
-    search_features<<<blocks, search_warps * gpu::warp_size, 0, stream_>>>(
-        {batch_, features_, bins_, used_.data(), tree_.rules, must_subtract_, is_kept_},
-        by_feature);
-    gpu::check(gpu::launch(pick_best, nodes * gpu::warp_size, stream_, by_feature, nodes,
-                           features_.size(), best),
+    if (tree_.uses_feature != used_on_host_) used_.assign(used_on_host_ = tree_.uses_feature, stream_);
+    device_split* best = found_.data();
+    const search_task task{
+        batch_,       rows_.columns,
+        columns_,     layout_.columns.size(),
+        used_.data(), node_features.empty() ? nullptr : node_features_.assign(node_features, stream_),
+        tree_.rules,  must_subtract_,
+        is_kept_,     best + nodes};
+    const auto launch = [&](auto kernel, index_range kind) {
+      const index_range some = overlap(columns_, kind);
+      const auto blocks = static_cast<unsigned>(detail::divide_up(nodes * some.size(), search_warps));
+      if (blocks != 0) kernel<<<blocks, search_warps * gpu::warp_size, 0, stream_>>>(task, some);
+    };
+    launch(search_narrow, {0, layout_.first_wide});
+    launch(search_wide, {layout_.first_wide, layout_.columns.size()});
+    gpu::check(gpu::launch(pick_best, nodes * gpu::warp_size, stream_, task.found, nodes,
+                           columns_.size(), best),
                "search for splits");
     return download_all(best, nodes, stream_);
   }
 
-  std::vector<sums> read(std::int32_t slot) override {
-    const std::size_t cells = rows_.features * most_bins;
-    return download_all(slots_.data() + slot * cells, cells, stream_);
-  }
-
- private:
-  std::size_t cells_in(feature_range features) const {
-    return batch_.count * features.size() * most_bins;
-  }
-
-  void move(feature_range features, sums* packed, movement how) {
-    gpu::check(gpu::launch(move_built, cells_in(features), stream_, batch_, features, packed, how),
-               "exchange histograms");
+  /// For the columns of many categories, which must be put in order.
+  void search_on_host(index_range columns, std::span<const std::uint8_t> node_features,
+                      std::span<found_split> best) {
+    if (columns.size() == 0) return;
+    const index_range cells = layout_.cells_of(columns);
+    const auto slot_of = [&](std::size_t node) {
+      const sibling_pair& pair = pairs_on_host_[node / 2];
+      return node % 2 == 0 ? pair.slot : must_subtract_ ? pair.sibling_slot : sibling_pair::none;
+    };
+    cells_on_host_.resize(best.size() * cells.size());
+    for (std::size_t node = 0; node < best.size(); ++node)
+      if (slot_of(node) != sibling_pair::none)
+        gpu::download(&cells_on_host_[node * cells.size()], batch_.cells(slot_of(node)) + cells.begin,
+                      cells.size() * sizeof(sums), stream_);
+    workers(host_).for_each(best.size(), [&](std::size_t node, std::size_t) {
+      if (slot_of(node) == sibling_pair::none) return;
+      const std::uint8_t* is_used = node_features.empty()
+                                        ? tree_.uses_feature.data()
+                                        : &node_features[node * layout_.columns.size()];
+      for (std::size_t i = columns.begin; i < columns.end; ++i)
+        if (const binned_column& column = layout_.columns[i]; is_used[column.feature] != 0)
+          search_column(&cells_on_host_[node * cells.size() + column.first_cell - cells.begin],
+                        static_cast<std::uint32_t>(i), column, tree_.rules,
+                        pairs_on_host_[node / 2].ranges[node % 2], best[node]);
+    });
   }
 
   cudaStream_t stream_;
   const device_rows& rows_;
   const tree_setup& tree_;
-  const feature_bins* bins_;
+  const bin_layout& layout_;
+  executor host_;
   unsigned slices_;
+  unsigned lanes_per_row_;
 
   gpu::device_array<sums> slots_{stream_};
   gpu::device_array<sums> packed_{stream_};
+  gpu::device_array<sums> totals_{stream_};
   gpu::device_array<sibling_pair> pairs_{stream_};
   gpu::device_array<std::uint64_t> starts_{stream_};
-  gpu::device_array<split> found_{stream_};
+  gpu::device_array<device_split> found_{stream_};
   gpu::device_array<std::uint8_t> used_{stream_};
+  gpu::device_array<std::uint8_t> node_features_{stream_};
   std::vector<std::uint8_t> used_on_host_;
+  std::vector<sibling_pair> pairs_on_host_;
+  std::vector<sums> cells_on_host_;
 
   batch_view batch_;
-  feature_range features_;
+  index_range columns_;
   bool is_kept_ = false;
   bool must_subtract_ = false;
 };
@@ -120,9 +214,8 @@ class gpu_histograms final : public histograms {
 }  // namespace
 
 std::unique_ptr<histograms> make_gpu_histograms(cudaStream_t stream, const device_rows& rows,
-                                                const tree_setup& tree, const feature_bins* bins,
-                                                std::size_t slots) {
-  return std::make_unique<gpu_histograms>(stream, rows, tree, bins, slots);
+                                                const tree_setup& tree, const backend_setup& setup) {
+  return std::make_unique<gpu_histograms>(stream, rows, tree, setup);
 }
 
 }  // namespace twinfold::trees

@@ -5,7 +5,6 @@ namespace twinfold::trees {
 
 /// `rows` and `tree` belong to the backend, which keeps them up to date.
 std::unique_ptr<histograms> make_gpu_histograms(cudaStream_t stream, const device_rows& rows,
-                                                const tree_setup& tree, const feature_bins* bins,
-                                                std::size_t slots);
+                                                const tree_setup& tree, const backend_setup& setup);
 
 }  // namespace twinfold::trees

@@ -11,9 +11,7 @@ inline constexpr unsigned partition_tile = rows_per_lane * gpu::block_size;
 
 struct parting {
   std::int32_t node;
-  std::int32_t left;
-  std::uint32_t feature;
-  bin_set right_bins;
+  binned_node split;
 };
 
 /// One block counts each parent's tiles, and gives its children empty ranges.
@@ -21,21 +19,21 @@ __global__ void plan_partition(device_rows rows, const parting* partings, std::u
                                std::uint64_t* starts) {
   write_starts(count, starts, [&](std::uint32_t i) -> std::uint64_t {
     const row_range range = rows.range_of(partings[i].node);
-    rows.ranges[partings[i].left] = {range.begin, range.begin};
-    rows.ranges[partings[i].left + 1] = {range.end, range.end};
+    rows.ranges[partings[i].split.left] = {range.begin, range.begin};
+    rows.ranges[partings[i].split.left + 1] = {range.end, range.end};
     return detail::divide_up(range.end - range.begin, partition_tile);
   });
 }
 
 /// A block for each tile, and perhaps a few more.
 __global__ void partition_rows(device_rows rows, const parting* partings, std::uint32_t count,
-                               const std::uint64_t* starts, std::uint32_t* new_order) {
+                               const std::uint32_t* sets, const std::uint64_t* starts, std::uint32_t* new_order) {
   constexpr unsigned warps = gpu::block_size / gpu::warp_size;
   __shared__ std::uint32_t places[2][warps];  // At first each warp's counts, left and right.
   if (blockIdx.x >= starts[count]) return;
   const std::uint32_t task = task_at(starts, count, blockIdx.x);
-  const parting& parent = partings[task];
-  const row_range range = rows.range_of(parent.node);
+  const binned_node parent = partings[task].split;
+  const row_range range = rows.range_of(partings[task].node);
   const unsigned warp = threadIdx.x / gpu::warp_size;
   const unsigned lane = threadIdx.x % gpu::warp_size;
   const std::uint32_t first = range.begin + (blockIdx.x - starts[task]) * partition_tile +
@@ -47,7 +45,7 @@ __global__ void partition_rows(device_rows rows, const parting* partings, std::u
   for (unsigned j = 0; j < rows_per_lane; ++j)
     numbers[j] = rows.row_at(min(first + j * gpu::warp_size, range.end - 1));
 #pragma unroll
-  for (unsigned j = 0; j < rows_per_lane; ++j) bins[j] = rows.bin(numbers[j], parent.feature);
+  for (unsigned j = 0; j < rows_per_lane; ++j) bins[j] = rows.bin(numbers[j], parent.column);
 
   unsigned lefts[rows_per_lane];
   unsigned rights[rows_per_lane];
@@ -56,7 +54,7 @@ __global__ void partition_rows(device_rows rows, const parting* partings, std::u
 #pragma unroll
   for (unsigned j = 0; j < rows_per_lane; ++j) {
     const bool is_there = first + j * gpu::warp_size < range.end;
-    const bool goes_right = parent.right_bins.has(bins[j]);
+    const bool goes_right = parent.goes_right(bins[j], sets);
     left += __popc(lefts[j] = __ballot_sync(whole_warp, is_there && !goes_right));
     right += __popc(rights[j] = __ballot_sync(whole_warp, is_there && goes_right));
   }

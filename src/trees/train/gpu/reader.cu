@@ -23,7 +23,7 @@ __global__ void mark_bad_cells(matrix_view<const float> cells, const cell_rule* 
     atomicMax(complement, ~at);
 }
 
-__global__ void make_items(matrix_view<const float> cells, feature_range columns, item* items) {
+__global__ void make_items(matrix_view<const float> cells, index_range columns, item* items) {
   const std::size_t at = thread_index();
   const std::size_t row = at / columns.size();
   const std::size_t column = at % columns.size();
@@ -32,9 +32,10 @@ __global__ void make_items(matrix_view<const float> cells, feature_range columns
 }
 
 /// A block for each column.
-__global__ void summarise_columns(const item* items, std::size_t rows, column_summary* summaries) {
-  sorted_column<item>{items + blockIdx.x * rows, rows}.summarise(summaries[blockIdx.x], threadIdx.x,
-                                                                 block_size);
+__global__ void summarise_columns(const item* items, std::size_t rows, summary_layout layout,
+                                  std::uint32_t* summaries) {
+  sorted_column<item>{items + blockIdx.x * rows, rows}.summarise(
+      layout, summaries + blockIdx.x * layout.size(), threadIdx.x, block_size);
 }
 
 __global__ void count_for_probes(const item* items, std::size_t rows, const probe* probes,
@@ -51,7 +52,7 @@ struct sort_memory {
 
   gpu::device_array<item> items;
   gpu::device_array<char> scratch;
-  gpu::device_array<column_summary> summaries;
+  gpu::device_array<std::uint32_t> summaries;
   gpu::device_array<probe> probes;
   gpu::device_array<std::int64_t> counts;
 };
@@ -59,7 +60,7 @@ struct sort_memory {
 class gpu_columns final : public sorted_columns {
  public:
   gpu_columns(cudaStream_t stream, sort_memory& memory, matrix_view<const float> cells,
-              feature_range columns)
+              index_range columns)
       : stream_(stream), memory_(memory), rows_(cells.rows), count_(columns.size()) {
     const std::size_t size = rows_ * count_;
     if (size == 0) return;
@@ -73,12 +74,12 @@ class gpu_columns final : public sorted_columns {
     items_ = buffers.Current();
   }
 
-  std::vector<column_summary> summarise() override {
-    column_summary* summaries = memory_.summaries.zeroed(count_, stream_);
+  std::vector<std::uint32_t> summarise(summary_layout layout) override {
+    std::uint32_t* summaries = memory_.summaries.zeroed(count_ * layout.size(), stream_);
     gpu::check(
-        gpu::launch(summarise_columns, count_ * block_size, stream_, items_, rows_, summaries),
+        gpu::launch(summarise_columns, count_ * block_size, stream_, items_, rows_, layout, summaries),
         "find quantiles");
-    return download_all(summaries, count_, stream_);
+    return download_all(summaries, count_ * layout.size(), stream_);
   }
 
   std::vector<std::int64_t> count_up_to(std::span<const probe> probes) override {
@@ -120,7 +121,7 @@ class gpu_reader final : public array_reader {
   }
 
   std::unique_ptr<sorted_columns> sort(matrix_view<const float> cells,
-                                       feature_range columns) override {
+                                       index_range columns) override {
     return std::make_unique<gpu_columns>(stream_, memory_, cells, columns);
   }
 

@@ -1,39 +1,76 @@
-// Subtracts and searches: a warp for each node and feature, then a warp for each node. Every cut is
+// Subtracts and searches: a warp for each node and column, then a warp for each node. Every cut is
 // scored by the host's own functions, and `cut::beats` is a total order, so both find the same.
 #pragma once
-#include "trees/train/gpu/build_kernels.cuh"
+#include "trees/train/gpu/device_rows.cuh"
 
 namespace twinfold::trees {
 
 inline constexpr unsigned search_warps = 4;
-inline constexpr unsigned bins_per_lane = most_bins / gpu::warp_size;
+inline constexpr unsigned bins_per_lane = byte_bins / gpu::warp_size;
+
+struct device_split {
+  split found;
+  std::uint32_t listed_bins[bins_per_lane];  ///< A set, for a column of categories.
+};
 
 struct search_task {
   batch_view batch;
-  feature_range features;
-  const feature_bins* bins;
+  const binned_column* columns;
+  index_range searched;  ///< The columns that this rank has the sums of.
+  std::size_t features;
   const std::uint8_t* uses_feature;
+  const std::uint8_t* node_features;  ///< Null where each node uses those.
   split_rules rules;
   bool subtracts;
   bool is_kept;
+  device_split* found;  ///< For each pair, side and searched column, in that order.
+};
+
+/// One warp's part of a task.
+struct column_task {
+  std::uint32_t index;
+  binned_column column;
+  leaf_range range;
+  const sums* built;
+  sums* parent;  ///< Only of a sibling.
+  bool is_searched;
+  device_split* found;
+
+  /// False where the warp has nothing to do among `some` columns.
+  __device__ bool take(const search_task& task, index_range some) {
+    const std::size_t at = std::size_t{blockIdx.x} * search_warps + threadIdx.x / gpu::warp_size;
+    const std::size_t node = at / some.size();
+    if (node >= 2 * task.batch.count) return false;
+    index = static_cast<std::uint32_t>(some.begin + at % some.size());
+    column = task.columns[index];
+    found = task.found + node * task.searched.size() + (index - task.searched.begin);
+    const sibling_pair& pair = task.batch.pairs[node / 2];
+    const bool is_sibling = node % 2 != 0;
+    const bool has_sums = task.uses_feature[column.feature] != 0 &&
+                          (!is_sibling || (pair.sibling_slot != sibling_pair::none && task.subtracts));
+    is_searched = has_sums && (task.node_features == nullptr ||
+                               task.node_features[node * task.features + column.feature] != 0);
+    if (!is_searched && threadIdx.x % gpu::warp_size == 0) found->found.best = {};
+    if (!has_sums) return false;
+    range = pair.ranges[node % 2];
+    built = task.batch.cells(pair.slot) + column.first_cell;
+    parent = is_sibling ? task.batch.cells(pair.sibling_slot) + column.first_cell : nullptr;
+    return true;
+  }
 };
 
 /// A warp's histogram. The padding lets each lane read a run of bins with no bank conflict.
 struct staged_cells {
-  sums padded[most_bins + gpu::warp_size];
-  double steps[most_bins];
+  sums padded[byte_bins + gpu::warp_size];
+  double steps[byte_bins];
 
   __device__ sums& operator[](unsigned bin) { return padded[bin + bin / bins_per_lane]; }
 };
 
-__device__ inline sums shuffled(sums value, unsigned from) {
-  return {__shfl_sync(whole_warp, value.g, from), __shfl_sync(whole_warp, value.h, from)};
-}
-
 __device__ inline cut best_of_warp(cut mine) {
   for (unsigned distance = gpu::warp_size / 2; distance != 0; distance /= 2) {
     const cut other{__shfl_xor_sync(whole_warp, mine.score, distance),
-                    __shfl_xor_sync(whole_warp, mine.feature, distance),
+                    __shfl_xor_sync(whole_warp, mine.column, distance),
                     __shfl_xor_sync(whole_warp, mine.place, distance)};
     if (other.beats(mine)) mine = other;
   }
@@ -41,7 +78,7 @@ __device__ inline cut best_of_warp(cut mine) {
 }
 
 /// Puts the categories that the node has first, in their order, and returns how many they are.
-/// `ranks[j]` is the new place of the bin `32 * j + lane`, or `most_bins` where it is absent.
+/// `ranks[j]` is the new place of the bin `32 * j + lane`, or `byte_bins` where it is absent.
 __device__ inline unsigned order_categories(staged_cells& cells, unsigned count,
                                             const split_rules& rules, unsigned lane,
                                             unsigned (&ranks)[bins_per_lane]) {
@@ -60,7 +97,7 @@ __device__ inline unsigned order_categories(staged_cells& cells, unsigned count,
 #pragma unroll
   for (unsigned j = 0; j < bins_per_lane; ++j) {
     const unsigned bin = gpu::warp_size * j + lane;
-    ranks[j] = most_bins;
+    ranks[j] = byte_bins;
     if (own[j].is_zero()) continue;
     const double step = cells.steps[bin];
     unsigned rank = 0;
@@ -72,116 +109,127 @@ __device__ inline unsigned order_categories(staged_cells& cells, unsigned count,
   return present;
 }
 
-/// Writes the best split of one staged histogram.
-__device__ inline void search_cells(staged_cells& cells, std::uint32_t feature,
-                                    const feature_bins& bins, const split_rules& rules,
-                                    unsigned lane, split& found) {
-  unsigned count = bins.count;
-  const sums missing = count < most_bins ? cells[missing_bin] : sums{};
-  __syncwarp();
-  if (count < most_bins && lane == 0) cells[missing_bin] = {};
-  __syncwarp();
-  unsigned ranks[bins_per_lane];
-  if (bins.is_categorical) count = order_categories(cells, count, rules, lane, ranks);
-
-  sums own = {};
-  for (unsigned j = 0; j < bins_per_lane; ++j) own = own + cells[bins_per_lane * lane + j];
-  sums through = own;
+/// Writes the best split among `count` cells, of which each lane takes `run`. `cell_at` gives zero
+/// past the last. All lanes return the cut, and the side of the missing values.
+__device__ __forceinline__ split search_cells(auto&& cell_at, unsigned count, unsigned run,
+                                              sums missing, const column_task& own,
+                                              const split_rules& rules) {
+  const unsigned lane = threadIdx.x % gpu::warp_size;
+  sums part = {};
+  for (unsigned j = 0; j < run; ++j) part = part + cell_at(run * lane + j);
+  sums through = part;
   for (unsigned distance = 1; distance < gpu::warp_size; distance *= 2)
     if (const sums other = shuffled(through, lane - distance); lane >= distance)
       through = through + other;
   const sums total = shuffled(through, gpu::warp_size - 1) + missing;
 
-  cut best = cut::of_whole_node(rules, total);
-  sums best_low = {};
-  for (unsigned missing_is_low = 0; missing_is_low < (missing.is_zero() ? 1 : 2);
-       ++missing_is_low) {
-    sums low = through - own + (missing_is_low != 0 ? missing : sums{});
-#pragma unroll
-    for (unsigned j = 0; j < bins_per_lane; ++j) {
-      const unsigned position = bins_per_lane * lane + j;
-      if (position < count && rules.allows(low, total - low))
-        if (const cut here{rules.score(low, total - low), feature, 2 * position + missing_is_low};
-            here.beats(best)) {
-          best = here;
-          best_low = low;
+  const bool is_one_hot = rules.is_one_hot(own.column);
+  const unsigned ordered = own.column.is_categorical && !is_one_hot ? count : 0;
+  const unsigned cuts = own.column.is_categorical ? count + (is_one_hot ? 1 : 0) : own.column.cuts();
+  split mine{cut::of_whole_node(rules, total, own.range), total};
+  for (unsigned missing_is_low = 0; missing_is_low < (missing.is_zero() ? 1 : 2); ++missing_is_low) {
+    const sums start = missing_is_low != 0 ? missing : sums{};
+    sums low = start + (is_one_hot && lane != 0 ? cell_at(run * lane - 1) : through - part);
+#pragma unroll 8
+    for (unsigned j = 0; j < run; ++j) {
+      const unsigned position = run * lane + j;
+      if (position < cuts && rules.allows(low, total - low) &&
+          (ordered == 0 || rules.allows_categories(position, ordered)))
+        if (const cut here{rules.score(low, total - low, own.range, own.column.direction), own.index,
+                           2 * position + missing_is_low};
+            here.beats(mine.best)) {
+          mine.best = here;
+          mine.low = low;
         }
-      low = low + cells[position];
+      low = (is_one_hot ? start : low) + cell_at(position);
     }
   }
 
-  best = best_of_warp(best);
-  if (lane == (best.exists() ? best.position() / bins_per_lane : 0)) {
-    found.best = best;
-    found.total = total;
-    found.low = best_low;
-    found.has_missing = !missing.is_zero();
+  mine.best = best_of_warp(mine.best);
+  mine.low = shuffled(mine.low, mine.best.exists() ? mine.best.position() / run : 0);
+  mine.place_missing(!missing.is_zero(), ordered, rules);
+  if (lane == 0) own.found->found = mine;
+  return mine;
+}
+
+__global__ void __launch_bounds__(search_warps* gpu::warp_size)
+    search_narrow(const search_task task, index_range narrow) {
+  __shared__ staged_cells staged[search_warps];
+  column_task own;
+  if (!own.take(task, narrow)) return;
+  const unsigned lane = threadIdx.x % gpu::warp_size;
+  const auto for_each_bin = [&](auto&& visit) {
+#pragma unroll
+    for (unsigned j = 0; j < bins_per_lane; ++j)
+      if (const unsigned bin = gpu::warp_size * j + lane; bin < own.column.cells()) visit(j, bin);
+  };
+  sums loaded[bins_per_lane] = {};
+  for_each_bin([&](unsigned j, unsigned bin) { loaded[j] = own.built[bin]; });
+  if (own.parent != nullptr) {
+    for_each_bin([&](unsigned j, unsigned bin) { loaded[j] = own.parent[bin] - loaded[j]; });
+    if (task.is_kept) for_each_bin([&](unsigned j, unsigned bin) { own.parent[bin] = loaded[j]; });
   }
-  if (!bins.is_categorical) return;
+  if (!own.is_searched) return;
+
+  staged_cells& cells = staged[threadIdx.x / gpu::warp_size];
+#pragma unroll
+  for (unsigned j = 0; j < bins_per_lane; ++j) cells[gpu::warp_size * j + lane] = loaded[j];
+  __syncwarp();
+  unsigned count = own.column.count;
+  const sums missing = own.column.has_missing ? cells[count] : sums{};
+  __syncwarp();
+  if (own.column.has_missing && lane == 0) cells[count] = {};
+  __syncwarp();
+  unsigned ranks[bins_per_lane];
+  if (own.column.is_categorical) count = order_categories(cells, count, task.rules, lane, ranks);
+  const split best = search_cells([&](unsigned bin) { return cells[bin]; }, count, bins_per_lane,
+                                  missing, own, task.rules);
+  if (!own.column.is_categorical) return;
 #pragma unroll
   for (unsigned j = 0; j < bins_per_lane; ++j) {
-    const unsigned low_bins = __ballot_sync(whole_warp, ranks[j] < best.position());
-    const unsigned all_bins = __ballot_sync(whole_warp, ranks[j] < most_bins);
-    if (lane != 0) continue;
-    found.low_bins.words[j] = low_bins;
-    found.high_bins.words[j] = all_bins & ~low_bins;
+    const bool is_listed = ranks[j] < byte_bins && best.lists(ranks[j], task.rules.is_one_hot(own.column));
+    const unsigned word = __ballot_sync(whole_warp, is_listed);
+    if (lane == 0) own.found->listed_bins[j] = word;
   }
 }
 
-/// Writes a split for each pair, side and feature, in that order.
+/// Works where the cells lie. It only subtracts those of categories, which the host sorts.
 __global__ void __launch_bounds__(search_warps* gpu::warp_size)
-    search_features(search_task task, split* found) {
-  __shared__ staged_cells staged[search_warps];
+    search_wide(const search_task task, index_range wide) {
+  column_task own;
+  if (!own.take(task, wide)) return;
   const unsigned lane = threadIdx.x % gpu::warp_size;
-  const std::size_t at = std::size_t{blockIdx.x} * search_warps + threadIdx.x / gpu::warp_size;
-  const std::size_t node = at / task.features.size();
-  const auto feature = static_cast<std::uint32_t>(task.features.begin + at % task.features.size());
-  if (node >= 2 * task.batch.count) return;
-  const sibling_pair pair = task.batch.pairs[node / 2];
-  const bool is_sibling = node % 2 != 0;
-  if (task.uses_feature[feature] == 0 ||
-      (is_sibling && (pair.sibling_slot == sibling_pair::none || !task.subtracts))) {
-    if (lane == 0) found[at].best = {};
-    return;
-  }
-
-  staged_cells& cells = staged[threadIdx.x / gpu::warp_size];
-  const sums* built = task.batch.cells(pair.slot, feature) + lane;
-  sums own[bins_per_lane];
-#pragma unroll
-  for (unsigned j = 0; j < bins_per_lane; ++j) own[j] = built[gpu::warp_size * j];
-  if (is_sibling) {
-    sums* parent = task.batch.cells(pair.sibling_slot, feature) + lane;
-#pragma unroll
-    for (unsigned j = 0; j < bins_per_lane; ++j) own[j] = parent[gpu::warp_size * j] - own[j];
-#pragma unroll
-    for (unsigned j = 0; j < bins_per_lane; ++j)
-      if (task.is_kept) parent[gpu::warp_size * j] = own[j];
-  }
-#pragma unroll
-  for (unsigned j = 0; j < bins_per_lane; ++j) cells[gpu::warp_size * j + lane] = own[j];
+  if (own.parent != nullptr)
+    for (unsigned bin = lane; bin < own.column.cells(); bin += gpu::warp_size)
+      own.parent[bin] = own.parent[bin] - own.built[bin];
   __syncwarp();
-  search_cells(cells, feature, task.bins[feature], task.rules, lane, found[at]);
+  if (own.column.is_categorical && lane == 0) own.found->found.best = {};
+  if (own.column.is_categorical || !own.is_searched) return;
+  const sums* cells = own.parent != nullptr ? own.parent : own.built;
+  const unsigned count = own.column.count;
+  search_cells([&](unsigned bin) { return bin < count ? cells[bin] : sums{}; }, count,
+               (own.column.cuts() + gpu::warp_size - 1) / gpu::warp_size,
+               own.column.has_missing ? cells[count] : sums{}, own, task.rules);
 }
 
 /// A warp for each node.
-__global__ void pick_best(const split* found, std::size_t nodes, std::size_t features,
-                          split* best) {
+__global__ void pick_best(const device_split* found, std::size_t nodes, std::size_t columns,
+                          device_split* best) {
   const std::size_t node = gpu::thread_index() / gpu::warp_size;
   const unsigned lane = threadIdx.x % gpu::warp_size;
   if (node >= nodes) return;
-  found += node * features;
+  found += node * columns;
   cut mine;
   std::size_t place = 0;
 #pragma unroll 4
-  for (std::size_t i = lane; i < features; i += gpu::warp_size)
-    if (const cut other = found[i].best; other.beats(mine)) {
+  for (std::size_t i = lane; i < columns; i += gpu::warp_size)
+    if (const cut other = found[i].found.best; other.beats(mine)) {
       mine = other;
       place = i;
     }
   const cut winner = best_of_warp(mine);
   if (lane + 1 == __ffs(__ballot_sync(whole_warp, !winner.beats(mine))))
-    best[node] = winner.feature == cut::none ? split{} : found[place];
+    best[node] = winner.column == cut::none ? device_split{} : found[place];
 }
 
 }  // namespace twinfold::trees

@@ -1,0 +1,63 @@
+#include "trees/ranking/query_groups.hpp"
+
+#include <fmt/core.h>
+#include <hwy/contrib/sort/vqsort.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "cluster/collectives.hpp"
+#include "trees/data/sorted_column.hpp"
+#include "trees/train/sampling.hpp"
+#include "twinfold/core/error.hpp"
+
+namespace twinfold::trees {
+namespace {
+
+std::vector<std::uint64_t> hashes_of(std::span<const std::int64_t> queries) {
+  std::vector<std::uint64_t> hashes(queries.size());
+  std::ranges::transform(queries, hashes.begin(), [](std::int64_t id) { return hash_with(0, id); });
+  return hashes;
+}
+
+}  // namespace
+
+query_groups::query_groups(const examples& rows, std::vector<std::uint64_t> hashes, communicator& ranks)
+    : shuffle_(hashes_of(rows.queries), ranks) {
+  const std::vector ids = shuffle_.send(std::vector(rows.queries.begin(), rows.queries.end()));
+  hashes.resize(rows.queries.size());
+  hashes = shuffle_.send(std::move(hashes));
+  order_.resize(ids.size());
+  std::iota(order_.begin(), order_.end(), 0);
+  std::ranges::stable_sort(order_, {}, [&](std::size_t at) { return std::pair(ids[at], hashes[at]); });
+  relevance_ = grouped(std::vector(rows.targets.begin(), rows.targets.end()));
+
+  std::vector<float> weights(rows.weights.begin(), rows.weights.end());
+  weights.resize(rows.queries.size(), 1);
+  weights = grouped(std::move(weights));
+  detail::fail_together(ranks, [&] {
+    for (std::size_t place = 0; place < order_.size(); ++place) {
+      if (place == 0 || ids[order_[place]] != ids[order_[place - 1]]) {
+        starts_.push_back(place);
+        weights_.push_back(weights[place]);
+      } else if (weights[place] != weights_.back()) {
+        throw input_error({},
+                          fmt::format("the rows of one query have the weights {} and {}",
+                                      weights_.back(), weights[place]),
+                          "In ranking a weight is a query's, so give all of its rows the same.");
+      }
+    }
+  });
+  starts_.push_back(order_.size());
+}
+
+void order_by_margin(std::span<const float> margins, std::vector<std::uint64_t>& places) {
+  static thread_local const hwy::Sorter sorter;
+  places.resize(margins.size());
+  for (std::size_t i = 0; i < margins.size(); ++i)
+    places[i] = std::uint64_t{~key_of(margins[i])} << 32 | i;
+  sorter(places.data(), places.size(), hwy::SortAscending());
+  for (std::uint64_t& place : places) place &= UINT32_MAX;
+}
+
+}  // namespace twinfold::trees
