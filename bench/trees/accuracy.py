@@ -70,7 +70,8 @@ def main() -> None:
 
     problems = dict(TRAITS)
     for name, (objective, parameters) in OBJECTIVES.items():
-        problems[name] = functools.partial(of_objective, objective, 50_000, 12, **parameters)
+        rows = 200_000 if objective.startswith("rank") else 50_000  # A query is one sample.
+        problems[name] = functools.partial(of_objective, objective, rows, 12, **parameters)
     for path in options.tables:
         name = path.name.partition(".")[0]
         problems[name] = functools.partial(read_table, path)

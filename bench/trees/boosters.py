@@ -1,5 +1,6 @@
 """The Python side of speed.py. It takes the arguments of twinfold.cpp, after a package's name."""
 
+import ctypes
 import importlib
 import json
 import re
@@ -46,6 +47,7 @@ def peak_on_host(work: Work) -> int:
     def status(name: str) -> int:
         return int(re.findall(rf"{name}:\s*(\d+)", Path("/proc/self/status").read_text())[0]) << 10
 
+    ctypes.CDLL(None).malloc_trim(0)  # Or what was freed before would be used again unseen.
     Path("/proc/self/clear_refs").write_text("5")
     before = status("VmRSS")
     work()

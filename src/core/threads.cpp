@@ -9,6 +9,7 @@
 #include <exception>
 #include <latch>
 #include <map>
+#include <thread>
 #include <tuple>
 
 #include "core/fork_guard.hpp"
@@ -139,6 +140,30 @@ void thread_pool::for_each(std::size_t count, const std::function<void(std::size
     return;
   }
   execute([&] { tbb::parallel_for(std::size_t{0}, count, run, tbb::simple_partitioner()); });
+}
+
+void thread_pool::with_helpers(const std::function<void()>& lead, const std::function<void(std::size_t)>& help) {
+  bool has_led = false;
+  if (!runs_in_turn(size_))
+    execute([&, caller = std::this_thread::get_id()] {
+      // Where another caller is in the arena, oneTBB hands this to some other thread.
+      if (std::this_thread::get_id() != caller) return;
+      has_led = true;
+      tbb::task_group helpers;
+      std::exception_ptr failure;
+      try {
+        for (std::size_t i = 1; i < size_; ++i) helpers.run([&help, i] { help(i); });
+      } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): fewer helpers will do.
+      }
+      try {
+        lead();
+      } catch (...) {
+        failure = std::current_exception();
+      }
+      helpers.wait();
+      if (failure) std::rethrow_exception(failure);
+    });
+  if (!has_led) lead();
 }
 
 void thread_pool::for_each_in_order(std::size_t count,

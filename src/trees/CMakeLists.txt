@@ -47,6 +47,7 @@ target_sources(twinfold PRIVATE
   train/cpu/reader.cpp
   train/cpu/row_lists.cpp
   train/cpu/search.cpp
+  train/cpu/team.cpp
   train/cpu/vector_loops.cpp
   train/describe_model.cpp
   train/grower.cpp

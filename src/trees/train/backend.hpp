@@ -119,9 +119,8 @@ class backend {
 
   virtual trees::histograms& histograms() = 0;
 
-  /// Of `scored_rows::weighted_target`.
-  virtual largest_terms largest_target(std::uint32_t output) = 0;
-  virtual sums sum_targets(std::uint32_t output, fixed_scale scale) = 0;
+  virtual largest_terms largest(quantity of) = 0;
+  virtual sums sum(quantity of, fixed_scale scale) = 0;
 
   /// One for each output.
   virtual void fill_margins(std::span<const float> values) = 0;

@@ -124,10 +124,22 @@ class booster {
     return found;
   }
 
+  double gradient_variance() {
+    constexpr quantity variance{.is_variance = true};
+    const fixed_scale scale = agree_on_scale(rows_->largest(variance), all_rows_, ranks_);
+    const real_pair total = total_on_ranks(rows_->sum(variance, scale), scale, ranks_);
+    return total.h == 0 ? 0 : total.g / total.h;
+  }
+
   void add_round(grower& trees) {
     const auto round = static_cast<unsigned>(model_.trees.size() / model_.outputs() + 1);
-    const row_sample sample = sample_rows(options_.subsample, options_.seed, round);
     const std::optional<std::vector<gradient>> given = host_gradients(round);
+    const auto grow = [&] { add_trees(trees, round, given); };
+    on_.is_gpu() ? grow() : workers(on_).hold(grow);
+  }
+
+  void add_trees(grower& trees, unsigned round, const std::optional<std::vector<gradient>>& given) {
+    const row_sample sample = sample_rows(options_.subsample, options_.seed, round);
     const std::size_t count = data_.training.targets.size();
     for (std::uint32_t output = 0; output < model_.outputs(); ++output) {
       const output_loss loss = loss_of(run_, output);
@@ -137,6 +149,7 @@ class booster {
       tree_order order{output, agree_on_scale(largest, all_rows_, ranks_),
                        salt_of_tree(options_.seed, model_.trees.size())};
       if (has_quantile_leaves(model_.goal) && !given) order.leaf_quantile = loss.parameter;
+      if (layout_.first_wide_categorical != layout_.columns.size()) order.gradient_variance = gradient_variance();
       tree grown = trees.grow(order);
       if (round == 1) grown.add_to_leaves(model_.intercepts[output]);
       if (!grown.is_finite())

@@ -31,9 +31,20 @@ struct scored_rows {
     if (goal != objective::softmax) return targets[row];
     return targets[row] == static_cast<float>(output) ? 1 : 0;
   }
-  /// That times the weight, and the weight.
-  TWINFOLD_HOST_DEVICE real_pair weighted_target(std::size_t row, std::uint32_t output) const {
-    return {weight(row) * wanted(row, output), weight(row)};
+};
+
+/// Something whose mean over the rows is wanted: an output's target, or else the gradients'
+/// variance for each unit of hessian.
+struct quantity {
+  std::uint32_t output = 0;
+  bool is_variance = false;
+
+  /// The row's part of the mean's numerator, and of its denominator.
+  TWINFOLD_HOST_DEVICE real_pair term(const scored_rows& rows, const gradient* gradients, std::size_t row) const {
+    const double weight = rows.weight(row);
+    if (!is_variance) return {weight * rows.wanted(row, output), weight};
+    const double g = gradients[row].g;
+    return {weight == 0 ? 0 : g * g / weight, gradients[row].h};
   }
 };
 

@@ -16,6 +16,8 @@ namespace {
 constexpr std::int32_t no_slot = sibling_pair::none;
 /// A gain below this part of a node's score may be no more than rounding.
 constexpr double rounding_noise = 1e-13;
+/// LightGBM's default for `cat_smooth`.
+constexpr double category_smoothing = 10;
 
 std::int32_t sibling_of(std::int32_t node) { return node % 2 == 1 ? node + 1 : node - 1; }
 
@@ -81,7 +83,9 @@ void grower::start(const tree_order& order) {
              .l1 = std::min(options_.l1 * scale.g, 0x1p64),
              .is_plain = is_free && options_.l1 == 0 && largest_step == 0,
              .max_cat_threshold = std::min(options_.max_cat_threshold, most_bins),
-             .max_cat_to_onehot = options_.max_cat_to_onehot},
+             .max_cat_to_onehot = options_.max_cat_to_onehot,
+             .gradient_variance = order.gradient_variance * scale.g / scale.h * scale.g,
+             .category_smoothing = category_smoothing * scale.h},
             std::vector<std::uint8_t>(layout_.columns.size(), 1)};
   salt_ = order.salt;
   sample_features(setup_.uses_feature, options_.column_sample, salt_);

@@ -20,6 +20,8 @@ struct tree_order {
   std::uint64_t salt;  ///< For its samples of the features.
   /// Where a leaf is this quantile of its rows' residuals, and not a Newton step.
   std::optional<double> leaf_quantile = {};
+  /// For each unit of hessian. Only columns of many categories need it.
+  double gradient_variance = 0;
 };
 
 class grower {

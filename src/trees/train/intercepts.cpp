@@ -14,8 +14,8 @@ namespace {
 constexpr double least_prior = 1e-12;
 
 double mean_target(const training_run& run, backend& rows, std::int64_t all_rows, std::uint32_t output) {
-  const fixed_scale scale = agree_on_scale(rows.largest_target(output), all_rows, run.ranks);
-  const double mean = mean_of(rows.sum_targets(output, scale), scale, all_rows, "training", run.ranks);
+  const fixed_scale scale = agree_on_scale(rows.largest({output}), all_rows, run.ranks);
+  const double mean = mean_of(rows.sum({output}, scale), scale, all_rows, "training", run.ranks);
   const bool is_logistic = run.model.goal == objective::logistic;
   if (is_classifier(run.model.goal) && (mean == 1 || (is_logistic && mean == 0)))
     throw input_error({},

@@ -28,14 +28,18 @@ fixed_scale agree_on_scale(largest_terms own, std::int64_t rows, communicator& r
   return {scale_for(largest[0]), scale_for(largest[1])};
 }
 
-double mean_of(sums own, fixed_scale scale, std::int64_t rows, const char* role, communicator& ranks) {
+real_pair total_on_ranks(sums own, fixed_scale scale, communicator& ranks) {
   std::array total = {own.g, own.h};
   ranks.reduce(total, communicator::operation::sum);
-  if (total[1] == 0)
+  return scale.real({total[0], total[1]});
+}
+
+double mean_of(sums own, fixed_scale scale, std::int64_t rows, const char* role, communicator& ranks) {
+  const real_pair real = total_on_ranks(own, scale, ranks);
+  if (real.h == 0)
     throw input_error(
         {}, fmt::format("there is no {} row{}", role, rows == 0 ? "" : " with a weight above 0"),
         "Give at least one.");
-  const real_pair real = scale.real({total[0], total[1]});
   return real.g / real.h;
 }
 

@@ -12,6 +12,8 @@ namespace twinfold::trees {
 /// The scale for sums of `rows` terms on all ranks. Throws input_error where one is not finite.
 fixed_scale agree_on_scale(largest_terms own, std::int64_t rows, communicator& ranks);
 
+real_pair total_on_ranks(sums own, fixed_scale scale, communicator& ranks);
+
 /// From each rank's sum of weighted values, and of weights. Throws input_error where the weights add
 /// up to zero. `role` is "training" or "validation".
 double mean_of(sums own, fixed_scale scale, std::int64_t rows, const char* role, communicator& ranks);

@@ -23,6 +23,10 @@ struct split_rules {
   bool is_plain = true;
   std::uint32_t max_cat_threshold = most_bins;
   std::uint32_t max_cat_to_onehot = 0;
+  /// Two guards for wide columns of categories: the variance for each unit of hessian, and a hessian
+  /// that is added to each category's.
+  double gradient_variance = 0;
+  double category_smoothing = 0;
 
   TWINFOLD_HOST_DEVICE bool allows(sums low, sums high) const {
     return low.h >= least_hessian && high.h >= least_hessian;

@@ -12,9 +12,6 @@ constexpr std::size_t columns_per_pass = 4;
 constexpr std::size_t rows_per_fetch = block_columns / columns_per_pass;
 constexpr std::size_t rows_ahead = 24;
 
-/// Both sums in one register.
-using packed_sums = std::int64_t __attribute__((vector_size(sizeof(sums)), may_alias));
-
 struct row_source {
   const std::uint8_t* bins;
   std::size_t stride;

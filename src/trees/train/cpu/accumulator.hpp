@@ -9,6 +9,9 @@
 
 namespace twinfold::trees {
 
+/// Both sums in one register.
+using packed_sums = std::int64_t __attribute__((vector_size(sizeof(sums)), may_alias));
+
 class accumulator {
  public:
   struct job {

@@ -31,18 +31,18 @@ class cpu_backend final : public backend {
 
   trees::histograms& histograms() override { return histograms_; }
 
-  largest_terms largest_target(std::uint32_t output) override {
+  largest_terms largest(quantity of) override {
     return largest_among([&](std::size_t row, std::size_t end) {
       largest_terms part;
-      for (; row < end; ++row) part.include(rows_.weighted_target(row, output));
+      for (; row < end; ++row) part.include(of.term(rows_, gradients_.data(), row));
       return part;
     });
   }
 
-  sums sum_targets(std::uint32_t output, fixed_scale scale) override {
+  sums sum(quantity of, fixed_scale scale) override {
     const std::vector<sums> parts = threads_.map_ranges(count_, [&](std::size_t row, std::size_t end) {
       sums part = {};
-      for (; row < end; ++row) part = part + scale.fix(rows_.weighted_target(row, output));
+      for (; row < end; ++row) part = part + scale.fix(of.term(rows_, gradients_.data(), row));
       return part;
     });
     return std::accumulate(parts.begin(), parts.end(), sums{});

@@ -11,7 +11,7 @@ namespace {
 /// Fewer rows than this are not worth a partial histogram of their own.
 constexpr std::size_t least_piece_rows = 4096;
 constexpr std::size_t pieces_per_thread = 3;
-constexpr std::size_t joint_cells = 1024;
+constexpr std::size_t joint_cells = 256;
 constexpr std::size_t listed_block_cells = 16'384;
 constexpr std::size_t most_partial_cells = listed_block_cells + most_bins;
 

@@ -38,9 +38,10 @@ class column_search {
     std::vector<std::pair<double, std::uint32_t>> order;
     order.reserve(column_.count);
     for (std::uint32_t bin = 0; bin < column_.count; ++bin)
-      if (!cells_[bin].is_zero()) order.emplace_back(rules_.step(cells_[bin]), bin);
+      if (!cells_[bin].is_zero()) order.emplace_back(sort_key(cells_[bin]), bin);
     const auto present = static_cast<std::uint32_t>(order.size());
     const bool is_one_hot = rules_.is_one_hot(column_);
+    if (is_wide() && !is_one_hot) picked_from_ = present;
     // Of many categories, only the first and the last few need their order.
     const bool has_middle = !is_one_hot && present > 2 * rules_.max_cat_threshold;
     const std::uint32_t head = has_middle ? rules_.max_cat_threshold : present;
@@ -86,9 +87,28 @@ class column_search {
             int{is_below({most.g, least.h})}) != 0;
   }
 
+  bool is_wide() const { return column_.count >= byte_bins; }
+
+  /// In a wide column a category's mean is drawn towards the node's, so that rare ones do not take
+  /// both ends of the order by chance.
+  double sort_key(sums category) const {
+    if (!is_wide()) return rules_.step(category);
+    const auto h = static_cast<double>(category.h);
+    const double expected = static_cast<double>(total_.g) / static_cast<double>(total_.h) * h;
+    return (static_cast<double>(category.g) - expected) / (h + rules_.category_smoothing);
+  }
+
+  /// The best m of n categories that are all noise gain more than m ln(n / m) variances, which is
+  /// about the log of the number of such sets. Unless that is taken off, ids win most splits.
+  double gain_by_chance(std::uint32_t position) const {
+    if (picked_from_ == 0 || position == 0) return 0;
+    const double picked = std::min(position, picked_from_ - position);
+    return rules_.gradient_variance * picked * portable_log(picked_from_ / picked);
+  }
+
   TWINFOLD_DETAIL_INLINE void try_cut(sums low, std::uint32_t place) {
     if (is_below(low) || !rules_.allows(low, total_ - low)) return;
-    const cut here{rules_.score(low, total_ - low, range_, column_.direction), index_, place};
+    const cut here{rules_.score(low, total_ - low, range_, column_.direction) - gain_by_chance(place / 2), index_, place};
     if (!here.beats(found_.best)) return;
     found_.best = here;
     found_.low = low;
@@ -143,6 +163,7 @@ class column_search {
   sums total_;
   sums missing_;
   double bar_;
+  std::uint32_t picked_from_ = 0;  // The categories present, in a wide column.
   found_split& found_;
 };
 

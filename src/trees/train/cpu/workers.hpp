@@ -5,6 +5,7 @@
 
 #include "core/context_state.hpp"
 #include "core/memory.hpp"
+#include "trees/train/cpu/team.hpp"
 
 namespace twinfold::trees {
 
@@ -15,9 +16,13 @@ class workers {
 
   std::size_t size() const { return pool_.size(); }
 
+  /// For `work` of many short steps.
+  void hold(const std::function<void()>& work) const { team::hold(pool_, work); }
+
   /// Begins task(0, worker_index) ... task(count - 1, worker_index) in that order. A worker index
   /// is below `size()`, and has one task at a time.
   void for_each(std::size_t count, auto&& task) const {
+    if (team* held = team::of(pool_)) return held->for_each(count, std::ref(task));
     detail::share_tasks(count, pool_, [&](std::size_t worker_index) {
       return [&task, worker_index](std::size_t index) { task(index, worker_index); };
     });

@@ -41,15 +41,15 @@ class gpu_backend final : public backend {
 
   trees::histograms& histograms() override { return *histograms_; }
 
-  largest_terms largest_target(std::uint32_t output) override {
-    gpu::check(gpu::launch(find_largest, strided_threads_, stream_, scored_, output,
+  largest_terms largest(quantity of) override {
+    gpu::check(gpu::launch(find_largest, strided_threads_, stream_, scored_, rows_.gradients, of,
                            largest_.zeroed(1, stream_)),
                "measure the rows");
     return gpu::download(largest_.data(), stream_);
   }
 
-  sums sum_targets(std::uint32_t output, fixed_scale scale) override {
-    gpu::check(gpu::launch(find_sum, strided_threads_, stream_, scored_, output, scale,
+  sums sum(quantity of, fixed_scale scale) override {
+    gpu::check(gpu::launch(find_sum, strided_threads_, stream_, scored_, rows_.gradients, of, scale,
                            sum_.zeroed(1, stream_)),
                "measure the rows");
     return gpu::download(sum_.data(), stream_);

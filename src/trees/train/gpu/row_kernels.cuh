@@ -117,19 +117,19 @@ __global__ void find_gradients(scored_rows rows, output_loss loss, row_sample sa
   keep_largest(mine.as_terms(), all);
 }
 
-__global__ void find_largest(scored_rows rows, std::uint32_t output, largest_terms* all) {
+__global__ void find_largest(scored_rows rows, const gradient* gradients, quantity of, largest_terms* all) {
   largest_terms mine;
   for (std::size_t row = gpu::thread_index(); row < rows.count; row += grid_size())
-    mine.include(rows.weighted_target(row, output));
+    mine.include(of.term(rows, gradients, row));
   keep_largest(mine, all);
 }
 
-__global__ void find_sum(scored_rows rows, std::uint32_t output, fixed_scale scale, sums* all) {
+__global__ void find_sum(scored_rows rows, const gradient* gradients, quantity of, fixed_scale scale, sums* all) {
   using block_reduce = cub::BlockReduce<sums, gpu::block_size>;
   __shared__ typename block_reduce::TempStorage storage;
   sums mine = {};
   for (std::size_t row = gpu::thread_index(); row < rows.count; row += grid_size())
-    mine = mine + scale.fix(rows.weighted_target(row, output));
+    mine = mine + scale.fix(of.term(rows, gradients, row));
   mine = block_reduce(storage).Reduce(mine, [](sums a, sums b) { return a + b; });
   if (threadIdx.x == 0) atomic_add(all, mine);
 }
