@@ -22,7 +22,7 @@ TEST_PACKAGES := libgtest-dev libgmock-dev librapidcheck-dev ieee-data dict-gcid
 INSTALL_TEST_PACKAGES := binutils git man-db qemu-user zsh
 
 .PHONY: all packages configure install package python-packages module wheel demo test-packages \
-        test test-installs test-pytorch fuzz bench bench-plan clean
+        test test-installs test-newest-xgboost test-pytorch fuzz bench bench-plan clean
 .NOTPARALLEL:
 
 all: configure
@@ -73,6 +73,13 @@ test: test-packages configure
 test-installs:
 	@scripts/install-packages $(INSTALL_TEST_PACKAGES)
 	TWINFOLD_BUILD=$(BUILD) build/venv/bin/python -m pytest -q tests/install
+
+# After `test`. That XGBoost asks for a later Python than Debian's, but runs on it.
+test-newest-xgboost:
+	build/venv/bin/pip install --quiet --disable-pip-version-check --no-deps --ignore-requires-python \
+	    --upgrade --target build/newest-xgboost --requirement tests/requirements-newest-xgboost.txt
+	PYTHONPATH=build/newest-xgboost TWINFOLD_BUILD=$(BUILD) build/venv/bin/python -m pytest -q \
+	    -n $(shell nproc) tests/*/test_*xgboost*.py
 
 # The Clang that lints: version 14 cannot compile the ranges of GCC 12.
 fuzz:

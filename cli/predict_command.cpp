@@ -46,8 +46,10 @@ class predict_command : public command {
         "Of a classifier's two answers", options_.only);
     writing.value("--keep", "COLS", "Copy these input columns in front; may repeat",
                   [&](const std::string& names) { options_.keep.push_back(names); });
-    add_kind(writing, "--explain", "Each feature's SHAP value, then the bias", trees::prediction::contributions);
-    add_kind(writing, "--output-margin", "The sum of the leaves, before any link", trees::prediction::margin);
+    add_kind(writing, "--explain", "Each feature's SHAP value, then the bias",
+             trees::prediction::contributions);
+    add_kind(writing, "--output-margin", "The sum of the leaves, before any link",
+             trees::prediction::margin);
     add_kind(writing, "--apply", "The number of each tree's leaf", trees::prediction::leaves);
     writing.value("--iteration-range", "A,B", "Only the rounds from A, counted from 0, to before B",
                   [&](const std::string& text) { options_.iteration_range = parse_rounds(text); });

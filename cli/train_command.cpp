@@ -44,7 +44,11 @@ std::string_view name_of_loss(objective goal) {
 
 std::vector<std::pair<std::string, trees::importance_type>> importance_types() {
   using enum trees::importance_type;
-  return {{"total_gain", total_gain}, {"gain", gain}, {"total_cover", total_cover}, {"cover", cover}, {"weight", weight}};
+  return {{"total_gain", total_gain},
+          {"gain", gain},
+          {"total_cover", total_cover},
+          {"cover", cover},
+          {"weight", weight}};
 }
 
 std::string describe_importance(const trees::model& trained, trees::importance_type measure) {
@@ -55,7 +59,10 @@ std::string describe_importance(const trees::model& trained, trees::importance_t
   std::ranges::stable_sort(order, std::greater(), [&](std::size_t i) { return parts[i]; });
   if (parts[order[0]] == 0)
     return "twinfold: warning: no tree has a split. See --min-child-weight and --min-gain.\n";
-  std::string text = fmt::format("\n{:>6}  feature\n", measure == weight ? "splits" : measure == cover || measure == total_cover ? "cover" : "gain");
+  std::string text =
+      fmt::format("\n{:>6}  feature\n", measure == weight                            ? "splits"
+                                        : measure == cover || measure == total_cover ? "cover"
+                                                                                     : "gain");
   for (const std::size_t i : std::span(order).first(std::min(order.size(), most_features_shown)))
     text += fmt::format("{:5.1f}%  {}\n", 100 * parts[i],
                         detail::printable(trained.features()[i].name));
@@ -86,7 +93,8 @@ class train_command : public command {
                   [&](const std::string& names) { data_.ignore.push_back(names); });
     columns.value("--categorical", "COLS", "Categories, whatever they hold",
                   [&](const std::string& names) { data_.categorical.push_back(names); });
-    columns.value("--as-category", "TEXT", "A category, though it looks missing, like NA; may repeat",
+    columns.value("--as-category", "TEXT",
+                  "A category, though it looks missing, like NA; may repeat",
                   [&](const std::string& text) { data_.as_category.push_back(text); });
     columns.value("--qid", "COL", "Each row's query, for ranking",
                   [&](const std::string& name) { data_.qid = name; });
@@ -98,10 +106,13 @@ class train_command : public command {
 
     option_adder writing(parser, "Output");
     writing.output_path(output_path_);
-    writing.value("--report-every", "N", "The rounds between lines of progress (10)", [&](const std::string& text) {
-      options_.report_every = parse_number("--report-every", text, 0U, "a whole number, from 0");
-    });
-    writing.choice("--importance-type", importance_types(), "How the features are ranked (total_gain)", importance_);
+    writing.value("--report-every", "N", "The rounds between lines of progress (10)",
+                  [&](const std::string& text) {
+                    options_.report_every =
+                        parse_number("--report-every", text, 0U, "a whole number, from 0");
+                  });
+    writing.choice("--importance-type", importance_types(),
+                   "How the features are ranked (total_gain)", importance_);
     writing.flag("--quiet", "No progress and no importance", [&] { is_quiet_ = true; });
 
     option_adder running(parser, "Running (the model is the same)");

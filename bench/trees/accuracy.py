@@ -78,7 +78,10 @@ def main() -> None:
         if {"month", "day"} <= set(pandas.read_csv(path, nrows=0)):
             problems[f"{name}, the date as a category"] = functools.partial(read_table, path, True)
 
-    print("| problem | error | Twinfold | XGBoost | LightGBM | over XGBoost's |\n|---|---|" + 4 * "---:|")
+    print(
+        "| problem | error | Twinfold | XGBoost | LightGBM | over XGBoost's |\n|---|---|"
+        + 4 * "---:|"
+    )
     for name, make in problems.items():
         if options.only not in name:
             continue

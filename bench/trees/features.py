@@ -32,7 +32,9 @@ def time_training(package: str, problem: Problem, settings: dict[str, Any]) -> t
     queries = {} if problem.queries is None else {"qid": problem.queries}
     model = estimator(package, problem, **settings)
     times = []
-    peak = peak_on_host(lambda: times.append(seconds_for(lambda: model.fit(problem.X, problem.y, **queries))))
+    peak = peak_on_host(
+        lambda: times.append(seconds_for(lambda: model.fit(problem.X, problem.y, **queries)))
+    )
     return times[0], peak
 
 
@@ -49,16 +51,23 @@ def time_shap(package: str, problem: Problem, settings: dict[str, Any]) -> tuple
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("device", choices=["cpu", "gpu"])
-    parser.add_argument("--only", default="", help="the cases whose names have one of these, parted by |")
+    parser.add_argument(
+        "--only", default="", help="the cases whose names have one of these, parted by |"
+    )
     parser.add_argument("--rounds", type=int, default=100)
     parser.add_argument("--rows", type=int, default=500_000, help="of the dense tables")
     options = parser.parse_args()
-    settings = {"n_estimators": options.rounds, "device": "cuda" if options.device == "gpu" else "cpu"}
+    settings = {
+        "n_estimators": options.rounds,
+        "device": "cuda" if options.device == "gpu" else "cpu",
+    }
 
     def dense(objective: str = "reg:squarederror", **parameters: Any) -> Callable[[], Problem]:
         return functools.partial(of_objective, objective, options.rows, 28, **parameters)
 
-    cases = {name: dense(objective, **parameters) for name, (objective, parameters) in OBJECTIVES.items()}
+    cases = {
+        name: dense(objective, **parameters) for name, (objective, parameters) in OBJECTIVES.items()
+    }
     cases |= {name: dense(**parameters) for name, parameters in OPTIONS.items()}
     cases |= {f"SHAP, depth {depth}": dense(max_depth=depth) for depth in (6, 8)}
     cases["2,000 categories"] = lambda: categories(2000, options.rows, 1, 0.2)
@@ -73,9 +82,13 @@ def main() -> None:
         if not any(part in name for part in options.only.split("|")):
             continue
         problem, measure = make(), time_shap if name.startswith("SHAP") else time_training
-        (ours, our_peak), (theirs, their_peak) = (measure(each, problem, settings) for each in ("twinfold", "xgboost"))
+        (ours, our_peak), (theirs, their_peak) = (
+            measure(each, problem, settings) for each in ("twinfold", "xgboost")
+        )
         memory = f"{our_peak >> 20} / {their_peak >> 20}" if their_peak else ""
-        print(f"| {name} | {ours:.3g} | {theirs:.3g} | {theirs / ours:.2f}x | {memory} |", flush=True)
+        print(
+            f"| {name} | {ours:.3g} | {theirs:.3g} | {theirs / ours:.2f}x | {memory} |", flush=True
+        )
 
 
 if __name__ == "__main__":

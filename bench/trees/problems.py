@@ -67,7 +67,9 @@ def useless_categories() -> Problem:
 def many_classes() -> Problem:
     random = np.random.default_rng(1)
     y = random.integers(0, 30, 15_000)
-    return Problem(1.5 * random.normal(size=(30, 8))[y] + random.normal(size=(len(y), 8)), y, "multi:softprob")
+    return Problem(
+        1.5 * random.normal(size=(30, 8))[y] + random.normal(size=(len(y), 8)), y, "multi:softprob"
+    )
 
 
 def imbalanced() -> Problem:
@@ -85,7 +87,11 @@ def documents(rows: int, words: int) -> Problem:
     text = importlib.import_module("sklearn.feature_extraction.text")
     X = text.TfidfTransformer().fit_transform(counts).astype(np.float32)
     signal = X @ (random.normal(size=words) * (random.random(words) < 0.1))
-    return Problem(X, 4 * (signal - signal.mean()) / signal.std() + random.logistic(size=rows) > 0, "binary:logistic")
+    return Problem(
+        X,
+        4 * (signal - signal.mean()) / signal.std() + random.logistic(size=rows) > 0,
+        "binary:logistic",
+    )
 
 
 def tiny() -> Problem:
@@ -94,7 +100,8 @@ def tiny() -> Problem:
 
 
 def digits() -> Problem:
-    return Problem(*datasets.load_digits(return_X_y=True), "multi:softprob")
+    X, y = datasets.load_digits(return_X_y=True)
+    return Problem(X, y, "multi:softprob")
 
 
 def of_objective(objective: str, rows: int, width: int, **parameters: Any) -> Problem:
@@ -145,6 +152,8 @@ def estimator(package: str, problem: Problem, **settings: Any) -> Any:
     shared = {"n_estimators": 100, "max_depth": 6, "learning_rate": 0.1, "max_bin": 256}
     shared |= {"reg_lambda": 1, "min_child_weight": 1} | problem.parameters | settings
     if package == "lightgbm":
-        return getattr(library, f"LGBM{kind}")(num_leaves=2 ** shared["max_depth"], verbose=-1, **shared)
+        return getattr(library, f"LGBM{kind}")(
+            num_leaves=2 ** shared["max_depth"], verbose=-1, **shared
+        )
     made = getattr(library, ("Tree" if package == "twinfold" else "XGB") + kind)
     return made(objective=problem.objective, tree_method="hist", enable_categorical=True, **shared)

@@ -17,7 +17,9 @@ class held_items {
   }
 
   const nb::ndarray<T, nb::c_contig>& array() const { return array_; }
-  std::span<T> view() const { return array_.is_valid() ? std::span(array_.data(), array_.size()) : std::span<T>(); }
+  std::span<T> view() const {
+    return array_.is_valid() ? std::span(array_.data(), array_.size()) : std::span<T>();
+  }
 
  private:
   nb::ndarray<T, nb::c_contig> array_;

@@ -14,10 +14,15 @@ using namespace trees;
 /// From a tuple of features and targets, and then weights, base margins and queries, or None.
 struct held_examples {
   explicit held_examples(nb::handle given)
-      : features(given[0]), targets(given[1]), weights(given[2]), base_margins(given[3]), queries(given[4]) {}
+      : features(given[0]),
+        targets(given[1]),
+        weights(given[2]),
+        base_margins(given[3]),
+        queries(given[4]) {}
 
   examples view() const {
-    return {features.dense, targets.view(), weights.view(), features.sparse, base_margins.view(), queries.view()};
+    return {features.dense,  targets.view(),      weights.view(),
+            features.sparse, base_margins.view(), queries.view()};
   }
 
   held_features features;
@@ -45,8 +50,9 @@ train_options train_options_in(const keywords& given) {
   given.read("random_state", options.seed);
   given.read("max_delta_step", options.max_delta_step);
   given.read("max_leaves", options.max_leaves);
-  given.choose<grow_policy>("grow_policy", {{"depthwise", grow_policy::depthwise}, {"lossguide", grow_policy::lossguide}},
-                            options.grow_policy);
+  given.choose<grow_policy>(
+      "grow_policy", {{"depthwise", grow_policy::depthwise}, {"lossguide", grow_policy::lossguide}},
+      options.grow_policy);
   given.read("monotone_constraints", options.monotone_constraints);
   given.read("scale_pos_weight", options.scale_pos_weight);
   given.read("base_score", options.base_score);
@@ -55,7 +61,8 @@ train_options train_options_in(const keywords& given) {
   given.read("quantile_alpha", options.quantile_alpha);
   given.read("huber_slope", options.huber_slope);
   given.read("tweedie_variance_power", options.tweedie_variance_power);
-  given.choose<pair_method>("lambdarank_pair_method", {{"topk", pair_method::topk}, {"mean", pair_method::mean}},
+  given.choose<pair_method>("lambdarank_pair_method",
+                            {{"topk", pair_method::topk}, {"mean", pair_method::mean}},
                             options.lambdarank_pair_method);
   given.read("lambdarank_num_pair_per_sample", options.lambdarank_num_pair_per_sample);
   given.read("lambdarank_normalization", options.lambdarank_normalization);
@@ -68,12 +75,14 @@ train_options train_options_in(const keywords& given) {
 /// Only for the length of a call.
 template <class T>
 nb::object lent_array(std::span<T> items) {
-  return nb::cast(nb::ndarray<nb::numpy, T, nb::ndim<1>>(items.data(), {items.size()}), nb::rv_policy::reference);
+  return nb::cast(nb::ndarray<nb::numpy, T, nb::ndim<1>>(items.data(), {items.size()}),
+                  nb::rv_policy::reference);
 }
 
 void add_callbacks(nb::handle gradients, nb::handle after_round, train_options& options) {
   if (!gradients.is_none())
-    options.custom_gradients = [gradients](std::span<const float> margins, std::span<float> first, std::span<float> second) {
+    options.custom_gradients = [gradients](std::span<const float> margins, std::span<float> first,
+                                           std::span<float> second) {
       const nb::gil_scoped_acquire held;
       gradients(lent_array(margins), lent_array(first), lent_array(second));
     };
@@ -83,7 +92,8 @@ void add_callbacks(nb::handle gradients, nb::handle after_round, train_options& 
     nb::list all;
     for (const validation_scores& each : sets) {
       nb::dict metrics;
-      for (const metric_value& measured : each.metrics) metrics[measured.name.c_str()] = measured.value;
+      for (const metric_value& measured : each.metrics)
+        metrics[measured.name.c_str()] = measured.value;
       all.append(nb::make_tuple(metrics, lent_array(each.margins)));
     }
     return nb::cast<bool>(after_round(all));
@@ -92,9 +102,10 @@ void add_callbacks(nb::handle gradients, nb::handle after_round, train_options& 
 
 /// `sets` has the training rows, and then each validation set. Returns warnings too.
 std::pair<model, std::vector<std::string>> fit(const nb::list& sets, const feature_list& features,
-                                               std::vector<std::string> classes, nb::dict parameters,
-                                               std::optional<model> initial, nb::handle gradients,
-                                               nb::handle after_round, stream_handle stream) {
+                                               std::vector<std::string> classes,
+                                               nb::dict parameters, std::optional<model> initial,
+                                               nb::handle gradients, nb::handle after_round,
+                                               stream_handle stream) {
   const keywords given(std::move(parameters));
   train_options options = train_options_in(given);
   options.initial_model = std::move(initial);
@@ -105,11 +116,13 @@ std::pair<model, std::vector<std::string>> fit(const nb::list& sets, const featu
   training_arrays data{.training = held[0].view(), .classes = std::move(classes)};
   for (std::size_t i = 1; i < held.size(); ++i) data.other_validation.push_back(held[i].view());
   for (const auto& [name, categories] : features)
-    data.features.push_back({name, categories.has_value(), categories.value_or(std::vector<std::string>())});
+    data.features.push_back(
+        {name, categories.has_value(), categories.value_or(std::vector<std::string>())});
 
-  train_result result = stream ? run_where(held[0].features.array(), stream, false,
-                                           [&](const executor& on) { return train(on, data, options); })
-                               : without_gil([&, ctx = given.make_context()] { return train(data, options, ctx); });
+  train_result result =
+      stream ? run_where(held[0].features.array(), stream, false,
+                         [&](const executor& on) { return train(on, data, options); })
+             : without_gil([&, ctx = given.make_context()] { return train(data, options, ctx); });
   return {std::move(result.model), std::move(result.stats.warnings)};
 }
 
@@ -136,7 +149,8 @@ void bind_tree_training(nb::module_& module) {
   module.def("objective_names", [] {
     std::vector<std::pair<std::string, std::string>> names;
     names.reserve(all_objectives.size());
-    for (const objective_names& each : all_objectives) names.emplace_back(each.ours, each.in_xgboost);
+    for (const objective_names& each : all_objectives)
+      names.emplace_back(each.ours, each.in_xgboost);
     return names;
   });
 }

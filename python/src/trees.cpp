@@ -13,10 +13,13 @@ using namespace trees;
 prediction_request request_in(const keywords& given) {
   using enum prediction;
   prediction_request request;
-  given.choose<prediction>("kind", {{"value", value}, {"margin", margin}, {"contributions", contributions}, {"leaves", leaves}},
-                           request.kind);
+  given.choose<prediction>(
+      "kind",
+      {{"value", value}, {"margin", margin}, {"contributions", contributions}, {"leaves", leaves}},
+      request.kind);
   const auto rounds = given.get<std::vector<std::size_t>>("iteration_range", {0, 0});
-  if (rounds.size() != 2) throw usage_error("iteration_range is not a pair", "Give it like (0, 50).");
+  if (rounds.size() != 2)
+    throw usage_error("iteration_range is not a pair", "Give it like (0, 50).");
   request.iteration_range = {rounds[0], rounds[1]};
   return request;
 }
@@ -38,7 +41,8 @@ void predict_into(const model& trained, nb::handle rows, nb::handle base_margins
       gpu::require_gpu();
       const bool has_base = !request.base_margins.empty();
       predictor(body_of(trained), request.kind, request.iteration_range, has_base)
-          .through_gpu({features.dense, has_base ? request.base_margins.data() : nullptr, results.view().data()});
+          .through_gpu({features.dense, has_base ? request.base_margins.data() : nullptr,
+                        results.view().data()});
     });
   } else if (stream || given.get("threads", 0U) == 0) {
     run_where(features.array(), stream, false, predict_on);
@@ -50,8 +54,14 @@ void predict_into(const model& trained, nb::handle rows, nb::handle base_margins
 std::vector<double> importance_of(const model& trained, nb::dict parameters) {
   using enum importance_type;
   importance_type measure = total_gain;
-  keywords(std::move(parameters)).choose<importance_type>("importance_type",
-      {{"total_gain", total_gain}, {"gain", gain}, {"total_cover", total_cover}, {"cover", cover}, {"weight", weight}}, measure);
+  keywords(std::move(parameters))
+      .choose<importance_type>("importance_type",
+                               {{"total_gain", total_gain},
+                                {"gain", gain},
+                                {"total_cover", total_cover},
+                                {"cover", cover},
+                                {"weight", weight}},
+                               measure);
   return trained.importance(measure);
 }
 
@@ -102,9 +112,10 @@ void bind_trees(nb::module_& module) {
       .def("quantiles", &model::quantiles)
       .def("rounds", &model::rounds)
       .def("importance", importance_of)
-      .def("results_per_row", [](const model& trained, nb::dict parameters) {
-        return results_per_row(trained, request_in(keywords(std::move(parameters))));
-      })
+      .def("results_per_row",
+           [](const model& trained, nb::dict parameters) {
+             return results_per_row(trained, request_in(keywords(std::move(parameters))));
+           })
       .def("predict", predict_into, any, or_none, any, any, or_none);
 }
 

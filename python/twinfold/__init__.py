@@ -89,7 +89,16 @@ __all__ = [
 
 # Each is loaded at its first use, and the dearest last: importing NumPy starts threads, and
 # scikit-learn takes a second.
-_PARTS = ["_statistics", "_table", "_reports", "_plans", "_segments", "_reductions", "_callbacks", "_estimators"]
+_PARTS = [
+    "_statistics",
+    "_table",
+    "_reports",
+    "_plans",
+    "_segments",
+    "_reductions",
+    "_callbacks",
+    "_estimators",
+]
 
 if not TYPE_CHECKING:
 

@@ -102,6 +102,8 @@ class GrowingModel:
 
     def set_attr(self, **attributes: Any) -> None:
         vars(self).update(attributes)
+        if self.best_iteration is not None:  # XGBoost's own callback gives text.
+            self.best_iteration = int(self.best_iteration)
 
     def attr(self, name: str) -> Any:
         return vars(self).get(name)
@@ -153,7 +155,9 @@ class Progress:
         self._asks_to_stop("before_iteration")
 
     def _asks_to_stop(self, step: str) -> bool:
-        return any(getattr(each, step)(self.model, self._epoch, self.log) for each in self._callbacks)
+        return any(
+            getattr(each, step)(self.model, self._epoch, self.log) for each in self._callbacks
+        )
 
     def after_round(self, scores: list[tuple[dict[str, float], Array]]) -> bool:
         """Whether to go on."""
@@ -184,6 +188,6 @@ class Progress:
         for each in self._callbacks:
             model = each.after_training(model) or model
         if model.best_iteration is not None:
-            return int(model.best_iteration) + 1, float(model.best_score)
+            return model.best_iteration + 1, model.best_score and float(model.best_score)
         last = [values[-1] for metrics in self.log.values() for values in metrics.values()]
         return model.rounds, last[-1] if last else None

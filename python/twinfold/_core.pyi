@@ -119,7 +119,13 @@ class Model:
     def importance(self, options: _Keywords, /) -> list[float]: ...
     def results_per_row(self, options: _Keywords, /) -> int: ...
     def predict(
-        self, features: object, base_margins: object, out: object, options: _Keywords, stream: _Stream, /
+        self,
+        features: object,
+        base_margins: object,
+        out: object,
+        options: _Keywords,
+        stream: _Stream,
+        /,
     ) -> None: ...
 
 def train(

@@ -108,9 +108,9 @@ def _with_queries(given: Given, qid: Any, group: Any) -> Given:
 class TreeRanker(Trees):
     __doc__ = f"""Boosted trees that order the rows of each query by their relevance (LambdaMART).
 
-`objective` is "rank:ndcg", "rank:map" or "rank:pairwise". With `lambdarank_pair_method` "topk", each
-of a query's first `lambdarank_num_pair_per_sample` rows (32) is compared with all after it. With
-"mean", each row is compared with so many drawn ones (1).
+`objective` is "rank:ndcg", "rank:map" or "rank:pairwise". With `lambdarank_pair_method` "topk",
+each of a query's first `lambdarank_num_pair_per_sample` rows (32) is compared with all after it.
+With "mean", each row is compared with so many drawn ones (1).
 
 {inspect.getdoc(Trees)}"""
 
@@ -141,8 +141,9 @@ of a query's first `lambdarank_num_pair_per_sample` rows (32) is compared with a
     ) -> Self:
         """As for the other estimators, with the queries.
 
-        `qid` or a frame's column of that name has each row's, in any order; or `group` has the sizes
-        of their runs. `sample_weight` has one for each query, in their sorted order, or for each row.
+        `qid` or a frame's column of that name has each row's, in any order; or `group` has the
+        sizes of their runs. `sample_weight` has one for each query, in their sorted order, or for
+        each row.
         """
         training = Given(X, y, sample_weight, base_margin)
         sets = given_sets(training, eval_set, sample_weight_eval_set, base_margin_eval_set)
@@ -150,13 +151,17 @@ of a query's first `lambdarank_num_pair_per_sample` rows (32) is compared with a
         groups = [group, *one_for_each(eval_group, sets[1:], "eval_group")]
         return self._fit(list(map(_with_queries, sets, ids, groups)), verbose, xgb_model)
 
-    def _read(self, X: Any, features: list[Feature] | None, **how: bool) -> tuple[Array, list[Feature]]:
+    def _read(
+        self, X: Any, features: list[Feature] | None, **how: bool
+    ) -> tuple[Array, list[Feature]]:
         return super()._read(_part_queries(X)[0], features, **how)
 
     def score(self, X: Any, y: Any, *, qid: Any = None, group: Any = None) -> float:
         """The last name in `eval_metric`, or else NDCG."""
         scores = np.ascontiguousarray(on_host(self.predict(X), "X"))
-        targets = np.ascontiguousarray(read_targets(y, len(scores), type(self).__name__), np.float32)
+        targets = np.ascontiguousarray(
+            read_targets(y, len(scores), type(self).__name__), np.float32
+        )
         queries = _with_queries(Given(X, y, None, None), qid, group).queries
         rows = (scores[:, None], targets, None, scores, queries)
         with naming_parameters():

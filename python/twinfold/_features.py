@@ -179,7 +179,12 @@ def export_rows(matrix: Array) -> object:
     if not is_sparse(matrix):
         return library_of(matrix).export(matrix)
     starts, columns = matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32, copy=False)
-    return (starts, np.ascontiguousarray(columns), np.ascontiguousarray(matrix.data), matrix.shape[1])
+    return (
+        starts,
+        np.ascontiguousarray(columns),
+        np.ascontiguousarray(matrix.data),
+        matrix.shape[1],
+    )
 
 
 def _without(values: Array, missing: float | None) -> Array:
@@ -281,7 +286,9 @@ def read_features(
         _check_width(len(columns), features, owner)
         features = list(map(_with_new_categories, features, columns)) if learns else features
     encoded = [
-        _encode(column, categories) if categories else _without(_encode(column, categories), missing)
+        _encode(column, categories)
+        if categories
+        else _without(_encode(column, categories), missing)
         for column, (_, categories) in zip(columns, features)
     ]
     return _stack(encoded, len(X)), features

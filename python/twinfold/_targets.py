@@ -83,7 +83,7 @@ def number_targets(targets: Array, classes: Array) -> Array:
         is_known = classes[places] == targets
     if not is_known.all():
         raise wrong(
-            f"there is a row of the class {label(targets[~is_known][0])}, which y lacks, or xgb_model",
+            f"a row has the class {label(targets[~is_known][0])}, which y lacks or xgb_model does",
             "Train on rows of every class.",
         )
     return places

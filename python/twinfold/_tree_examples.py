@@ -94,7 +94,9 @@ def gradient_writer(
 
     def write(margins: Array, *into: Array) -> None:
         predicted = training.by_row(margins)
-        for name, found, out in zip(["gradient", "hessian"], given.call(objective, predicted), into):
+        for name, found, out in zip(
+            ["gradient", "hessian"], given.call(objective, predicted), into
+        ):
             values = on_host(found, name)
             if values.shape not in (predicted.shape, out.shape) or not np.isfinite(values).all():
                 raise wrong(

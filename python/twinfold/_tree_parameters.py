@@ -17,7 +17,9 @@ from ._features import Feature
 
 Estimator = TypeVar("Estimator", bound=type)
 
-OBJECTIVES = {theirs: ours for ours, theirs in _core.objective_names()} | {"multi:softmax": "softmax"}
+OBJECTIVES = {theirs: ours for ours, theirs in _core.objective_names()} | {
+    "multi:softmax": "softmax"
+}
 
 _ALIASES = {
     "alpha": "reg_alpha",
@@ -29,7 +31,7 @@ _ALIASES = {
 }
 _WITHOUT_EFFECT = {"num_class", "predictor", "silent", "use_label_encoder", "validate_parameters"}
 # What XGBoost has and we lack, each with the value that leaves it out.
-_LACKING = {
+_LACKING: dict[str, Any] = {
     "booster": "gbtree",
     "feature_types": None,
     "feature_weights": None,
@@ -55,7 +57,9 @@ def _refuse(name: str, value: Any, owner: str, known: Mapping[str, Any]) -> Exce
     nearest = difflib.get_close_matches(name, known, 1, 0.8)
     return wrong_type(
         f"{owner} does not support the parameter {name!r}",
-        f"Did you mean {nearest[0]}?" if nearest else "Leave it out. get_params() lists the others.",
+        f"Did you mean {nearest[0]}?"
+        if nearest
+        else "Leave it out. get_params() lists the others.",
     )
 
 

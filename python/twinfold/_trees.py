@@ -20,7 +20,14 @@ from ._features import Feature, export_rows, integer_category_types, label, read
 from ._table import Path
 from ._targets import classes_of, looks_typed, number_targets, read_targets, read_weights
 from ._tree_examples import Examples, gradient_writer, read_base_margins
-from ._tree_parameters import OBJECTIVES, directions, in_our_names, naming_parameters, running, seed_of
+from ._tree_parameters import (
+    OBJECTIVES,
+    directions,
+    in_our_names,
+    naming_parameters,
+    running,
+    seed_of,
+)
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -49,27 +56,29 @@ def one_for_each(values: Sequence[Any] | None, eval_set: Sequence[Any], name: st
 
 @dataclass(kw_only=True, repr=False, eq=False)
 class Trees(BaseEstimator):
-    """The parameters have the names and meanings of XGBoost's, and the defaults of `twinfold train`.
+    """The parameters have XGBoost's names and meanings, and the defaults of `twinfold train`.
 
     n_estimators, learning_rate
         The rounds, each of which adds a tree or one for each class; a tree's step.
     max_depth, max_leaves, grow_policy
         A tree's limits, of which 0 is none; "depthwise", or "lossguide" for the best leaf first.
     max_bin, min_child_weight, gamma
-        The bins of a feature of numbers; the least sum of hessians in a leaf; what a split must gain.
+        The bins of a feature; the least sum of hessians in a leaf; what a split must gain.
     reg_alpha, reg_lambda, max_delta_step
         The penalties on leaves' sizes and on their squares; the largest leaf.
     subsample, colsample_bytree, colsample_bylevel, colsample_bynode, random_state
-        The part of the rows for each round; of the features for each tree, depth and node; the seed.
+        The part of the rows for each round; of the features for each tree, depth and node;
+        the seed.
     monotone_constraints
         1, -1 or 0 for each feature, or a dict by name.
     max_cat_threshold, max_cat_to_onehot
-        The most categories on a split's smaller side; with fewer than the second, a split picks one.
+        The most categories on a split's smaller side; with fewer than the second, a split
+        picks one.
     base_score, scale_pos_weight, missing
         The prediction before the first tree; the weight of the positive class; what counts as NaN.
     eval_metric, early_stopping_rounds, callbacks
-        Names like "auc", or functions of y_true and y_pred. Training stops after so many rounds with
-        no better last metric on the last of `eval_set`, and keeps the trees up to the best.
+        Names like "auc", or functions of y_true and y_pred. Training stops after so many rounds
+        with no better last metric on the last of `eval_set`, and keeps the trees up to the best.
     importance_type
         "total_gain", "gain", "total_cover", "cover" or "weight".
     device, n_jobs
@@ -141,7 +150,10 @@ class Trees(BaseEstimator):
         `xgb_model` is a model to add the rounds to: a file, an estimator or XGBoost's Booster.
         """
         sets = given_sets(
-            Given(X, y, sample_weight, base_margin), eval_set, sample_weight_eval_set, base_margin_eval_set
+            Given(X, y, sample_weight, base_margin),
+            eval_set,
+            sample_weight_eval_set,
+            base_margin_eval_set,
         )
         return self._fit(sets, verbose, xgb_model)
 
@@ -158,9 +170,15 @@ class Trees(BaseEstimator):
                 )
         matrix = self._placed(matrix)
         targets = read_targets(sets[0].y, matrix.shape[0], type(self).__name__)
-        classes = getattr(xgb_model, "classes_", classes_of(initial)) if initial else self._find_classes(targets)
+        classes = (
+            getattr(xgb_model, "classes_", classes_of(initial))
+            if initial
+            else self._find_classes(targets)
+        )
         parameters = self._parameters(features, classes, initial)
-        outputs = {"softmax": classes, "quantile": parameters["quantile_alpha"]}.get(parameters["objective"], [0])
+        outputs = {"softmax": classes, "quantile": parameters["quantile_alpha"]}.get(
+            parameters["objective"], [0]
+        )
 
         def examples(given: Given) -> Examples:
             rows = matrix if given.X is X else self._read(given.X, features)[0]
@@ -168,7 +186,9 @@ class Trees(BaseEstimator):
             y = targets if given is sets[0] else read_targets(given.y, count, type(self).__name__)
             return Examples(
                 rows,
-                np.ascontiguousarray(y if classes is None else number_targets(y, classes), np.float32),
+                np.ascontiguousarray(
+                    y if classes is None else number_targets(y, classes), np.float32
+                ),
                 read_weights(given.weights, count),
                 read_base_margins(given.base_margins, count, len(outputs)),
                 given.queries,
@@ -197,7 +217,9 @@ class Trees(BaseEstimator):
         self._adopt(model, classes, progress.log, score)
         return self
 
-    def _read(self, X: Any, features: list[Feature] | None, **how: bool) -> tuple[Array, list[Feature]]:
+    def _read(
+        self, X: Any, features: list[Feature] | None, **how: bool
+    ) -> tuple[Array, list[Feature]]:
         return read_features(X, features, type(self).__name__, self.missing, **how)
 
     def _find_classes(self, targets: Array) -> Array:
@@ -215,15 +237,24 @@ class Trees(BaseEstimator):
                 f"Give {type(self).__name__} one of {', '.join([*self._objectives, *names])}.",
             )
         # XGBoost's classifier does the same, and this objective is its default.
-        return "softmax" if name == "binary:logistic" and classes is not None and len(classes) > 2 else found
+        return (
+            "softmax"
+            if name == "binary:logistic" and classes is not None and len(classes) > 2
+            else found
+        )
 
     def _metrics(self) -> list[Any]:
         given = self.eval_metric
         return list(given) if isinstance(given, list | tuple) else [] if given is None else [given]
 
-    def _parameters(self, features: list[Feature], classes: Array, initial: _core.Model | None) -> dict[str, Any]:
+    def _parameters(
+        self, features: list[Feature], classes: Array, initial: _core.Model | None
+    ) -> dict[str, Any]:
         if self.tree_method not in (None, "auto", "hist", "approx"):
-            raise wrong(f"tree_method cannot be {self.tree_method!r}", 'Give it "hist", and device="cuda" for a GPU.')
+            raise wrong(
+                f"tree_method cannot be {self.tree_method!r}",
+                'Give it "hist", and device="cuda" for a GPU.',
+            )
         quantiles = vars(self).get("quantile_alpha")
         if quantiles is None:
             quantiles = (initial and initial.quantiles()) or 0.5
@@ -238,10 +269,19 @@ class Trees(BaseEstimator):
         }
 
     def _progress(
-        self, sets: list[Given], validation: list[Examples], objective: str, verbose: bool | int, initial: _core.Model | None
+        self,
+        sets: list[Given],
+        validation: list[Examples],
+        objective: str,
+        verbose: bool | int,
+        initial: _core.Model | None,
     ) -> Progress:
         names = [
-            "training" if each.X is sets[0].X else "validation" if each is sets[-1] else f"validation_{place}"
+            "training"
+            if each.X is sets[0].X
+            else "validation"
+            if each is sets[-1]
+            else f"validation_{place}"
             for place, each in enumerate(sets[1:])
         ]
         stopping = [EarlyStopping(self.early_stopping_rounds)] if self.early_stopping_rounds else []
@@ -283,7 +323,12 @@ class Trees(BaseEstimator):
         return self._model
 
     def _predict(
-        self, X: Any, kind: str, iteration_range: Any, base_margin: Any = None, checks_names: bool = True
+        self,
+        X: Any,
+        kind: str,
+        iteration_range: Any,
+        base_margin: Any = None,
+        checks_names: bool = True,
     ) -> Array:
         """A row of results for each, of the kind of X and on its device."""
         model = self._fitted()
@@ -291,7 +336,10 @@ class Trees(BaseEstimator):
         matrix = self._placed(given)
         library, rows = library_of(matrix), matrix.shape[0]
         stream = library.stream(matrix)
-        options = running(self.device, self.n_jobs) | {"kind": kind, "iteration_range": iteration_range}
+        options = running(self.device, self.n_jobs) | {
+            "kind": kind,
+            "iteration_range": iteration_range,
+        }
         options["through_gpu"] = stream is None and options["device"] == "cuda"
         base = read_base_margins(base_margin, rows, model.outputs())
         if base is not None:
@@ -319,7 +367,15 @@ class Trees(BaseEstimator):
         quantiles, both have an axis for those after the rows'. `pred_leaf` is `apply`.
         `iteration_range` is the first round to use, from 0, and the one after the last.
         """
-        kind = "leaves" if pred_leaf else "contributions" if pred_contribs else "margin" if output_margin else "value"
+        kind = (
+            "leaves"
+            if pred_leaf
+            else "contributions"
+            if pred_contribs
+            else "margin"
+            if output_margin
+            else "value"
+        )
         found = self._predict(X, kind, iteration_range, base_margin, validate_features)
         outputs = self._model.outputs()
         if kind == "contributions" and outputs > 1:
@@ -407,7 +463,10 @@ class Trees(BaseEstimator):
 
 
 def given_sets(
-    training: Given, eval_set: Sequence[tuple[Any, Any]] | None, weights: Sequence[Any] | None, base_margins: Sequence[Any] | None
+    training: Given,
+    eval_set: Sequence[tuple[Any, Any]] | None,
+    weights: Sequence[Any] | None,
+    base_margins: Sequence[Any] | None,
 ) -> list[Given]:
     pairs = eval_set or []
     weights = one_for_each(weights, pairs, "sample_weight_eval_set")

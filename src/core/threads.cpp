@@ -142,7 +142,8 @@ void thread_pool::for_each(std::size_t count, const std::function<void(std::size
   execute([&] { tbb::parallel_for(std::size_t{0}, count, run, tbb::simple_partitioner()); });
 }
 
-void thread_pool::with_helpers(const std::function<void()>& lead, const std::function<void(std::size_t)>& help) {
+void thread_pool::with_helpers(const std::function<void()>& lead,
+                               const std::function<void(std::size_t)>& help) {
   bool has_led = false;
   if (!runs_in_turn(size_))
     execute([&, caller = std::this_thread::get_id()] {

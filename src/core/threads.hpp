@@ -29,9 +29,10 @@ class thread_pool {
   /// Calls task(0) ... task(count - 1). They may run in turn, so none may wait for one not begun.
   void for_each(std::size_t count, const std::function<void(std::size_t)>& task);
 
-  /// Calls `lead` on this thread, and meanwhile help(worker index from 1) on those that are free, if
-  /// any. `help` does not throw, and must return once `lead` has ended, however that was.
-  void with_helpers(const std::function<void()>& lead, const std::function<void(std::size_t)>& help);
+  /// Calls `lead` on this thread, and meanwhile help(worker index from 1) on those that are free,
+  /// if any. `help` does not throw, and must return once `lead` has ended, however that was.
+  void with_helpers(const std::function<void()>& lead,
+                    const std::function<void(std::size_t)>& help);
 
   /// The most tasks that `for_each_in_order` has between their two steps.
   std::size_t window() const { return size_ == 1 ? 1 : std::size_t{2} * size_; }

@@ -70,8 +70,8 @@ void check_names(const training_arrays& data) {
 }
 
 std::string describe(const training_arrays& data) {
-  std::string text = fmt::format("{} {} {}", data.training.features.width,
-                                 all_sets(data).size(), fmt::join(data.classes, "\n"));
+  std::string text = fmt::format("{} {} {}", data.training.features.width, all_sets(data).size(),
+                                 fmt::join(data.classes, "\n"));
   for (const feature& each : data.features)
     text += fmt::format("\t{}\t{}", each.name, fmt::join(each.categories, "\n"));
   return std::to_string(std::hash<std::string>()(text));
@@ -83,18 +83,21 @@ const char* role_of(const examples* rows, const training_arrays& data) {
   return rows == &data.training ? "training" : "validation";
 }
 
-void check_companions(const examples& rows, const char* role, const model::body& model, bool has_base) {
+void check_companions(const examples& rows, const char* role, const model::body& model,
+                      bool has_base) {
   const std::size_t count = rows.targets.size();
   require(rows.base_margins.size() == (has_base ? count * model.outputs() : 0),
           fmt::format("the {} rows number {}, with {}", role, count,
                       detail::counted(rows.base_margins.size(), "base margin")),
           fmt::format("Give --base-margin {} for each row.", model.outputs()));
   if (is_ranking(model.goal))
-    require(rows.queries.size() == count,
-            fmt::format("the {} rows number {}, and {} have a query", role, count, rows.queries.size()),
-            "For ranking, give --qid for each row.");
+    require(
+        rows.queries.size() == count,
+        fmt::format("the {} rows number {}, and {} have a query", role, count, rows.queries.size()),
+        "For ranking, give --qid for each row.");
   else
-    require(rows.queries.empty(), fmt::format("--qid is for ranking, and the objective is {}", name_of(model.goal)),
+    require(rows.queries.empty(),
+            fmt::format("--qid is for ranking, and the objective is {}", name_of(model.goal)),
             "Leave it out, or give a ranking objective.");
 }
 
@@ -108,7 +111,8 @@ class cell_checker {
     check(reader, {rows.weights.data(), rows.weights.size(), 1}, {{0, largest_float}}, "weight",
           "A weight is a finite number from 0.");
     const std::size_t outputs = run_.model.outputs();
-    check(*make_cpu_reader(run_.host), {rows.base_margins.data(), rows.base_margins.size() / outputs, outputs},
+    check(*make_cpu_reader(run_.host),
+          {rows.base_margins.data(), rows.base_margins.size() / outputs, outputs},
           std::vector(outputs, finite), "base margin", "Every base margin must be finite.");
 
     std::vector<cell_rule> rules;
@@ -116,12 +120,14 @@ class cell_checker {
       rules.push_back(each.is_categorical ? numbered_below(each.categories.size()) : finite);
       rules.back().may_be_missing = true;
     }
-    const char* of_features = "A feature is a finite number, a position among its categories, or NaN for missing.";
+    const char* of_features =
+        "A feature is a finite number, a position among its categories, or NaN for missing.";
     if (!rows.sparse_features) return check(reader, rows.features, rules, "feature", of_features);
     const auto& [starts, columns, values, width] = *rows.sparse_features;
     for (std::int64_t at = 0; at < std::ssize(values); ++at)
       if (!rules[columns[at]].allows(values[at]))
-        refuse(std::ranges::upper_bound(starts, at) - starts.begin() - 1, "feature", values[at], columns[at], of_features);
+        refuse(std::ranges::upper_bound(starts, at) - starts.begin() - 1, "feature", values[at],
+               columns[at], of_features);
   }
 
  private:
@@ -130,20 +136,27 @@ class cell_checker {
   std::pair<cell_rule, std::string> target_rule() const {
     const objective goal = run_.model.goal;
     if (const std::size_t classes = run_.model.classes.size(); is_classifier(goal))
-      return {numbered_below(classes), fmt::format("A class is a whole number from 0 to {}.", classes - 1)};
+      return {numbered_below(classes),
+              fmt::format("A class is a whole number from 0 to {}.", classes - 1)};
     if (goal == objective::gamma)
-      return {{std::numeric_limits<float>::denorm_min(), largest_float}, "Gamma needs finite targets above 0."};
+      return {{std::numeric_limits<float>::denorm_min(), largest_float},
+              "Gamma needs finite targets above 0."};
     if (has_log_link(goal))
-      return {{0, largest_float}, fmt::format("{} needs finite targets from 0.", goal == objective::poisson ? "Poisson" : "Tweedie")};
+      return {{0, largest_float},
+              fmt::format("{} needs finite targets from 0.",
+                          goal == objective::poisson ? "Poisson" : "Tweedie")};
     if (goal == objective::rank_map) return {numbered_below(2), "For MAP, a relevance is 0 or 1."};
     if (goal == objective::rank_ndcg && run_.options.ndcg_exp_gain)
-      return {{0, most_exp_gain_relevance, true}, "A relevance is a whole number from 0 to 31. For others, give --ndcg-exp-gain false."};
+      return {
+          {0, most_exp_gain_relevance, true},
+          "A relevance is a whole number from 0 to 31. For others, give --ndcg-exp-gain false."};
     if (is_ranking(goal)) return {{0, largest_float}, "A relevance is a finite number from 0."};
     return {finite, "Every target must be finite."};
   }
 
-  void check(array_reader& reader, matrix_view<const float> cells, const std::vector<cell_rule>& rules,
-             const char* noun, const std::string& remedy) const {
+  void check(array_reader& reader, matrix_view<const float> cells,
+             const std::vector<cell_rule>& rules, const char* noun,
+             const std::string& remedy) const {
     const std::optional<std::size_t> at = reader.find_bad_cell(cells, rules);
     if (!at) return;
     std::vector<float> copy;
@@ -151,13 +164,14 @@ class cell_checker {
            cells.width == 1 ? std::nullopt : std::optional(*at % cells.width), remedy);
   }
 
-  [[noreturn]] void refuse(std::size_t row, const char* noun, float value, std::optional<std::size_t> column,
-                           const std::string& remedy) const {
-    throw input_error({},
-                      fmt::format("the {} row at index {}{} has the {} {}{}", role_, row,
-                                  run_.ranks.size() == 1 ? "" : fmt::format(" of rank {}", run_.ranks.rank()),
-                                  noun, value, column ? fmt::format(" at index {}", *column) : ""),
-                      remedy);
+  [[noreturn]] void refuse(std::size_t row, const char* noun, float value,
+                           std::optional<std::size_t> column, const std::string& remedy) const {
+    throw input_error(
+        {},
+        fmt::format("the {} row at index {}{} has the {} {}{}", role_, row,
+                    run_.ranks.size() == 1 ? "" : fmt::format(" of rank {}", run_.ranks.rank()),
+                    noun, value, column ? fmt::format(" at index {}", *column) : ""),
+        remedy);
   }
 
   const training_run& run_;

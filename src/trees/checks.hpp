@@ -22,8 +22,8 @@ void check_options_suit(const model::body& model, const train_options& options);
 /// Throws usage_error for sizes that do not fit each other, or that differ between ranks.
 void check_shapes(const training_arrays& data, communicator& ranks);
 
-/// Throws usage_error for options or arrays that do not suit the model, and input_error for the first
-/// cell that is wrong.
+/// Throws usage_error for options or arrays that do not suit the model, and input_error for the
+/// first cell that is wrong.
 void check_fit(const training_run& run, array_reader& reader, const training_arrays& data);
 
 }  // namespace twinfold::trees

@@ -17,6 +17,8 @@ from sklearn.utils.estimator_checks import (
 )
 from twinfold import TreeClassifier, TreeRegressor
 
+from .estimator_tables import json_of
+
 
 @parametrize_with_checks([TreeRegressor(), TreeClassifier()])
 def test_the_checks_of_scikit_learn(estimator, check):
@@ -56,10 +58,6 @@ def numbers(rows=500):
     return X, X[:, 0] * X[:, 1] + X[:, 2]
 
 
-def json_of(model):
-    return model.__getstate__()["_model"]
-
-
 @pytest.mark.parametrize(
     ("estimator", "target", "parameters", "flags"),
     [
@@ -86,6 +84,41 @@ def json_of(model):
             "--min-child-weight 5000 --min-gain 20 --subsample 0.7 --column-sample 0.7 --seed 5 "
             "--objective poisson",
         ),
+        (
+            TreeRegressor,
+            "price",
+            {
+                "objective": "reg:tweedie",
+                "tweedie_variance_power": 1.2,
+                "reg_alpha": 0.5,
+                "max_delta_step": 0.4,
+                "max_leaves": 5,
+                "grow_policy": "lossguide",
+                "colsample_bylevel": 0.9,
+                "colsample_bynode": 0.6,
+                "base_score": 99,
+                "monotone_constraints": {"rooms": -1},
+                "max_cat_to_onehot": 1,
+                "max_cat_threshold": 1,
+            },
+            "--objective tweedie --tweedie-variance-power 1.2 --l1 0.5 --max-delta-step 0.4 "
+            "--max-leaves 5 --grow-policy lossguide --colsample-bylevel 0.9 --colsample-bynode 0.6 "
+            "--base-score 99 --monotone-constraints rooms:-1 --max-cat-to-onehot 1 "
+            "--max-cat-threshold 1",
+        ),
+        (
+            TreeRegressor,
+            "price",
+            {"objective": "huber", "huber_slope": 30, "monotone_constraints": [1, 0, 1]},
+            "--objective reg:pseudohubererror --huber-slope 30 --monotone-constraints (1,0,1)",
+        ),
+        (
+            TreeRegressor,
+            "price",
+            {"objective": "quantile", "quantile_alpha": 0.8},
+            "--objective quantile --quantile-alpha 0.8",
+        ),
+        (TreeClassifier, "is_dear", {"scale_pos_weight": 4}, "--scale-pos-weight 4"),
     ],
 )
 def test_models_are_those_of_the_command(
@@ -117,6 +150,23 @@ def test_all_kinds_of_frame_give_one_model(houses):
     ]:
         assert json_of(TreeRegressor(n_estimators=30).fit(frame, y)) == json_of(model)
         assert_array_equal(model.predict(frame), model.predict(X))
+
+
+def test_a_ranker_is_that_of_the_command(houses, command, tmp_path):
+    frame = houses[FEATURES].assign(
+        qid=np.arange(600) % 37, grade=houses["price"] // 150, start=houses["rooms"] / 4
+    )
+    frame.to_csv(table := tmp_path / "t.csv", index=False)
+    flags = "--target grade --qid qid --base-margin start --rounds 4 --lambdarank-pair-method mean"
+    flags += " --lambdarank-num-pair-per-sample 2 --ndcg-exp-gain false"
+    ranker = twinfold.TreeRanker(
+        n_estimators=4,
+        lambdarank_pair_method="mean",
+        lambdarank_num_pair_per_sample=2,
+        ndcg_exp_gain=False,
+    )
+    ranker.fit(frame[[*FEATURES, "qid"]], frame["grade"], base_margin=frame["start"])
+    assert command("train", table, *flags.split()) == json_of(ranker)
 
 
 def test_an_unseen_category_is_missing(houses):

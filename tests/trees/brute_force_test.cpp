@@ -16,7 +16,10 @@ using row_numbers = std::vector<std::size_t>;
 class plain_booster {
  public:
   plain_booster(const table& data, const train_options& options, objective goal)
-      : data_(data), options_(options), goal_(goal), outputs_(goal == objective::softmax ? 3 : 1),
+      : data_(data),
+        options_(options),
+        goal_(goal),
+        outputs_(goal == objective::softmax ? 3 : 1),
         largest_step_(options.max_delta_step.value_or(goal == objective::poisson ? 0.7 : 1e9)) {}
 
   std::size_t splits = 0;
@@ -76,9 +79,12 @@ class plain_booster {
     if (options_.base_score) return *options_.base_score;
     if (has_quantile_leaves(goal_) || goal_ == objective::huber) return best_residual(all);
     pair sum;
-    for (const std::size_t row : all) sum = {sum.g + weight(row) * wanted(row, output_), sum.h + weight(row)};
+    for (const std::size_t row : all)
+      sum = {sum.g + weight(row) * wanted(row, output_), sum.h + weight(row)};
     const double mean = sum.g / sum.h;
-    return goal_ == objective::squared ? mean : std::log(goal_ == objective::logistic ? mean / (1 - mean) : mean);
+    return goal_ == objective::squared
+               ? mean
+               : std::log(goal_ == objective::logistic ? mean / (1 - mean) : mean);
   }
 
   double wanted(std::size_t row, std::size_t k) const {
@@ -143,7 +149,8 @@ class plain_booster {
           const float x = data_.cells[row * data_.width + f];
           sides[set >> (std::isnan(x) ? 8 : static_cast<int>(x)) & 1].push_back(row);
         }
-        const int wanted = f < options_.monotone_constraints.size() ? options_.monotone_constraints[f] : 0;
+        const int wanted =
+            f < options_.monotone_constraints.size() ? options_.monotone_constraints[f] : 0;
         if (const double both = score(sides[0], allowed) + score(sides[1], allowed);
             both > best && wanted * (step(sides[0], allowed) - step(sides[1], allowed)) >= 0) {
           direction = wanted;
@@ -186,7 +193,8 @@ table small_table(objective goal, bool has_categories, unsigned seed) {
       made.cells.push_back(
           f != 0 && random() % 5 == 0 ? NAN : static_cast<float>(random() % (8 - 2 * f)));
     made.targets.push_back(static_cast<float>(random() % (goal == objective::logistic ? 2 : 3)));
-    if (goal > objective::poisson) made.targets.back() += static_cast<float>(1 + random() % 1000) / 999;
+    if (goal > objective::poisson)
+      made.targets.back() += static_cast<float>(1 + random() % 1000) / 999;
     made.weights.push_back(static_cast<float>(1 + random() % 1000) / 300);
   }
   return made;
@@ -209,7 +217,8 @@ class SmallTrees : public test::on_each_trainer {
     const model trained = train(data, options);
     const std::vector<float> margins = predict(trained, data, prediction::margin);
     ASSERT_EQ(margins.size(), expected.size());
-    for (std::size_t i = 0; i < margins.size(); ++i) ASSERT_NEAR(margins[i], expected[i], 2e-6) << i;
+    for (std::size_t i = 0; i < margins.size(); ++i)
+      ASSERT_NEAR(margins[i], expected[i], 2e-6) << i;
     std::size_t splits = 0;
     for (const tree& each : body_of(trained).trees) splits += each.nodes.size() / 2;
     EXPECT_EQ(splits, reference.splits);
@@ -224,7 +233,8 @@ TEST_P(SmallTrees, EqualThoseOfBruteForce) {
     // Sorted categories hold the best set only where no penalty or least weight is in the way.
     for (const bool has_categories : {false, true})
       if (!is_ranking(each.goal))
-        compare(each.goal, has_categories, ++seed, {.quantile_alpha = {0.75}, .huber_slope = 0.8, .tweedie_variance_power = 1.3});
+        compare(each.goal, has_categories, ++seed,
+                {.quantile_alpha = {0.75}, .huber_slope = 0.8, .tweedie_variance_power = 1.3});
 }
 
 TEST_P(SmallTrees, EqualThoseOfBruteForceUnderConstraints) {
@@ -232,7 +242,11 @@ TEST_P(SmallTrees, EqualThoseOfBruteForceUnderConstraints) {
     compare(objective::squared, false, seed, {.l1 = 1.5});
     compare(objective::squared, false, seed, {.max_delta_step = 0.2, .base_score = 0.9});
     compare(objective::squared, false, seed, {.monotone_constraints = {1, -1}});
-    compare(objective::logistic, false, seed, {.l1 = 0.2, .max_delta_step = 0.9, .monotone_constraints = {0, 1}, .scale_pos_weight = 2.5});
+    compare(objective::logistic, false, seed,
+            {.l1 = 0.2,
+             .max_delta_step = 0.9,
+             .monotone_constraints = {0, 1},
+             .scale_pos_weight = 2.5});
   }
 }
 

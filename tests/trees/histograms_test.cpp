@@ -101,7 +101,8 @@ TEST_P(TreeParts, DeriveWhatBuildingWouldGive) {
   std::vector expected(2, std::vector<sums>(layout.cells()));
   for (std::size_t row = 0; row < all.size(); ++row)
     for (const binned_column& column : layout.columns) {
-      sums& cell = expected[bin_of(row, layout.columns[0]) >= first_right_bin ? 1 : 0][column.first_cell + bin_of(row, column)];
+      sums& cell = expected[bin_of(row, layout.columns[0]) >= first_right_bin ? 1 : 0]
+                           [column.first_cell + bin_of(row, column)];
       cell.g += static_cast<std::int64_t>(-all.targets[row] * all.weights[row] * 0x1p40);
       cell.h += static_cast<std::int64_t>(all.weights[row] * 0x1p41);
     }
@@ -109,14 +110,15 @@ TEST_P(TreeParts, DeriveWhatBuildingWouldGive) {
   const auto check_rank = [&](communicator& ranks) {
     std::vector<std::size_t> mine;
     for (std::size_t row = 0; row < all.size(); ++row)
-      if (bin_of(row, layout.columns[0]) * ranks.size() / byte_bins == ranks.rank()) mine.push_back(row);
+      if (bin_of(row, layout.columns[0]) * ranks.size() / byte_bins == ranks.rank())
+        mine.push_back(row);
     const table own = all.select(mine);
     const gpu_copy placed = place(own);
     const executor on = make_executor();
     const auto rows = (on.is_gpu() ? make_gpu_backend : make_cpu_backend)(
         on, {placed.rows, layout, objective::squared, 1, 3, on_cpu()});
-    const auto sync =
-        ranks.size() == 1 ? make_local_synchroniser() : make_distributed_synchroniser(ranks, layout);
+    const auto sync = ranks.size() == 1 ? make_local_synchroniser()
+                                        : make_distributed_synchroniser(ranks, layout);
     const auto run = [&](sibling_pair pair) {
       rows->histograms().build({&pair, 1}, true);
       sync->complete(rows->histograms(), 1);
@@ -126,7 +128,9 @@ TEST_P(TreeParts, DeriveWhatBuildingWouldGive) {
     rows->start_tree({0, scale, {}, std::vector<std::uint8_t>(width, 1)});
     run({0, 0});
     const binned_tree tree = {
-        {{.left = 1, .first_right = first_right_bin, .right_count = byte_bins}, {.depth = 1}, {.depth = 1}}};
+        {{.left = 1, .first_right = first_right_bin, .right_count = byte_bins},
+         {.depth = 1},
+         {.depth = 1}}};
     rows->partition(tree, std::vector{0});
     run({1, 1, 0});
     run({2, 2});
@@ -138,7 +142,8 @@ TEST_P(TreeParts, DeriveWhatBuildingWouldGive) {
       return cell;
     };
     const auto owned = [&](const std::vector<sums>& cells) {
-      return std::vector(cells.data() + start_of(ranks.rank()), cells.data() + start_of(ranks.rank() + 1));
+      return std::vector(cells.data() + start_of(ranks.rank()),
+                         cells.data() + start_of(ranks.rank() + 1));
     };
     EXPECT_TRUE(owned(rows->histograms().read(1)) == owned(expected[0])) << "left, built";
     EXPECT_TRUE(owned(rows->histograms().read(2)) == owned(expected[1])) << "right, built";

@@ -1,4 +1,5 @@
-// Every option gives one model, whatever the device, the threads, the ranks and the form of the rows.
+// Every option gives one model, whatever the device, the threads, the ranks and the form of the
+// rows.
 #include <cmath>
 #include <numeric>
 #include <random>
@@ -21,14 +22,16 @@ class OneModel : public test::on_each_trainer {
     bool operator==(const outcome&) const = default;
   };
 
-  static outcome run(const table& data, train_options options, const context& ctx, bool is_sparse = false) {
+  static outcome run(const table& data, train_options options, const context& ctx,
+                     bool is_sparse = false) {
     const test::sparse_table sparse(data);
     training_arrays arrays = data.arrays();
     if (is_sparse) arrays.training.sparse_features = sparse.view();
     arrays.validation = arrays.training;
     outcome found;
     options.on_round = [&](const round_report& report) {
-      EXPECT_EQ(report.training_loss, report.validation_loss) << "the device's margins are the model's";
+      EXPECT_EQ(report.training_loss, report.validation_loss)
+          << "the device's margins are the model's";
       found.metrics.push_back(report.training_loss);
       for (const metric_value& each : report.metrics) found.metrics.push_back(each.value);
     };
@@ -49,7 +52,8 @@ class OneModel : public test::on_each_trainer {
     options.histogram_memory = 300'000;
     test::on_ranks(3, [&](communicator& ranks) {
       const std::size_t starts[] = {0, 0, order.size() / 3, order.size()};
-      const table own = data.select({order.data() + starts[ranks.rank()], order.data() + starts[ranks.rank() + 1]});
+      const table own = data.select(
+          {order.data() + starts[ranks.rank()], order.data() + starts[ranks.rank() + 1]});
       train_options shared = options;
       shared.ranks = &ranks;
       const context ctx({.device = GetParam(), .threads = 1});
@@ -62,7 +66,8 @@ TEST_ON_EACH_TRAINER(OneModel);
 TEST_P(OneModel, ForEachObjective) {
   for (const objective_names& each : all_objectives) {
     SCOPED_TRACE(each.ours);
-    train_options options{.objective = each.goal, .max_depth = 4, .subsample = 0.8, .quantile_alpha = {0.1, 0.5}};
+    train_options options{
+        .objective = each.goal, .max_depth = 4, .subsample = 0.8, .quantile_alpha = {0.1, 0.5}};
     if (is_classifier(each.goal)) options.eval_metrics = {"auc", "aucpr", "error"};
     if (is_ranking(each.goal)) options.eval_metrics = {"ndcg@5"};
     expect_one(test::mixed_table(1200, 7, each.goal), options);
@@ -87,23 +92,30 @@ TEST_P(OneModel, ForEachWayToGrow) {
 
 TEST_P(OneModel, ForDrawnPairsAndBaseMargins) {
   table data = test::mixed_table(1200, 7, objective::rank_ndcg);
-  for (std::size_t row = 0; row < data.size(); ++row) data.base_margins.push_back(static_cast<float>(row % 3));
-  expect_one(data, {.subsample = 0.7, .lambdarank_pair_method = pair_method::mean, .lambdarank_num_pair_per_sample = 3});
+  for (std::size_t row = 0; row < data.size(); ++row)
+    data.base_margins.push_back(static_cast<float>(row % 3));
+  expect_one(data, {.subsample = 0.7,
+                    .lambdarank_pair_method = pair_method::mean,
+                    .lambdarank_num_pair_per_sample = 3});
 }
 
 // The last table's nodes are built in pieces, but for its sparse blocks, which are too large.
 TEST_P(OneModel, OnBothSidesOfAByteAndOfABlock) {
-  for (const auto& [rows, categories, bins] : {std::tuple{3000, 255U, 255U}, {3000, 256U, 256U}, {24'000, 9000U, 65'535U}}) {
+  for (const auto& [rows, categories, bins] :
+       {std::tuple{3000, 255U, 255U}, {3000, 256U, 256U}, {24'000, 9000U, 65'535U}}) {
     SCOPED_TRACE(categories);
     std::mt19937 random(1);
     table data{.width = bins > 256 ? 40U : 2U};
     data.features.resize(data.width);
     data.features[0].is_categorical = true;
-    for (unsigned i = 0; i < categories; ++i) data.features[0].categories.push_back(std::to_string(i));
+    for (unsigned i = 0; i < categories; ++i)
+      data.features[0].categories.push_back(std::to_string(i));
     for (int row = 0; row < rows; ++row) {
       data.cells.push_back(row % 50 == 0 ? NAN : static_cast<float>(random() % categories));
       for (std::size_t i = 1; i < data.width; ++i)
-        data.cells.push_back(random() % (i + 1) == 0 || random() % 2 == 0 ? static_cast<float>(random() % 99'991) : NAN);
+        data.cells.push_back(random() % (i + 1) == 0 || random() % 2 == 0
+                                 ? static_cast<float>(random() % 99'991)
+                                 : NAN);
       data.targets.push_back(static_cast<float>(random() % 7));
     }
     expect_one(data, {.max_depth = 3, .bins = bins, .max_cat_threshold = 9});
@@ -113,7 +125,8 @@ TEST_P(OneModel, OnBothSidesOfAByteAndOfABlock) {
 TEST_P(OneModel, InOneTrainingOrTwo) {
   for (const objective goal : {objective::softmax, objective::quantile, objective::rank_pairwise}) {
     const table data = test::mixed_table(900, 6, goal);
-    train_options options{.objective = goal, .rounds = 4, .subsample = 0.8, .colsample_bynode = 0.7};
+    train_options options{
+        .objective = goal, .rounds = 4, .subsample = 0.8, .colsample_bynode = 0.7};
     const std::string expected = train(data, options).to_json();
     options.rounds = 2;
     options.initial_model = model::load(source::memory(train(data, options).to_json()));

@@ -22,10 +22,13 @@ std::size_t child_for(const tree_node& node, float value) {
 double mean_given(const tree& whole, std::size_t at, const float* row, unsigned known) {
   const tree_node& node = whole.nodes[at];
   if (node.is_leaf()) return node.value;
-  if ((known >> node.feature & 1) != 0) return mean_given(whole, child_for(node, row[node.feature]), row, known);
+  if ((known >> node.feature & 1) != 0)
+    return mean_given(whole, child_for(node, row[node.feature]), row, known);
   const double left = whole.nodes[node.left].hessian;
   const double right = whole.nodes[node.left + 1].hessian;
-  return (left * mean_given(whole, node.left, row, known) + right * mean_given(whole, node.left + 1, row, known)) / (left + right);
+  return (left * mean_given(whole, node.left, row, known) +
+          right * mean_given(whole, node.left + 1, row, known)) /
+         (left + right);
 }
 
 std::vector<double> shapley_values(const model& trained, const float* row, unsigned width) {
@@ -37,7 +40,8 @@ std::vector<double> shapley_values(const model& trained, const float* row, unsig
     own[width] += means[0];
     for (unsigned set = 0; set + 1 < means.size(); ++set) {
       const int size = std::popcount(set);
-      const double weight = std::tgamma(size + 1) * std::tgamma(width - size) / std::tgamma(width + 1);
+      const double weight =
+          std::tgamma(size + 1) * std::tgamma(width - size) / std::tgamma(width + 1);
       for (unsigned i = 0; i < width; ++i) own[i] += weight * (means[set | 1U << i] - means[set]);
     }
   }
@@ -55,12 +59,19 @@ TEST_ON_EACH_TRAINER(Explaining);
 
 // The deep trees have paths of over eight features, and of over sixteen levels.
 TEST_P(Explaining, GivesShapleysValues) {
-  for (const auto& [goal, width, depth] : {std::tuple{objective::softmax, 6U, 5U}, {objective::squared, 10U, 25U}}) {
+  for (const auto& [goal, width, depth] :
+       {std::tuple{objective::softmax, 6U, 5U}, {objective::squared, 10U, 25U}}) {
     const table data = test::mixed_table(1500, width, goal);
-    const model trained = train(data, {.objective = goal, .rounds = 2, .max_depth = depth, .learning_rate = 1,
-                                       .l2 = 0, .min_child_weight = 0.1, .max_cat_threshold = 2});
+    const model trained = train(data, {.objective = goal,
+                                       .rounds = 2,
+                                       .max_depth = depth,
+                                       .learning_rate = 1,
+                                       .l2 = 0,
+                                       .min_child_weight = 0.1,
+                                       .max_cat_threshold = 2});
     ASSERT_GT(body_of(trained).flat.trees[0].depth, depth * 7 / 10);
-    const std::vector<float> found = predict(trained, first_rows(data, 17), prediction::contributions);
+    const std::vector<float> found =
+        predict(trained, first_rows(data, 17), prediction::contributions);
     for (const std::size_t row : {0, 7, 16}) {
       const std::vector<double> expected = shapley_values(trained, &data.cells[row * width], width);
       for (std::size_t i = 0; i < expected.size(); ++i)
@@ -80,7 +91,8 @@ TEST_P(Explaining, GivesTheSameBitsEverywhere) {
         const std::vector<float> found = predict(trained, data, kind, rounds);
         test::for_each_instruction_set([&] {
           std::vector<float> expected(found.size(), NAN);
-          predict_sparse(on_cpu(), trained, sparse.view(), expected, {kind, rounds, data.base_margins});
+          predict_sparse(on_cpu(), trained, sparse.view(), expected,
+                         {kind, rounds, data.base_margins});
           EXPECT_TRUE(found == expected) << width << ' ' << static_cast<int>(kind);
         });
       }
@@ -97,7 +109,8 @@ TEST_P(Explaining, NamesTheLeavesThatMakeTheMargin) {
     for (std::size_t i = 0; i < 3; ++i) {
       const tree& each = body_of(trained).trees[i];
       std::size_t at = 0;
-      while (!each.nodes[at].is_leaf()) at = child_for(each.nodes[at], data.cells[row * data.width + each.nodes[at].feature]);
+      while (!each.nodes[at].is_leaf())
+        at = child_for(each.nodes[at], data.cells[row * data.width + each.nodes[at].feature]);
       ASSERT_EQ(leaves[row * 3 + i], at);
       sum += each.nodes[at].value;
     }

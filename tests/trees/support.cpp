@@ -35,7 +35,8 @@ namespace {
 float target_for(trees::objective goal, float signal) {
   using enum trees::objective;
   const float count = std::floor(std::abs(signal));
-  if (goal == poisson || goal == tweedie || goal == rank_ndcg || goal == rank_pairwise) return count;
+  if (goal == poisson || goal == tweedie || goal == rank_ndcg || goal == rank_pairwise)
+    return count;
   if (goal == logistic || goal == rank_map) return std::min(count, 1.0F);
   return goal == softmax ? std::min(count, 2.0F) : goal == gamma ? std::exp(signal / 4) : signal;
 }
@@ -99,7 +100,8 @@ std::vector<float> on_each_trainer::predict(const trees::model& trained, const t
     return results;
   }
   // The base margins and the poisoned results travel in the place of targets and weights.
-  const trees::gpu_copy copy = trees::copy_to_gpu({data.rows().features, data.base_margins, results});
+  const trees::gpu_copy copy =
+      trees::copy_to_gpu({data.rows().features, data.base_margins, results});
   const std::span on_device(const_cast<float*>(copy.rows.weights.data()), results.size());
   request.base_margins = copy.rows.targets;
   trees::predict(on, trained, copy.rows.features, on_device, request);

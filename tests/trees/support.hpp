@@ -20,7 +20,9 @@ struct table {
   std::vector<float> base_margins = {};  ///< For one output.
 
   std::size_t size() const { return targets.size(); }
-  trees::examples rows() const { return {{cells.data(), size(), width}, targets, weights, {}, base_margins, queries}; }
+  trees::examples rows() const {
+    return {{cells.data(), size(), width}, targets, weights, {}, base_margins, queries};
+  }
   trees::training_arrays arrays() const { return {.training = rows(), .features = features}; }
   table select(const std::vector<std::size_t>& chosen) const;
 };
@@ -46,7 +48,8 @@ class on_each_trainer : public on_each_backend {
   static twinfold::executor make_executor();
   static trees::model train(const table& data, const trees::train_options& options);
   static std::vector<float> predict(const trees::model& trained, const table& data,
-                                    trees::prediction kind = trees::prediction::value, trees::round_range rounds = {});
+                                    trees::prediction kind = trees::prediction::value,
+                                    trees::round_range rounds = {});
 };
 
 }  // namespace test

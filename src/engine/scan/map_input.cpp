@@ -36,7 +36,8 @@ statistics map_result(const result_body& earlier, const run_scope& scope, const 
 }
 
 /// Each rank has the whole frame, or all footers, and maps its share of the rows.
-statistics map_frame(const input_plan& plan, context_state& ctx, communicator& ranks, const mapping& map) {
+statistics map_frame(const input_plan& plan, context_state& ctx, communicator& ranks,
+                     const mapping& map) {
   frame_share share{ranks.rank(), ranks.size()};
   std::unique_ptr<split_source> records;
   fail_together(ranks, [&] { records = splits_of_frame(plan, ctx, share); });
@@ -54,7 +55,8 @@ statistics map_frame(const input_plan& plan, context_state& ctx, communicator& r
 
 }  // namespace
 
-statistics map_sources(const job_input& input, context_state& ctx, communicator& ranks, const mapping& map) {
+statistics map_sources(const job_input& input, context_state& ctx, communicator& ranks,
+                       const mapping& map) {
   if (input.plan->typed() != nullptr) return map_frame(*input.plan, ctx, ranks, map);
   std::optional<input_plan> completed;
   if (input.plan->unlisted_fields)
@@ -70,9 +72,8 @@ statistics map_sources(const job_input& input, context_state& ctx, communicator&
   for (;;) {
     source_logs logs;
     std::unique_ptr<split_source> records;
-    fail_together(ranks, [&] {
-      records = splits_of_sources(plan, nullptr, ctx, split.share(), &logs);
-    });
+    fail_together(ranks,
+                  [&] { records = splits_of_sources(plan, nullptr, ctx, split.share(), &logs); });
     statistics stats;
     if (!split.check(watch_mapping(*records, map, ranks, stats))) continue;
     if (plan.is_json()) jsonl::check_fields_met(plan, gather_lists(ranks, records->fields_met()));
@@ -84,8 +85,9 @@ statistics map_sources(const job_input& input, context_state& ctx, communicator&
 
 void map_input(const job_input& records, const run_scope& scope, const mapping& map,
                std::optional<plain_order> keys) {
-  statistics found = records.earlier != nullptr ? map_result(*records.earlier, scope, map, keys)
-                                                : map_sources(records, scope.state(), scope.ranks(), map);
+  statistics found = records.earlier != nullptr
+                         ? map_result(*records.earlier, scope, map, keys)
+                         : map_sources(records, scope.state(), scope.ranks(), map);
   statistics& stats = scope.stats();
   if (stats.phases.empty()) {
     stats = std::move(found);

@@ -60,8 +60,7 @@ class parquet_splits final : public split_source {
   std::optional<piece> map_on_core(worker& self, std::size_t bytes) override {
     const std::optional<parquet::split> next = take(self, bytes);
     if (!next) return std::nullopt;
-    self.sink.start(share_.numbers_chunks ? next->number
-                                          : 1 + next->rows_before + next->begin);
+    self.sink.start(share_.numbers_chunks ? next->number : 1 + next->rows_before + next->begin);
     if (for_each_batch(*next, self, [&](const chunk_slice& batch) { map_batch(batch, self); }))
       self.sink.end_chunk();
     const std::size_t split_bytes = (next->end - next->begin) * row_bytes_;

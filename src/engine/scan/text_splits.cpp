@@ -103,7 +103,7 @@ class text_splits final : public split_source {
     const stopwatch reading;
     std::optional<std::uint64_t> number;
     auto part = numbering_ ? numbering_->take(queue_, own.space, own.overflow, number)
-                       : queue_.take(own.space, own.overflow);
+                           : queue_.take(own.space, own.overflow);
     if (!part) return std::nullopt;
     const bool is_long = own.overflow.size() > budget_.scratch_per_thread() / 4;
     if (is_long && !alone) {

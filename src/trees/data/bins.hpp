@@ -40,8 +40,8 @@ struct binned_column {
   std::int8_t direction;  ///< Of its monotone constraint: 1, -1 or 0.
 
   TWINFOLD_HOST_DEVICE std::uint32_t cells() const { return count + (has_missing ? 1 : 0); }
-  /// Where a cut through numbers may lie. One after all values mirrors the one before them, so it is
-  /// needed only where a constraint tells left from right.
+  /// Where a cut through numbers may lie. One after all values mirrors the one before them, so it
+  /// is needed only where a constraint tells left from right.
   TWINFOLD_HOST_DEVICE std::uint32_t cuts() const { return direction != 0 ? cells() : count; }
 
   /// `found` is the last bin that starts at or below `value`, or 0.

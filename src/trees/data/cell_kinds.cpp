@@ -33,7 +33,8 @@ void cell_kind_counts::add(const detail::record_batch& batch, std::size_t first_
   for (std::size_t record = 0; record < batch.count; ++record) {
     const row cells = batch.get<row>(record);
     for (std::size_t i = 0; i < places.size(); ++i)
-      ++counts_[i * cell_kinds + kind_of(cells[first_number + places[i]], fixed_point_in(cells, places[i]))];
+      ++counts_[i * cell_kinds +
+                kind_of(cells[first_number + places[i]], fixed_point_in(cells, places[i]))];
   }
 }
 

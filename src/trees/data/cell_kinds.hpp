@@ -16,7 +16,8 @@ class cell_kind_counts {
 
   /// For each column, `places` has where it is among the batch's numbers, which start at the cell
   /// `first_number`.
-  void add(const detail::record_batch& batch, std::size_t first_number, std::span<const std::size_t> places);
+  void add(const detail::record_batch& batch, std::size_t first_number,
+           std::span<const std::size_t> places);
   void add(const cell_kind_counts& more);
   void add_other_ranks(communicator& ranks);
 

@@ -10,13 +10,16 @@
 namespace twinfold::trees {
 namespace {
 
-void decode_into(decoded_part& part, const row_decoder& decoder, const detail::record_batch& batch) {
+void decode_into(decoded_part& part, const row_decoder& decoder,
+                 const detail::record_batch& batch) {
   constexpr std::size_t first_block_cells = std::size_t{1} << 16;
   constexpr std::size_t usual_block_cells = std::size_t{1} << 21;
   const std::size_t cells = batch.count * decoder.width();
   std::vector<decoded_part::block>& blocks = part.blocks;
   if (blocks.empty() || blocks.back().size + cells > blocks.back().cells.size()) {
-    const std::size_t usual = blocks.empty() ? first_block_cells : std::min(4 * blocks.back().cells.size(), usual_block_cells);
+    const std::size_t usual = blocks.empty()
+                                  ? first_block_cells
+                                  : std::min(4 * blocks.back().cells.size(), usual_block_cells);
     blocks.push_back({large_array<float>(std::max(cells, usual))});
   }
   decoder.decode(batch, blocks.back().cells.data() + blocks.back().size, part.notes);
@@ -30,7 +33,7 @@ std::size_t count_guessed(std::span<const column_reading> columns) {
 /// Returns whether one has changed.
 bool set_types(std::span<column_reading> columns, const cell_kind_counts& counts) {
   bool has_changed = false;
-  for (std::size_t i = 0; column_reading& column : columns) {
+  for (std::size_t i = 0; column_reading & column : columns) {
     if (!column.is_guessed) continue;
     const bool is_text = counts.is_text(i++);
     has_changed |= std::exchange(column.is_text, is_text) != is_text;
@@ -42,7 +45,9 @@ void guess_types(const table_input& table, std::vector<column_reading>& columns,
                  communicator& ranks) {
   const row_decoder decoder(table, columns, true);
   cell_kind_counts counts(count_guessed(columns));
-  const auto count = [&](const detail::record_batch& batch, std::size_t) { decoder.count_kinds(batch, counts); };
+  const auto count = [&](const detail::record_batch& batch, std::size_t) {
+    decoder.count_kinds(batch, counts);
+  };
   detail::fail_together(ranks, [&] {
     if (ranks.rank() == 0) scan_start(decoder.input(), ctx, {count});
   });
@@ -51,19 +56,23 @@ void guess_types(const table_input& table, std::vector<column_reading>& columns,
 }
 
 void add_findings(const statistics& found, statistics& stats) {
-  const auto append = [](auto& to, const auto& more) { to.insert(to.end(), more.begin(), more.end()); };
+  const auto append = [](auto& to, const auto& more) {
+    to.insert(to.end(), more.begin(), more.end());
+  };
   stats.bare_rows += found.bare_rows;
   stats.bad_rows += found.bad_rows;
   append(stats.first_bad_rows, found.first_bad_rows);
-  stats.first_bad_rows.resize(std::min(stats.first_bad_rows.size(), detail::source_log::most_named));
+  stats.first_bad_rows.resize(
+      std::min(stats.first_bad_rows.size(), detail::source_log::most_named));
   append(stats.warnings, found.warnings);
   append(stats.detected, found.detected);
 }
 
 }  // namespace
 
-std::vector<decoded_part> decode_share(const table_input& table, std::vector<column_reading>& columns,
-                                       const context& ctx, communicator& ranks, statistics& stats) {
+std::vector<decoded_part> decode_share(const table_input& table,
+                                       std::vector<column_reading>& columns, const context& ctx,
+                                       communicator& ranks, statistics& stats) {
   const std::size_t guessed = count_guessed(columns);
   if (guessed != 0) guess_types(table, columns, ctx, ranks);
   const row_decoder decoder(table, columns, true);
@@ -78,7 +87,9 @@ std::vector<decoded_part> decode_share(const table_input& table, std::vector<col
   };
   scan_steps steps;
   if (guessed == 0) {
-    steps.add = [&](const auto& batch, std::size_t worker_index) { decode_into(parts[worker_index], decoder, batch); };
+    steps.add = [&](const auto& batch, std::size_t worker_index) {
+      decode_into(parts[worker_index], decoder, batch);
+    };
     steps.try_out = [&](const auto& batch) { decoder.try_out(batch); };
   } else {
     steps.add = [&](const auto& batch, std::size_t worker_index) {

@@ -22,7 +22,8 @@ struct decoded_part {
 };
 
 /// Settles `is_text` where it `is_guessed`, and adds what the reading finds to `stats`.
-std::vector<decoded_part> decode_share(const table_input& table, std::vector<column_reading>& columns,
-                                       const context& ctx, communicator& ranks, statistics& stats);
+std::vector<decoded_part> decode_share(const table_input& table,
+                                       std::vector<column_reading>& columns, const context& ctx,
+                                       communicator& ranks, statistics& stats);
 
 }  // namespace twinfold::trees

@@ -19,7 +19,8 @@ constexpr std::size_t searches_at_once = std::size_t{1} << 18;
 
 /// Bins are cut at some of the quantiles, which are finer.
 summary_layout summaries_for(unsigned bins) {
-  return {.steps = std::size_t{4} * std::max(bins, byte_bins), .most_distinct = std::size_t{bins} + 1};
+  return {.steps = std::size_t{4} * std::max(bins, byte_bins),
+          .most_distinct = std::size_t{bins} + 1};
 }
 
 /// A column over all ranks.
@@ -66,7 +67,8 @@ std::vector<std::int64_t> exact_quantiles(sorted_columns& columns,
   std::vector<std::int64_t> low(wanted.size() * steps, missing_key);
   std::vector<std::int64_t> high(low.size(), 0);
   for (std::size_t i = 0; i < wanted.size(); ++i)
-    if (const auto* summary = &own[wanted[i] * layout.size()]; summary[summary_layout::present] != 0)
+    if (const auto* summary = &own[wanted[i] * layout.size()];
+        summary[summary_layout::present] != 0)
       for (std::int64_t* bounds : {low.data(), high.data()})
         std::copy_n(summary + summary_layout::quantiles, steps, bounds + i * steps);
   if (ranks.size() == 1) return low;

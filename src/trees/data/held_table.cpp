@@ -8,7 +8,9 @@
 namespace twinfold::trees {
 namespace {
 
-bool learns_codes(const column_reading& column) { return column.is_text && column.codes == nullptr; }
+bool learns_codes(const column_reading& column) {
+  return column.is_text && column.codes == nullptr;
+}
 
 std::size_t count_with(role wanted, std::span<const column_reading> columns) {
   return static_cast<std::size_t>(std::ranges::count(columns, wanted, &column_reading::role));
@@ -69,7 +71,8 @@ held_table::held_table(std::vector<decoded_part> parts, std::span<const column_r
   ranks.reduce(present_, communicator::operation::sum);
 }
 
-std::vector<std::int64_t> held_table::take(decoded_part& part, std::span<const column_reading> columns,
+std::vector<std::int64_t> held_table::take(decoded_part& part,
+                                           std::span<const column_reading> columns,
                                            std::span<const dictionary> codes, std::size_t row) {
   std::vector<std::vector<std::uint32_t>> recoded(columns.size());
   std::vector<std::size_t> to_recode;

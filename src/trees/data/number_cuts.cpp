@@ -72,7 +72,9 @@ void number_cuts::add_searches(std::vector<quantile_search>& searches) const {
     for (; next != frequent_.end() && among_others + passed > next->below; ++next)
       passed += next->up_to - next->below;
     const std::int64_t count = among_others + passed;
-    while (std::cmp_less(quantile_count(step, quantiles_.size(), static_cast<std::size_t>(present_)), count)) ++step;
+    while (std::cmp_less(
+        quantile_count(step, quantiles_.size(), static_cast<std::size_t>(present_)), count))
+      ++step;
     quantile_search search{column_, count, step == 0 ? least_key_ : quantiles_[step - 1],
                            quantiles_[step], others / parts / 8};
     if (next != frequent_.begin())

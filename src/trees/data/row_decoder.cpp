@@ -23,8 +23,10 @@ constexpr float missing_value = std::numeric_limits<float>::quiet_NaN();
 float if_missing(bytes cell, role of) {
   if (of == role::feature) return missing_value;
   refuse(cell,
-         of == role::target ? "the target is missing" : of == role::weight ? "the weight is missing"
-         : of == role::query ? "the query is missing" : "the base margin is missing",
+         of == role::target   ? "the target is missing"
+         : of == role::weight ? "the weight is missing"
+         : of == role::query  ? "the query is missing"
+                              : "the base margin is missing",
          "Fill it in, or leave such rows out with --skip-bad-rows.");
 }
 
@@ -96,7 +98,7 @@ float row_decoder::read_text(bytes cell, std::size_t column, decoding_notes* not
       return how.codes != nullptr ? static_cast<float>(found->second)
                                   : same_bits<float>(found->second);
   if ((detail::marks_missing(detail::strip_spaces(cell)) ||
-      detail::is_among_markers(cell, missing_markers_)) &&
+       detail::is_among_markers(cell, missing_markers_)) &&
       std::ranges::find(how.as_category, std::string_view(cell)) == how.as_category.end())
     return if_missing(cell, how.role);
   if (how.codes != nullptr)
@@ -131,13 +133,15 @@ float row_decoder::read(const row& cells, std::size_t column, decoding_notes* no
     refuse(cell, "that number is out of range", "A model holds 32-bit floats, up to 3.4e38.");
   if (value < 0 && !how.may_be_negative)
     refuse(cell,
-           how.role == role::weight ? "a weight cannot be negative" : "this objective's target cannot be negative",
+           how.role == role::weight ? "a weight cannot be negative"
+                                    : "this objective's target cannot be negative",
            "Correct it, or leave such rows out with --skip-bad-rows.");
   if (!how.labels.empty() && !std::ranges::binary_search(how.labels, value)) refuse_label(cell);
   return value;
 }
 
-void row_decoder::decode(const detail::record_batch& batch, float* out, decoding_notes& notes) const {
+void row_decoder::decode(const detail::record_batch& batch, float* out,
+                         decoding_notes& notes) const {
   for_each_row(batch, [&](const row& cells) {
     for (std::size_t i = 0; i < columns_.size(); ++i) *out++ = read(cells, i, &notes);
   });

@@ -80,7 +80,7 @@ class row_decoder {
 
   std::vector<column_reading> columns_;
   std::vector<std::size_t> guessed_places_;  // Among the numbers.
-  std::vector<std::size_t> places_;  // Among the texts, or among the numbers.
+  std::vector<std::size_t> places_;          // Among the texts, or among the numbers.
   std::size_t first_number_ = 0;
   std::string missing_markers_;
   bool is_training_;

@@ -30,7 +30,8 @@ class alignas(64) steps_sink final : public cpu::sink {
 statistics scan_splits(detail::split_source& splits, const context& ctx, const scan_steps& steps) {
   detail::context_state& state = detail::context_state::of(ctx);
   std::size_t size = ctx.options().chunk_size;
-  if (size == 0) size = std::clamp<std::size_t>(splits.size().value_or(~0U), 4096, steps.usual_chunk_size);
+  if (size == 0)
+    size = std::clamp<std::size_t>(splits.size().value_or(~0U), 4096, steps.usual_chunk_size);
   splits.prepare(state.threads().size(), {});
   state.threads().for_each(state.threads().size(), [&](std::size_t worker_index) {
     steps_sink sink(steps, worker_index);

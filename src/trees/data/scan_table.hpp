@@ -22,8 +22,9 @@ struct scan_steps {
   std::size_t usual_chunk_size = std::size_t{256} << 10;
 };
 
-/// Gives `steps` this rank's share of a table, cut as for `group`. It calls `start` first, and again
-/// where the ranks' cuts prove wrong. All ranks throw the failure that comes first in the input.
+/// Gives `steps` this rank's share of a table, cut as for `group`. It calls `start` first, and
+/// again where the ranks' cuts prove wrong. All ranks throw the failure that comes first in the
+/// input.
 statistics scan_share(const table_input& table, const context& ctx, communicator& ranks,
                       const std::function<void()>& start, const scan_steps& steps);
 

@@ -82,8 +82,8 @@ struct sorted_column {
   }
 
   /// `workers` share the work, each calling this with its own number.
-  TWINFOLD_HOST_DEVICE void summarise(summary_layout layout, std::uint32_t* summary, unsigned worker,
-                                      unsigned workers) const {
+  TWINFOLD_HOST_DEVICE void summarise(summary_layout layout, std::uint32_t* summary,
+                                      unsigned worker, unsigned workers) const {
     const std::size_t present = count_up_to(missing_key - 1, 0, size);
     for (std::size_t step = worker; step < layout.steps && present != 0; step += workers)
       summary[layout.quantiles + step] = key(quantile_count(step, layout.steps, present) - 1);

@@ -37,13 +37,14 @@ std::vector<curve_step> merged(const std::vector<curve_step>& steps) {
 }
 
 /// The integral of the precision over the weight of positives that a step adds.
-double precision_along(double positives, double negatives, double more_positives, double more_negatives) {
+double precision_along(double positives, double negatives, double more_positives,
+                       double more_negatives) {
   const double seen = positives + negatives;
   const double more = more_positives + more_negatives;
   const double last_precision = more_positives / more;
   if (seen == 0) return more_positives * last_precision;
-  return last_precision *
-         (more_positives + (positives - last_precision * seen) * portable_log((seen + more) / seen));
+  return last_precision * (more_positives + (positives - last_precision * seen) *
+                                                portable_log((seen + more) / seen));
 }
 
 /// The area times the weight of the positives, and that weight; or zeros where a side has no row.
@@ -74,7 +75,8 @@ double area_under_curve(const metric& wanted, const judged_rows& judged) {
   std::vector<float> scores(margins, margins + rows * outputs);
   largest_terms largest;
   for (std::size_t row = 0; row < rows; ++row) {
-    if (has_classes) apply_link(judged.goal, &scores[row * outputs], static_cast<std::uint32_t>(outputs));
+    if (has_classes)
+      apply_link(judged.goal, &scores[row * outputs], static_cast<std::uint32_t>(outputs));
     largest.include(real_pair{0, judged.weight(row)});
   }
   const fixed_scale scale =

@@ -27,6 +27,7 @@ double mean_row_loss(const metric& wanted, const judged_rows& judged);
 /// With several classes, each against the rest, weighted by its share. NaN for a single class.
 double area_under_curve(const metric& wanted, const judged_rows& judged);
 
-double mean_query_score(const metric& wanted, const judged_rows& judged, const query_groups& groups);
+double mean_query_score(const metric& wanted, const judged_rows& judged,
+                        const query_groups& groups);
 
 }  // namespace twinfold::trees

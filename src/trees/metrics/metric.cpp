@@ -36,10 +36,12 @@ constexpr std::pair<std::string_view, metric_kind> metric_names[] = {
 
 [[noreturn]] void refuse_metric(const std::string& name) {
   std::string known;
-  for (const auto& [text, kind] : metric_names) known.append(known.empty() ? "" : ", ").append(text);
+  for (const auto& [text, kind] : metric_names)
+    known.append(known.empty() ? "" : ", ").append(text);
   throw usage_error(fmt::format("--eval-metric cannot be {}", detail::quote_for_message(name)),
                     fmt::format("Give it one of {}; or like error@0.7, ndcg@10 or "
-                                "tweedie-nloglik@1.2.", known));
+                                "tweedie-nloglik@1.2.",
+                                known));
 }
 
 double default_parameter(metric_kind kind, const train_options& options) {
@@ -87,15 +89,18 @@ std::vector<metric> asked_metrics(objective goal, const train_options& options) 
   std::vector<metric> all;
   for (const std::string& name : options.eval_metrics) {
     const metric& made = all.emplace_back(parse_metric(name, options));
-    const bool is_of_classes = made.kind == metric_kind::log_loss || made.kind == metric_kind::error ||
-                               made.kind == metric_kind::auc || made.kind == metric_kind::pr_auc;
-    const bool is_suited = is_ranking(goal)             ? made.is_by_query()
-                           : goal == objective::softmax ? is_of_classes && name.find('@') == std::string::npos
-                                                        : !made.is_by_query();
+    const bool is_of_classes = made.kind == metric_kind::log_loss ||
+                               made.kind == metric_kind::error || made.kind == metric_kind::auc ||
+                               made.kind == metric_kind::pr_auc;
+    const bool is_suited = is_ranking(goal) ? made.is_by_query()
+                           : goal == objective::softmax
+                               ? is_of_classes && name.find('@') == std::string::npos
+                               : !made.is_by_query();
     if (!is_suited)
-      throw usage_error(fmt::format("the metric {} does not suit the objective {}", name, name_of(goal)),
-                        "Ranking takes ndcg and map, and only it does. Softmax takes mlogloss, merror, "
-                        "auc and aucpr.");
+      throw usage_error(
+          fmt::format("the metric {} does not suit the objective {}", name, name_of(goal)),
+          "Ranking takes ndcg and map, and only it does. Softmax takes mlogloss, merror, "
+          "auc and aucpr.");
   }
   return all;
 }

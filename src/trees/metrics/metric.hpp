@@ -31,7 +31,8 @@ enum class metric_kind {
 struct metric {
   std::string name;
   metric_kind kind;
-  /// What follows an @, or its default: a threshold, a power or a count of places. Or Huber's slope.
+  /// What follows an @, or its default: a threshold, a power or a count of places. Or Huber's
+  /// slope.
   double parameter = 0;
   /// A name that ends in - gives 0 and not 1 to a query with no relevant row.
   bool fails_empty_queries = false;

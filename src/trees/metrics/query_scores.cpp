@@ -20,7 +20,8 @@ class query_scorer {
     ends_of_ties_.clear();
     for (std::size_t place = 0; place < order_.size(); ++place) {
       ranked_.push_back(relevance[order_[place]]);
-      if (place + 1 < order_.size() && margins[order_[place + 1]] == margins[order_[place]]) continue;
+      if (place + 1 < order_.size() && margins[order_[place + 1]] == margins[order_[place]])
+        continue;
       std::sort(&ranked_[ends_of_ties_.empty() ? 0 : ends_of_ties_.back()], &ranked_.back() + 1);
       ends_of_ties_.push_back(place + 1);
     }
@@ -36,7 +37,8 @@ class query_scorer {
       if (first >= cutoff_) break;
       real_pair tied;
       for (std::size_t place = first; place < end; ++place)
-        tied = {tied.g + dcg_.gain(ranked_[place]), tied.h + (place < cutoff_ ? discounts[place] : 0)};
+        tied = {tied.g + dcg_.gain(ranked_[place]),
+                tied.h + (place < cutoff_ ? discounts[place] : 0)};
       total += tied.g * tied.h / static_cast<double>(end - std::exchange(first, end));
     }
     return total / dcg_.ideal(ranked_, cutoff_);
@@ -63,19 +65,22 @@ class query_scorer {
 
 }  // namespace
 
-double mean_query_score(const metric& wanted, const judged_rows& judged, const query_groups& groups) {
+double mean_query_score(const metric& wanted, const judged_rows& judged,
+                        const query_groups& groups) {
   constexpr std::size_t queries_per_task = 64;
   const std::vector<float> margins =
       groups.grouped(std::vector(judged.margins.data, judged.margins.data + judged.margins.rows));
   std::vector<real_pair> terms(groups.count());
-  judged.threads.for_each(detail::divide_up(terms.size(), queries_per_task), [&](std::size_t task, std::size_t) {
-    query_scorer scorer(wanted, judged.options.ndcg_exp_gain);
-    const std::size_t end = std::min(terms.size(), (task + 1) * queries_per_task);
-    for (std::size_t query = task * queries_per_task; query < end; ++query) {
-      const double score = scorer.score(groups.of(query, margins), groups.of(query, groups.relevance()));
-      terms[query] = {score * groups.weight(query), groups.weight(query)};
-    }
-  });
+  judged.threads.for_each(
+      detail::divide_up(terms.size(), queries_per_task), [&](std::size_t task, std::size_t) {
+        query_scorer scorer(wanted, judged.options.ndcg_exp_gain);
+        const std::size_t end = std::min(terms.size(), (task + 1) * queries_per_task);
+        for (std::size_t query = task * queries_per_task; query < end; ++query) {
+          const double score =
+              scorer.score(groups.of(query, margins), groups.of(query, groups.relevance()));
+          terms[query] = {score * groups.weight(query), groups.weight(query)};
+        }
+      });
   return mean_of(terms, judged.threads, judged.role, judged.ranks);
 }
 

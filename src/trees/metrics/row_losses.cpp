@@ -15,7 +15,9 @@ double log_or_nan(double x) { return x > 0 && std::isfinite(x) ? portable_log(x)
 class row_loss {
  public:
   row_loss(const metric& wanted, const judged_rows& judged)
-      : kind_(wanted.kind), parameter_(wanted.parameter), goal_(judged.goal),
+      : kind_(wanted.kind),
+        parameter_(wanted.parameter),
+        goal_(judged.goal),
         quantiles_(judged.options.quantile_alpha) {}
 
   double of_classes(std::span<const float> margins, float target) const {
@@ -63,8 +65,10 @@ class row_loss {
         return -target * log_mean - (1 - target) * log_or_nan(std::max(1 - predicted, least));
       case metric_kind::poisson_deviance:
         return 2 * (mean - target + (target == 0 ? 0 : target * (log_or_nan(target) - log_mean)));
-      case metric_kind::poisson_likelihood: return lgamma_r(target + 1, &sign) + mean - target * log_mean;
-      case metric_kind::gamma_deviance: return 2 * (log_mean - log_or_nan(target) + target / mean - 1);
+      case metric_kind::poisson_likelihood:
+        return lgamma_r(target + 1, &sign) + mean - target * log_mean;
+      case metric_kind::gamma_deviance:
+        return 2 * (log_mean - log_or_nan(target) + target / mean - 1);
       case metric_kind::gamma_likelihood: return target / mean + log_mean;
       default: break;
     }
@@ -96,11 +100,14 @@ double mean_row_loss(const metric& wanted, const judged_rows& judged) {
       else
         for (std::size_t output = 0; output < outputs; ++output)
           value += loss.of_number(margins[output], target, output) / static_cast<double>(outputs);
-      if (const double weight = judged.weight(row); weight != 0) terms.data()[row] = {value * weight, weight};
+      if (const double weight = judged.weight(row); weight != 0)
+        terms.data()[row] = {value * weight, weight};
     }
   });
-  const double mean = mean_of({terms.data(), terms.size()}, judged.threads, judged.role, judged.ranks);
-  return wanted.kind == metric_kind::rmse || wanted.kind == metric_kind::rmsle ? std::sqrt(mean) : mean;
+  const double mean =
+      mean_of({terms.data(), terms.size()}, judged.threads, judged.role, judged.ranks);
+  return wanted.kind == metric_kind::rmse || wanted.kind == metric_kind::rmsle ? std::sqrt(mean)
+                                                                               : mean;
 }
 
 }  // namespace twinfold::trees

@@ -54,7 +54,9 @@ const std::vector<std::string>& model::classes() const { return body_->classes; 
 std::size_t model::outputs() const { return body_->outputs(); }
 std::size_t model::tree_count() const { return body_->trees.size(); }
 const std::vector<float>& model::quantiles() const { return body_->quantiles; }
-std::size_t model::rounds() const { return detail::divide_up(tree_count(), body_->trees_per_round()); }
+std::size_t model::rounds() const {
+  return detail::divide_up(tree_count(), body_->trees_per_round());
+}
 
 std::vector<double> model::importance() const { return importance(importance_type::total_gain); }
 

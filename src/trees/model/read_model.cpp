@@ -61,7 +61,8 @@ void refuse_other_kinds(const json_field& learner, std::size_t quantiles) {
     learner.refuse(fmt::format("the booster {} is not supported", quote_for_message(name)),
                    "Use gbtree or dart.");
   if (const json_field sizes = learner["learner_model_param"];
-      sizes.has("num_target") && sizes["num_target"].parameter(0, INT32_MAX) > std::max<std::size_t>(quantiles, 1))
+      sizes.has("num_target") &&
+      sizes["num_target"].parameter(0, INT32_MAX) > std::max<std::size_t>(quantiles, 1))
     learner.refuse("the model has several targets, which is not supported",
                    "Train a model for each.");
 }
@@ -188,9 +189,9 @@ void fold_in_base_score(const json_field& stored, model::body& contents) {
       if (!(x > 0 && std::isfinite(x))) stored.fail("is out of the objective's range");
       return static_cast<float>(portable_log(x));
     };
-    const float margin = contents.goal == objective::logistic  ? -log(1 / score - 1)
-                         : has_log_link(contents.goal) ? log(score)
-                                                               : score;
+    const float margin = contents.goal == objective::logistic ? -log(1 / score - 1)
+                         : has_log_link(contents.goal)        ? log(score)
+                                                              : score;
     if (!std::isfinite(contents.intercepts[output] += margin)) stored.fail("is out of range");
     if (margin == 0) continue;
     auto first = std::ranges::find(contents.trees, output, &tree::output);

@@ -63,7 +63,8 @@ class tree_reader {
  private:
   bool can_keep_numbers(std::span<const std::size_t> reached) const {
     return reached.size() == count_ && std::ranges::all_of(reached, [&](std::size_t at) {
-             return is_leaf(at) || (std::cmp_greater(lefts_[at], at) && rights_[at] == lefts_[at] + 1);
+             return is_leaf(at) ||
+                    (std::cmp_greater(lefts_[at], at) && rights_[at] == lefts_[at] + 1);
            });
   }
 

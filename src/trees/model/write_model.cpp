@@ -145,7 +145,8 @@ std::string write_booster(const model::body& contents) {
   return fmt::format(
       R"({{"model":{{"cats":{},"gbtree_model_param":{{"num_parallel_tree":"{}","num_trees":"{}"}},)"
       R"("iteration_indptr":{},"tree_info":{},"trees":{}}},"name":"gbtree"}})",
-      write_categories(contents), contents.parallel_trees, outputs.size(), list_of(round_starts), list_of(outputs), trees);
+      write_categories(contents), contents.parallel_trees, outputs.size(), list_of(round_starts),
+      list_of(outputs), trees);
 }
 
 std::string write_objective(const model::body& contents) {
@@ -159,7 +160,8 @@ std::string write_objective(const model::body& contents) {
       return with("softmax_multiclass_param", "num_class", contents.classes.size());
     case objective::quantile:
       return with("quantile_loss_param", "quantile_alpha", list_of(contents.quantiles, float_text));
-    case objective::huber: return with("pseudo_huber_param", "huber_slope", contents.loss_parameter);
+    case objective::huber:
+      return with("pseudo_huber_param", "huber_slope", contents.loss_parameter);
     case objective::tweedie:
       return with("tweedie_regression_param", "tweedie_variance_power", contents.loss_parameter);
     default:
@@ -182,11 +184,11 @@ std::string write_model(const model::body& contents) {
   std::string attributes;
   if (!contents.classes.empty())
     attributes = fmt::format(R"("{}":{},)", classes_attribute,
-                          json_text(list_of(contents.classes, json_text)));
+                             json_text(list_of(contents.classes, json_text)));
   if (contents.has_text_classes) attributes += fmt::format(R"("{}":"1",)", text_classes_attribute);
   if (std::ranges::any_of(contents.intercepts, [](float each) { return each != 0; }))
     attributes += fmt::format(R"("{}":"{}",)", intercepts_attribute,
-                           list_of(contents.intercepts, float_text));
+                              list_of(contents.intercepts, float_text));
   return fmt::format(
       R"({{"learner":{{"attributes":{{{}"{}":"{}"}},"feature_names":{},"feature_types":{},)"
       R"("gradient_booster":{},"learner_model_param":{{"base_score":"{}","boost_from_average":"0",)"

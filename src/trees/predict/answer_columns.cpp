@@ -41,7 +41,8 @@ answer_columns::answer_columns(const model::body& trained, const predict_options
                                   name_of(trained.goal)),
                       "Leave it out.");
   if (options.only != answer::all && options.kind != prediction::value)
-    throw usage_error("--only does not go with --explain, --output-margin or --apply", "Leave it out.");
+    throw usage_error("--only does not go with --explain, --output-margin or --apply",
+                      "Leave it out.");
   for (const std::string& label : trained.classes)
     padded_labels_.push_back(label + std::string(sizeof(detail::byte_vector), '\0'));
 }
@@ -49,7 +50,8 @@ answer_columns::answer_columns(const model::body& trained, const predict_options
 std::vector<std::string> answer_columns::suffixes() const {
   std::vector<std::string> all(trained_.outputs());
   for (std::size_t i = 0; i < all.size() && all.size() > 1; ++i)
-    all[i] = trained_.goal == objective::softmax ? '_' + trained_.classes[i] : fmt::format("_{}", trained_.quantiles[i]);
+    all[i] = trained_.goal == objective::softmax ? '_' + trained_.classes[i]
+                                                 : fmt::format("_{}", trained_.quantiles[i]);
   return all;
 }
 
@@ -65,9 +67,11 @@ std::vector<std::string> answer_columns::names_of_numbers() const {
                      : is_classifier(trained_.goal)             ? "probability"
                                                                 : "prediction";
   for (const std::string& suffix : suffixes()) {
-    for (std::size_t i = 0; i < trained_.features.size() && options_.kind == prediction::contributions; ++i) {
+    for (std::size_t i = 0;
+         i < trained_.features.size() && options_.kind == prediction::contributions; ++i) {
       const std::string& name = trained_.features[i].name;
-      names.push_back(fmt::format("shap{}_{}", suffix, name.empty() ? fmt::format("f{}", i) : name));
+      names.push_back(
+          fmt::format("shap{}_{}", suffix, name.empty() ? fmt::format("f{}", i) : name));
     }
     names.push_back(stem + suffix);
   }

@@ -26,7 +26,8 @@ class answer_columns {
     std::vector<std::int32_t> leaves;
   };
 
-  void add_views(matrix_view<const float> results, cells& into, std::vector<detail::column_view>& views) const;
+  void add_views(matrix_view<const float> results, cells& into,
+                 std::vector<detail::column_view>& views) const;
 
  private:
   /// Like "_spam" or "_0.9", for each output; or one empty text.

@@ -51,7 +51,8 @@ std::vector<std::uint32_t> renumber_features(forest& flat) {
   std::ranges::sort(used);
   used.erase(std::ranges::unique(used).begin(), used.end());
   for (flat_node& node : flat.nodes)
-    node.feature = static_cast<std::uint32_t>(std::ranges::lower_bound(used, node.feature) - used.begin());
+    node.feature =
+        static_cast<std::uint32_t>(std::ranges::lower_bound(used, node.feature) - used.begin());
   return used;
 }
 

@@ -12,7 +12,8 @@ TWINFOLD_HOST_DEVICE inline float largest_of(const float* values, std::uint32_t 
   return top;
 }
 
-TWINFOLD_HOST_DEVICE inline float starting_margin(float start, const float* base_margins, std::size_t at) {
+TWINFOLD_HOST_DEVICE inline float starting_margin(float start, const float* base_margins,
+                                                  std::size_t at) {
   return base_margins == nullptr ? start : base_margins[at] + start;
 }
 

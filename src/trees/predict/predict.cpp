@@ -25,24 +25,27 @@ void spread_sparse(const executor& host, const sparse_matrix_view& rows,
   const std::size_t spare = tile_rows * used.size();
   std::vector<std::uint32_t> places(rows.width, static_cast<std::uint32_t>(spare));
   for (std::uint32_t i = 0; i < used.size(); ++i) places[used[i]] = i;
-  detail::for_each_range(host, rows.rows(), 16 * tile_rows, [&](std::size_t first, std::size_t end) {
-    std::vector<float> tile(spare + 1, NAN);
-    for (; first < end; first += tile_rows) {
-      const std::size_t count = std::min(tile_rows, end - first);
-      const auto write = [&](bool clears) {
-        for (std::size_t i = 0; i < count; ++i)
-          for (std::int64_t at = rows.starts[first + i]; at < rows.starts[first + i + 1]; ++at)
-            tile[std::min(i * used.size() + places[rows.columns[at]], spare)] = clears ? NAN : rows.values[at];
-      };
-      write(false);
-      take(first, {tile.data(), count, used.size()});
-      write(true);
-    }
-  });
+  detail::for_each_range(
+      host, rows.rows(), 16 * tile_rows, [&](std::size_t first, std::size_t end) {
+        std::vector<float> tile(spare + 1, NAN);
+        for (; first < end; first += tile_rows) {
+          const std::size_t count = std::min(tile_rows, end - first);
+          const auto write = [&](bool clears) {
+            for (std::size_t i = 0; i < count; ++i)
+              for (std::int64_t at = rows.starts[first + i]; at < rows.starts[first + i + 1]; ++at)
+                tile[std::min(i * used.size() + places[rows.columns[at]], spare)] =
+                    clears ? NAN : rows.values[at];
+          };
+          write(false);
+          take(first, {tile.data(), count, used.size()});
+          write(true);
+        }
+      });
 }
 
-void for_each_tile(const executor& host, const feature_rows& rows, std::span<const std::uint32_t> used,
-                   std::size_t dense_rows, const tile_taker& take) {
+void for_each_tile(const executor& host, const feature_rows& rows,
+                   std::span<const std::uint32_t> used, std::size_t dense_rows,
+                   const tile_taker& take) {
   if (rows.sparse) return spread_sparse(host, *rows.sparse, used, take);
   const matrix_view<const float> all = rows.dense;
   detail::for_each_range(host, all.rows, dense_rows, [&](std::size_t begin, std::size_t end) {
@@ -50,17 +53,20 @@ void for_each_tile(const executor& host, const feature_rows& rows, std::span<con
   });
 }
 
-void check_sizes(const model& trained, std::size_t rows, std::size_t width, std::span<float> results,
-                 const prediction_request& request) {
+void check_sizes(const model& trained, std::size_t rows, std::size_t width,
+                 std::span<float> results, const prediction_request& request) {
   if (width != trained.features().size())
     throw usage_error(fmt::format("the rows have {}, but the model has {}",
                                   detail::counted(width, "feature"), trained.features().size()),
                       "Give the columns that it was trained on, in their order.");
   if (const std::size_t wanted = rows * results_per_row(trained, request); results.size() != wanted)
-    throw usage_error(fmt::format("{} have {} results, not {}", detail::counted(rows, "row"), wanted, results.size()),
+    throw usage_error(fmt::format("{} have {} results, not {}", detail::counted(rows, "row"),
+                                  wanted, results.size()),
                       "Make room for results_per_row() results for each row.");
-  if (const std::size_t given = request.base_margins.size(); given != 0 && given != rows * trained.outputs())
-    throw usage_error(fmt::format("{} cannot have {}", detail::counted(rows, "row"), detail::counted(given, "base margin")),
+  if (const std::size_t given = request.base_margins.size();
+      given != 0 && given != rows * trained.outputs())
+    throw usage_error(fmt::format("{} cannot have {}", detail::counted(rows, "row"),
+                                  detail::counted(given, "base margin")),
                       fmt::format("Give {} for each row.", trained.outputs()));
 }
 
@@ -70,11 +76,12 @@ void predict_rows(const executor& on, const model& trained, const feature_rows& 
   const predictor ready(body_of(trained), request.kind, request.iteration_range, base != nullptr,
                         rows.sparse.has_value());
   if (on.is_gpu()) return ready.on_gpu({rows.dense, base, results.data()}, on.stream());
-  for_each_tile(on, rows, ready.used_features(), request.kind == prediction::contributions ? 64 : 1024,
-                [&](std::size_t first, matrix_view<const float> tile) {
-    ready.on_this_thread({tile, base == nullptr ? nullptr : base + first * ready.outputs(),
-                          results.data() + first * ready.results_per_row()});
-  });
+  for_each_tile(
+      on, rows, ready.used_features(), request.kind == prediction::contributions ? 64 : 1024,
+      [&](std::size_t first, matrix_view<const float> tile) {
+        ready.on_this_thread({tile, base == nullptr ? nullptr : base + first * ready.outputs(),
+                              results.data() + first * ready.results_per_row()});
+      });
 }
 
 }  // namespace
@@ -106,7 +113,8 @@ void predict_sparse(const executor& on, const model& trained, const sparse_matri
 void add_trees(const executor& host, std::span<const tree> trees, std::uint32_t outputs,
                const feature_rows& rows, float* margins) {
   forest flat = flatten(trees);
-  const std::vector<std::uint32_t> used = rows.sparse ? renumber_features(flat) : std::vector<std::uint32_t>();
+  const std::vector<std::uint32_t> used =
+      rows.sparse ? renumber_features(flat) : std::vector<std::uint32_t>();
   for_each_tile(host, rows, used, 4096, [&](std::size_t first, matrix_view<const float> tile) {
     add_leaves(flat, outputs, tile, margins + first * outputs);
   });

@@ -47,12 +47,14 @@ detail::table_hints hints_of(std::span<const feature> features, const predict_op
   return hints;
 }
 
-std::vector<std::size_t> find_base_margins(const table_input& table, const std::string& names, std::size_t outputs) {
+std::vector<std::size_t> find_base_margins(const table_input& table, const std::string& names,
+                                           std::size_t outputs) {
   if (names.empty()) return {};
   std::vector<std::size_t> found = table.find_columns(names);
   if (found.size() != outputs)
-    throw usage_error(fmt::format("--base-margin names {}", detail::counted(found.size(), "column")),
-                      fmt::format("Give it {}, one for each of the model's outputs.", outputs));
+    throw usage_error(
+        fmt::format("--base-margin names {}", detail::counted(found.size(), "column")),
+        fmt::format("Give it {}, one for each of the model's outputs.", outputs));
   return found;
 }
 
@@ -103,7 +105,8 @@ struct chunk_rows {
     part_base_margins(rows, how.features, how.base_margins);
     results.resize(rows * how.ready.results_per_row());
     const predicted_rows call{{features.data(), rows, how.features},
-                              how.base_margins == 0 ? nullptr : base_margins.data(), results.data()};
+                              how.base_margins == 0 ? nullptr : base_margins.data(),
+                              results.data()};
     how.on_gpu ? how.ready.through_gpu(call) : how.ready.on_this_thread(call);
 
     kept_text.append(sizeof(detail::byte_vector), '\0');
@@ -194,7 +197,8 @@ statistics predict(const model& trained, std::vector<source> sources, output des
 
   std::vector<dictionary> codes(body.features.size());
   std::vector<column_reading> columns;
-  const std::vector<std::size_t> bases = find_base_margins(table, options.base_margin, body.outputs());
+  const std::vector<std::size_t> bases =
+      find_base_margins(table, options.base_margin, body.outputs());
   for (const std::size_t position : find_features(table, body.features, bases)) {
     const std::size_t i = columns.size();
     codes[i] = dictionary_of(body.features[i].categories);
@@ -226,7 +230,8 @@ statistics predict(const model& trained, std::vector<source> sources, output des
   steps.end_chunk = [&](std::uint64_t chunk, std::size_t worker_index) {
     if (on_gpu) use_gpu(ctx, alone);
     std::unique_ptr<detail::part_encoder> part = writer->make_encoder();
-    workers[worker_index].answer({ready, answers, on_gpu, kept.size(), body.features.size(), bases.size()}, *part);
+    workers[worker_index].answer(
+        {ready, answers, on_gpu, kept.size(), body.features.size(), bases.size()}, *part);
     answered.add(chunk, std::move(part));
   };
   if (on_gpu) steps.usual_chunk_size = gpu_chunk_size;

@@ -18,7 +18,9 @@ std::span<const tree> trees_in(const model::body& trained, round_range rounds) {
     throw usage_error(fmt::format("--iteration-range cannot be from {} to {} in a model of {}",
                                   rounds.begin, rounds.end, detail::counted(all, "round")),
                       "Give the first round, counted from 0, and the one after the last.");
-  return std::span(trained.trees).first(std::min(end * step, trained.trees.size())).subspan(rounds.begin * step);
+  return std::span(trained.trees)
+      .first(std::min(end * step, trained.trees.size()))
+      .subspan(rounds.begin * step);
 }
 
 predictor::predictor(const model::body& trained, prediction kind, round_range rounds,
@@ -48,7 +50,8 @@ void predictor::on_this_thread(const predicted_rows& rows) const {
       rows.results[(at + 1) * step - 1] = starting_margin(starts_[output], rows.base_margins, at);
   if (kind_ == prediction::contributions) return explain(explanation_of(rows));
   add_leaves(*flat_, width, rows.features, rows.results);
-  for (std::size_t row = 0; row < count; ++row) apply_link(link(), rows.results + row * width, width);
+  for (std::size_t row = 0; row < count; ++row)
+    apply_link(link(), rows.results + row * width, width);
 }
 
 }  // namespace twinfold::trees

@@ -32,7 +32,9 @@ class predictor {
             bool is_sparse = false);
   predictor(const predictor&) = delete;
 
-  std::size_t results_per_row() const { return count_results(trained_, kind_, flat_->trees.size()); }
+  std::size_t results_per_row() const {
+    return count_results(trained_, kind_, flat_->trees.size());
+  }
   std::uint32_t outputs() const { return trained_.outputs(); }
   /// For sparse rows, and for contributions.
   const std::vector<std::uint32_t>& used_features() const { return used_; }

@@ -71,7 +71,8 @@ walked_tree walk_edges(const tree& whole, const flat_node* tests) {
       continue;
     }
     const std::int32_t child = parent.left + path.back().children_done++;
-    const double both = double{whole.nodes[parent.left].hessian} + whole.nodes[parent.left + 1].hessian;
+    const double both =
+        double{whole.nodes[parent.left].hessian} + whole.nodes[parent.left + 1].hessian;
     const double share = both > 0 ? std::clamp(whole.nodes[child].hessian / both, 0.0, 1.0) : 0.5;
     shap_edge edge = {};
     edge.test = tests[from.node];
@@ -123,7 +124,8 @@ shap_plan plan_shap(std::span<const tree> trees, const forest& flat, std::uint32
       const walked_tree walked = walk_edges(trees[i], &flat.nodes[flat.trees[i].root]);
       bias += walked.mean;
       plan.levels = std::max(plan.levels, flat.trees[i].depth + 1);
-      const std::size_t count = shap_points * detail::divide_up(walked.most_features, std::size_t{2} * shap_points);
+      const std::size_t count =
+          shap_points * detail::divide_up(walked.most_features, std::size_t{2} * shap_points);
       std::vector<quadrature_point>& points = rules[count];
       if (points.empty()) points = gauss_legendre(count);
       for (std::size_t first = 0; first < count; first += shap_points)

@@ -1,13 +1,13 @@
 // Path-dependent TreeSHAP (Lundberg et al., 2020), as an integral.
 //
-// On the path to a leaf, a feature has a share z of the training weight, and o is 1 if the row passes
-// all its tests, or else 0. Shapley's weights are Beta integrals, so the leaf gives a feature its
-// value times (o - z) times the integral, for t from 0 to 1, of the product of z + (o - z) t over the
-// other features. That is a polynomial, for which Gauss-Legendre quadrature is exact.
+// On the path to a leaf, a feature has a share z of the training weight, and o is 1 if the row
+// passes all its tests, or else 0. Shapley's weights are Beta integrals, so the leaf gives a
+// feature its value times (o - z) times the integral, for t from 0 to 1, of the product of z + (o -
+// z) t over the other features. That is a polynomial, for which Gauss-Legendre quadrature is exact.
 //
 // As in Linear TreeSHAP (Yu et al., 2022), the product is made on the way down and the leaves are
-// summed on the way up. An edge's factors take one of three values, found beforehand, so a row needs
-// no division and no branch, and many rows go through a tree side by side.
+// summed on the way up. An edge's factors take one of three values, found beforehand, so a row
+// needs no division and no branch, and many rows go through a tree side by side.
 #pragma once
 #include <cstdint>
 #include <span>

@@ -14,8 +14,10 @@ struct alignas(sizeof(Value) < 8 ? 8 : sizeof(Value)) shap_level {
 
 /// `rows.goes_right(test)` gives a mask, and `rows.credit(feature, amount)` adds to a SHAP value.
 template <class Value, class Rows>
-TWINFOLD_HOST_DEVICE TWINFOLD_DETAIL_INLINE void explain_rows(const shap_edge* edge, const shap_edge* end,
-                                                              shap_level<Value>* path, const Rows& rows) {
+TWINFOLD_HOST_DEVICE TWINFOLD_DETAIL_INLINE void explain_rows(const shap_edge* edge,
+                                                              const shap_edge* end,
+                                                              shap_level<Value>* path,
+                                                              const Rows& rows) {
   const Value zero = {};
   for (Value& each : path[0].product) each = 1.0F - zero;
   for (Value& each : path[0].leaves) each = zero;

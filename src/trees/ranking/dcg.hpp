@@ -17,13 +17,15 @@ class dcg_rule {
   explicit dcg_rule(bool has_exp_gain) : has_exp_gain_(has_exp_gain) {}
 
   double gain(float relevance) const {
-    return has_exp_gain_ ? static_cast<double>((1U << static_cast<unsigned>(relevance)) - 1) : relevance;
+    return has_exp_gain_ ? static_cast<double>((1U << static_cast<unsigned>(relevance)) - 1)
+                         : relevance;
   }
 
   /// For the first `count` places.
   std::span<const double> discounts(std::size_t count) {
     while (discounts_.size() < count)
-      discounts_.push_back(std::numbers::ln2 / portable_log(static_cast<double>(discounts_.size() + 2)));
+      discounts_.push_back(std::numbers::ln2 /
+                           portable_log(static_cast<double>(discounts_.size() + 2)));
     return std::span(discounts_).first(count);
   }
 
@@ -33,7 +35,8 @@ class dcg_rule {
     std::ranges::partial_sort_copy(relevance, best, std::greater());
     const std::span<const double> discount = discounts(best.size());
     double total = 0;
-    for (std::size_t place = 0; place < best.size(); ++place) total += gain(best[place]) * discount[place];
+    for (std::size_t place = 0; place < best.size(); ++place)
+      total += gain(best[place]) * discount[place];
     return total;
   }
 

@@ -51,7 +51,8 @@ class alignas(64) lambda_gradients::query_pairs {
     rows_.clear();
     for (const std::size_t row : order_)
       rows_.push_back({margins[row], portable_exp(std::max(margins[row] - top, least_exponent)),
-                       is_ndcg ? dcg_.gain(relevance[row]) : relevance[row], discounts[rows_.size()]});
+                       is_ndcg ? dcg_.gain(relevance[row]) : relevance[row],
+                       discounts[rows_.size()]});
     divides_by_distance_ = options_.lambdarank_score_normalization && rows_.back().margin != top;
     total_push_ = 0;
     unit_ = is_ndcg && all_.ideal_gains_[query] != 0 ? 1 / all_.ideal_gains_[query] : 1;
@@ -72,8 +73,9 @@ class alignas(64) lambda_gradients::query_pairs {
     // The relevant row's own precision changes, and so does that of each relevant row between.
     const double before = hits_[early].count + 1;
     const double between = hits_[late].count - hits_[early + 1].count;
-    return before / static_cast<double>(early + 1) - (before + between) / static_cast<double>(late + 1) +
-           hits_[late].by_place - hits_[early + 1].by_place;
+    return before / static_cast<double>(early + 1) -
+           (before + between) / static_cast<double>(late + 1) + hits_[late].by_place -
+           hits_[early + 1].by_place;
   }
 
   TWINFOLD_DETAIL_INLINE void compare(std::size_t early, std::size_t late, real_pair& early_sum) {
@@ -184,10 +186,12 @@ std::vector<gradient> lambda_gradients::find(std::span<const float> margins, uns
   std::vector<query_pairs> by_worker(threads_.size(), {*this, round});
   threads_.for_each(detail::divide_up(groups_.count(), queries_per_task),
                     [&](std::size_t task, std::size_t worker_index) {
-    const std::size_t end = std::min(groups_.count(), (task + 1) * queries_per_task);
-    for (std::size_t query = task * queries_per_task; query < end; ++query)
-      by_worker[worker_index].write(query, groups_.of(query, grouped), groups_.of(query, found));
-  });
+                      const std::size_t end =
+                          std::min(groups_.count(), (task + 1) * queries_per_task);
+                      for (std::size_t query = task * queries_per_task; query < end; ++query)
+                        by_worker[worker_index].write(query, groups_.of(query, grouped),
+                                                      groups_.of(query, found));
+                    });
   return groups_.by_row(found);
 }
 

@@ -22,14 +22,16 @@ std::vector<std::uint64_t> hashes_of(std::span<const std::int64_t> queries) {
 
 }  // namespace
 
-query_groups::query_groups(const examples& rows, std::vector<std::uint64_t> hashes, communicator& ranks)
+query_groups::query_groups(const examples& rows, std::vector<std::uint64_t> hashes,
+                           communicator& ranks)
     : shuffle_(hashes_of(rows.queries), ranks) {
   const std::vector ids = shuffle_.send(std::vector(rows.queries.begin(), rows.queries.end()));
   hashes.resize(rows.queries.size());
   hashes = shuffle_.send(std::move(hashes));
   order_.resize(ids.size());
   std::iota(order_.begin(), order_.end(), 0);
-  std::ranges::stable_sort(order_, {}, [&](std::size_t at) { return std::pair(ids[at], hashes[at]); });
+  std::ranges::stable_sort(order_, {},
+                           [&](std::size_t at) { return std::pair(ids[at], hashes[at]); });
   relevance_ = grouped(std::vector(rows.targets.begin(), rows.targets.end()));
 
   std::vector<float> weights(rows.weights.begin(), rows.weights.end());

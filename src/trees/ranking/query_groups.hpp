@@ -32,7 +32,8 @@ class query_groups {
   template <class T>
   std::vector<T> by_row(const std::vector<T>& grouped) const {
     std::vector<T> arrived(order_.size());
-    for (std::size_t place = 0; place < order_.size(); ++place) arrived[order_[place]] = grouped[place];
+    for (std::size_t place = 0; place < order_.size(); ++place)
+      arrived[order_[place]] = grouped[place];
     return shuffle_.send_back(std::move(arrived));
   }
 
@@ -40,7 +41,8 @@ class query_groups {
   template <class T>
   std::vector<T> in_order(const std::vector<T>& arrived) const {
     std::vector<T> sorted(order_.size());
-    for (std::size_t place = 0; place < order_.size(); ++place) sorted[place] = arrived[order_[place]];
+    for (std::size_t place = 0; place < order_.size(); ++place)
+      sorted[place] = arrived[order_[place]];
     return sorted;
   }
 

@@ -27,10 +27,11 @@ bin_layout bin_features(const training_run& run, array_reader& reader, const exa
   }
   for (std::size_t i = 0; i < bins.size(); ++i)
     if (bins[i].categories_left_out != 0)
-      warnings.push_back(fmt::format(
-          "feature {} has over {} categories, so the rarest {} count as missing",
-          features[i].name.empty() ? std::to_string(i) : detail::quote_for_message(features[i].name),
-          most_bins, bins[i].categories_left_out));
+      warnings.push_back(
+          fmt::format("feature {} has over {} categories, so the rarest {} count as missing",
+                      features[i].name.empty() ? std::to_string(i)
+                                               : detail::quote_for_message(features[i].name),
+                      most_bins, bins[i].categories_left_out));
   return lay_out(bins, run.options.monotone_constraints);
 }
 

@@ -23,13 +23,15 @@ constexpr double largest_poisson_step = 0.7;
 
 class booster {
  public:
-  booster(const executor& on, const executor& host, const training_arrays& data, train_options options)
+  booster(const executor& on, const executor& host, const training_arrays& data,
+          train_options options)
       : on_(on),
         data_(data),
         options_(std::move(options)),
         ranks_(detail::or_alone(options_.ranks)),
         reader_(make_reader()),
-        all_rows_(static_cast<std::int64_t>(detail::total_of(ranks_, data.training.targets.size()))),
+        all_rows_(
+            static_cast<std::int64_t>(detail::total_of(ranks_, data.training.targets.size()))),
         model_(describe_model(data, options_, *reader_)),
         run_{host, options_, ranks_, model_} {
     if (model_.goal == objective::poisson && !options_.max_delta_step)
@@ -46,7 +48,8 @@ class booster {
     hash_rows();
 
     grower trees(*rows_, layout_, options_);
-    training_progress progress(run_, *reader_, data_, [&]() -> scored_set& { return scored_training(); });
+    training_progress progress(run_, *reader_, data_,
+                               [&]() -> scored_set& { return scored_training(); });
     const std::size_t initial_trees = model_.trees.size();
     unsigned round = 0;
     do {
@@ -66,9 +69,12 @@ class booster {
 
   void place_rows() {
     const std::size_t columns = layout_.columns.size();
-    backend_setup setup{data_.training,   layout_,
-                        model_.goal,      model_.outputs(),
-                        histogram_slots(options_, columns, layout_.cells()), run_.host};
+    backend_setup setup{data_.training,
+                        layout_,
+                        model_.goal,
+                        model_.outputs(),
+                        histogram_slots(options_, columns, layout_.cells()),
+                        run_.host};
     if (const auto& sparse = data_.training.sparse_features; sparse && sparse->rows() != 0) {
       sparse_cells_ = list_cells(workers(run_.host), *sparse, layout_);
       setup.sparse = {sparse_cells_.data(), sparse->starts.data(), {0, columns}};
@@ -80,7 +86,8 @@ class booster {
     const bool has_base = detail::is_true_of_any(ranks_, !data_.training.base_margins.empty());
     // Found even where they are not used, since that checks the targets and the weights.
     std::vector<float> intercepts = find_intercepts(run_, *rows_, all_rows_);
-    if (model_.trees.empty() && !has_base) return rows_->fill_margins(model_.intercepts = std::move(intercepts));
+    if (model_.trees.empty() && !has_base)
+      return rows_->fill_margins(model_.intercepts = std::move(intercepts));
     scored_set start(run_, *reader_, data_.training, "training");
     start.follow_model(*reader_);
     start.write_margins(*rows_);
@@ -96,7 +103,9 @@ class booster {
       key = hash_with(key, key_of(base[i]));
     }
     if (ranks_queries)
-      keys = lambdas_.emplace(workers(run_.host), scored_training().rows(), std::move(keys), model_.goal, options_)
+      keys = lambdas_
+                 .emplace(workers(run_.host), scored_training().rows(), std::move(keys),
+                          model_.goal, options_)
                  .sample_keys();
     else
       number_copies(keys, ranks_);
@@ -120,7 +129,8 @@ class booster {
     std::vector<gradient> found(margins.size());
     const std::size_t outputs = model_.outputs();
     for (std::size_t i = 0; i < found.size(); ++i)
-      found[i % outputs * (found.size() / outputs) + i / outputs] = {first[i], std::max(second[i], 0.0F)};
+      found[i % outputs * (found.size() / outputs) + i / outputs] = {first[i],
+                                                                     std::max(second[i], 0.0F)};
     return found;
   }
 
@@ -149,7 +159,8 @@ class booster {
       tree_order order{output, agree_on_scale(largest, all_rows_, ranks_),
                        salt_of_tree(options_.seed, model_.trees.size())};
       if (has_quantile_leaves(model_.goal) && !given) order.leaf_quantile = loss.parameter;
-      if (layout_.first_wide_categorical != layout_.columns.size()) order.gradient_variance = gradient_variance();
+      if (layout_.first_wide_categorical != layout_.columns.size())
+        order.gradient_variance = gradient_variance();
       tree grown = trees.grow(order);
       if (round == 1) grown.add_to_leaves(model_.intercepts[output]);
       if (!grown.is_finite())

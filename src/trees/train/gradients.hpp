@@ -40,7 +40,8 @@ struct quantity {
   bool is_variance = false;
 
   /// The row's part of the mean's numerator, and of its denominator.
-  TWINFOLD_HOST_DEVICE real_pair term(const scored_rows& rows, const gradient* gradients, std::size_t row) const {
+  TWINFOLD_HOST_DEVICE real_pair term(const scored_rows& rows, const gradient* gradients,
+                                      std::size_t row) const {
     const double weight = rows.weight(row);
     if (!is_variance) return {weight * rows.wanted(row, output), weight};
     const double g = gradients[row].g;
@@ -68,7 +69,8 @@ TWINFOLD_HOST_DEVICE TWINFOLD_DETAIL_INLINE void find_log_totals(const scored_ro
   for (std::uint32_t output = 0; output < rows.outputs; ++output)
     for (std::size_t i = 0; i < Rows; ++i)
       total[i] += portable_exp(double{rows.margin(first + i, output)} - top[i]);
-  for (std::size_t i = 0; i < Rows; ++i) rows.log_totals[first + i] = top[i] + portable_log(total[i]);
+  for (std::size_t i = 0; i < Rows; ++i)
+    rows.log_totals[first + i] = top[i] + portable_log(total[i]);
 }
 
 /// Keeps 20 bits. A whole weight up to 16 then gives exactly the sum of as many copies of the row.
@@ -78,7 +80,8 @@ TWINFOLD_HOST_DEVICE TWINFOLD_DETAIL_INLINE double with_spare_bits(double value)
 
 /// Ranking's are not a row's own, and come from `lambda_gradients`.
 TWINFOLD_HOST_DEVICE TWINFOLD_DETAIL_INLINE gradient gradient_of(const scored_rows& rows,
-                                                                 std::size_t row, output_loss loss) {
+                                                                 std::size_t row,
+                                                                 output_loss loss) {
   constexpr double least_hessian = 1e-16;
   const double margin = rows.margin(row, loss.output);
   const double target = rows.wanted(row, loss.output);

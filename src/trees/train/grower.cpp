@@ -210,13 +210,15 @@ void grower::apply(std::int32_t node) {
   } else {
     binned.first_right = found.best.position();
     binned.right_count = column.count - binned.first_right + (found.missing_is_low ? 0 : 1);
-    made.value = std::min(layout_.edges[column.first_cell + binned.first_right], std::numeric_limits<float>::max());
+    made.value = std::min(layout_.edges[column.first_cell + binned.first_right],
+                          std::numeric_limits<float>::max());
     made.missing_goes_left = found.missing_is_low;
   }
   const std::uint32_t depth = binned.depth + 1;
   const leaf_range range = open_[node].range;
-  const std::array ranges = ranges_below(range, column.direction, setup_.rules.best_value(left, range),
-                                         setup_.rules.best_value(right, range));
+  const std::array ranges =
+      ranges_below(range, column.direction, setup_.rules.best_value(left, range),
+                   setup_.rules.best_value(right, range));
   add_node(left, ranges[0], depth);
   add_node(right, ranges[1], depth);
 }

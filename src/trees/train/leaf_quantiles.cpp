@@ -31,7 +31,8 @@ void select_residuals(backend& rows, const binned_tree& tree, std::span<residual
     ranks.reduce(weights, communicator::operation::sum);
     for (std::size_t i = 0; i < searches.size(); ++i) {
       const std::int64_t* of_leaf = &weights[i * residual_search::places];
-      if (is_first) to_reach[i] = weights_to_reach(std::reduce(of_leaf, of_leaf + key_digits), quantile);
+      if (is_first)
+        to_reach[i] = weights_to_reach(std::reduce(of_leaf, of_leaf + key_digits), quantile);
       std::uint32_t* prefixes = searches[i].prefixes;
       const bool is_shared = prefixes[0] == prefixes[1];
       for (std::size_t side = 0; side < 2; ++side) {

@@ -34,7 +34,8 @@ real_pair total_on_ranks(sums own, fixed_scale scale, communicator& ranks) {
   return scale.real({total[0], total[1]});
 }
 
-double mean_of(sums own, fixed_scale scale, std::int64_t rows, const char* role, communicator& ranks) {
+double mean_of(sums own, fixed_scale scale, std::int64_t rows, const char* role,
+               communicator& ranks) {
   const real_pair real = total_on_ranks(own, scale, ranks);
   if (real.h == 0)
     throw input_error(
@@ -51,16 +52,19 @@ double mean_of(std::span<const real_pair> terms, const workers& threads, const c
     return part;
   };
   largest_terms largest;
-  for (const largest_terms part : threads.map_ranges(terms.size(), largest_in)) largest.include(part);
+  for (const largest_terms part : threads.map_ranges(terms.size(), largest_in))
+    largest.include(part);
   if (detail::is_true_of_any(ranks, !std::isfinite(same_bits<double>(largest.g)))) return NAN;
 
-  const std::int64_t count = detail::reduced(ranks, std::ssize(terms), communicator::operation::sum);
+  const std::int64_t count =
+      detail::reduced(ranks, std::ssize(terms), communicator::operation::sum);
   const fixed_scale scale = agree_on_scale(largest, count, ranks);
-  const std::vector<sums> parts = threads.map_ranges(terms.size(), [&](std::size_t at, std::size_t end) {
-    sums part = {};
-    for (; at < end; ++at) part = part + scale.fix(terms[at]);
-    return part;
-  });
+  const std::vector<sums> parts =
+      threads.map_ranges(terms.size(), [&](std::size_t at, std::size_t end) {
+        sums part = {};
+        for (; at < end; ++at) part = part + scale.fix(terms[at]);
+        return part;
+      });
   return mean_of(std::accumulate(parts.begin(), parts.end(), sums{}), scale, count, role, ranks);
 }
 

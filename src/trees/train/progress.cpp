@@ -15,7 +15,8 @@ std::vector<metric_value> measure_all(scored_set& rows, std::span<const metric> 
 }  // namespace
 
 training_progress::training_progress(const training_run& run, array_reader& reader,
-                                     const training_arrays& data, std::function<scored_set&()> training)
+                                     const training_arrays& data,
+                                     std::function<scored_set&()> training)
     : run_(run),
       training_(std::move(training)),
       own_(own_metric(run.model.goal, run.options)),
@@ -24,7 +25,8 @@ training_progress::training_progress(const training_run& run, array_reader& read
       is_followed_(detail::is_true_of_any(run.ranks, run.options.after_round != nullptr)) {
   for (const examples& rows : data.other_validation)
     validation_.emplace_back(run, reader, rows, "validation").follow_model(reader);
-  if (data.validation) validation_.emplace_back(run, reader, *data.validation, "validation").follow_model(reader);
+  if (data.validation)
+    validation_.emplace_back(run, reader, *data.validation, "validation").follow_model(reader);
 }
 
 bool training_progress::finish_round(unsigned round) {
@@ -32,7 +34,8 @@ bool training_progress::finish_round(unsigned round) {
   std::vector<validation_scores> scores;
   for (scored_set& rows : validation_) {
     rows.add(std::span(run_.model.trees).last(run_.model.outputs()));
-    scores.push_back({measure_all(rows, asked_.empty() ? std::span(&own_, 1) : asked_), rows.margins()});
+    scores.push_back(
+        {measure_all(rows, asked_.empty() ? std::span(&own_, 1) : asked_), rows.margins()});
   }
   double loss = 0;
   if (options.early_stopping != 0) {
@@ -45,10 +48,11 @@ bool training_progress::finish_round(unsigned round) {
   }
   bool is_last = round == options.rounds ||
                  (round != best_round_ && round - best_round_ >= options.early_stopping);
-  if (is_followed_ &&
-      detail::is_true_of_any(run_.ranks, options.after_round && !options.after_round(round, scores)))
+  if (is_followed_ && detail::is_true_of_any(
+                          run_.ranks, options.after_round && !options.after_round(round, scores)))
     is_last = true;
-  if (is_reported_ && (round == 1 || is_last || round % options.report_every == 0)) report(round, scores);
+  if (is_reported_ && (round == 1 || is_last || round % options.report_every == 0))
+    report(round, scores);
   return !is_last;
 }
 

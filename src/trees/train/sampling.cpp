@@ -33,8 +33,8 @@ row_sample sample_rows(double part, std::uint64_t seed, unsigned round) {
 // Each hash goes to the rank that owns it, which so sees all its copies, and sends numbers back.
 void number_copies(std::span<word> hashes, communicator& ranks) {
   const row_shuffle shuffle(hashes, ranks);
-  const std::vector<word> copies =
-      shuffle.send_back(count_earlier_copies(shuffle.send(std::vector(hashes.begin(), hashes.end()))));
+  const std::vector<word> copies = shuffle.send_back(
+      count_earlier_copies(shuffle.send(std::vector(hashes.begin(), hashes.end()))));
   std::ranges::transform(hashes, copies, hashes.begin(), hash_with);
 }
 

@@ -43,7 +43,8 @@ void scored_set::add(std::span<const tree> trees) {
 
 void scored_set::read_margins(backend& device) {
   std::vector<float> copy;
-  transpose({device.margins(copy).data(), run_.model.outputs(), rows_.targets.size()}, margins_.data());
+  transpose({device.margins(copy).data(), run_.model.outputs(), rows_.targets.size()},
+            margins_.data());
 }
 
 void scored_set::write_margins(backend& device) const {
@@ -55,29 +56,29 @@ void scored_set::write_margins(backend& device) const {
 void scored_set::check_targets(const metric& wanted) const {
   using enum metric_kind;
   const bool has_exp_gain = wanted.kind == ndcg && run_.options.ndcg_exp_gain;
-  const bool is_binary = wanted.kind == auc || wanted.kind == pr_auc || wanted.kind == map ||
-                         wanted.kind == error;
+  const bool is_binary =
+      wanted.kind == auc || wanted.kind == pr_auc || wanted.kind == map || wanted.kind == error;
   if (is_classifier(run_.model.goal) || (!has_exp_gain && !is_binary)) return;
   const cell_rule rule{0, is_binary ? 1 : most_exp_gain_relevance, true};
   detail::fail_together(run_.ranks, [&] {
     for (const float target : rows_.targets)
       if (!rule.allows(target))
-        throw input_error({},
-                          fmt::format("a {} row has the target {}, and the metric {} takes whole "
-                                      "numbers from 0 to {}", role_, target, wanted.name, rule.most),
-                          is_binary ? "Choose another --eval-metric." : "Give --ndcg-exp-gain false.");
+        throw input_error(
+            {},
+            fmt::format("a {} row has the target {}, and the metric {} takes whole "
+                        "numbers from 0 to {}",
+                        role_, target, wanted.name, rule.most),
+            is_binary ? "Choose another --eval-metric." : "Give --ndcg-exp-gain false.");
   });
 }
 
 metric_value scored_set::measure(const metric& wanted) {
   check_targets(wanted);
-  const judged_rows judged{rows_,
-                           {margins_.data(), rows_.targets.size(), run_.model.outputs()},
-                           run_.model.goal,
-                           run_.options,
-                           role_,
-                           workers(run_.host),
-                           run_.ranks};
+  const judged_rows judged{
+      rows_,           {margins_.data(), rows_.targets.size(), run_.model.outputs()},
+      run_.model.goal, run_.options,
+      role_,           workers(run_.host),
+      run_.ranks};
   double value = 0;
   if (wanted.is_by_query()) {
     if (!queries_) queries_.emplace(rows_, std::vector<std::uint64_t>(), run_.ranks);
@@ -86,10 +87,11 @@ metric_value scored_set::measure(const metric& wanted) {
     value = (wanted.is_maximised() ? area_under_curve : mean_row_loss)(wanted, judged);
   }
   if (std::isnan(value))
-    throw input_error({}, fmt::format("the metric {} has no finite value on the {} rows", wanted.name, role_),
-                      wanted.is_maximised()
-                          ? "It needs rows of two classes."
-                          : "A target or a prediction is out of its range. Choose another --eval-metric.");
+    throw input_error(
+        {}, fmt::format("the metric {} has no finite value on the {} rows", wanted.name, role_),
+        wanted.is_maximised()
+            ? "It needs rows of two classes."
+            : "A target or a prediction is out of its range. Choose another --eval-metric.");
   return {wanted.name, value, wanted.is_maximised()};
 }
 

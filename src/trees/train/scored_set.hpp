@@ -1,5 +1,5 @@
-// Rows on the host with their margins, for metrics. Validation rows need their own values, not bins,
-// and cost little, so the host follows them for either device.
+// Rows on the host with their margins, for metrics. Validation rows need their own values, not
+// bins, and cost little, so the host follows them for either device.
 #pragma once
 #include <optional>
 #include <span>

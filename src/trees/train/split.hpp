@@ -23,8 +23,8 @@ struct split_rules {
   bool is_plain = true;
   std::uint32_t max_cat_threshold = most_bins;
   std::uint32_t max_cat_to_onehot = 0;
-  /// Two guards for wide columns of categories: the variance for each unit of hessian, and a hessian
-  /// that is added to each category's.
+  /// Two guards for wide columns of categories: the variance for each unit of hessian, and a
+  /// hessian that is added to each category's.
   double gradient_variance = 0;
   double category_smoothing = 0;
 
@@ -48,7 +48,8 @@ struct split_rules {
   TWINFOLD_HOST_DEVICE double best_value(sums leaf, leaf_range range) const {
     const auto g = static_cast<double>(leaf.g);
     const double shrunk = g > l1 ? g - l1 : g < -l1 ? g + l1 : 0;
-    const double free = shrunk == 0 || leaf.h == 0 ? 0 : -shrunk / (static_cast<double>(leaf.h) + l2);
+    const double free =
+        shrunk == 0 || leaf.h == 0 ? 0 : -shrunk / (static_cast<double>(leaf.h) + l2);
     return smaller(larger(free, range.least), range.most);
   }
 

@@ -23,7 +23,8 @@ class distributed_synchroniser final : public synchroniser {
                                       &binned_column::first_cell) -
              layout.columns.begin();
     };
-    for (std::size_t rank = 0; rank < count_; ++rank) owned_.push_back({start(rank), start(rank + 1)});
+    for (std::size_t rank = 0; rank < count_; ++rank)
+      owned_.push_back({start(rank), start(rank + 1)});
   }
 
   void complete(histograms& built, std::size_t pairs) override {

@@ -18,23 +18,27 @@ namespace {
 constexpr double work_worth_a_gpu = 1e9;
 
 std::size_t cells_of(const examples& rows) {
-  return rows.sparse_features ? rows.sparse_features->values.size() : rows.features.rows * rows.features.width;
+  return rows.sparse_features ? rows.sparse_features->values.size()
+                              : rows.features.rows * rows.features.width;
 }
 
 std::size_t gpu_bytes_needed(const training_arrays& data, const train_options& options) {
   const auto [cells, rows, width] = data.training.features;
   const std::size_t outputs = std::max(options.quantile_alpha.size(), data.classes.size());
-  std::size_t bytes = (options.bins > byte_bins ? 10 : 7) * cells_of(data.training) + rows * (4 * outputs + 80);
+  std::size_t bytes =
+      (options.bins > byte_bins ? 10 : 7) * cells_of(data.training) + rows * (4 * outputs + 80);
   for (const examples* each : all_sets(data))
     if (each != &data.training) bytes += 4 * cells_of(*each) + 8 * each->features.rows;
   const std::size_t bins = std::min(width * options.bins, cells_of(data.training) + width);
   return bytes + 2 * histogram_slots(options, width, bins) * bins * sizeof(sums);
 }
 
-/// Gives sparse rows' `features` their shape, so that only the readers of cells need tell them apart.
+/// Gives sparse rows' `features` their shape, so that only the readers of cells need tell them
+/// apart.
 training_arrays with_shapes(training_arrays data) {
   for (examples* each : all_sets(data))
-    if (const auto& sparse = each->sparse_features) each->features = {nullptr, sparse->rows(), sparse->width};
+    if (const auto& sparse = each->sparse_features)
+      each->features = {nullptr, sparse->rows(), sparse->width};
   return data;
 }
 
@@ -96,13 +100,15 @@ train_result train_from_host(const training_arrays& data, const train_options& o
 }  // namespace
 
 train_result train(const executor& on, const training_arrays& data, const train_options& options) {
-  return in_lockstep(options,
-                     [&](const train_options& shared) { return train_in_place(on, with_shapes(data), shared); });
+  return in_lockstep(options, [&](const train_options& shared) {
+    return train_in_place(on, with_shapes(data), shared);
+  });
 }
 
 train_result train(const training_arrays& data, const train_options& options, const context& ctx) {
-  return in_lockstep(
-      options, [&](const train_options& shared) { return train_from_host(with_shapes(data), shared, ctx); });
+  return in_lockstep(options, [&](const train_options& shared) {
+    return train_from_host(with_shapes(data), shared, ctx);
+  });
 }
 
 }  // namespace twinfold::trees

@@ -26,7 +26,10 @@ using detail::quote_for_message;
 class table_trainer {
  public:
   table_trainer(const training_tables& data, const train_options& options, const context& ctx)
-      : data_(data), options_(options), ctx_(ctx), ranks_(detail::or_alone(options.ranks)),
+      : data_(data),
+        options_(options),
+        ctx_(ctx),
+        ranks_(detail::or_alone(options.ranks)),
         initial_(options.initial_model ? &body_of(*options.initial_model) : nullptr) {
     if (!options_.objective && initial_ != nullptr) options_.objective = initial_->goal;
     if (!options_.objective && !data.qid.empty()) options_.objective = objective::rank_ndcg;
@@ -64,14 +67,16 @@ class table_trainer {
   /// The target first.
   std::vector<column_reading> find_other_columns(const table_input& table) const {
     const std::optional<objective> goal = options_.objective;
-    std::vector<column_reading> others = {{.position = find_one(table, data_.target, "--target"),
-                                           .role = role::target,
-                                           .may_be_negative = !goal || !(has_log_link(*goal) || is_ranking(*goal))}};
+    std::vector<column_reading> others = {
+        {.position = find_one(table, data_.target, "--target"),
+         .role = role::target,
+         .may_be_negative = !goal || !(has_log_link(*goal) || is_ranking(*goal))}};
     if (!data_.sample_weight.empty())
       others.push_back({.position = find_one(table, data_.sample_weight, "--sample-weight"),
                         .role = role::weight,
                         .may_be_negative = false});
-    if (!data_.qid.empty()) others.push_back({find_one(table, data_.qid, "--qid"), role::query, true});
+    if (!data_.qid.empty())
+      others.push_back({find_one(table, data_.qid, "--qid"), role::query, true});
     if (!data_.base_margin.empty())
       for (const std::size_t position : table.find_columns(data_.base_margin))
         others.push_back({position, role::base_margin});
@@ -85,14 +90,16 @@ class table_trainer {
     const std::size_t target = others[0].position;
     const bool is_ignored = taken.contains(target);
     if (is_ignored || std::ranges::count(others, target, &column_reading::position) > 1)
-      throw usage_error(fmt::format("the target {} is also {}", quote_for_message(names[target]),
-                                    is_ignored ? "ignored" : "the weight, the query or a base margin"),
-                        "Give each column one use.");
+      throw usage_error(
+          fmt::format("the target {} is also {}", quote_for_message(names[target]),
+                      is_ignored ? "ignored" : "the weight, the query or a base margin"),
+          "Give each column one use.");
     for (const column_reading& each : others) taken.insert(each.position);
     declared_ = find_all(table, data_.categorical);
 
     if (initial_ != nullptr)
-      for (const std::size_t position : find_features(table, initial_->features, std::vector(taken.begin(), taken.end())))
+      for (const std::size_t position :
+           find_features(table, initial_->features, std::vector(taken.begin(), taken.end())))
         columns_.push_back({position});
     else
       add_features(names, taken);
@@ -134,9 +141,11 @@ class table_trainer {
   void constrain_features(const table_input& table) {
     for (const auto& [name, direction] : data_.monotone_constraints) {
       const std::size_t position = find_one(table, name, "--monotone-constraints");
-      const std::size_t i = std::ranges::find(columns_, position, &column_reading::position) - columns_.begin();
+      const std::size_t i =
+          std::ranges::find(columns_, position, &column_reading::position) - columns_.begin();
       if (i >= width_)
-        throw usage_error(fmt::format("--monotone-constraints names {}, which is no feature", quote_for_message(name)),
+        throw usage_error(fmt::format("--monotone-constraints names {}, which is no feature",
+                                      quote_for_message(name)),
                           "Leave it out.");
       std::vector<int>& directions = options_.monotone_constraints;
       directions.resize(std::max(directions.size(), i + 1));
@@ -146,7 +155,8 @@ class table_trainer {
 
   held_table hold(const rereadable_table& table, std::vector<column_reading>& columns) {
     std::vector<decoded_part> parts = decode_share(table.rows(), columns, ctx_, ranks_, stats_);
-    return {std::move(parts), columns, initial_ != nullptr ? initial_->features : std::span<const feature>(),
+    return {std::move(parts), columns,
+            initial_ != nullptr ? initial_->features : std::span<const feature>(),
             workers(on_cpu(ctx_)), ranks_};
   }
 
@@ -181,8 +191,8 @@ class table_trainer {
     const std::int64_t present = rows.present(column);
     made.categories = rows.texts(column);
     made.is_categorical = !made.categories.empty();
-    if (2 * std::ssize(made.categories) > present && made.categories.size() > 1 && initial_ == nullptr &&
-        !declared_.contains(columns_[column].position))
+    if (2 * std::ssize(made.categories) > present && made.categories.size() > 1 &&
+        initial_ == nullptr && !declared_.contains(columns_[column].position))
       throw input_error(
           {file_},
           fmt::format("column {} has {} different texts in {} cells, like an id, which would ruin "
@@ -318,7 +328,8 @@ train_result train_on_tables(const training_tables& data, const train_options& o
   detail::check_ranks_agree(
       ranks,
       detail::packed(data.target, data.sample_weight, data.ignore, data.categorical, data.qid,
-                     data.base_margin, data.monotone_constraints, data.as_category, data.validation.size()),
+                     data.base_margin, data.monotone_constraints, data.as_category,
+                     data.validation.size()),
       "options");
   // Before a long read, and not after it.
   if (const device asked = ctx.options().device; asked == device::gpu || asked == device::both)

@@ -1,4 +1,5 @@
-// A vector's lanes are rows. Highway picks its width at run time, and every width gives the same bits.
+// A vector's lanes are rows. Highway picks its width at run time, and every width gives the same
+// bits.
 #include <algorithm>
 #include <vector>
 
@@ -35,7 +36,9 @@ struct row_lanes {
         is_right[lane] = -static_cast<int>(test.side(values[lane], sets));
     return is_right;
   }
-  HWY_INLINE void credit(std::uint32_t feature, floats amount) const { features[feature].credits += amount; }
+  HWY_INLINE void credit(std::uint32_t feature, floats amount) const {
+    features[feature].credits += amount;
+  }
 };
 
 void explain(const shap_call& call) {
@@ -48,15 +51,17 @@ void explain(const shap_call& call) {
     const std::size_t count = std::min(lanes, rows - first);
     for (std::size_t i = 0; i < used; ++i)
       for (std::size_t lane = 0; lane < count; ++lane)
-        features[i].values[lane] = cells[(first + lane) * width + (width == used ? i : call.used[i])];
+        features[i].values[lane] =
+            cells[(first + lane) * width + (width == used ? i : call.used[i])];
     for (std::size_t output = 0; output < outputs; ++output) {
       const shap_edge* edges = call.plan.edges.data();
-      explain_rows(edges + call.plan.output_starts[output], edges + call.plan.output_starts[output + 1],
-                   path.data(), row_lanes{features.data(), call.flat.sets.data()});
+      explain_rows(edges + call.plan.output_starts[output],
+                   edges + call.plan.output_starts[output + 1], path.data(),
+                   row_lanes{features.data(), call.flat.sets.data()});
       for (std::size_t i = 0; i < used; ++i) {
         for (std::size_t lane = 0; lane < count; ++lane)
-          call.results[((first + lane) * outputs + output) * (call.model_width + 1) + call.used[i]] =
-              features[i].credits[lane];
+          call.results[((first + lane) * outputs + output) * (call.model_width + 1) +
+                       call.used[i]] = features[i].credits[lane];
         features[i].credits = floats{};
       }
     }

@@ -17,7 +17,8 @@ struct tile {
 /// Takes all rows down one level before the next, so that no step waits for the one before.
 /// Without a missing value or a category, a step is one comparison.
 template <bool IsPlain>
-void walk(const forest& flat, const flat_tree& tree, const tile rows, std::uint32_t* __restrict at) {
+void walk(const forest& flat, const flat_tree& tree, const tile rows,
+          std::uint32_t* __restrict at) {
   const flat_node* nodes = flat.nodes.data();
   const std::uint32_t* sets = flat.sets.data();
   const auto step = [&](const flat_node& node, const float* row) {
@@ -57,19 +58,22 @@ void walk_all(const forest& flat, matrix_view<const float> features, auto&& take
 void add_leaves(const forest& flat, std::uint32_t outputs, matrix_view<const float> features,
                 float* margins) {
   const float* leaf_values = flat.leaf_values.data();
-  walk_all(flat, features, [&](std::size_t tree, std::size_t first, std::span<const std::uint32_t> at) {
-    float* own = margins + first * outputs + flat.trees[tree].output;
-    const std::size_t count = at.size();
+  walk_all(flat, features,
+           [&](std::size_t tree, std::size_t first, std::span<const std::uint32_t> at) {
+             float* own = margins + first * outputs + flat.trees[tree].output;
+             const std::size_t count = at.size();
 #pragma GCC unroll 4
-    for (std::size_t i = 0; i < count; ++i) own[i * outputs] += leaf_values[at[i]];
-  });
+             for (std::size_t i = 0; i < count; ++i) own[i * outputs] += leaf_values[at[i]];
+           });
 }
 
 void find_leaves(const forest& flat, matrix_view<const float> features, float* leaves) {
-  walk_all(flat, features, [&](std::size_t tree, std::size_t first, std::span<const std::uint32_t> at) {
-    for (std::size_t i = 0; i < at.size(); ++i)
-      leaves[(first + i) * flat.trees.size() + tree] = static_cast<float>(at[i] - flat.trees[tree].root);
-  });
+  walk_all(flat, features,
+           [&](std::size_t tree, std::size_t first, std::span<const std::uint32_t> at) {
+             for (std::size_t i = 0; i < at.size(); ++i)
+               leaves[(first + i) * flat.trees.size() + tree] =
+                   static_cast<float>(at[i] - flat.trees[tree].root);
+           });
 }
 
 }  // namespace twinfold::trees

@@ -43,7 +43,9 @@ struct thread_row {
   __device__ bool goes_right(const flat_node& test) const {
     return test.side(values[test.feature * stride], sets) != 0;
   }
-  __device__ void credit(std::uint32_t feature, float amount) const { credits[feature * stride] += amount; }
+  __device__ void credit(std::uint32_t feature, float amount) const {
+    credits[feature * stride] += amount;
+  }
 };
 
 /// Where they fit, the values and credits are in shared memory.
@@ -52,7 +54,8 @@ __global__ void __launch_bounds__(explaining_threads) explain_by_row(const expla
   extern __shared__ float staged[];
   const std::size_t thread = std::size_t{blockIdx.x} * explaining_threads + threadIdx.x;
   const std::size_t cells_per_block = task.used_count * explaining_threads;
-  float* values = (IsShared ? staged : task.scratch + 2 * blockIdx.x * cells_per_block) + threadIdx.x;
+  float* values =
+      (IsShared ? staged : task.scratch + 2 * blockIdx.x * cells_per_block) + threadIdx.x;
   const thread_row own{values, values + cells_per_block, explaining_threads, task.sets};
   shap_level<float> local_path[IsDeep ? 1 : local_levels];
   shap_level<float>* path = IsDeep ? task.deep_paths + thread * task.levels : local_path;
@@ -63,10 +66,12 @@ __global__ void __launch_bounds__(explaining_threads) explain_by_row(const expla
       own.values[i * own.stride] = task.features.data[row * width + task.used[i]];
     for (std::size_t output = 0; output < task.outputs; ++output) {
       for (std::size_t i = 0; i < task.used_count; ++i) own.credits[i * own.stride] = 0;
-      explain_rows(task.edges + task.output_starts[output], task.edges + task.output_starts[output + 1], path, own);
+      explain_rows(task.edges + task.output_starts[output],
+                   task.edges + task.output_starts[output + 1], path, own);
       const std::size_t at = row * task.outputs + output;
       float* results = task.results + at * (width + 1);
-      for (std::size_t i = 0; i < task.used_count; ++i) results[task.used[i]] = own.credits[i * own.stride];
+      for (std::size_t i = 0; i < task.used_count; ++i)
+        results[task.used[i]] = own.credits[i * own.stride];
       results[width] = starting_margin(task.biases[output], task.base_margins, at);
     }
   }
@@ -80,10 +85,12 @@ void explain_on_gpu(const shap_call& call, const float* biases, const float* bas
   const shap_plan& plan = call.plan;
   const bool is_deep = plan.levels > local_levels;
   const std::size_t cell_bytes = 2 * call.used.size() * explaining_threads * sizeof(float);
-  const std::size_t path_bytes = is_deep ? plan.levels * explaining_threads * sizeof(shap_level<float>) : 0;
+  const std::size_t path_bytes =
+      is_deep ? plan.levels * explaining_threads * sizeof(shap_level<float>) : 0;
   const bool is_shared = cell_bytes <= most_shared_bytes && !is_deep;
-  const std::size_t blocks = std::min(detail::divide_up(call.features.rows, explaining_threads),
-                                      detail::divide_up(most_scratch_bytes, cell_bytes + path_bytes));
+  const std::size_t blocks =
+      std::min(detail::divide_up(call.features.rows, explaining_threads),
+               detail::divide_up(most_scratch_bytes, cell_bytes + path_bytes));
 
   const stream_copy<shap_edge> edges(plan.edges, stream);
   const stream_copy<std::size_t> output_starts(plan.output_starts, stream);
@@ -92,12 +99,17 @@ void explain_on_gpu(const shap_call& call, const float* biases, const float* bas
   const gpu::stream_memory scratch(is_shared ? 0 : blocks * cell_bytes, stream);
   const gpu::stream_memory paths(blocks * path_bytes, stream);
   const std::size_t outputs = plan.biases.size();
-  gpu::check(cudaMemsetAsync(call.results, 0, call.features.rows * outputs * (call.model_width + 1) * sizeof(float), stream),
+  gpu::check(cudaMemsetAsync(call.results, 0,
+                             call.features.rows * outputs * (call.model_width + 1) * sizeof(float),
+                             stream),
              "explain");
-  auto* kernel = is_shared ? explain_by_row<true, false> : is_deep ? explain_by_row<false, true> : explain_by_row<false, false>;
+  auto* kernel = is_shared ? explain_by_row<true, false>
+                 : is_deep ? explain_by_row<false, true>
+                           : explain_by_row<false, false>;
   kernel<<<static_cast<unsigned>(blocks), explaining_threads, is_shared ? cell_bytes : 0, stream>>>(
-      {edges.data, output_starts.data, sets.data, used.data, call.used.size(), outputs, call.features, biases,
-       base_margins, call.results, scratch.as<float>(), paths.as<shap_level<float>>(), plan.levels});
+      {edges.data, output_starts.data, sets.data, used.data, call.used.size(), outputs,
+       call.features, biases, base_margins, call.results, scratch.as<float>(),
+       paths.as<shap_level<float>>(), plan.levels});
   gpu::check(cudaGetLastError(), "explain");
 }
 

@@ -73,7 +73,8 @@ class row_sum {
   __device__ void start() {
     const auto first = static_cast<std::size_t>(margins_ - task_.results);
     for (std::uint32_t output = 0; output < task_.outputs; ++output)
-      margins_[output] = only_ = starting_margin(task_.starts[output], task_.base_margins, first + output);
+      margins_[output] = only_ =
+          starting_margin(task_.starts[output], task_.base_margins, first + output);
   }
   __device__ void add(std::uint32_t tree, float leaf) {
     if (task_.outputs == 1)
@@ -199,9 +200,11 @@ void predictor::on_gpu(const predicted_rows& rows, CUstream_st* stream) const {
   const stream_copy<std::uint32_t> sets(flat_->sets, stream);
   const device_forest flat{nodes.data, trees.data, leaf_values.data, sets.data,
                            static_cast<std::uint32_t>(flat_->trees.size())};
-  const prediction_task task{flat, rows.features, outputs(), link(), starts.data, rows.base_margins, rows.results};
+  const prediction_task task{flat,        rows.features,     outputs(),   link(),
+                             starts.data, rows.base_margins, rows.results};
   if (kind_ == prediction::leaves)
-    gpu::check(gpu::launch(number_leaves, rows.features.rows * flat.count, stream, task), "predict");
+    gpu::check(gpu::launch(number_leaves, rows.features.rows * flat.count, stream, task),
+               "predict");
   else
     launch_prediction(task, stream);
 }
@@ -214,7 +217,8 @@ void predictor::through_gpu(const predicted_rows& rows) const {
   const stream_copy<float> features({cells, count * width}, stream);
   const stream_copy<float> base({rows.base_margins, has_base ? count * outputs() : 0}, stream);
   const gpu::stream_memory results(result_bytes, stream);
-  on_gpu({{features.data, count, width}, has_base ? base.data : nullptr, results.as<float>()}, stream);
+  on_gpu({{features.data, count, width}, has_base ? base.data : nullptr, results.as<float>()},
+         stream);
   gpu::download(rows.results, results.as<float>(), result_bytes, stream);
 }
 

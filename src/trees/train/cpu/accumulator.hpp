@@ -18,9 +18,9 @@ class accumulator {
     matrix_view<const std::uint8_t> block;
     const gradient* gradients;
     fixed_scale scale;
-    bool is_sampled;  ///< Then many gradients are zero.
+    bool is_sampled;                         ///< Then many gradients are zero.
     std::span<const binned_column> columns;  ///< The block's.
-    sums* cells;  ///< From the first column's on.
+    sums* cells;                             ///< From the first column's on.
   };
 
   /// Sets the cells to the sums over the rows that `node` has in the given shards.

@@ -40,11 +40,12 @@ class cpu_backend final : public backend {
   }
 
   sums sum(quantity of, fixed_scale scale) override {
-    const std::vector<sums> parts = threads_.map_ranges(count_, [&](std::size_t row, std::size_t end) {
-      sums part = {};
-      for (; row < end; ++row) part = part + scale.fix(of.term(rows_, gradients_.data(), row));
-      return part;
-    });
+    const std::vector<sums> parts =
+        threads_.map_ranges(count_, [&](std::size_t row, std::size_t end) {
+          sums part = {};
+          for (; row < end; ++row) part = part + scale.fix(of.term(rows_, gradients_.data(), row));
+          return part;
+        });
     return std::accumulate(parts.begin(), parts.end(), sums{});
   }
 

@@ -24,7 +24,8 @@ void bin_values(const binned_column column, const float* edges, const float* val
     for (std::size_t j = 0; j < together; ++j)
       out[i + j] = static_cast<std::uint16_t>(column.bin_of(value[j], edges, bin[j]));
   }
-  for (; i < count; ++i) out[i] = static_cast<std::uint16_t>(column.bin_of(values[i * stride], edges));
+  for (; i < count; ++i)
+    out[i] = static_cast<std::uint16_t>(column.bin_of(values[i * stride], edges));
 }
 
 }  // namespace
@@ -36,8 +37,8 @@ binned_matrix::binned_matrix(const workers& threads, const backend_setup& setup)
   wide_cells_ = large_array<std::uint32_t>(rows_ * wide.size());
   listed_ = {wide_cells_.data(), nullptr, wide};
   columns_ = large_array<std::uint8_t>(rows_ * byte_columns());
-  blocks_ = large_array<std::uint8_t>(rows_ * detail::divide_up(byte_columns(), block_columns) *
-                                      block_columns + block_columns);
+  blocks_ = large_array<std::uint8_t>(
+      rows_ * detail::divide_up(byte_columns(), block_columns) * block_columns + block_columns);
   threads.for_each(detail::divide_up(rows_, tile_rows), [&](std::size_t tile, std::size_t) {
     bin_tile(setup.rows.features, {tile * tile_rows, std::min(rows_, (tile + 1) * tile_rows)});
   });
@@ -53,7 +54,8 @@ void binned_matrix::bin_tile(matrix_view<const float> cells, index_range rows) {
   for (std::size_t index = 0; index < layout_.columns.size(); ++index) {
     const binned_column& each = layout_.columns[index];
     bin_values(each, &layout_.edges[each.first_cell],
-               cells.data + rows.begin * cells.width + each.feature, cells.width, count, bins.data());
+               cells.data + rows.begin * cells.width + each.feature, cells.width, count,
+               bins.data());
     if (index < byte_columns()) {
       const matrix_view<std::uint8_t> by_row = block(index / block_columns);
       scatter(columns_.data() + index * rows_ + rows.begin, 1, 0);

@@ -43,9 +43,10 @@ void cpu_histograms::plan_blocks() {
   for (std::size_t first = 0; first < matrix_.byte_columns(); first += block_columns)
     blocks_.push_back({first, std::min(matrix_.byte_columns(), first + block_columns)});
   // Each block of a sparse table searches every row for its start, so there are few.
-  const std::size_t cells = matrix_.listed().is_sparse()
-                                ? std::max(listed_block_cells, layout_.cells() / (2 * threads_.size()))
-                                : listed_block_cells;
+  const std::size_t cells =
+      matrix_.listed().is_sparse()
+          ? std::max(listed_block_cells, layout_.cells() / (2 * threads_.size()))
+          : listed_block_cells;
   cut_columns(layout_, matrix_.listed().columns, cells,
               [&](index_range block) { blocks_.push_back(block); });
   for (const index_range block : blocks_)
@@ -120,8 +121,8 @@ void cpu_histograms::run_piece(const piece& work, const cell_taker& taker, works
   sums* cells = work.partial != nullptr ? work.partial : room_for(work.of, is_kept_ && !taker, own);
   sums total = {};
   if (block.begin < matrix_.byte_columns())
-    own.tile.build({matrix_.block(block.begin / block_columns), gradients_, setup_.scale, is_sampled_,
-                    columns, cells},
+    own.tile.build({matrix_.block(block.begin / block_columns), gradients_, setup_.scale,
+                    is_sampled_, columns, cells},
                    lists_, batch_[pair].node, work.shards.begin, work.shards.end);
   else
     total = add_listed_rows({matrix_, block, gradients_, setup_.scale, cells}, lists_,
@@ -161,7 +162,8 @@ void cpu_histograms::subtract_and_search(std::size_t pair, std::size_t index, co
   if (setup_.uses_feature[column.feature] == 0) return;
   const auto search_side = [&](std::size_t side, const sums* cells) {
     const std::size_t node = 2 * pair + side;
-    if (node_features_.empty() || node_features_[node * layout_.columns.size() + column.feature] != 0)
+    if (node_features_.empty() ||
+        node_features_[node * layout_.columns.size() + column.feature] != 0)
       search_column(cells, static_cast<std::uint32_t>(index), column, setup_.rules,
                     batch_[pair].ranges[side], own.found[node]);
   };
@@ -181,9 +183,9 @@ void cpu_histograms::export_built(std::span<const index_range> columns, sums* ou
       const index_range part = layout_.cells_of(owned);
       const index_range both{std::max(part.begin, built.begin), std::min(part.end, built.end)};
       if (both.begin < both.end)
-        std::copy_n(cells + (both.begin - built.begin), both.size(),
-                    out + part.begin * batch_.size() + done.pair * part.size() +
-                        (both.begin - part.begin));
+        std::copy_n(
+            cells + (both.begin - built.begin), both.size(),
+            out + part.begin * batch_.size() + done.pair * part.size() + (both.begin - part.begin));
     }
   });
 }

@@ -38,8 +38,10 @@ sums add_listed_rows(const listed_job& work, const row_lists& lists, std::int32_
   for (std::size_t shard = shards.begin; shard < shards.end; ++shard) {
     const auto [first, offsets] = lists.of(node, shard);
     for (std::size_t i = 0; i < offsets.size(); ++i) {
-      const std::size_t later = first + offsets[std::min(i + rows_fetched_ahead, offsets.size() - 1)];
-      const std::uint32_t* ahead = listed.is_sparse() ? listed.of_row(later) : listed.find(later, columns.begin, 0);
+      const std::size_t later =
+          first + offsets[std::min(i + rows_fetched_ahead, offsets.size() - 1)];
+      const std::uint32_t* ahead =
+          listed.is_sparse() ? listed.of_row(later) : listed.find(later, columns.begin, 0);
       __builtin_prefetch(ahead);
       if (!listed.is_sparse()) __builtin_prefetch(ahead + columns.size() - 1);
       __builtin_prefetch(work.gradients + later);
@@ -49,7 +51,8 @@ sums add_listed_rows(const listed_job& work, const row_lists& lists, std::int32_
       if (term.is_zero()) continue;
       total = total + term;
       add_to_cells(listed.find(row, columns.begin, static_cast<std::uint32_t>(own.begin)),
-                   is_last ? listed.of_row(row + 1) : listed.find(row, columns.end, static_cast<std::uint32_t>(own.end)),
+                   is_last ? listed.of_row(row + 1)
+                           : listed.find(row, columns.end, static_cast<std::uint32_t>(own.end)),
                    term, work.cells, own.begin);
     }
   }

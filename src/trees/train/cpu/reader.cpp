@@ -39,14 +39,15 @@ class cpu_reader final : public array_reader {
     std::vector<std::span<std::uint32_t>> columns(features.size());
     for (std::size_t i = 0; i < columns.size(); ++i)
       columns[i] = {keys.data() + i * cells.rows, cells.rows};
-    threads_.for_each(detail::divide_up(cells.rows, rows_per_task), [&](std::size_t tile, std::size_t) {
-      const std::size_t end = std::min(cells.rows, (tile + 1) * rows_per_task);
-      for (std::size_t i = 0; i < columns.size(); ++i) {
-        const float* values = cells.data + features.begin + i;
-        for (std::size_t row = tile * rows_per_task; row < end; ++row)
-          columns[i][row] = key_of(values[row * cells.width]);
-      }
-    });
+    threads_.for_each(detail::divide_up(cells.rows, rows_per_task),
+                      [&](std::size_t tile, std::size_t) {
+                        const std::size_t end = std::min(cells.rows, (tile + 1) * rows_per_task);
+                        for (std::size_t i = 0; i < columns.size(); ++i) {
+                          const float* values = cells.data + features.begin + i;
+                          for (std::size_t row = tile * rows_per_task; row < end; ++row)
+                            columns[i][row] = key_of(values[row * cells.width]);
+                        }
+                      });
     return std::make_unique<host_columns>(threads_, std::move(columns), std::move(keys));
   }
 

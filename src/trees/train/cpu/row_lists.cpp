@@ -14,7 +14,8 @@ sides sides_of(const binned_tree& tree, const binned_node& node, const binned_ma
   if (node.column >= bins.byte_columns()) {
     table[1] = 1;
   } else if (node.right_count != binned_node::by_set) {
-    std::fill_n(&table[node.first_right], std::min(node.right_count, byte_bins - node.first_right), 1);
+    std::fill_n(&table[node.first_right], std::min(node.right_count, byte_bins - node.first_right),
+                1);
   } else {
     for (unsigned bin = 0; bin < bins.layout().columns[node.column].count; ++bin)
       table[bin] = node.goes_right(bin, tree.sets.data()) ? 1 : 0;
@@ -51,7 +52,8 @@ const std::uint8_t* row_lists::bytes_for(const binned_tree& tree, const binned_n
   std::uint8_t* found = &found_sides_[worker_index * shard_rows_];
   for (const std::size_t row : rows.offsets)
     found[row] =
-        node.goes_right(listed.bin(rows.first + row, node.column, column), tree.sets.data()) ? 1 : 0;
+        node.goes_right(listed.bin(rows.first + row, node.column, column), tree.sets.data()) ? 1
+                                                                                             : 0;
   return found;
 }
 

@@ -49,7 +49,7 @@ class row_lists {
   std::size_t shard_rows_;
   large_array<std::uint16_t> offsets_;
   std::vector<std::uint16_t> spare_;        // A shard's worth for each worker index.
-  std::vector<std::uint8_t> found_sides_;  // The same.
+  std::vector<std::uint8_t> found_sides_;   // The same.
   std::vector<std::vector<range>> ranges_;  // By shard and node.
   std::vector<bool> holds_rows_ = {true};   // By node.
 };

@@ -67,8 +67,7 @@ class column_search {
     found_.place_missing(!missing_.is_zero(), is_one_hot ? 0 : present, rules_);
     found_.listed_bins.clear();
     for (std::uint32_t i = 0; i < present; ++i)
-      if (found_.lists(i, is_one_hot))
-        found_.listed_bins.push_back(order[i].second);
+      if (found_.lists(i, is_one_hot)) found_.listed_bins.push_back(order[i].second);
   }
 
  private:
@@ -108,7 +107,9 @@ class column_search {
 
   TWINFOLD_DETAIL_INLINE void try_cut(sums low, std::uint32_t place) {
     if (is_below(low) || !rules_.allows(low, total_ - low)) return;
-    const cut here{rules_.score(low, total_ - low, range_, column_.direction) - gain_by_chance(place / 2), index_, place};
+    const cut here{
+        rules_.score(low, total_ - low, range_, column_.direction) - gain_by_chance(place / 2),
+        index_, place};
     if (!here.beats(found_.best)) return;
     found_.best = here;
     found_.low = low;

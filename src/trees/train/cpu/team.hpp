@@ -1,5 +1,5 @@
-// Keeps a pool's threads spinning between the short steps of a tree, as OpenMP does. A tree has some
-// thirty steps, and waking a thread for each can take as long as the step.
+// Keeps a pool's threads spinning between the short steps of a tree, as OpenMP does. A tree has
+// some thirty steps, and waking a thread for each can take as long as the step.
 #pragma once
 #include <atomic>
 #include <cstddef>

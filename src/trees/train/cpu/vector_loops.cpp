@@ -85,7 +85,8 @@ void write_log_totals(const scored_rows rows, index_range some) {
   for (; row < some.end; ++row) find_log_totals<1>(rows, row);
 }
 
-void write_gradients(const scored_rows& rows, output_loss loss, index_range some, gradient* gradients) {
+void write_gradients(const scored_rows& rows, output_loss loss, index_range some,
+                     gradient* gradients) {
   using enum objective;
   if (rows.goal == softmax && loss.output == 0) write_log_totals(rows, some);
   // In the order of the enumeration.
@@ -120,7 +121,8 @@ std::size_t partition_rows(std::span<std::uint16_t> offsets, const std::uint8_t*
   return HWY_DYNAMIC_DISPATCH(partition_rows)(offsets, column, goes_right, spare);
 }
 
-void write_gradients(const scored_rows& rows, output_loss loss, index_range some, gradient* gradients) {
+void write_gradients(const scored_rows& rows, output_loss loss, index_range some,
+                     gradient* gradients) {
   HWY_DYNAMIC_DISPATCH(write_gradients)(rows, loss, some, gradients);
 }
 

@@ -20,7 +20,8 @@ std::size_t partition_rows(std::span<std::uint16_t> offsets, const std::uint8_t*
                            const sides& goes_right, std::uint16_t* spare);
 
 /// With the first output of softmax, it finds the rows' `log_totals` too.
-void write_gradients(const scored_rows& rows, output_loss loss, index_range some, gradient* gradients);
+void write_gradients(const scored_rows& rows, output_loss loss, index_range some,
+                     gradient* gradients);
 
 /// Zeroes the gradients of the rows outside `sample`, and measures the rest.
 largest_terms sample_gradients(const row_sample& sample, index_range some, gradient* gradients);

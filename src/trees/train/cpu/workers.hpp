@@ -40,8 +40,9 @@ class workers {
   auto map_ranges(std::size_t count, auto&& task) const {
     const std::size_t grain = grain_for(count);
     std::vector<decltype(task(count, count))> results(detail::divide_up(count, grain));
-    for_ranges(count,
-               [&](std::size_t begin, std::size_t end) { results[begin / grain] = task(begin, end); });
+    for_ranges(count, [&](std::size_t begin, std::size_t end) {
+      results[begin / grain] = task(begin, end);
+    });
     return results;
   }
 

@@ -62,7 +62,9 @@ class gpu_backend final : public backend {
                "set the margins");
   }
 
-  void set_margins(std::span<const float> values) override { upload(scored_.margins, values, stream_); }
+  void set_margins(std::span<const float> values) override {
+    upload(scored_.margins, values, stream_);
+  }
 
   std::span<const float> margins(std::vector<float>& copy) override {
     copy.resize(rows_.count * scored_.outputs);
@@ -107,8 +109,8 @@ class gpu_backend final : public backend {
                            partings_.assign(partings, stream_), count, starts_.reserve(count + 1)),
                "partition the rows");
     gpu::check(gpu::launch(partition_rows, (rows_.count / partition_tile + count) * gpu::block_size,
-                           stream_, rows_, partings_.data(), count, sets_.assign(tree.sets, stream_),
-                           starts_.data(), order_at(depth + 1)),
+                           stream_, rows_, partings_.data(), count,
+                           sets_.assign(tree.sets, stream_), starts_.data(), order_at(depth + 1)),
                "partition the rows");
     rows_.order = order_at(depth + 1);
   }
@@ -119,8 +121,8 @@ class gpu_backend final : public backend {
     std::vector<std::int32_t> search_of_node(tree.nodes.size(), -1);
     for (std::int32_t i = 0; i < std::ssize(searches); ++i) search_of_node[searches[i].leaf] = i;
     const std::size_t places = searches.size() * residual_search::places;
-    gpu::check(gpu::launch(weigh_leaf_residuals, rows_.count, stream_, scored_, rows_, copy_of(tree),
-                           search_of_node_.assign(search_of_node, stream_),
+    gpu::check(gpu::launch(weigh_leaf_residuals, rows_.count, stream_, scored_, rows_,
+                           copy_of(tree), search_of_node_.assign(search_of_node, stream_),
                            searches_.assign(searches, stream_), tree_.output, tree_.scale, shift,
                            residual_weights_.zeroed(places, stream_)),
                "find the leaves' quantiles");
@@ -136,10 +138,10 @@ class gpu_backend final : public backend {
  private:
   void copy_sparse(const listed_cells& sparse) {
     const auto count = static_cast<std::size_t>(sparse.starts[rows_.count]);
-    rows_.listed = {
-        upload(listed_.reserve_exactly(count), {sparse.cells, count}, stream_),
-        upload(listed_starts_.reserve_exactly(rows_.count + 1), {sparse.starts, rows_.count + 1}, stream_),
-        sparse.columns};
+    rows_.listed = {upload(listed_.reserve_exactly(count), {sparse.cells, count}, stream_),
+                    upload(listed_starts_.reserve_exactly(rows_.count + 1),
+                           {sparse.starts, rows_.count + 1}, stream_),
+                    sparse.columns};
   }
 
   void bin_dense(const backend_setup& setup) {

@@ -104,7 +104,8 @@ __device__ inline void flush(std::uint32_t* lows, sums* cells, const binned_colu
     const unsigned long long sum = static_cast<unsigned long long>(low[block_cells]) << 32 | *low;
     if (sum == 0) continue;
     *low = low[block_cells] = 0;
-    if (column < count) atomicAdd(reinterpret_cast<unsigned long long*>(cells + bin) + blockIdx.y, sum);
+    if (column < count)
+      atomicAdd(reinterpret_cast<unsigned long long*>(cells + bin) + blockIdx.y, sum);
   }
 }
 

@@ -118,8 +118,8 @@ class gpu_histograms final : public histograms {
   }
 
   void move(index_range columns, sums* packed, movement how) {
-    gpu::check(gpu::launch(move_built, cells_in(columns), stream_, batch_, layout_.cells_of(columns),
-                           packed, how),
+    gpu::check(gpu::launch(move_built, cells_in(columns), stream_, batch_,
+                           layout_.cells_of(columns), packed, how),
                "exchange histograms");
   }
 
@@ -137,17 +137,24 @@ class gpu_histograms final : public histograms {
 
   std::vector<device_split> search_on_device(std::span<const std::uint8_t> node_features) {
     const std::size_t nodes = 2 * batch_.count;
-    if (tree_.uses_feature != used_on_host_) used_.assign(used_on_host_ = tree_.uses_feature, stream_);
+    if (tree_.uses_feature != used_on_host_)
+      used_.assign(used_on_host_ = tree_.uses_feature, stream_);
     device_split* best = found_.data();
     const search_task task{
-        batch_,       rows_.columns,
-        columns_,     layout_.columns.size(),
-        used_.data(), node_features.empty() ? nullptr : node_features_.assign(node_features, stream_),
-        tree_.rules,  must_subtract_,
-        is_kept_,     best + nodes};
+        batch_,
+        rows_.columns,
+        columns_,
+        layout_.columns.size(),
+        used_.data(),
+        node_features.empty() ? nullptr : node_features_.assign(node_features, stream_),
+        tree_.rules,
+        must_subtract_,
+        is_kept_,
+        best + nodes};
     const auto launch = [&](auto kernel, index_range kind) {
       const index_range some = overlap(columns_, kind);
-      const auto blocks = static_cast<unsigned>(detail::divide_up(nodes * some.size(), search_warps));
+      const auto blocks =
+          static_cast<unsigned>(detail::divide_up(nodes * some.size(), search_warps));
       if (blocks != 0) kernel<<<blocks, search_warps * gpu::warp_size, 0, stream_>>>(task, some);
     };
     launch(search_narrow, {0, layout_.first_wide});
@@ -170,8 +177,9 @@ class gpu_histograms final : public histograms {
     cells_on_host_.resize(best.size() * cells.size());
     for (std::size_t node = 0; node < best.size(); ++node)
       if (slot_of(node) != sibling_pair::none)
-        gpu::download(&cells_on_host_[node * cells.size()], batch_.cells(slot_of(node)) + cells.begin,
-                      cells.size() * sizeof(sums), stream_);
+        gpu::download(&cells_on_host_[node * cells.size()],
+                      batch_.cells(slot_of(node)) + cells.begin, cells.size() * sizeof(sums),
+                      stream_);
     workers(host_).for_each(best.size(), [&](std::size_t node, std::size_t) {
       if (slot_of(node) == sibling_pair::none) return;
       const std::uint8_t* is_used = node_features.empty()
@@ -214,7 +222,8 @@ class gpu_histograms final : public histograms {
 }  // namespace
 
 std::unique_ptr<histograms> make_gpu_histograms(cudaStream_t stream, const device_rows& rows,
-                                                const tree_setup& tree, const backend_setup& setup) {
+                                                const tree_setup& tree,
+                                                const backend_setup& setup) {
   return std::make_unique<gpu_histograms>(stream, rows, tree, setup);
 }
 

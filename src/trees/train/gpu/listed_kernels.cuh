@@ -39,7 +39,8 @@ __global__ void complete_missing(batch_view batch, device_rows rows, const sums*
   sums* cells = batch.cells(batch.pairs[pair].slot) + column.first_cell;
   const unsigned lane = threadIdx.x % gpu::warp_size;
   sums present = {};
-  for (unsigned bin = lane; bin < column.count; bin += gpu::warp_size) present = present + cells[bin];
+  for (unsigned bin = lane; bin < column.count; bin += gpu::warp_size)
+    present = present + cells[bin];
   present = sum_of_warp(present);
   if (lane == 0) cells[column.count] = totals[pair] - present;
 }

@@ -27,7 +27,8 @@ __global__ void plan_partition(device_rows rows, const parting* partings, std::u
 
 /// A block for each tile, and perhaps a few more.
 __global__ void partition_rows(device_rows rows, const parting* partings, std::uint32_t count,
-                               const std::uint32_t* sets, const std::uint64_t* starts, std::uint32_t* new_order) {
+                               const std::uint32_t* sets, const std::uint64_t* starts,
+                               std::uint32_t* new_order) {
   constexpr unsigned warps = gpu::block_size / gpu::warp_size;
   __shared__ std::uint32_t places[2][warps];  // At first each warp's counts, left and right.
   if (blockIdx.x >= starts[count]) return;

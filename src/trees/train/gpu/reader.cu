@@ -76,9 +76,9 @@ class gpu_columns final : public sorted_columns {
 
   std::vector<std::uint32_t> summarise(summary_layout layout) override {
     std::uint32_t* summaries = memory_.summaries.zeroed(count_ * layout.size(), stream_);
-    gpu::check(
-        gpu::launch(summarise_columns, count_ * block_size, stream_, items_, rows_, layout, summaries),
-        "find quantiles");
+    gpu::check(gpu::launch(summarise_columns, count_ * block_size, stream_, items_, rows_, layout,
+                           summaries),
+               "find quantiles");
     return download_all(summaries, count_ * layout.size(), stream_);
   }
 

@@ -27,11 +27,12 @@ __global__ void bin_rows(matrix_view<const float> cells, device_rows rows, const
   for (std::size_t row = std::size_t{blockIdx.x} * binning_tile + threadIdx.x / gpu::warp_size;
        row < end; row += gpu::block_size / gpu::warp_size)
     binned[first * cells.rows + row * block_columns + lane] =
-        lane < count ? column.bin_of(cells.data[row * cells.width + column.feature], staged[lane]) : 0;
+        lane < count ? column.bin_of(cells.data[row * cells.width + column.feature], staged[lane])
+                     : 0;
 }
 
-__global__ void list_wide_cells(matrix_view<const float> cells, device_rows rows, const float* edges,
-                                std::uint32_t* listed) {
+__global__ void list_wide_cells(matrix_view<const float> cells, device_rows rows,
+                                const float* edges, std::uint32_t* listed) {
   const std::size_t at = gpu::thread_index();
   const index_range wide = rows.listed.columns;
   const std::size_t row = at / wide.size();
@@ -84,10 +85,12 @@ __global__ void weigh_leaf_residuals(scored_rows scored, device_rows rows, devic
   if (row >= rows.count) return;
   const std::int32_t search = search_of_node[tree.leaf_of(rows, row)];
   if (search < 0) return;
-  const int place = searches[search].place_of(scored.targets[row] - scored.margin(row, output), shift);
+  const int place =
+      searches[search].place_of(scored.targets[row] - scored.margin(row, output), shift);
   if (place >= 0)
-    atomicAdd(reinterpret_cast<unsigned long long*>(weights) + search * residual_search::places + place,
-              scale.fix({0, rows.gradients[row].h}).h);
+    atomicAdd(
+        reinterpret_cast<unsigned long long*>(weights) + search * residual_search::places + place,
+        scale.fix({0, rows.gradients[row].h}).h);
 }
 
 __device__ inline std::size_t grid_size() { return std::size_t{gridDim.x} * gpu::block_size; }
@@ -109,22 +112,26 @@ __global__ void find_gradients(scored_rows rows, output_loss loss, row_sample sa
                                gradient* gradients, largest_terms* all) {
   largest_gradient mine;
   for (std::size_t row = gpu::thread_index(); row < rows.count; row += grid_size()) {
-    if (!AreGiven && rows.goal == objective::softmax && loss.output == 0) find_log_totals<1>(rows, row);
-    const gradient own = sample.apply(row, AreGiven ? gradients[row] : gradient_of(rows, row, loss));
+    if (!AreGiven && rows.goal == objective::softmax && loss.output == 0)
+      find_log_totals<1>(rows, row);
+    const gradient own =
+        sample.apply(row, AreGiven ? gradients[row] : gradient_of(rows, row, loss));
     gradients[row] = own;
     mine.include(own);
   }
   keep_largest(mine.as_terms(), all);
 }
 
-__global__ void find_largest(scored_rows rows, const gradient* gradients, quantity of, largest_terms* all) {
+__global__ void find_largest(scored_rows rows, const gradient* gradients, quantity of,
+                             largest_terms* all) {
   largest_terms mine;
   for (std::size_t row = gpu::thread_index(); row < rows.count; row += grid_size())
     mine.include(of.term(rows, gradients, row));
   keep_largest(mine, all);
 }
 
-__global__ void find_sum(scored_rows rows, const gradient* gradients, quantity of, fixed_scale scale, sums* all) {
+__global__ void find_sum(scored_rows rows, const gradient* gradients, quantity of,
+                         fixed_scale scale, sums* all) {
   using block_reduce = cub::BlockReduce<sums, gpu::block_size>;
   __shared__ typename block_reduce::TempStorage storage;
   sums mine = {};

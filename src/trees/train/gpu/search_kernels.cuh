@@ -46,8 +46,9 @@ struct column_task {
     found = task.found + node * task.searched.size() + (index - task.searched.begin);
     const sibling_pair& pair = task.batch.pairs[node / 2];
     const bool is_sibling = node % 2 != 0;
-    const bool has_sums = task.uses_feature[column.feature] != 0 &&
-                          (!is_sibling || (pair.sibling_slot != sibling_pair::none && task.subtracts));
+    const bool has_sums =
+        task.uses_feature[column.feature] != 0 &&
+        (!is_sibling || (pair.sibling_slot != sibling_pair::none && task.subtracts));
     is_searched = has_sums && (task.node_features == nullptr ||
                                task.node_features[node * task.features + column.feature] != 0);
     if (!is_searched && threadIdx.x % gpu::warp_size == 0) found->found.best = {};
@@ -125,9 +126,11 @@ __device__ __forceinline__ split search_cells(auto&& cell_at, unsigned count, un
 
   const bool is_one_hot = rules.is_one_hot(own.column);
   const unsigned ordered = own.column.is_categorical && !is_one_hot ? count : 0;
-  const unsigned cuts = own.column.is_categorical ? count + (is_one_hot ? 1 : 0) : own.column.cuts();
+  const unsigned cuts =
+      own.column.is_categorical ? count + (is_one_hot ? 1 : 0) : own.column.cuts();
   split mine{cut::of_whole_node(rules, total, own.range), total};
-  for (unsigned missing_is_low = 0; missing_is_low < (missing.is_zero() ? 1 : 2); ++missing_is_low) {
+  for (unsigned missing_is_low = 0; missing_is_low < (missing.is_zero() ? 1 : 2);
+       ++missing_is_low) {
     const sums start = missing_is_low != 0 ? missing : sums{};
     sums low = start + (is_one_hot && lane != 0 ? cell_at(run * lane - 1) : through - part);
 #pragma unroll 8
@@ -135,8 +138,8 @@ __device__ __forceinline__ split search_cells(auto&& cell_at, unsigned count, un
       const unsigned position = run * lane + j;
       if (position < cuts && rules.allows(low, total - low) &&
           (ordered == 0 || rules.allows_categories(position, ordered)))
-        if (const cut here{rules.score(low, total - low, own.range, own.column.direction), own.index,
-                           2 * position + missing_is_low};
+        if (const cut here{rules.score(low, total - low, own.range, own.column.direction),
+                           own.index, 2 * position + missing_is_low};
             here.beats(mine.best)) {
           mine.best = here;
           mine.low = low;
@@ -187,7 +190,8 @@ __global__ void __launch_bounds__(search_warps* gpu::warp_size)
   if (!own.column.is_categorical) return;
 #pragma unroll
   for (unsigned j = 0; j < bins_per_lane; ++j) {
-    const bool is_listed = ranks[j] < byte_bins && best.lists(ranks[j], task.rules.is_one_hot(own.column));
+    const bool is_listed =
+        ranks[j] < byte_bins && best.lists(ranks[j], task.rules.is_one_hot(own.column));
     const unsigned word = __ballot_sync(whole_warp, is_listed);
     if (lane == 0) own.found->listed_bins[j] = word;
   }
