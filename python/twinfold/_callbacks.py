@@ -109,7 +109,8 @@ class GrowingModel:
         return vars(self).get(name)
 
     def __getitem__(self, rounds: slice) -> "GrowingModel":
-        return GrowingModel(len(range(self.rounds)[rounds]))
+        """XGBoost's EarlyStopping cuts a model at its best round, as `fit` will."""
+        return self
 
     def __getattr__(self, name: str) -> Any:
         raise AttributeError(
@@ -144,7 +145,7 @@ class Progress:
         self._sets = sets
         self._metrics = metrics
         self._link = link
-        self._callbacks = callbacks
+        self.callbacks = callbacks
         self._every = every
         self._rounds = rounds
         self._epoch = 0
@@ -156,7 +157,7 @@ class Progress:
 
     def _asks_to_stop(self, step: str) -> bool:
         return any(
-            getattr(each, step)(self.model, self._epoch, self.log) for each in self._callbacks
+            getattr(each, step)(self.model, self._epoch, self.log) for each in self.callbacks
         )
 
     def after_round(self, scores: list[tuple[dict[str, float], Array]]) -> bool:
@@ -182,12 +183,12 @@ class Progress:
         ]
         print(f"[{self._epoch}]", *parts, sep="\t")
 
-    def finish(self) -> tuple[int, float | None]:
-        """The rounds to keep, and the last metric at the last of them."""
+    def finish(self) -> tuple[int | None, float | None]:
+        """The rounds to keep unless that is all, and the last metric at the last of them."""
         model = self.model
-        for each in self._callbacks:
-            model = each.after_training(model) or model
+        for each in self.callbacks:
+            each.after_training(model)
         if model.best_iteration is not None:
             return model.best_iteration + 1, model.best_score and float(model.best_score)
         last = [values[-1] for metrics in self.log.values() for values in metrics.values()]
-        return model.rounds, last[-1] if last else None
+        return None, last[-1] if last else None

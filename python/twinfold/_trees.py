@@ -206,13 +206,13 @@ class Trees(BaseEstimator):
                 parameters,
                 initial,
                 gradients,
-                progress.after_round,
+                progress.after_round if validation or progress.callbacks else None,
                 library_of(matrix).stream(matrix),
             )
         for remark in remarks:
             warnings.warn(remark, InputWarning, stacklevel=3)
         rounds, score = progress.finish()
-        model = model.first_rounds(rounds)
+        model = model.first_rounds(rounds) if rounds else model
         model = model.with_types(looks_typed(classes), integer_category_types(X, features))
         self._adopt(model, classes, progress.log, score)
         return self

@@ -37,6 +37,7 @@ target_sources(twinfold PRIVATE
   predict/shap.cpp
   ranking/lambda_gradients.cpp
   ranking/query_groups.cpp
+  ranking/ranked_query.cpp
   train/binning.cpp
   train/boost.cpp
   train/cpu/accumulator.cpp
@@ -76,5 +77,5 @@ else()
 endif()
 
 # Or GCC keeps each comparison of floats as a branch, and takes one row at a time. No value changes.
-set_source_files_properties(train/cpu/vector_loops.cpp TARGET_DIRECTORY twinfold
+set_source_files_properties(ranking/ranked_query.cpp train/cpu/vector_loops.cpp TARGET_DIRECTORY twinfold
   PROPERTIES COMPILE_OPTIONS "-fno-trapping-math;-fno-math-errno" SKIP_PRECOMPILE_HEADERS ON)

@@ -77,6 +77,8 @@ def test_we_predict_as_xgboost_does(twinfold, table, tmp_path, target, objective
 def as_later_versions_save_dart(text):
     whole = json.loads(text)
     dart = whole["learner"]["gradient_booster"]
+    if "gbtree" not in dart:
+        return text
     dart["gbtree"]["model"]["weight_drop"] = dart["weight_drop"]
     whole["learner"]["gradient_booster"] = dart["gbtree"]
     return json.dumps(whole)

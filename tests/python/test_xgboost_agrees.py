@@ -20,9 +20,9 @@ def values_of(model, X, **options):
     return found[:, 1] if found.shape[1] == 2 else found
 
 
-def assert_alike(ours, booster, X):
+def assert_alike(ours, booster, X, output_margin=False):
     rows = xgboost.DMatrix(X, enable_categorical=True, nthread=1)
-    assert_allclose(values_of(ours, X), booster.predict(rows), rtol=2e-6, atol=1e-6)
+    assert_allclose(values_of(ours, X), booster.predict(rows, output_margin), rtol=2e-6, atol=1e-6)
     assert_allclose(
         ours.predict(X, pred_contribs=True), booster.predict(rows, pred_contribs=True), atol=2e-5
     )
@@ -36,10 +36,12 @@ def test_it_loads_our_models_and_we_load_its(objective, tmp_path):
     ours.save_model(path := tmp_path / "m.ubj")
     booster = xgboost.Booster({"nthread": 1}, model_file=path)
     assert objective in booster.save_config()
-    assert_alike(ours, booster, X)
+    assert_alike(ours, booster, X, output_margin="quantile" in objective)  # 3.4 sorts quantiles.
 
     theirs = fitted(objective, xgboost, grow_policy="lossguide", max_leaves=12)
     theirs.save_model(path)
+    assert_alike(ours.load_model(path), theirs.get_booster(), X)
+    ours.save_model(path)
     assert_alike(ours.load_model(path), theirs.get_booster(), X)
     base = np.resize(X[:, 4].clip(-1, 1), ours.predict(X, output_margin=True).shape)
     for options in [{"iteration_range": (2, 5)}, {"base_margin": np.nan_to_num(base)}]:
@@ -115,7 +117,8 @@ def test_metrics(objective, names, tmp_path):
     held, targets, _ = examples(objective, seed=2)
     weights = 1 + np.arange(30 if rest else len(y)) % 3
     base = np.random.default_rng(4).normal(size=len(y)) if rest else None
-    ours = estimator(objective, eval_metric=names).fit(
+    apart = {"quantile_alpha": [0.02, 0.98]} if "quantile" in objective else {}  # None cross.
+    ours = estimator(objective, eval_metric=names, **apart).fit(
         X,
         y,
         eval_set=[(held, targets)],
@@ -126,7 +129,7 @@ def test_metrics(objective, names, tmp_path):
     )
     ours.save_model(path := tmp_path / "m.json")
     booster = xgboost.Booster(
-        {"eval_metric": names, "nthread": 1, **OBJECTIVES[objective]}, model_file=path
+        {"eval_metric": names, "nthread": 1, **OBJECTIVES[objective] | apart}, model_file=path
     )
     line = booster.eval(
         xgboost.DMatrix(held, targets, weight=weights, base_margin=base, nthread=1, **rest)

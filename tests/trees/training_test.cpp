@@ -196,7 +196,8 @@ TEST_P(Training, KeepsWithinTheGpuMemoryOfItsOwnContext) {
 }
 
 TEST(TrainingOnTheCpu, GivesOneFileForAnyInstructionSet) {
-  for (const objective goal : {objective::logistic, objective::poisson}) {
+  for (const objective goal : {objective::logistic, objective::poisson, objective::softmax,
+                               objective::huber, objective::rank_ndcg, objective::rank_map}) {
     const table data = test::mixed_table(700, 6, goal);
     const train_options options{.objective = goal, .rounds = 3, .max_depth = 4};
     const std::string expected = plain_run(data, options);

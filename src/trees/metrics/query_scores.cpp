@@ -15,7 +15,7 @@ class query_scorer {
 
   double score(std::span<const float> margins, std::span<const float> relevance) {
     if (std::ranges::max(relevance) == 0) return wanted_.fails_empty_queries ? 0 : 1;
-    order_by_margin(margins, order_);
+    order_downwards(margins, order_);
     ranked_.clear();
     ends_of_ties_.clear();
     for (std::size_t place = 0; place < order_.size(); ++place) {
@@ -68,16 +68,17 @@ class query_scorer {
 double mean_query_score(const metric& wanted, const judged_rows& judged,
                         const query_groups& groups) {
   constexpr std::size_t queries_per_task = 64;
-  const std::vector<float> margins =
-      groups.grouped(std::vector(judged.margins.data, judged.margins.data + judged.margins.rows));
+  const std::vector<float> margins = groups.shuffle().send(
+      std::vector(judged.margins.data, judged.margins.data + judged.margins.rows));
   std::vector<real_pair> terms(groups.count());
   judged.threads.for_each(
       detail::divide_up(terms.size(), queries_per_task), [&](std::size_t task, std::size_t) {
         query_scorer scorer(wanted, judged.options.ndcg_exp_gain);
+        std::vector<float> own;
         const std::size_t end = std::min(terms.size(), (task + 1) * queries_per_task);
         for (std::size_t query = task * queries_per_task; query < end; ++query) {
-          const double score =
-              scorer.score(groups.of(query, margins), groups.of(query, groups.relevance()));
+          groups.gather(query, margins, own);
+          const double score = scorer.score(own, groups.relevance(query));
           terms[query] = {score * groups.weight(query), groups.weight(query)};
         }
       });

@@ -40,6 +40,8 @@ struct model::body {
   std::optional<std::size_t> rounds_to_best = {};
 
   std::vector<float> quantiles = {};
+  /// XGBoost sorts a row's quantiles from version 3.4 on, so its models from then on do here too.
+  bool sorts_quantiles = false;
   /// Huber's slope or Tweedie's power, which XGBoost needs to go on training.
   float loss_parameter = 0;
   /// By output, what its first tree has of the intercept; none where that is not known.

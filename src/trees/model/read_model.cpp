@@ -211,6 +211,8 @@ model::body read_model(std::string text, const std::string& name) {
   const json_field learner = whole["learner"];
   model::body contents{.goal = read_objective(learner["objective"]["name"])};
   read_loss_parameters(learner["objective"], contents);
+  contents.sorts_quantiles = contents.quantiles.size() > 1 && whole.has("version") &&
+                             whole["version"].integers() >= std::vector<std::int64_t>{3, 4};
   refuse_other_kinds(learner, contents.quantiles.size());
   const json_field kind = learner["gradient_booster"];
   const json_field booster = (kind.has("gbtree") ? kind["gbtree"] : kind)["model"];

@@ -193,7 +193,7 @@ std::string write_model(const model::body& contents) {
       R"({{"learner":{{"attributes":{{{}"{}":"{}"}},"feature_names":{},"feature_types":{},)"
       R"("gradient_booster":{},"learner_model_param":{{"base_score":"{}","boost_from_average":"0",)"
       R"("num_class":"{}","num_feature":"{}","num_target":"{}"}},"objective":{}}},)"
-      "\"version\":[3,1,0]}}\n",
+      "\"version\":[3,{},0]}}\n",
       attributes, version_attribute, format_version,
       has_names ? list_of(features, [](const feature& each) { return json_text(each.name); })
                 : "[]",
@@ -201,7 +201,8 @@ std::string write_model(const model::body& contents) {
               [](const feature& each) { return each.is_categorical ? "\"c\"" : "\"float\""; }),
       write_booster(contents), neutral_score(contents.goal),
       contents.goal == objective::softmax ? contents.classes.size() : 0, features.size(),
-      std::max<std::size_t>(contents.quantiles.size(), 1), write_objective(contents));
+      std::max<std::size_t>(contents.quantiles.size(), 1), write_objective(contents),
+      contents.sorts_quantiles ? 4 : 1);
 }
 
 }  // namespace twinfold::trees

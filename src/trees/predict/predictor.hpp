@@ -47,7 +47,10 @@ class predictor {
 
  private:
   /// Whose link is applied; `squared` leaves margins.
-  objective link() const { return kind_ == prediction::value ? trained_.goal : objective::squared; }
+  objective link() const {
+    const bool has_link = trained_.goal != objective::quantile || trained_.sorts_quantiles;
+    return kind_ == prediction::value && has_link ? trained_.goal : objective::squared;
+  }
   shap_call explanation_of(const predicted_rows& rows) const {
     return {shap_, *flat_, used_, rows.features, trained_.features.size(), rows.results};
   }

@@ -17,20 +17,23 @@ class lambda_gradients {
                    objective goal, const train_options& options);
 
   /// By row, for `row_sample`.
-  std::vector<std::uint64_t> sample_keys() const { return groups_.by_row(keys_); }
+  std::vector<std::uint64_t> sample_keys() const;
 
-  std::vector<gradient> find(std::span<const float> margins, unsigned round) const;
+  /// Both are by row. It takes vectors to use their memory again, and spoils the margins.
+  void find(std::vector<float>& margins, unsigned round, std::vector<gradient>& found) const;
 
  private:
   class query_pairs;
+
+  std::uint64_t key_of_row(std::size_t query, std::size_t place) const;
 
   workers threads_;
   objective goal_;
   const train_options& options_;
   std::size_t pairs_per_row_;
   query_groups groups_;
-  std::vector<std::uint64_t> keys_;
-  std::vector<double> ideal_gains_;  // By query.
+  std::vector<std::uint64_t> query_hashes_;
+  std::vector<double> ideal_gains_;
   double mean_weight_;
 };
 

@@ -22,30 +22,33 @@ std::vector<std::uint64_t> hashes_of(std::span<const std::int64_t> queries) {
 
 }  // namespace
 
-query_groups::query_groups(const examples& rows, std::vector<std::uint64_t> hashes,
+query_groups::query_groups(const examples& rows, std::vector<std::uint64_t>& hashes,
                            communicator& ranks)
     : shuffle_(hashes_of(rows.queries), ranks) {
   const std::vector ids = shuffle_.send(std::vector(rows.queries.begin(), rows.queries.end()));
-  hashes.resize(rows.queries.size());
-  hashes = shuffle_.send(std::move(hashes));
+  const bool has_hashes = detail::is_true_of_any(ranks, !hashes.empty());
+  if (has_hashes) hashes = shuffle_.send(std::move(hashes));
   order_.resize(ids.size());
   std::iota(order_.begin(), order_.end(), 0);
-  std::ranges::stable_sort(order_, {},
-                           [&](std::size_t at) { return std::pair(ids[at], hashes[at]); });
-  relevance_ = grouped(std::vector(rows.targets.begin(), rows.targets.end()));
+  std::ranges::stable_sort(
+      order_, {}, [&](std::size_t at) { return std::pair(ids[at], has_hashes ? hashes[at] : 0); });
+  const std::vector targets = shuffle_.send(std::vector(rows.targets.begin(), rows.targets.end()));
+  relevance_.resize(order_.size());
+  std::ranges::transform(order_, relevance_.begin(), [&](std::size_t at) { return targets[at]; });
 
   std::vector<float> weights(rows.weights.begin(), rows.weights.end());
   weights.resize(rows.queries.size(), 1);
-  weights = grouped(std::move(weights));
+  weights = shuffle_.send(std::move(weights));
   detail::fail_together(ranks, [&] {
     for (std::size_t place = 0; place < order_.size(); ++place) {
+      const float weight = weights[order_[place]];
       if (place == 0 || ids[order_[place]] != ids[order_[place - 1]]) {
         starts_.push_back(place);
-        weights_.push_back(weights[place]);
-      } else if (weights[place] != weights_.back()) {
+        weights_.push_back(weight);
+      } else if (weight != weights_.back()) {
         throw input_error({},
                           fmt::format("the rows of one query have the weights {} and {}",
-                                      weights_.back(), weights[place]),
+                                      weights_.back(), weight),
                           "In ranking a weight is a query's, so give all of its rows the same.");
       }
     }
@@ -53,11 +56,17 @@ query_groups::query_groups(const examples& rows, std::vector<std::uint64_t> hash
   starts_.push_back(order_.size());
 }
 
-void order_by_margin(std::span<const float> margins, std::vector<std::uint64_t>& places) {
+void query_groups::gather(std::size_t query, std::span<const float> arrived,
+                          std::vector<float>& own) const {
+  own.resize(arrivals(query).size());
+  std::ranges::transform(arrivals(query), own.begin(), [&](std::size_t at) { return arrived[at]; });
+}
+
+void order_downwards(std::span<const float> values, std::vector<std::uint64_t>& places) {
   static thread_local const hwy::Sorter sorter;
-  places.resize(margins.size());
-  for (std::size_t i = 0; i < margins.size(); ++i)
-    places[i] = std::uint64_t{~key_of(margins[i])} << 32 | i;
+  places.resize(values.size());
+  for (std::size_t i = 0; i < values.size(); ++i)
+    places[i] = std::uint64_t{~key_of(values[i])} << 32 | i;
   sorter(places.data(), places.size(), hwy::SortAscending());
   for (std::uint64_t& place : places) place &= UINT32_MAX;
 }

@@ -102,14 +102,14 @@ class booster {
       std::uint64_t& key = keys[i / model_.outputs()];
       key = hash_with(key, key_of(base[i]));
     }
-    if (ranks_queries)
-      keys = lambdas_
-                 .emplace(workers(run_.host), scored_training().rows(), std::move(keys),
-                          model_.goal, options_)
-                 .sample_keys();
-    else
+    if (ranks_queries) {
+      const scored_set on_host(run_, *reader_, data_.training, "training");
+      lambdas_.emplace(workers(run_.host), on_host.rows(), std::move(keys), model_.goal, options_);
+      if (options_.subsample != 1) rows_->set_sample_keys(lambdas_->sample_keys());
+    } else {
       number_copies(keys, ranks_);
-    if (options_.subsample != 1) rows_->set_sample_keys(std::move(keys));
+      rows_->set_sample_keys(std::move(keys));
+    }
   }
 
   scored_set& scored_training() {
@@ -118,20 +118,23 @@ class booster {
     return *training_;
   }
 
-  /// Where the host finds them: all rows' of one output, then of the next.
-  std::optional<std::vector<gradient>> host_gradients(unsigned round) {
-    if (std::vector<float> copy; lambdas_) return lambdas_->find(rows_->margins(copy), round);
-    if (!options_.custom_gradients) return std::nullopt;
+  void find_lambdas(unsigned round) {
+    const std::span<const float> margins = rows_->margins(margins_copy_);
+    if (margins.data() != margins_copy_.data())
+      margins_copy_.assign(margins.begin(), margins.end());
+    lambdas_->find(margins_copy_, round, host_gradients_);
+  }
+
+  void ask_for_gradients() {
     const std::span<const float> margins = scored_training().margins();
     std::vector<float> first(margins.size());
     std::vector<float> second(margins.size());
     options_.custom_gradients(margins, first, second);
-    std::vector<gradient> found(margins.size());
+    host_gradients_.resize(margins.size());
     const std::size_t outputs = model_.outputs();
-    for (std::size_t i = 0; i < found.size(); ++i)
-      found[i % outputs * (found.size() / outputs) + i / outputs] = {first[i],
-                                                                     std::max(second[i], 0.0F)};
-    return found;
+    for (std::size_t i = 0; i < margins.size(); ++i)
+      host_gradients_[i % outputs * (margins.size() / outputs) + i / outputs] = {
+          first[i], std::max(second[i], 0.0F)};
   }
 
   double gradient_variance() {
@@ -143,22 +146,25 @@ class booster {
 
   void add_round(grower& trees) {
     const auto round = static_cast<unsigned>(model_.trees.size() / model_.outputs() + 1);
-    const std::optional<std::vector<gradient>> given = host_gradients(round);
-    const auto grow = [&] { add_trees(trees, round, given); };
+    if (options_.custom_gradients) ask_for_gradients();
+    const auto grow = [&] { add_trees(trees, round); };
     on_.is_gpu() ? grow() : workers(on_).hold(grow);
   }
 
-  void add_trees(grower& trees, unsigned round, const std::optional<std::vector<gradient>>& given) {
+  void add_trees(grower& trees, unsigned round) {
+    if (lambdas_) find_lambdas(round);
+    const bool are_given = lambdas_ || options_.custom_gradients;
     const row_sample sample = sample_rows(options_.subsample, options_.seed, round);
     const std::size_t count = data_.training.targets.size();
     for (std::uint32_t output = 0; output < model_.outputs(); ++output) {
       const output_loss loss = loss_of(run_, output);
       const largest_terms largest =
-          given ? rows_->set_gradients(std::span(*given).subspan(output * count, count), sample)
-                : rows_->compute_gradients(loss, sample);
+          are_given ? rows_->set_gradients(
+                          std::span(host_gradients_).subspan(output * count, count), sample)
+                    : rows_->compute_gradients(loss, sample);
       tree_order order{output, agree_on_scale(largest, all_rows_, ranks_),
                        salt_of_tree(options_.seed, model_.trees.size())};
-      if (has_quantile_leaves(model_.goal) && !given) order.leaf_quantile = loss.parameter;
+      if (has_quantile_leaves(model_.goal) && !are_given) order.leaf_quantile = loss.parameter;
       if (layout_.first_wide_categorical != layout_.columns.size())
         order.gradient_variance = gradient_variance();
       tree grown = trees.grow(order);
@@ -183,6 +189,9 @@ class booster {
   std::unique_ptr<backend> rows_;
   std::optional<scored_set> training_;
   std::optional<lambda_gradients> lambdas_;
+  std::vector<float> margins_copy_;
+  /// Where the host finds them: all rows' of one output, then of the next.
+  std::vector<gradient> host_gradients_;
 };
 
 }  // namespace

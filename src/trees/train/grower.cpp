@@ -216,9 +216,10 @@ void grower::apply(std::int32_t node) {
   }
   const std::uint32_t depth = binned.depth + 1;
   const leaf_range range = open_[node].range;
-  const std::array ranges =
-      ranges_below(range, column.direction, setup_.rules.best_value(left, range),
-                   setup_.rules.best_value(right, range));
+  std::array ranges = {range, range};
+  if (column.direction != 0)
+    ranges = ranges_below(range, column.direction, setup_.rules.best_value(left, range),
+                          setup_.rules.best_value(right, range));
   add_node(left, ranges[0], depth);
   add_node(right, ranges[1], depth);
 }

@@ -2,7 +2,9 @@
 
 #include <numeric>
 
+#include "cluster/collectives.hpp"
 #include "twinfold/core/detail/bits.hpp"
+#include "twinfold/core/error.hpp"
 
 namespace twinfold::trees {
 
@@ -17,6 +19,9 @@ row_shuffle::row_shuffle(std::span<const std::uint64_t> hashes, communicator& ra
   for (auto* counts : {&own_starts_, &owned_starts_})
     std::partial_sum(counts->begin(), counts->end(), counts->begin());
 
+  if (detail::is_true_of_any(ranks, owned_starts_.back() > UINT32_MAX))
+    throw usage_error("over 2^32 rows of a few queries, or copies of a few rows, fall to one rank",
+                      "Give more ranks, or fewer such rows.");
   std::vector<std::size_t> next = own_starts_;
   places_.reserve(hashes.size());
   for (const std::uint64_t hash : hashes)
