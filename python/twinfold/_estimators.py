@@ -97,8 +97,9 @@ def _with_queries(given: Given, qid: Any, group: Any) -> Given:
     X, column = _part_queries(given.X)
     queries = read_queries(column if qid is None and group is None else qid, group, np.shape(X)[0])
     weights = None if given.weights is None else on_host(given.weights, "sample_weight")
-    if weights is not None and weights.shape == (queries.max(initial=-1) + 1,) != queries.shape:
-        weights = weights[queries]
+    if weights is not None and weights.shape != queries.shape:
+        distinct, places = np.unique(queries, return_inverse=True)
+        weights = weights[places] if weights.shape == distinct.shape else weights
     return Given(X, given.y, weights, given.base_margins, queries)
 
 

@@ -64,7 +64,7 @@ def read_base_margins(given: Any, rows: int, outputs: int) -> Array:
 
 
 def read_queries(qid: Any, group: Any, rows: int) -> Array:
-    """Each row's, numbered in their sorted order; from their ids, or the sizes of their runs."""
+    """A number for each row's; from their ids, whose order it keeps, or the sizes of their runs."""
     if (qid is None) == (group is None):
         raise wrong(
             "ranking needs either qid or group for each set of rows",
@@ -77,12 +77,12 @@ def read_queries(qid: Any, group: Any, rows: int) -> Array:
         ids = on_host(qid, "qid")
         if np.any(ids != ids) or (ids.dtype == object and None in ids):
             raise wrong("qid has missing values", "Give every row a query.")
-        queries = np.unique(ids, return_inverse=True)[1]
+        queries = ids if ids.dtype.kind == "i" else np.unique(ids, return_inverse=True)[1]
     if queries.shape != (rows,):
         raise wrong(
             f"the queries have {queries.size} rows, but X has {rows}", "Give one query for each."
         )
-    return queries.astype(np.int64)
+    return np.ascontiguousarray(queries, np.int64)
 
 
 def gradient_writer(

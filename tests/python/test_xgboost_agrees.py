@@ -22,7 +22,9 @@ def values_of(model, X, **options):
 
 def assert_alike(ours, booster, X, output_margin=False):
     rows = xgboost.DMatrix(X, enable_categorical=True, nthread=1)
-    assert_allclose(values_of(ours, X), booster.predict(rows, output_margin), rtol=2e-6, atol=1e-6)
+    assert_allclose(
+        values_of(ours, X), booster.predict(rows, output_margin=output_margin), rtol=2e-6, atol=1e-6
+    )
     assert_allclose(
         ours.predict(X, pred_contribs=True), booster.predict(rows, pred_contribs=True), atol=2e-5
     )
