@@ -1,7 +1,9 @@
 """The estimators' objectives, constraints and inputs, against what they are defined to give."""
 
 import itertools
+import pickle
 import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
@@ -98,6 +100,24 @@ def test_a_sparse_matrix_is_never_made_dense():
     tracemalloc.stop()
     assert_array_equal(found, places % 4 == 3)
     assert peak < 100e6
+
+
+def test_a_model_of_millions_of_features_opens_again():
+    width = 2**21 + 1
+    X = sparse.csr_matrix(([1.0] * 9, ([*range(9)], [width - 1] * 9)), (20, width))
+    model = TreeRegressor(n_estimators=1, max_depth=1, learning_rate=1, reg_lambda=0)
+    assert_allclose(
+        pickle.loads(pickle.dumps(model.fit(X, [5] * 9 + [1] * 11))).predict(X[8:10]), [5, 1]
+    )
+
+
+def test_threads_of_the_caller_train_side_by_side():
+    X, y, _ = examples(rows=9000)
+    with ThreadPoolExecutor(4) as pool:
+        found = pool.map(
+            lambda _: json_of(estimator(n_jobs=3, n_estimators=20).fit(X, y)), range(8)
+        )
+    assert set(found) == {json_of(estimator(n_estimators=20).fit(X, y))}
 
 
 def test_a_ranker_does_not_mind_where_the_rows_lie():

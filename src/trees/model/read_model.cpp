@@ -13,7 +13,7 @@ namespace {
 using detail::quote_for_message;
 
 // A few bytes of a file must not ask for gigabytes.
-constexpr std::size_t most_features = 1'000'000;
+constexpr std::size_t most_unlisted_features = std::size_t{1} << 21;
 constexpr std::size_t most_set_bytes = std::size_t{256} << 20;
 
 objective read_objective(const json_field& name) {
@@ -93,8 +93,9 @@ std::vector<std::string> read_category_names(const json_field& stored) {
 }
 
 std::vector<feature> read_features(const json_field& learner, const json_field& booster) {
-  std::vector<feature> features(
-      learner["learner_model_param"]["num_feature"].parameter(1, most_features));
+  const std::size_t listed = learner.has("feature_types") ? learner["feature_types"].size() : 0;
+  std::vector<feature> features(learner["learner_model_param"]["num_feature"].parameter(
+      1, std::max(listed, most_unlisted_features)));
   const auto names = texts_by_feature(learner, "feature_names", features.size());
   const auto types = texts_by_feature(learner, "feature_types", features.size());
   const bool has_categories = booster.has("cats") && booster["cats"]["enc"].size() != 0;
@@ -192,7 +193,8 @@ void fold_in_base_score(const json_field& stored, model::body& contents) {
     const float margin = contents.goal == objective::logistic ? -log(1 / score - 1)
                          : has_log_link(contents.goal)        ? log(score)
                                                               : score;
-    if (!std::isfinite(contents.intercepts[output] += margin)) stored.fail("is out of range");
+    contents.intercepts[output] += margin;
+    if (!std::isfinite(contents.intercepts[output])) stored.fail("is out of range");
     if (margin == 0) continue;
     auto first = std::ranges::find(contents.trees, output, &tree::output);
     if (first == contents.trees.end()) first = contents.trees.insert(first, {output, {{}}});

@@ -32,8 +32,7 @@ double quantile_of_targets(const training_run& run, backend& rows, std::int64_t 
   // With so gentle a slope, Huber's hessians are the rows' weights too.
   constexpr output_loss weighs_rows{.parameter = 1e100};
   const output_loss loss = run.model.goal == objective::huber ? weighs_rows : output_loss{};
-  rows.start_tree({.scale = agree_on_scale(rows.compute_gradients(loss, {.limit = UINT64_MAX}),
-                                           all_rows, run.ranks)});
+  rows.start_tree({.scale = agree_on_scale(rows.compute_gradients(loss, {}), all_rows, run.ranks)});
   return find_leaf_quantiles(rows, {{binned_node{}}}, quantile, run.ranks)[0];
 }
 
