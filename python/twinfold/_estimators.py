@@ -14,9 +14,10 @@ from ._estimator_base import ClassifierMixin, RegressorMixin
 from ._features import Feature, label
 from ._public import public
 from ._targets import find_classes, on_host, read_targets
-from ._tree_examples import read_queries
+from ._tree_examples import Given, given_sets, one_for_each, read_queries
 from ._tree_parameters import naming_parameters, takes_xgboost_names
-from ._trees import Given, Trees, given_sets, one_for_each
+from ._tree_settings import TreeSettings
+from ._trees import Trees
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -32,7 +33,7 @@ class TreeRegressor(RegressorMixin, Trees):
 "huber" (`huber_slope`), "gamma" or "tweedie" (`tweedie_variance_power`), or XGBoost's name for one;
 or a function of y_true and the margins that returns the gradients and the hessians.
 
-{inspect.getdoc(Trees)}"""
+{inspect.getdoc(TreeSettings)}"""
 
     quantile_alpha: float | Sequence[float] | None = None
     huber_slope: float = 1.0
@@ -50,7 +51,7 @@ class TreeClassifier(ClassifierMixin, Trees):
 `objective` is "logistic" or "softmax", or XGBoost's name for one; or a function of the classes'
 numbers and the margins that returns the gradients and the hessians.
 
-{inspect.getdoc(Trees)}"""
+{inspect.getdoc(TreeSettings)}"""
 
     _objectives = ("logistic", "softmax")
 
@@ -113,7 +114,7 @@ class TreeRanker(Trees):
 each of a query's first `lambdarank_num_pair_per_sample` rows (32) is compared with all after it.
 With "mean", each row is compared with so many drawn ones (1).
 
-{inspect.getdoc(Trees)}"""
+{inspect.getdoc(TreeSettings)}"""
 
     lambdarank_pair_method: str = "topk"
     lambdarank_num_pair_per_sample: int | None = None

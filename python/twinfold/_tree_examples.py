@@ -1,7 +1,7 @@
 """Rows with their targets and all that comes with them, as the module takes them."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +10,37 @@ from ._arrays import Array, library_of
 from ._errors import wrong
 from ._features import export_rows, is_sparse
 from ._targets import on_host
+
+
+class Given(NamedTuple):
+    """One set of rows as the caller gave it, but for a ranker's queries."""
+
+    X: Any
+    y: Any
+    weights: Any
+    base_margins: Any
+    queries: Array = None
+
+
+def one_for_each(values: Sequence[Any] | None, eval_set: Sequence[Any], name: str) -> Sequence[Any]:
+    if values is not None and len(values) != len(eval_set):
+        raise wrong(
+            f"{name} has {len(values)} entries, but eval_set has {len(eval_set)}",
+            "Give one for each pair, which may be None.",
+        )
+    return values if values is not None else [None] * len(eval_set)
+
+
+def given_sets(
+    training: Given,
+    eval_set: Sequence[tuple[Any, Any]] | None,
+    weights: Sequence[Any] | None,
+    base_margins: Sequence[Any] | None,
+) -> list[Given]:
+    pairs = eval_set or []
+    weights = one_for_each(weights, pairs, "sample_weight_eval_set")
+    base_margins = one_for_each(base_margins, pairs, "base_margin_eval_set")
+    return [training, *(Given(X, y, *rest) for (X, y), *rest in zip(pairs, weights, base_margins))]
 
 
 class Examples(NamedTuple):
