@@ -5,9 +5,9 @@
 #include <array>
 #include <bit>
 #include <cmath>
-#include <numeric>
 
 #include "cluster/collectives.hpp"
+#include "trees/train/cpu/reductions.hpp"
 #include "twinfold/core/error.hpp"
 
 namespace twinfold::trees {
@@ -46,26 +46,14 @@ double mean_of(sums own, fixed_scale scale, std::int64_t rows, const char* role,
 
 double mean_of(std::span<const real_pair> terms, const workers& threads, const char* role,
                communicator& ranks) {
-  const auto largest_in = [&](std::size_t at, std::size_t end) {
-    largest_terms part;
-    for (; at < end; ++at) part.include(terms[at]);
-    return part;
-  };
-  largest_terms largest;
-  for (const largest_terms part : threads.map_ranges(terms.size(), largest_in))
-    largest.include(part);
+  const auto term_at = [&](std::size_t at) { return terms[at]; };
+  const largest_terms largest = largest_of_terms(threads, terms.size(), term_at);
   if (detail::is_true_of_any(ranks, !std::isfinite(same_bits<double>(largest.g)))) return NAN;
 
   const std::int64_t count =
       detail::reduced(ranks, std::ssize(terms), communicator::operation::sum);
   const fixed_scale scale = agree_on_scale(largest, count, ranks);
-  const std::vector<sums> parts =
-      threads.map_ranges(terms.size(), [&](std::size_t at, std::size_t end) {
-        sums part = {};
-        for (; at < end; ++at) part = part + scale.fix(terms[at]);
-        return part;
-      });
-  return mean_of(std::accumulate(parts.begin(), parts.end(), sums{}), scale, count, role, ranks);
+  return mean_of(sum_of_terms(threads, terms.size(), scale, term_at), scale, count, role, ranks);
 }
 
 }  // namespace twinfold::trees

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <atomic>
-#include <numeric>
 
 #include "trees/train/cpu/histograms.hpp"
+#include "trees/train/cpu/reductions.hpp"
 #include "trees/train/cpu/vector_loops.hpp"
 
 namespace twinfold::trees {
@@ -32,21 +32,11 @@ class cpu_backend final : public backend {
   trees::histograms& histograms() override { return histograms_; }
 
   largest_terms largest(quantity of) override {
-    return largest_among([&](std::size_t row, std::size_t end) {
-      largest_terms part;
-      for (; row < end; ++row) part.include(of.term(rows_, gradients_.data(), row));
-      return part;
-    });
+    return largest_of_terms(threads_, count_, [&](std::size_t row) { return term(of, row); });
   }
 
   sums sum(quantity of, fixed_scale scale) override {
-    const std::vector<sums> parts =
-        threads_.map_ranges(count_, [&](std::size_t row, std::size_t end) {
-          sums part = {};
-          for (; row < end; ++row) part = part + scale.fix(of.term(rows_, gradients_.data(), row));
-          return part;
-        });
-    return std::accumulate(parts.begin(), parts.end(), sums{});
+    return sum_of_terms(threads_, count_, scale, [&](std::size_t row) { return term(of, row); });
   }
 
   void fill_margins(std::span<const float> values) override {
@@ -118,15 +108,13 @@ class cpu_backend final : public backend {
   }
 
  private:
-  largest_terms largest_among(auto&& largest_in) const {
-    largest_terms all;
-    for (const largest_terms part : threads_.map_ranges(count_, largest_in)) all.include(part);
-    return all;
+  real_pair term(const quantity& of, std::size_t row) const {
+    return of.term(rows_, gradients_.data(), row);
   }
 
   largest_terms write_sampled(row_sample sample, auto&& write) {
     if (!sample_keys_.empty()) sample.keys = sample_keys_.data();
-    return largest_among([&](std::size_t begin, std::size_t end) {
+    return largest_of_ranges(threads_, count_, [&](std::size_t begin, std::size_t end) {
       write(begin, end);
       return sample_gradients(sample, {begin, end}, gradients_.data());
     });
