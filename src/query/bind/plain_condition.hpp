@@ -10,6 +10,7 @@
 #include "core/text.hpp"
 #include "formats/csv/opening/number_styles.hpp"
 #include "query/bind/date_formats.hpp"
+#include "query/bind/quoted_text.hpp"
 #include "query/expr/row_filter.hpp"
 #include "twinfold/core/error.hpp"
 
@@ -160,15 +161,11 @@ class condition_parser {
   }
 
   value_text take_quoted(std::string_view& rest) const {
-    value_text found{{}, true};
-    for (std::size_t at = 1; at < rest.size(); ++at) {
-      if (rest[at] == rest[0] && !rest.substr(++at).starts_with(rest[0])) {
-        rest = strip_spaces(rest.substr(at));
-        return found;
-      }
-      found.text += rest[at];
-    }
-    refuse("a quote is never closed", "Close it, or put the value in the other kind of quotes.");
+    std::optional<std::string> inside = take_quoted_text(rest);
+    if (!inside)
+      refuse("a quote is never closed", "Close it, or put the value in the other kind of quotes.");
+    rest = strip_spaces(rest);
+    return {std::move(*inside), true};
   }
 
   value_text take_bare(std::string_view& rest, bool is_list) const {

@@ -90,6 +90,10 @@ node_id term_builder::multiple_below(node_id number, node_id step) const {
   return add(op::divide_whole, {number, step}, division_part::multiple_below);
 }
 
+node_id term_builder::modulo(node_id number, std::int64_t step) const {
+  return add(op::subtract, {number, multiple_below(number, whole(step))});
+}
+
 node_id term_builder::steps_below(node_id number, std::int64_t step) const {
   return add(op::divide_whole, {multiple_below(number, whole(step)), whole(step)},
              division_part::quotient);
@@ -128,8 +132,7 @@ node_id term_builder::convert(node_id from, value_type type, wanted_form wanted)
     return convert(add(op::multiply, {from, whole(seconds_per_day)}), timestamp, wanted);
   if (type == timestamp && to == instant) return in_zone(op::to_instant, from);
   if (type == timestamp && to == date) return steps_below(from, seconds_per_day);
-  if (type == timestamp && to == time)
-    return add(op::subtract, {from, multiple_below(from, whole(seconds_per_day))});
+  if (type == timestamp && to == time) return modulo(from, seconds_per_day);
   throw refusal{fmt::format("this is {}, where {} is needed", describe(type), describe(to)),
                 type == number
                     ? "For seconds from 1970, use to_timestamp() or --date-format unix."

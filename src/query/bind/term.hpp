@@ -118,6 +118,8 @@ class term_builder {
   /// The greatest multiple of `step` that is not above it, and how many steps that is.
   node_id multiple_below(node_id number, node_id step) const;
   node_id steps_below(node_id number, std::int64_t step) const;
+  /// What it is above that multiple, which is never negative.
+  node_id modulo(node_id number, std::int64_t step) const;
   /// Joins any number of operands by one operation, in a tree of little depth.
   node_id join(op does, std::span<const node_id> operands, std::int64_t parameter = 0) const;
   node_id convert(node_id from, value_type type, wanted_form wanted) const;

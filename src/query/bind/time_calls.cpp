@@ -44,10 +44,6 @@ node_id seconds_in(const term& time) {
                                                                         : value_type::timestamp);
 }
 
-node_id modulo(const term_builder& build, node_id number, std::int64_t divisor) {
-  return build.add(op::subtract, {number, build.multiple_below(number, build.whole(divisor))});
-}
-
 node_id part_of_day(const term_builder& build, const term& time, date_part part) {
   return build.add(op::part_of_date, {days_in(time)}, part);
 }
@@ -77,7 +73,7 @@ term part_named(const bound_call& call, std::string_view name, const term& time)
   for (const auto& [its_name, part] : parts)
     if (name == its_name) return call.whole_number(part_of_day(build, time, part));
   if (name == "dayofweek" || name == "dow" || name == "weekday")
-    return call.whole_number(modulo(build, part_of_day(build, time, iso_weekday), 7));
+    return call.whole_number(build.modulo(part_of_day(build, time, iso_weekday), 7));
   if (name == "epoch") {
     const value_type own = time.type_for(purpose::arithmetic);
     if (time->facts.counts == time_unit::seconds || own == value_type::time)
@@ -91,7 +87,7 @@ term part_named(const bound_call& call, std::string_view name, const term& time)
         "minute, second or epoch."};
   const std::int64_t step = period_named(std::string(name)).seconds;
   return call.whole_number(
-      modulo(build, build.steps_below(seconds_in(time), step), name == "hour" ? 24 : 60));
+      build.modulo(build.steps_below(seconds_in(time), step), name == "hour" ? 24 : 60));
 }
 
 term bind_name_of_part(const bound_call& call) {
@@ -186,7 +182,7 @@ term moved_by(const term_builder& build, const term& time, value_type type, cons
   const node_id amount = length.as(value_type::number);
   const time_unit unit = length->facts.counts;
   if (type == value_type::time && unit == time_unit::seconds)
-    return build.typed(modulo(build, build.add(does, {time.as(type), amount}), seconds_per_day),
+    return build.typed(build.modulo(build.add(does, {time.as(type), amount}), seconds_per_day),
                        type);
   if (type == value_type::time || (type != value_type::date && unit == time_unit::none))
     throw refusal{fmt::format("that cannot be added to {}", describe(type)),

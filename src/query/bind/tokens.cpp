@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/text.hpp"
+#include "query/bind/quoted_text.hpp"
 
 namespace twinfold::expr {
 namespace {
@@ -64,15 +65,13 @@ class token_reader {
   }
 
   std::string take_quoted() {
-    const std::size_t start = at_++;
-    std::string inside;
-    for (; at_ < text_.size(); ++at_) {
-      if (text_[at_] == text_[start] && !text_.substr(++at_).starts_with(text_[start]))
-        return inside;
-      inside += text_[at_];
-    }
-    argument_.refuse(start,
-                     {"this quote is never closed", "Close it. Write a quote inside it twice."});
+    std::string_view rest = text_.substr(at_);
+    std::optional<std::string> inside = take_quoted_text(rest);
+    if (!inside)
+      argument_.refuse(at_,
+                       {"this quote is never closed", "Close it. Write a quote inside it twice."});
+    at_ = text_.size() - rest.size();
+    return std::move(*inside);
   }
 
   void refuse_month() const {
