@@ -4,6 +4,7 @@
 
 #include <limits>
 
+#include "core/text.hpp"
 #include "trees/model/objectives.hpp"
 #include "twinfold/io/detail/number_text.hpp"
 
@@ -40,12 +41,8 @@ void add_switch(option_adder& add, const std::string& flag, const std::string& h
 std::vector<std::string> items_of(std::string_view list) {
   if (list.starts_with('(') && list.ends_with(')')) list = list.substr(1, list.size() - 2);
   std::vector<std::string> items;
-  for (std::size_t first = 0; first <= list.size();) {
-    const std::size_t end = std::min(list.find(',', first), list.size());
-    items.emplace_back(std::string_view(
-        detail::strip_back(detail::strip_front(list.substr(first, end - first), ' '), ' ')));
-    first = end + 1;
-  }
+  for (const std::string_view item : detail::split(list, ','))
+    items.emplace_back(std::string_view(detail::strip_back(detail::strip_front(item, ' '), ' ')));
   return items;
 }
 
