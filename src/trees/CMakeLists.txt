@@ -35,9 +35,10 @@ target_sources(twinfold PRIVATE
   predict/predict_table.cpp
   predict/predictor.cpp
   predict/shap.cpp
-  ranking/lambda_gradients.cpp
+  ranking/cpu/lambdas.cpp
+  ranking/cpu/pair_loops.cpp
+  ranking/lambda_plan.cpp
   ranking/query_groups.cpp
-  ranking/ranked_query.cpp
   train/binning.cpp
   train/boost.cpp
   train/cpu/accumulator.cpp
@@ -69,6 +70,7 @@ if(TWINFOLD_HAS_CUDA)
     gpu/copy.cpp
     predict/gpu/explain.cu
     predict/gpu/predict.cu
+    ranking/gpu/lambdas.cu
     train/gpu/backend.cu
     train/gpu/histograms.cu
     train/gpu/reader.cu)
@@ -77,5 +79,5 @@ else()
 endif()
 
 # Or GCC keeps each comparison of floats as a branch, and takes one row at a time. No value changes.
-set_source_files_properties(ranking/ranked_query.cpp train/cpu/vector_loops.cpp TARGET_DIRECTORY twinfold
+set_source_files_properties(ranking/cpu/pair_loops.cpp train/cpu/vector_loops.cpp TARGET_DIRECTORY twinfold
   PROPERTIES COMPILE_OPTIONS "-fno-trapping-math;-fno-math-errno" SKIP_PRECOMPILE_HEADERS ON)

@@ -103,6 +103,22 @@ def test_the_same_trees_grow_where_the_bins_are_the_same(objective, parameters):
     assert_allclose(ours, theirs, atol=2e-5)
 
 
+@pytest.mark.parametrize("objective", ["rank:ndcg", "rank:map", "rank:pairwise"])
+def test_many_drawn_pairs_give_the_same_leaves(objective):
+    X, y, rest = examples(objective)
+    X = 1.0 * (X[:, [3]] > 0)  # One split, so that chance cannot pick another.
+    base = np.random.default_rng(4).normal(0, 0.3, len(y))
+    drawn = {"lambdarank_pair_method": "mean", "lambdarank_num_pair_per_sample": 5000}
+    ours, theirs = (
+        estimator(objective, *library, n_estimators=1, max_depth=1, **drawn)
+        .fit(X, y, base_margin=base, **rest)
+        .predict(X, base_margin=0 * base, output_margin=True)
+        for library in ([], [xgboost])
+    )
+    assert np.ptp(theirs) > 0.05
+    assert_allclose(ours, theirs, rtol=0.02)
+
+
 @pytest.mark.parametrize(
     ("objective", "names"),
     [

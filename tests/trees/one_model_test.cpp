@@ -99,6 +99,22 @@ TEST_P(OneModel, ForDrawnPairsAndBaseMargins) {
                     .lambdarank_num_pair_per_sample = 3});
 }
 
+// The sizes lie on both sides of a sum's running parts, of the top rows and of a thread's share.
+TEST_P(OneModel, ForQueriesOfAnySize) {
+  for (const objective goal :
+       {objective::rank_ndcg, objective::rank_map, objective::rank_pairwise}) {
+    table data = test::mixed_table(3000, 5, goal);
+    data.weights.clear();
+    data.queries.clear();
+    for (const int size : {1, 2, 8, 9, 10, 31, 32, 33, 2100, 1, 257, 516})
+      data.queries.insert(data.queries.end(), size, std::ssize(data.queries));
+    for (const pair_method method : {pair_method::topk, pair_method::mean}) {
+      SCOPED_TRACE(name_of(goal));
+      expect_one(data, {.objective = goal, .max_depth = 3, .lambdarank_pair_method = method});
+    }
+  }
+}
+
 // The last table's nodes are built in pieces, but for its sparse blocks, which are too large.
 TEST_P(OneModel, OnBothSidesOfAByteAndOfABlock) {
   for (const auto& [rows, categories, bins] :

@@ -8,19 +8,21 @@
 namespace twinfold::trees {
 namespace {
 
-class query_scorer {
+class alignas(64) query_scorer {
  public:
   query_scorer(const metric& wanted, bool has_exp_gain)
       : wanted_(wanted), cutoff_(static_cast<std::size_t>(wanted.parameter)), dcg_(has_exp_gain) {}
 
-  double score(std::span<const float> margins, std::span<const float> relevance) {
+  double score(const query_groups& groups, std::size_t query, std::span<const float> arrived) {
+    const std::span relevance = groups.relevance(query);
     if (std::ranges::max(relevance) == 0) return wanted_.fails_empty_queries ? 0 : 1;
-    order_downwards(margins, order_);
+    groups.gather(query, arrived, margins_);
+    order_downwards(margins_, order_);
     ranked_.clear();
     ends_of_ties_.clear();
     for (std::size_t place = 0; place < order_.size(); ++place) {
       ranked_.push_back(relevance[order_[place]]);
-      if (place + 1 < order_.size() && margins[order_[place + 1]] == margins[order_[place]])
+      if (place + 1 < order_.size() && margins_[order_[place + 1]] == margins_[order_[place]])
         continue;
       std::sort(&ranked_[ends_of_ties_.empty() ? 0 : ends_of_ties_.back()], &ranked_.back() + 1);
       ends_of_ties_.push_back(place + 1);
@@ -58,6 +60,7 @@ class query_scorer {
   const metric& wanted_;
   std::size_t cutoff_;
   dcg_rule dcg_;
+  std::vector<float> margins_;
   std::vector<std::uint64_t> order_;
   std::vector<float> ranked_;
   std::vector<std::size_t> ends_of_ties_;
@@ -67,21 +70,14 @@ class query_scorer {
 
 double mean_query_score(const metric& wanted, const judged_rows& judged,
                         const query_groups& groups) {
-  constexpr std::size_t queries_per_task = 64;
   const std::vector<float> margins = groups.shuffle().send(
       std::vector(judged.margins.data, judged.margins.data + judged.margins.rows));
   std::vector<real_pair> terms(groups.count());
-  judged.threads.for_each(
-      detail::divide_up(terms.size(), queries_per_task), [&](std::size_t task, std::size_t) {
-        query_scorer scorer(wanted, judged.options.ndcg_exp_gain);
-        std::vector<float> own;
-        const std::size_t end = std::min(terms.size(), (task + 1) * queries_per_task);
-        for (std::size_t query = task * queries_per_task; query < end; ++query) {
-          groups.gather(query, margins, own);
-          const double score = scorer.score(own, groups.relevance(query));
-          terms[query] = {score * groups.weight(query), groups.weight(query)};
-        }
-      });
+  std::vector scorers(judged.threads.size(), query_scorer(wanted, judged.options.ndcg_exp_gain));
+  groups.for_each(judged.threads, [&](std::size_t query, std::size_t worker_index) {
+    const double score = scorers[worker_index].score(groups, query, margins);
+    terms[query] = {score * groups.weight(query), groups.weight(query)};
+  });
   return mean_of(terms, judged.threads, judged.role, judged.ranks);
 }
 

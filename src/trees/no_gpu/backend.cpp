@@ -3,6 +3,7 @@
 #include "core/gpu_support.hpp"
 #include "trees/gpu_copy.hpp"
 #include "trees/predict/predictor.hpp"
+#include "trees/ranking/lambda_gradients.hpp"
 
 namespace twinfold::trees {
 namespace {
@@ -16,6 +17,9 @@ namespace {
 
 std::unique_ptr<array_reader> make_gpu_reader(const executor&) { refuse(); }
 std::unique_ptr<backend> make_gpu_backend(const executor&, const backend_setup&) { refuse(); }
+std::unique_ptr<lambda_gradients> make_gpu_lambdas(const executor&, const lambda_plan&) {
+  refuse();
+}
 std::size_t free_gpu_memory() { refuse(); }
 gpu_copy copy_to_gpu(const examples&) { refuse(); }
 void predictor::on_gpu(const predicted_rows&, CUstream_st*) const { refuse(); }

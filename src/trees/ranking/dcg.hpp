@@ -11,15 +11,17 @@
 
 namespace twinfold::trees {
 
+/// With `has_exp_gain`, a relevance is a whole number up to 31.
+TWINFOLD_HOST_DEVICE inline double gain_of(float relevance, bool has_exp_gain) {
+  return has_exp_gain ? static_cast<double>((1U << static_cast<unsigned>(relevance)) - 1)
+                      : relevance;
+}
+
 class dcg_rule {
  public:
-  /// With `has_exp_gain`, a relevance is a whole number up to 31.
   explicit dcg_rule(bool has_exp_gain) : has_exp_gain_(has_exp_gain) {}
 
-  double gain(float relevance) const {
-    return has_exp_gain_ ? static_cast<double>((1U << static_cast<unsigned>(relevance)) - 1)
-                         : relevance;
-  }
+  double gain(float relevance) const { return gain_of(relevance, has_exp_gain_); }
 
   /// For the first `count` places.
   std::span<const double> discounts(std::size_t count) {

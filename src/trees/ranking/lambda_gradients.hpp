@@ -1,40 +1,20 @@
-// LambdaMART (Burges, 2010), with XGBoost's choice of pairs and its normalisations. Ties and drawn
-// pairs follow the hashes of the rows, so the order in which the rows came does not matter.
+// LambdaMART (Burges, 2010), with XGBoost's choice of pairs and its normalisations.
 #pragma once
-#include <span>
-#include <vector>
+#include <memory>
 
-#include "trees/ranking/query_groups.hpp"
-#include "trees/train/cpu/workers.hpp"
-#include "trees/train/sums.hpp"
+#include "trees/ranking/lambda_plan.hpp"
 
 namespace twinfold::trees {
 
 class lambda_gradients {
  public:
-  /// `rows` are on the host, and `hashes` are of their contents.
-  lambda_gradients(workers threads, const examples& rows, std::vector<std::uint64_t> hashes,
-                   objective goal, const train_options& options);
+  virtual ~lambda_gradients() = default;
 
-  /// By row, for `row_sample`.
-  std::vector<std::uint64_t> sample_keys() const;
-
-  /// Both are by row. It takes vectors to use their memory again, and spoils the margins.
-  void find(std::vector<float>& margins, unsigned round, std::vector<gradient>& found) const;
-
- private:
-  class query_pairs;
-
-  std::uint64_t key_of_row(std::size_t query, std::size_t place) const;
-
-  workers threads_;
-  objective goal_;
-  const train_options& options_;
-  std::size_t pairs_per_row_;
-  query_groups groups_;
-  std::vector<std::uint64_t> query_hashes_;
-  std::vector<double> ideal_gains_;
-  double mean_weight_;
+  /// Both arrays are by row, and in the device's memory.
+  virtual void find(std::span<const float> margins, unsigned round, gradient* found) = 0;
 };
+
+std::unique_ptr<lambda_gradients> make_cpu_lambdas(const executor& on, lambda_plan plan);
+std::unique_ptr<lambda_gradients> make_gpu_lambdas(const executor& on, const lambda_plan& plan);
 
 }  // namespace twinfold::trees

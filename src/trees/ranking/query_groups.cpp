@@ -22,19 +22,16 @@ std::vector<std::uint64_t> hashes_of(std::span<const std::int64_t> queries) {
 
 }  // namespace
 
-query_groups::query_groups(const examples& rows, std::vector<std::uint64_t>& hashes,
-                           communicator& ranks)
+query_groups::query_groups(const workers& threads, const examples& rows,
+                           std::vector<std::uint64_t>& hashes, communicator& ranks)
     : shuffle_(hashes_of(rows.queries), ranks) {
   const std::vector ids = shuffle_.send(std::vector(rows.queries.begin(), rows.queries.end()));
   const bool has_hashes = detail::is_true_of_any(ranks, !hashes.empty());
   if (has_hashes) hashes = shuffle_.send(std::move(hashes));
   order_.resize(ids.size());
   std::iota(order_.begin(), order_.end(), 0);
-  std::ranges::stable_sort(
-      order_, {}, [&](std::size_t at) { return std::pair(ids[at], has_hashes ? hashes[at] : 0); });
-  const std::vector targets = shuffle_.send(std::vector(rows.targets.begin(), rows.targets.end()));
-  relevance_.resize(order_.size());
-  std::ranges::transform(order_, relevance_.begin(), [&](std::size_t at) { return targets[at]; });
+  if (!std::ranges::is_sorted(ids))
+    std::ranges::stable_sort(order_, {}, [&](std::size_t at) { return ids[at]; });
 
   std::vector<float> weights(rows.weights.begin(), rows.weights.end());
   weights.resize(rows.queries.size(), 1);
@@ -54,6 +51,15 @@ query_groups::query_groups(const examples& rows, std::vector<std::uint64_t>& has
     }
   });
   starts_.push_back(order_.size());
+
+  const std::vector targets = shuffle_.send(std::vector(rows.targets.begin(), rows.targets.end()));
+  relevance_.resize(order_.size());
+  for_each(threads, [&](std::size_t query, std::size_t) {
+    const std::span own = std::span(order_).subspan(starts_[query], arrivals(query).size());
+    if (has_hashes) std::ranges::sort(own, {}, [&](std::size_t at) { return hashes[at]; });
+    std::ranges::transform(own, &relevance_[starts_[query]],
+                           [&](std::size_t at) { return targets[at]; });
+  });
 }
 
 void query_groups::gather(std::size_t query, std::span<const float> arrived,

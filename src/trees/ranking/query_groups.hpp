@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "trees/train/cpu/workers.hpp"
 #include "trees/train/row_shuffle.hpp"
 #include "twinfold/trees/train.hpp"
 
@@ -13,7 +14,8 @@ class query_groups {
  public:
   /// `rows` are on the host. A query's rows are in the order of their `hashes`, where those are
   /// given, which are left by arrival. Throws input_error where its rows differ in weight.
-  query_groups(const examples& rows, std::vector<std::uint64_t>& hashes, communicator& ranks);
+  query_groups(const workers& threads, const examples& rows, std::vector<std::uint64_t>& hashes,
+               communicator& ranks);
 
   const row_shuffle& shuffle() const { return shuffle_; }
   std::size_t count() const { return weights_.size(); }
@@ -23,6 +25,26 @@ class query_groups {
   /// Where its rows are among those that `shuffle` brings here.
   std::span<const std::uint32_t> arrivals(std::size_t query) const {
     return part_of(query, order_);
+  }
+
+  /// The same for all queries, end to end, and where each one starts there.
+  std::span<const float> relevance() const { return relevance_; }
+  std::span<const std::uint32_t> arrivals() const { return order_; }
+  std::span<const std::size_t> starts() const { return starts_; }
+
+  /// Calls task(query, worker_index) for each.
+  void for_each(const workers& threads, auto&& task) const {
+    constexpr std::size_t rows_per_task = 2048;
+    const auto first_from = [&](std::size_t row) {
+      return static_cast<std::size_t>(std::ranges::lower_bound(starts_, std::min(row, rows())) -
+                                      starts_.begin());
+    };
+    threads.for_each(detail::divide_up(rows(), rows_per_task),
+                     [&](std::size_t part, std::size_t worker_index) {
+                       const std::size_t end = first_from((part + 1) * rows_per_task);
+                       for (auto query = first_from(part * rows_per_task); query < end; ++query)
+                         task(query, worker_index);
+                     });
   }
 
   /// Picks a query's values out of those that have arrived.

@@ -112,6 +112,8 @@ struct residual_search {
   }
 };
 
+class lambda_gradients;
+
 /// One rank's training rows, binned. Arrays that pass through here are on the host.
 class backend {
  public:
@@ -134,6 +136,8 @@ class backend {
 
   /// For one tree. Within a round, the outputs come in order.
   virtual largest_terms compute_gradients(output_loss loss, row_sample sample) = 0;
+  virtual largest_terms compute_lambdas(lambda_gradients& pairs, unsigned round,
+                                        row_sample sample) = 0;
   virtual largest_terms set_gradients(std::span<const gradient> given, row_sample sample) = 0;
 
   /// Puts all rows in the root.

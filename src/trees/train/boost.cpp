@@ -104,8 +104,10 @@ class booster {
     }
     if (ranks_queries) {
       const scored_set on_host(run_, *reader_, data_.training, "training");
-      lambdas_.emplace(workers(run_.host), on_host.rows(), std::move(keys), model_.goal, options_);
-      if (options_.subsample != 1) rows_->set_sample_keys(lambdas_->sample_keys());
+      lambda_plan plan(workers(run_.host), on_host.rows(), std::move(keys), model_.goal, options_);
+      if (options_.subsample != 1) rows_->set_sample_keys(plan.sample_keys());
+      lambdas_ =
+          on_.is_gpu() ? make_gpu_lambdas(on_, plan) : make_cpu_lambdas(on_, std::move(plan));
     } else {
       number_copies(keys, ranks_);
       rows_->set_sample_keys(std::move(keys));
@@ -118,22 +120,15 @@ class booster {
     return *training_;
   }
 
-  void find_lambdas(unsigned round) {
-    const std::span<const float> margins = rows_->margins(margins_copy_);
-    if (margins.data() != margins_copy_.data())
-      margins_copy_.assign(margins.begin(), margins.end());
-    lambdas_->find(margins_copy_, round, host_gradients_);
-  }
-
   void ask_for_gradients() {
     const std::span<const float> margins = scored_training().margins();
     std::vector<float> first(margins.size());
     std::vector<float> second(margins.size());
     options_.custom_gradients(margins, first, second);
-    host_gradients_.resize(margins.size());
+    custom_gradients_.resize(margins.size());
     const std::size_t outputs = model_.outputs();
     for (std::size_t i = 0; i < margins.size(); ++i)
-      host_gradients_[i % outputs * (margins.size() / outputs) + i / outputs] = {
+      custom_gradients_[i % outputs * (margins.size() / outputs) + i / outputs] = {
           first[i], std::max(second[i], 0.0F)};
   }
 
@@ -151,20 +146,22 @@ class booster {
     on_.is_gpu() ? grow() : workers(on_).hold(grow);
   }
 
-  void add_trees(grower& trees, unsigned round) {
-    if (lambdas_) find_lambdas(round);
-    const bool are_given = lambdas_ || options_.custom_gradients;
+  largest_terms find_gradients(output_loss loss, unsigned round) {
     const row_sample sample = sample_rows(options_.subsample, options_.seed, round);
+    if (lambdas_) return rows_->compute_lambdas(*lambdas_, round, sample);
+    if (!options_.custom_gradients) return rows_->compute_gradients(loss, sample);
     const std::size_t count = data_.training.targets.size();
+    return rows_->set_gradients(std::span(custom_gradients_).subspan(loss.output * count, count),
+                                sample);
+  }
+
+  void add_trees(grower& trees, unsigned round) {
     for (std::uint32_t output = 0; output < model_.outputs(); ++output) {
       const output_loss loss = loss_of(run_, output);
-      const largest_terms largest =
-          are_given ? rows_->set_gradients(
-                          std::span(host_gradients_).subspan(output * count, count), sample)
-                    : rows_->compute_gradients(loss, sample);
-      tree_order order{output, agree_on_scale(largest, all_rows_, ranks_),
+      tree_order order{output, agree_on_scale(find_gradients(loss, round), all_rows_, ranks_),
                        salt_of_tree(options_.seed, model_.trees.size())};
-      if (has_quantile_leaves(model_.goal) && !are_given) order.leaf_quantile = loss.parameter;
+      if (has_quantile_leaves(model_.goal) && !options_.custom_gradients)
+        order.leaf_quantile = loss.parameter;
       if (layout_.first_wide_categorical != layout_.columns.size())
         order.gradient_variance = gradient_variance();
       tree grown = trees.grow(order);
@@ -188,10 +185,9 @@ class booster {
   large_array<std::uint32_t> sparse_cells_;
   std::unique_ptr<backend> rows_;
   std::optional<scored_set> training_;
-  std::optional<lambda_gradients> lambdas_;
-  std::vector<float> margins_copy_;
-  /// Where the host finds them: all rows' of one output, then of the next.
-  std::vector<gradient> host_gradients_;
+  std::unique_ptr<lambda_gradients> lambdas_;
+  /// All rows' of one output, then of the next.
+  std::vector<gradient> custom_gradients_;
 };
 
 }  // namespace

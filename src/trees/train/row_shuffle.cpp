@@ -10,7 +10,7 @@ namespace twinfold::trees {
 
 row_shuffle::row_shuffle(std::span<const std::uint64_t> hashes, communicator& ranks)
     : ranks_(ranks), own_starts_(ranks.size() + 1), owned_starts_(ranks.size() + 1) {
-  if (ranks.size() == 1) return;
+  if (is_local()) return;
   const auto owner = [&](std::uint64_t hash) { return detail::high_product(hash, ranks.size()); };
   for (const std::uint64_t hash : hashes) ++own_starts_[owner(hash) + 1];
   std::vector<std::size_t> one_each(own_starts_.size());

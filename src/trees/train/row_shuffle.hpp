@@ -12,10 +12,13 @@ class row_shuffle {
  public:
   row_shuffle(std::span<const std::uint64_t> hashes, communicator& ranks);
 
+  /// Whether every row stays where it is.
+  bool is_local() const { return ranks_.size() == 1; }
+
   /// Takes a value for each of this rank's rows, and returns one for each row that it owns.
   template <class T>
   std::vector<T> send(std::vector<T> by_row) const {
-    if (ranks_.size() == 1) return by_row;
+    if (is_local()) return by_row;
     std::vector<T> sorted(by_row.size());
     for (std::size_t row = 0; row < by_row.size(); ++row) sorted[places_[row]] = by_row[row];
     std::vector<T> owned(owned_starts_.back());
@@ -25,7 +28,7 @@ class row_shuffle {
 
   template <class T>
   std::vector<T> send_back(std::vector<T> owned) const {
-    if (ranks_.size() == 1) return owned;
+    if (is_local()) return owned;
     std::vector<T> sorted(places_.size());
     exchange(owned.data(), owned_starts_, sorted.data(), own_starts_, sizeof(T));
     std::vector<T> by_row(sorted.size());

@@ -82,7 +82,7 @@ metric_value scored_set::measure(const metric& wanted) {
   double value = 0;
   if (wanted.is_by_query()) {
     if (std::vector<std::uint64_t> no_hashes; !queries_)
-      queries_.emplace(rows_, no_hashes, run_.ranks);
+      queries_.emplace(judged.threads, rows_, no_hashes, run_.ranks);
     value = mean_query_score(wanted, judged, *queries_);
   } else {
     value = (wanted.is_maximised() ? area_under_curve : mean_row_loss)(wanted, judged);

@@ -27,6 +27,7 @@ std::size_t gpu_bytes_needed(const training_arrays& data, const train_options& o
   const std::size_t outputs = std::max(options.quantile_alpha.size(), data.classes.size());
   std::size_t bytes =
       (options.bins > byte_bins ? 10 : 7) * cells_of(data.training) + rows * (4 * outputs + 80);
+  if (!data.training.queries.empty()) bytes += 96 * rows;
   for (const examples* each : all_sets(data))
     if (each != &data.training) bytes += 4 * cells_of(*each) + 8 * each->features.rows;
   const std::size_t bins = std::min(width * options.bins, cells_of(data.training) + width);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 
+#include "trees/ranking/lambda_gradients.hpp"
 #include "trees/train/cpu/histograms.hpp"
 #include "trees/train/cpu/reductions.hpp"
 #include "trees/train/cpu/vector_loops.hpp"
@@ -73,6 +74,12 @@ class cpu_backend final : public backend {
     return write_sampled(sample, [&](std::size_t begin, std::size_t end) {
       write_gradients(rows_, loss, {begin, end}, gradients_.data());
     });
+  }
+
+  largest_terms compute_lambdas(lambda_gradients& pairs, unsigned round,
+                                row_sample sample) override {
+    pairs.find({rows_.margins, count_}, round, gradients_.data());
+    return write_sampled(sample, [](std::size_t, std::size_t) {});
   }
 
   largest_terms set_gradients(std::span<const gradient> given, row_sample sample) override {

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "trees/gpu/transfer.hpp"
+#include "trees/ranking/lambda_gradients.hpp"
 #include "trees/train/gpu/histograms.cuh"
 #include "trees/train/gpu/partition_kernels.cuh"
 #include "trees/train/gpu/row_kernels.cuh"
@@ -85,6 +86,12 @@ class gpu_backend final : public backend {
 
   largest_terms compute_gradients(output_loss loss, row_sample sample) override {
     return write_sampled(find_gradients<false>, loss, sample);
+  }
+
+  largest_terms compute_lambdas(lambda_gradients& pairs, unsigned round,
+                                row_sample sample) override {
+    pairs.find({scored_.margins, rows_.count}, round, gradients_.data());
+    return write_sampled(find_gradients<true>, {}, sample);
   }
 
   largest_terms set_gradients(std::span<const gradient> given, row_sample sample) override {
