@@ -5,6 +5,7 @@
 #include <array>
 #include <cstring>
 
+#include "segments/cpu/prefetch.hpp"
 #include "segments/number_folds.hpp"
 #include "twinfold/segments/detail/cpu_fold.hpp"
 
@@ -117,7 +118,6 @@ class float_extreme_totals {
  private:
   using vector [[gnu::vector_size(16)]] = Float;
   static constexpr unsigned lanes = 16 / sizeof(Float);
-  static constexpr unsigned bytes_to_prefetch = 2048;
 
   static Float best_of(const Float* items, unsigned count, auto pick) {
     vector best;
@@ -138,7 +138,7 @@ class float_extreme_totals {
       };
       std::size_t at = lanes;
       for (; at + 4 * lanes < count; at += 4 * lanes) {
-        __builtin_prefetch(reinterpret_cast<const char*>(items + at) + bytes_to_prefetch);
+        prefetch_across_pages(items + at);
         take_four([&](unsigned ahead) { return at + ahead; });
       }
       take_four([&](unsigned ahead) { return std::min<std::size_t>(at + ahead, count - lanes); });

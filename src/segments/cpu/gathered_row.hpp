@@ -1,16 +1,8 @@
 #pragma once
+#include "segments/cpu/prefetch.hpp"
 #include "twinfold/segments/detail/row_fold.hpp"
 
 namespace twinfold::detail::segmented {
-
-/// Has the cache fetch the start of a row. The core's own prefetcher follows a longer one.
-template <class Item>
-void prefetch_row(const Item* row, std::size_t width) {
-  constexpr std::size_t line = 64;
-  constexpr std::size_t most_bytes = 1024;
-  for (std::size_t at = 0; at < lesser(width * sizeof(Item), most_bytes); at += line)
-    __builtin_prefetch(reinterpret_cast<const char*>(row) + at);
-}
 
 inline constexpr index_t rows_to_prefetch = 12;
 

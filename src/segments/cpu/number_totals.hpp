@@ -38,9 +38,9 @@ class tile_reader {
         const index_t stop = lesser<index_t>(end, call.values.rows - streams_ahead);
         const bool is_cached = call.source.last_row < cached_bytes / sizeof(item);
         for (; begin + batch <= stop; begin += batch) {
-          __builtin_prefetch(indices + begin + streams_ahead, 0, read_once);
+          __builtin_prefetch(indices + begin + streams_ahead);
           if (call.source.weights != nullptr)
-            __builtin_prefetch(call.source.weights + begin + streams_ahead, 0, read_once);
+            __builtin_prefetch(call.source.weights + begin + streams_ahead);
           for (index_t i = 0; i < batch && !is_cached; ++i)
             __builtin_prefetch(values + indices[begin + values_ahead + i], 0, into_l2);
           write_terms(call, begin, batch, look_up);
@@ -58,7 +58,7 @@ class tile_reader {
   static constexpr index_t values_ahead = 128;
   /// The core's own prefetcher falls behind among so many misses.
   static constexpr index_t streams_ahead = 256;
-  static constexpr int read_once = 0, into_l2 = 2;
+  static constexpr int into_l2 = 2;
 
   void write_terms(const reduce_call<Fold>& call, index_t first, index_t count, auto item_at) {
     const Fold fold = call.fold;

@@ -1,8 +1,12 @@
 // Each pass is a loop with no branches that only learns whether all is well. Where it is not, a
 // plain loop finds the first fault.
 #include <algorithm>
+#include <array>
 #include <atomic>
+#include <functional>
+#include <numeric>
 
+#include "segments/cpu/prefetch.hpp"
 #include "segments/cpu_calls.hpp"
 #include "twinfold/core/detail/bits.hpp"
 #include "twinfold/segments/detail/indices.hpp"
@@ -57,9 +61,16 @@ template <class Id>
 bool is_in_range(const Id* ids, index_t begin, index_t end, std::size_t last) {
   using bits = std::make_unsigned_t<Id>;
   const auto most = static_cast<bits>(std::min<std::size_t>(last, ~bits{0} >> 1));
-  bits any = 0;
-  for (index_t at = begin; at < end; ++at)
-    any |= static_cast<bits>(ids[at]) | (most - static_cast<bits>(ids[at]));
+  const auto strays = [&](Id id) { return static_cast<bits>(id) | (most - static_cast<bits>(id)); };
+  constexpr index_t per_line = line_bytes / sizeof(Id);
+  std::array<bits, per_line> lanes = {};
+  for (; begin + per_line <= end; begin += per_line) {
+    prefetch_across_pages(ids + begin);
+#pragma GCC unroll 1
+    for (index_t i = 0; i < per_line; ++i) lanes[i] |= strays(ids[begin + i]);
+  }
+  bits any = std::reduce(lanes.begin(), lanes.end(), bits{0}, std::bit_or());
+  for (; begin < end; ++begin) any |= strays(ids[begin]);
   return any >> (8 * sizeof(bits) - 1) == 0;
 }
 
