@@ -74,8 +74,8 @@ struct bin_layout {
   }
 };
 
-/// What is not stored as bytes: for each row, the numbers of its cells, ascending. A dense table
-/// has one for each wide column, and a sparse table one for each value that is present.
+/// For each row, the numbers of its cells, ascending. A sparse table has one for each value that is
+/// present. On a GPU, a dense table has one for each wide column.
 struct listed_cells {
   const std::uint32_t* cells = nullptr;
   const std::int64_t* starts = nullptr;  ///< Only of a sparse table.

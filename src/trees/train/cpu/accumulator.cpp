@@ -5,16 +5,10 @@
 #include <utility>
 
 namespace twinfold::trees {
-namespace {
-
-constexpr std::size_t columns_per_pass = 4;
-/// Each pass fetches one of the next tile's rows for every so many that it adds.
-constexpr std::size_t rows_per_fetch = block_columns / columns_per_pass;
-constexpr std::size_t rows_ahead = 24;
 
 struct row_source {
   const std::uint8_t* bins;
-  std::size_t stride;
+  std::size_t stride;  ///< In bytes.
   const gradient* gradients;
 
   TWINFOLD_DETAIL_INLINE void fetch(std::size_t row) const {
@@ -23,16 +17,23 @@ struct row_source {
   }
 };
 
+namespace {
+
+constexpr std::size_t bytes_per_pass = 4;
+/// Each pass fetches one of the next tile's rows for every so many that it adds.
+constexpr std::size_t rows_per_fetch = block_bytes / bytes_per_pass;
+constexpr std::size_t rows_ahead = 24;
+
 /// The bins are read two rows ahead. Where a processor lets no load pass a store whose address it
 /// does not know, as in many virtual machines, each addition would otherwise wait for the last.
-template <std::size_t Columns>
+template <class Bin, std::size_t Columns>
 void add_rows(const std::uint8_t* bins, const sums* terms, std::size_t count, sums* const* cells,
               const row_source source, const std::uint32_t* to_fetch) {
   packed_sums* into[Columns];
   for (std::size_t i = 0; i < Columns; ++i) into[i] = reinterpret_cast<packed_sums*>(cells[i]);
   const auto bins_of = [&](std::size_t row) {
     std::uint32_t four = 0;
-    std::memcpy(&four, bins + row * block_columns, sizeof four);
+    std::memcpy(&four, bins + row * block_bytes, sizeof four);
     return four;
   };
   std::uint32_t now = bins_of(0);
@@ -40,7 +41,8 @@ void add_rows(const std::uint8_t* bins, const sums* terms, std::size_t count, su
   const auto add = [&](std::size_t row) {
     const std::uint32_t later = bins_of(row + 2);
     const packed_sums term = reinterpret_cast<const packed_sums*>(terms)[row];
-    for (std::size_t i = 0; i < Columns; ++i) into[i][now >> 8 * i & 0xFF] += term;
+    for (std::size_t i = 0; i < Columns; ++i)
+      into[i][static_cast<Bin>(now >> 8 * sizeof(Bin) * i)] += term;
     now = std::exchange(next, later);
   };
   std::size_t row = 0;
@@ -55,11 +57,22 @@ void add_rows(const std::uint8_t* bins, const sums* terms, std::size_t count, su
 }  // namespace
 
 void accumulator::build(const job& work, const row_lists& lists, std::int32_t node,
-                        std::size_t first_shard, std::size_t end_shard) {
+                        index_range shards) {
+  const std::size_t first = work.columns.begin;
+  work.matrix.is_narrow(first)
+      ? build_from(work.matrix.narrow().block_from(first), work, lists, node, shards)
+      : build_from(work.matrix.wide().block_from(first), work, lists, node, shards);
+}
+
+template <class Bin>
+void accumulator::build_from(matrix_view<Bin> block, const job& work, const row_lists& lists,
+                             std::int32_t node, index_range shards) {
+  const row_source source{reinterpret_cast<const std::uint8_t*>(block.data),
+                          block.width * sizeof(Bin), work.gradients};
   row_list rest = {};
   const auto list_next_tile = [&] {
-    for (listed_ = 0; listed_ < tile_rows && (!rest.offsets.empty() || first_shard < end_shard);) {
-      if (rest.offsets.empty()) rest = lists.of(node, first_shard++);
+    for (listed_ = 0; listed_ < tile_rows && (!rest.offsets.empty() || shards.size() != 0);) {
+      if (rest.offsets.empty()) rest = lists.of(node, shards.begin++);
       const std::size_t count = std::min(rest.offsets.size(), tile_rows - listed_);
       const auto first = static_cast<std::uint32_t>(rest.first);
       for (std::size_t i = 0; i < count; ++i) next_rows_[listed_ + i] = first + rest.offsets[i];
@@ -69,21 +82,20 @@ void accumulator::build(const job& work, const row_lists& lists, std::int32_t no
   };
   list_next_tile();
   for (bool is_first = true; is_first || listed_ != 0; is_first = false) {
-    gather(work);
+    gather(work, source);
     if (work.is_sampled) drop_zeros();
     list_next_tile();
-    add_tile(work, is_first);
+    add_tile<Bin>(work, source, is_first);
   }
 }
 
-void accumulator::gather(const job& work) {
-  const row_source source{work.block.data, work.block.width, work.gradients};
+void accumulator::gather(const job& work, const row_source source) {
   const fixed_scale scale = work.scale;
   const std::size_t count = size_ = listed_;
   for (std::size_t i = 0; i < count; ++i) {
     source.fetch(next_rows_[i + rows_ahead]);
     const std::size_t row = next_rows_[i];
-    std::memcpy(&bins_[i], source.bins + row * source.stride, block_columns);
+    std::memcpy(&bins_[i], source.bins + row * source.stride, block_bytes);
     terms_[i] = scale.fix({source.gradients[row].g, source.gradients[row].h});
   }
 }
@@ -99,19 +111,26 @@ void accumulator::drop_zeros() {
   size_ = kept;
 }
 
-void accumulator::add_tile(const job& work, bool is_first) {
-  static constexpr std::array passes = {add_rows<1>, add_rows<2>, add_rows<3>, add_rows<4>};
+template <class Bin>
+void accumulator::add_tile(const job& work, row_source source, bool is_first) {
+  constexpr std::size_t per_pass = bytes_per_pass / sizeof(Bin);
+  static constexpr auto passes = []<std::size_t... Fewer>(std::index_sequence<Fewer...>) {
+    return std::array{add_rows<Bin, Fewer + 1>...};
+  }
+  (std::make_index_sequence<per_pass>());
+  const std::span columns =
+      std::span(work.matrix.layout().columns).subspan(work.columns.begin, work.columns.size());
   const std::uint32_t* to_fetch = next_rows_.data();
-  for (std::size_t first = 0; first < work.columns.size(); first += columns_per_pass) {
-    const std::size_t count = std::min(columns_per_pass, work.columns.size() - first);
-    std::array<sums*, columns_per_pass> cells = {};
+  for (std::size_t first = 0; first < columns.size(); first += per_pass) {
+    const std::size_t count = std::min(per_pass, columns.size() - first);
+    std::array<sums*, per_pass> cells = {};
     for (std::size_t i = 0; i < count; ++i) {
-      const binned_column& column = work.columns[first + i];
-      cells[i] = work.cells + (column.first_cell - work.columns[0].first_cell);
+      const binned_column& column = columns[first + i];
+      cells[i] = work.cells + (column.first_cell - columns[0].first_cell);
       if (is_first) std::fill_n(cells[i], column.cells(), sums{});
     }
-    passes[count - 1](bins_[0].data() + first, terms_.data(), size_, cells.data(),
-                      {work.block.data, work.block.width, work.gradients}, to_fetch);
+    passes[count - 1](bins_[0].data() + first * sizeof(Bin), terms_.data(), size_, cells.data(),
+                      source, to_fetch);
     to_fetch += size_ / rows_per_fetch;
   }
 }

@@ -59,9 +59,13 @@ class cpu_backend final : public backend {
     threads_.for_ranges(count_, [&](std::size_t row, std::size_t end) {
       for (; row < end; ++row) {
         row_hash hash;
-        for (std::size_t i = 0; i < matrix_.byte_columns(); ++i)
-          hash.add(layout.columns[i], matrix_.column(i)[row]);
-        hash.add(matrix_.listed(), row, layout.edges.data());
+        const auto add_dense = [&](const auto& bins) {
+          for (std::size_t i = bins.columns().begin; i < bins.columns().end; ++i)
+            hash.add(layout.columns[i], bins.column(i)[row]);
+        };
+        add_dense(matrix_.narrow());
+        add_dense(matrix_.wide());
+        if (matrix_.is_sparse()) hash.add(matrix_.listed(), row, layout.edges.data());
         hashes[row] = hash.with(rows_.targets[row], rows_.weight(row));
       }
     });

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 
 namespace twinfold::trees {
 namespace {
@@ -31,47 +30,28 @@ void bin_values(const binned_column column, const float* edges, const float* val
 }  // namespace
 
 binned_matrix::binned_matrix(const workers& threads, const backend_setup& setup)
-    : layout_(setup.layout), rows_(setup.rows.targets.size()), listed_(setup.sparse) {
-  if (listed_.is_sparse()) return;
-  const index_range wide{layout_.first_wide, layout_.columns.size()};
-  wide_cells_ = large_array<std::uint32_t>(rows_ * wide.size());
-  listed_ = {wide_cells_.data(), nullptr, wide};
-  columns_ = large_array<std::uint8_t>(rows_ * byte_columns());
-  blocks_ = large_array<std::uint8_t>(
-      rows_ * detail::divide_up(byte_columns(), block_columns) * block_columns + block_columns);
-  threads.for_each(detail::divide_up(rows_, tile_rows), [&](std::size_t tile, std::size_t) {
-    bin_tile(setup.rows.features, {tile * tile_rows, std::min(rows_, (tile + 1) * tile_rows)});
+    : layout_(setup.layout),
+      listed_(setup.sparse),
+      narrow_(setup.rows.targets.size(), {0, is_sparse() ? 0 : layout_.first_wide}),
+      wide_(setup.rows.targets.size(),
+            {narrow_.columns().end, is_sparse() ? 0 : layout_.columns.size()}) {
+  if (is_sparse()) return;
+  const std::size_t rows = setup.rows.targets.size();
+  threads.for_each(detail::divide_up(rows, tile_rows), [&](std::size_t tile, std::size_t) {
+    bin_tile(setup.rows.features, {tile * tile_rows, std::min(rows, (tile + 1) * tile_rows)});
   });
 }
 
-void binned_matrix::bin_tile(matrix_view<const float> cells, index_range rows) {
-  const std::size_t count = rows.size();
-  std::array<std::uint16_t, tile_rows> bins;
-  const auto scatter = [&](auto* out, std::size_t stride, std::uint32_t first) {
-    for (std::size_t i = 0; i < count; ++i)
-      out[i * stride] = static_cast<std::decay_t<decltype(*out)>>(first + bins[i]);
-  };
+void binned_matrix::bin_tile(matrix_view<const float> cells, index_range rows) const {
+  std::array<std::uint16_t, tile_rows> room;
+  const std::span bins = std::span(room).first(rows.size());
   for (std::size_t index = 0; index < layout_.columns.size(); ++index) {
     const binned_column& each = layout_.columns[index];
     bin_values(each, &layout_.edges[each.first_cell],
-               cells.data + rows.begin * cells.width + each.feature, cells.width, count,
+               cells.data + rows.begin * cells.width + each.feature, cells.width, bins.size(),
                bins.data());
-    if (index < byte_columns()) {
-      const matrix_view<std::uint8_t> by_row = block(index / block_columns);
-      scatter(columns_.data() + index * rows_ + rows.begin, 1, 0);
-      scatter(by_row.data + rows.begin * by_row.width + index % block_columns, by_row.width, 0);
-    } else {
-      const std::size_t stride = listed_.columns.size();
-      scatter(wide_cells_.data() + rows.begin * stride + index - byte_columns(), stride,
-              each.first_cell);
-    }
+    is_narrow(index) ? narrow_.set(index, rows.begin, bins) : wide_.set(index, rows.begin, bins);
   }
-}
-
-matrix_view<std::uint8_t> binned_matrix::block(std::size_t index) const {
-  const std::size_t first = index * block_columns;
-  return {blocks_.data() + first * rows_, rows_,
-          std::bit_ceil(std::min<std::size_t>(block_columns, byte_columns() - first))};
 }
 
 }  // namespace twinfold::trees

@@ -12,8 +12,8 @@ namespace {
 constexpr std::size_t least_piece_rows = 4096;
 constexpr std::size_t pieces_per_thread = 3;
 constexpr std::size_t joint_cells = 256;
-constexpr std::size_t listed_block_cells = 16'384;
-constexpr std::size_t most_partial_cells = listed_block_cells + most_bins;
+constexpr std::size_t usual_block_cells = 16'384;
+constexpr std::size_t most_partial_cells = usual_block_cells + most_bins;
 
 /// Calls `take` with runs of `columns` that have just `cells` cells or more, but for the last.
 void cut_columns(const bin_layout& layout, index_range columns, std::size_t cells, auto&& take) {
@@ -40,15 +40,17 @@ cpu_histograms::cpu_histograms(const workers& threads, const binned_matrix& matr
 }
 
 void cpu_histograms::plan_blocks() {
-  for (std::size_t first = 0; first < matrix_.byte_columns(); first += block_columns)
-    blocks_.push_back({first, std::min(matrix_.byte_columns(), first + block_columns)});
+  const auto take = [&](index_range block) { blocks_.push_back(block); };
+  const auto cut_dense = [&](const auto& bins) {
+    const auto [begin, end] = bins.columns();
+    for (std::size_t first = begin; first < end; first += bins.per_block)
+      cut_columns(layout_, {first, std::min(end, first + bins.per_block)}, usual_block_cells, take);
+  };
+  cut_dense(matrix_.narrow());
+  cut_dense(matrix_.wide());
   // Each block of a sparse table searches every row for its start, so there are few.
-  const std::size_t cells =
-      matrix_.listed().is_sparse()
-          ? std::max(listed_block_cells, layout_.cells() / (2 * threads_.size()))
-          : listed_block_cells;
-  cut_columns(layout_, matrix_.listed().columns, cells,
-              [&](index_range block) { blocks_.push_back(block); });
+  cut_columns(layout_, matrix_.listed().columns,
+              std::max(usual_block_cells, layout_.cells() / (2 * threads_.size())), take);
   for (const index_range block : blocks_)
     if (const std::size_t size = layout_.cells_of(block).size(); size <= most_partial_cells)
       partial_cells_ = std::max(partial_cells_, size);
@@ -120,17 +122,16 @@ void cpu_histograms::run_piece(const piece& work, const cell_taker& taker, works
   const std::span columns = std::span(layout_.columns).subspan(block.begin, block.size());
   sums* cells = work.partial != nullptr ? work.partial : room_for(work.of, is_kept_ && !taker, own);
   sums total = {};
-  if (block.begin < matrix_.byte_columns())
-    own.tile.build({matrix_.block(block.begin / block_columns), gradients_, setup_.scale,
-                    is_sampled_, columns, cells},
-                   lists_, batch_[pair].node, work.shards.begin, work.shards.end);
-  else
+  if (matrix_.is_sparse())
     total = add_listed_rows({matrix_, block, gradients_, setup_.scale, cells}, lists_,
                             batch_[pair].node, work.shards);
+  else
+    own.tile.build({matrix_, block, gradients_, setup_.scale, is_sampled_, cells}, lists_,
+                   batch_[pair].node, work.shards);
 
   for (std::size_t i = 0; i < columns.size(); ++i) {
     sums* built = cells + (columns[i].first_cell - columns[0].first_cell);
-    if (matrix_.listed().is_sparse()) complete_missing(columns[i], total, built);
+    if (matrix_.is_sparse()) complete_missing(columns[i], total, built);
     if (work.partial == nullptr && !taker) subtract_and_search(pair, block.begin + i, built, own);
   }
   if (work.partial == nullptr && taker) taker(work.of, cells);

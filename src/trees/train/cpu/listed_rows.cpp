@@ -40,10 +40,7 @@ sums add_listed_rows(const listed_job& work, const row_lists& lists, std::int32_
     for (std::size_t i = 0; i < offsets.size(); ++i) {
       const std::size_t later =
           first + offsets[std::min(i + rows_fetched_ahead, offsets.size() - 1)];
-      const std::uint32_t* ahead =
-          listed.is_sparse() ? listed.of_row(later) : listed.find(later, columns.begin, 0);
-      __builtin_prefetch(ahead);
-      if (!listed.is_sparse()) __builtin_prefetch(ahead + columns.size() - 1);
+      __builtin_prefetch(listed.of_row(later));
       __builtin_prefetch(work.gradients + later);
 
       const std::size_t row = first + offsets[i];

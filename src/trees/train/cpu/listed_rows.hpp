@@ -1,4 +1,4 @@
-// Histograms of the cells that are listed: those of wide columns, and all of a sparse table.
+// Histograms of a sparse table, whose cells are listed.
 #pragma once
 #include "trees/train/cpu/row_lists.hpp"
 
@@ -13,7 +13,7 @@ struct listed_job {
 };
 
 /// Sets the cells to the sums over the rows that `node` has in `shards`, and returns those rows'
-/// total. In a sparse table, `complete_missing` must follow for each column.
+/// total. `complete_missing` must follow for each column.
 sums add_listed_rows(const listed_job& work, const row_lists& lists, std::int32_t node,
                      index_range shards);
 

@@ -11,7 +11,7 @@ namespace {
 
 sides sides_of(const binned_tree& tree, const binned_node& node, const binned_matrix& bins) {
   sides table = {};
-  if (node.column >= bins.byte_columns()) {
+  if (!bins.is_narrow(node.column)) {
     table[1] = 1;
   } else if (node.right_count != binned_node::by_set) {
     std::fill_n(&table[node.first_right], std::min(node.right_count, byte_bins - node.first_right),
@@ -46,14 +46,19 @@ void row_lists::reset(std::size_t shard) {
 
 const std::uint8_t* row_lists::bytes_for(const binned_tree& tree, const binned_node& node,
                                          row_list rows, std::size_t worker_index) {
-  if (node.column < bins_.byte_columns()) return bins_.column(node.column) + rows.first;
-  const listed_cells listed = bins_.listed();
-  const binned_column column = bins_.layout().columns[node.column];
+  if (bins_.is_narrow(node.column)) return bins_.narrow().column(node.column) + rows.first;
   std::uint8_t* found = &found_sides_[worker_index * shard_rows_];
-  for (const std::size_t row : rows.offsets)
-    found[row] =
-        node.goes_right(listed.bin(rows.first + row, node.column, column), tree.sets.data()) ? 1
-                                                                                             : 0;
+  const auto find = [=, sets = tree.sets.data()](auto bin_of) {
+    for (const std::size_t row : rows.offsets)
+      found[row] = node.goes_right(bin_of(row), sets) ? 1 : 0;
+  };
+  if (bins_.is_sparse())
+    find([=, listed = bins_.listed(), column = bins_.layout().columns[node.column]](
+             std::size_t row) { return listed.bin(rows.first + row, node.column, column); });
+  else
+    find([bins = bins_.wide().column(node.column) + rows.first](std::size_t row) {
+      return bins[row];
+    });
   return found;
 }
 
