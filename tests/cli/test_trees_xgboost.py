@@ -96,13 +96,15 @@ def test_the_trees_of_dart_keep_their_weights(twinfold, table, tmp_path, rewritt
 
 @pytest.mark.parametrize("threshold", [-np.inf, np.inf])
 def test_a_split_at_an_infinity_parts_the_missing_values(twinfold, tmp_path, threshold):
+    largest = float(np.finfo(np.float32).max)
     rows = xgboost.DMatrix([[np.nan], [-3e38], [0], [3e38]], [9, 1, 1, 1], nthread=1)
     whole = json.loads(xgboost.train({"max_depth": 1, "nthread": 1}, rows, 1).save_raw("json"))
     (tree,) = whole["learner"]["gradient_booster"]["model"]["trees"]
     tree["split_conditions"][0], tree["default_left"][0] = threshold, int(threshold < 0)
     model = tmp_path / "model.json"
     model.write_text(json.dumps(whole))
-    (tmp_path / "x.csv").write_text("f0\nNA\n-3e38\n0\n3e38\n")
+    (tmp_path / "x.csv").write_text(f"f0\nNA\n{-largest}\n0\n{largest}\n")
+    rows = xgboost.DMatrix([[np.nan], [-largest], [0], [largest]], nthread=1)
     ours = our_values(twinfold, model, tmp_path / "x.csv")
     np.testing.assert_array_equal(ours, xgboost.Booster(model_file=model).predict(rows))
     assert ours[0] != ours[1]

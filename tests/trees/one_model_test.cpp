@@ -99,6 +99,20 @@ TEST_P(OneModel, ForDrawnPairsAndBaseMargins) {
                     .lambdarank_num_pair_per_sample = 3});
 }
 
+TEST_P(OneModel, WithTheLargestFloats) {
+  constexpr float largest = std::numeric_limits<float>::max();
+  const float extremes[] = {NAN, largest, -largest};
+  table data = test::mixed_table(2500, 2, objective::squared);
+  for (std::size_t row = 0; row < 1000; ++row) {
+    data.cells[2 * row + row % 2] = extremes[row % 3];
+    data.targets[row] += static_cast<float>(row % 3 == 0 ? 9 : 0);
+  }
+  for (const unsigned bins : {256, 1000})
+    for (const int direction : {0, 1, -1})
+      expect_one(data,
+                 {.bins = bins, .subsample = 0.5, .monotone_constraints = {direction, -direction}});
+}
+
 // The sizes lie on both sides of a sum's running parts, of the top rows and of a thread's share.
 TEST_P(OneModel, ForQueriesOfAnySize) {
   for (const objective goal :

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <utility>
 
 #include "trees/model/model_body.hpp"
@@ -120,15 +119,13 @@ class tree_reader {
       node.feature = static_cast<std::uint32_t>(split_features_[at]);
       node.missing_goes_left = default_lefts_[at] != 0;
       node.gain = or_zero(gains_[at]);
-      // XGBoost parts missing values from all others at an infinity, and we at the last float.
-      constexpr float largest = std::numeric_limits<float>::max();
-      node.value = std::clamp(node.value, -largest, largest);
       if (types_[at] == 1) {
         node.categories = categories_at(at, features_[node.feature]);
         node.value = 0;
       }
     }
-    if (!std::isfinite(node.value)) fail(at, "has a value that is not finite");
+    if (is_leaf(at) ? !std::isfinite(node.value) : std::isnan(node.value))
+      fail(at, "has a value that is not finite");
     return node;
   }
 
@@ -155,7 +152,9 @@ std::vector<tree_node> read_tree(const json_field& stored, std::span<const featu
       shape.has("size_leaf_vector") && shape["size_leaf_vector"].parameter(0, INT32_MAX) > 1)
     stored.refuse("the model's leaves hold vectors, which are not supported",
                   "Train it with multi_strategy=\"one_output_per_tree\".");
-  return tree_reader(stored, features).read();
+  tree found{.nodes = tree_reader(stored, features).read()};
+  found.make_thresholds_finite();
+  return std::move(found.nodes);
 }
 
 }  // namespace twinfold::trees

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <limits>
 #include <vector>
 
 namespace twinfold::trees {
@@ -29,6 +30,19 @@ struct tree {
   void add_to_leaves(float amount) {
     for (tree_node& node : nodes)
       if (node.is_leaf()) node.value += amount;
+  }
+
+  /// A threshold at an infinity parts the missing values from all others. JSON has no such number,
+  /// and the largest float is not above itself, so these splits become ones at the lowest float.
+  void make_thresholds_finite() {
+    for (tree_node& node : nodes) {
+      if (node.is_leaf() || !std::isinf(node.value)) continue;
+      if (node.value > 0) {
+        std::swap(nodes[node.left], nodes[node.left + 1]);
+        node.missing_goes_left = !node.missing_goes_left;
+      }
+      node.value = std::numeric_limits<float>::lowest();
+    }
   }
 
   bool is_finite() const {

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <limits>
 #include <numeric>
 #include <utility>
 
@@ -68,6 +67,7 @@ tree grower::grow(const tree_order& order) {
   }
   if (order.leaf_quantile) set_quantile_leaves(*order.leaf_quantile);
   rows_.finish_tree(binned_);
+  tree_.make_thresholds_finite();
   return std::move(tree_);
 }
 
@@ -92,7 +92,9 @@ void grower::start(const tree_order& order) {
   rows_.start_tree(setup_);
 
   tree_ = {order.output};
-  binned_ = {};
+  tree_.nodes.reserve(open_.size());  // As many as the last tree had.
+  binned_.nodes.clear();
+  binned_.sets.clear();
   open_.clear();
   candidates_.clear();
   free_slots_.resize(slots_);
@@ -210,8 +212,7 @@ void grower::apply(std::int32_t node) {
   } else {
     binned.first_right = found.best.position();
     binned.right_count = column.count - binned.first_right + (found.missing_is_low ? 0 : 1);
-    made.value = std::min(layout_.edges[column.first_cell + binned.first_right],
-                          std::numeric_limits<float>::max());
+    made.value = layout_.edges[column.first_cell + binned.first_right];
     made.missing_goes_left = found.missing_is_low;
   }
   const std::uint32_t depth = binned.depth + 1;
