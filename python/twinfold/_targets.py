@@ -56,6 +56,10 @@ def find_classes(targets: Array) -> Array:
     kind = targets.dtype.kind
     if kind in "iu" and len(targets) and targets.min() >= 0 and targets.max() < len(targets):
         return np.flatnonzero(np.bincount(targets.astype(np.intp))).astype(targets.dtype)
+    if kind == "f" and len(targets):
+        ends = np.array([targets.min(), targets.max()])
+        if ((targets == ends[0]) | (targets == ends[1])).all():  # Two classes need no sort.
+            targets = ends
     try:
         classes = (
             np.array(sorted(set(targets.tolist())), object) if kind == "O" else np.unique(targets)

@@ -106,8 +106,9 @@ int device_for(node_place place) {
 // Registering huge pages is several times faster than cudaMallocHost, which pins small ones.
 pinned_memory::pinned_memory(std::size_t size) : pages_(size) {
   std::memset(pages_.data(), 0, size);  // Fault the pages in here, not under the driver's lock.
-  check(cudaHostRegister(pages_.data(), size, cudaHostRegisterDefault), "pin host memory");
+  check(cudaHostRegister(pages_.data(), size, cudaHostRegisterMapped), "pin host memory");
   registration_.reset(pages_.data());
+  check(cudaHostGetDevicePointer(&on_device_, pages_.data(), 0), "pin host memory");
 }
 
 std::shared_ptr<pinned_memory> session::borrow_pinned(std::size_t size) {

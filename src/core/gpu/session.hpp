@@ -9,16 +9,19 @@
 
 namespace twinfold::gpu {
 
-/// Host memory that the GPU's copy engines reach directly.
+/// Host memory that the GPU reaches directly.
 class pinned_memory {
  public:
   explicit pinned_memory(std::size_t size);
 
   std::span<char> space() const { return {pages_.data(), pages_.size()}; }
+  /// Its address in a kernel.
+  void* on_device() const { return on_device_; }
 
  private:
   detail::mapped_pages pages_;
   std::unique_ptr<void, destroy_with<cudaHostUnregister>> registration_;
+  void* on_device_ = nullptr;
 };
 
 /// A started GPU. It keeps its pinned and device memory from run to run, since getting them is

@@ -15,14 +15,14 @@ inline constexpr unsigned build_shared_bytes = 2 * block_cells * sizeof(std::uin
 /// What clearing and flushing shared memory costs, in rows.
 inline constexpr std::uint64_t flush_cost = 1024;
 
-/// A thread for each cell of each pair, after one block that plans the slices.
+/// A thread for each cell, after one block that plans the slices. blockIdx.y is the pair.
 __global__ void clear_and_plan(batch_view batch, device_rows rows, std::uint64_t* starts) {
   if (blockIdx.x != 0) {
-    const std::size_t at = gpu::thread_index() - gpu::block_size;
-    if (const std::size_t pair = at / batch.slot_cells; pair < batch.count)
-      batch.cells(batch.pairs[pair].slot)[at % batch.slot_cells] = {};
+    if (const std::size_t cell = gpu::thread_index() - gpu::block_size; cell < batch.slot_cells)
+      batch.cells(batch.pairs[blockIdx.y].slot)[cell] = {};
     return;
   }
+  if (blockIdx.y != 0) return;
   write_starts(batch.count, starts, [&](std::uint32_t pair) -> std::uint64_t {
     const row_range range = rows.range_of(batch.pairs[pair].node);
     return range.begin == range.end ? 0 : (range.end - range.begin + flush_cost) * rows.blocks();

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "core/gpu/session.hpp"
 #include "trees/gpu/transfer.hpp"
 #include "trees/train/cpu/search.hpp"
 #include "trees/train/cpu/workers.hpp"
@@ -13,14 +14,20 @@
 namespace twinfold::trees {
 namespace {
 
-enum class movement { pack, unpack, unpack_and_add };
+enum class movement { pack, pack_siblings, unpack, unpack_and_add };
 
-/// Between some cells of the built histograms and a packed copy.
-__global__ void move_built(batch_view batch, index_range cells, sums* packed, movement how) {
+/// Between some cells of the built histograms, or of their siblings, and a packed copy.
+__global__ void move_cells(batch_view batch, index_range cells, sums* packed, movement how) {
   const std::size_t at = gpu::thread_index();
   if (at >= batch.count * cells.size()) return;
-  sums& cell = batch.cells(batch.pairs[at / cells.size()].slot)[cells.begin + at % cells.size()];
-  if (how == movement::pack)
+  const sibling_pair& pair = batch.pairs[at / cells.size()];
+  const std::int32_t slot = how == movement::pack_siblings ? pair.sibling_slot : pair.slot;
+  if (slot == sibling_pair::none) {
+    packed[at] = {};
+    return;
+  }
+  sums& cell = batch.cells(slot)[cells.begin + at % cells.size()];
+  if (how == movement::pack || how == movement::pack_siblings)
     packed[at] = cell;
   else
     cell = how == movement::unpack ? packed[at] : cell + packed[at];
@@ -47,11 +54,14 @@ class gpu_histograms final : public histograms {
         layout_(setup.layout),
         host_(setup.host),
         slices_(gpu::multiprocessors()),
-        lanes_per_row_(lanes_per_listed_row(setup, rows.listed.columns.size())) {
+        lanes_per_row_(lanes_per_listed_row(setup, rows.listed.columns.size())),
+        has_narrow_categories_(std::ranges::any_of(
+            std::span(layout_.columns).first(layout_.first_wide), &binned_column::is_categorical)),
+        best_(2 * setup.slots * sizeof(device_split)) {
     batch_ = {nullptr, 0, layout_.cells(), slots_.reserve_exactly(setup.slots * layout_.cells())};
     pairs_.reserve_exactly(setup.slots);
     starts_.reserve_exactly(setup.slots + 1);
-    found_.reserve_exactly(2 * setup.slots * (layout_.columns.size() + 1));
+    found_.reserve_exactly(2 * setup.slots * layout_.columns.size());
     gpu::check(cudaFuncSetAttribute(build_histograms, cudaFuncAttributeMaxDynamicSharedMemorySize,
                                     build_shared_bytes),
                "reserve shared memory");
@@ -64,9 +74,9 @@ class gpu_histograms final : public histograms {
     columns_ = {0, layout_.columns.size()};
     is_kept_ = is_kept;
     must_subtract_ = false;
-    gpu::check(gpu::launch(clear_and_plan, cells_in(columns_) + gpu::block_size, stream_, batch_,
-                           rows_, starts_.data()),
-               "clear histograms");
+    const auto blocks = static_cast<unsigned>(detail::divide_up(layout_.cells(), gpu::block_size));
+    clear_and_plan<<<dim3(1 + blocks, batch_.count), gpu::block_size, 0, stream_>>>(batch_, rows_,
+                                                                                    starts_.data());
     if (rows_.byte_columns() != 0)
       build_histograms<<<dim3(slices_, 2), build_threads, build_shared_bytes, stream_>>>(
           batch_, rows_, tree_.scale, starts_.data());
@@ -94,7 +104,7 @@ class gpu_histograms final : public histograms {
   std::vector<found_split> search(std::span<const std::uint8_t> node_features) override {
     std::vector<found_split> best(2 * batch_.count);
     if (columns_.size() == 0) return best;
-    const std::vector<device_split> found = search_on_device(node_features);
+    const device_split* found = search_on_device(node_features);
     for (std::size_t node = 0; node < best.size(); ++node) {
       best[node] = {found[node].found};
       const cut& chosen = best[node].best;
@@ -118,7 +128,7 @@ class gpu_histograms final : public histograms {
   }
 
   void move(index_range columns, sums* packed, movement how) {
-    gpu::check(gpu::launch(move_built, cells_in(columns), stream_, batch_,
+    gpu::check(gpu::launch(move_cells, cells_in(columns), stream_, batch_,
                            layout_.cells_of(columns), packed, how),
                "exchange histograms");
   }
@@ -135,11 +145,10 @@ class gpu_histograms final : public histograms {
                  "build histograms");
   }
 
-  std::vector<device_split> search_on_device(std::span<const std::uint8_t> node_features) {
-    const std::size_t nodes = 2 * batch_.count;
+  const device_split* search_on_device(std::span<const std::uint8_t> node_features) {
+    const unsigned nodes = 2 * batch_.count;
     if (tree_.uses_feature != used_on_host_)
       used_.assign(used_on_host_ = tree_.uses_feature, stream_);
-    device_split* best = found_.data();
     const search_task task{
         batch_,
         rows_.columns,
@@ -150,19 +159,20 @@ class gpu_histograms final : public histograms {
         tree_.rules,
         must_subtract_,
         is_kept_,
-        best + nodes};
+        found_.data()};
     const auto launch = [&](auto kernel, index_range kind) {
       const index_range some = overlap(columns_, kind);
-      const auto blocks =
-          static_cast<unsigned>(detail::divide_up(nodes * some.size(), search_warps));
-      if (blocks != 0) kernel<<<blocks, search_warps * gpu::warp_size, 0, stream_>>>(task, some);
+      const dim3 grid(static_cast<unsigned>(detail::divide_up(some.size(), search_warps)), nodes);
+      if (grid.x != 0) kernel<<<grid, search_warps * gpu::warp_size, 0, stream_>>>(task, some);
     };
-    launch(search_narrow, {0, layout_.first_wide});
+    const bool is_plain = tree_.rules.is_plain && !has_narrow_categories_;
+    launch(is_plain ? search_narrow<true> : search_narrow<false>, {0, layout_.first_wide});
     launch(search_wide, {layout_.first_wide, layout_.columns.size()});
-    gpu::check(gpu::launch(pick_best, nodes * gpu::warp_size, stream_, task.found, nodes,
-                           columns_.size(), best),
+    gpu::check(gpu::launch(pick_best, nodes * gpu::block_size, stream_, task.found, columns_.size(),
+                           static_cast<device_split*>(best_.on_device())),
                "search for splits");
-    return download_all(best, nodes, stream_);
+    gpu::check(cudaStreamSynchronize(stream_), "search for splits");
+    return reinterpret_cast<const device_split*>(best_.space().data());
   }
 
   /// For the columns of many categories, which must be put in order.
@@ -170,26 +180,23 @@ class gpu_histograms final : public histograms {
                       std::span<found_split> best) {
     if (columns.size() == 0) return;
     const index_range cells = layout_.cells_of(columns);
-    const auto slot_of = [&](std::size_t node) {
-      const sibling_pair& pair = pairs_on_host_[node / 2];
-      return node % 2 == 0 ? pair.slot : must_subtract_ ? pair.sibling_slot : sibling_pair::none;
-    };
-    cells_on_host_.resize(best.size() * cells.size());
-    for (std::size_t node = 0; node < best.size(); ++node)
-      if (slot_of(node) != sibling_pair::none)
-        gpu::download(&cells_on_host_[node * cells.size()],
-                      batch_.cells(slot_of(node)) + cells.begin, cells.size() * sizeof(sums),
-                      stream_);
+    const std::size_t half = cells_in(columns);
+    sums* packed = packed_.reserve(2 * half);
+    move(columns, packed, movement::pack);
+    move(columns, packed + half, movement::pack_siblings);
+    cells_on_host_.resize(2 * half);
+    gpu::download(cells_on_host_.data(), packed, 2 * half * sizeof(sums), stream_);
     workers(host_).for_each(best.size(), [&](std::size_t node, std::size_t) {
-      if (slot_of(node) == sibling_pair::none) return;
+      const sibling_pair& pair = pairs_on_host_[node / 2];
+      if (node % 2 != 0 && (pair.sibling_slot == sibling_pair::none || !must_subtract_)) return;
+      const sums* own = &cells_on_host_[node % 2 * half + node / 2 * cells.size()];
       const std::uint8_t* is_used = node_features.empty()
                                         ? tree_.uses_feature.data()
                                         : &node_features[node * layout_.columns.size()];
       for (std::size_t i = columns.begin; i < columns.end; ++i)
         if (const binned_column& column = layout_.columns[i]; is_used[column.feature] != 0)
-          search_column(&cells_on_host_[node * cells.size() + column.first_cell - cells.begin],
-                        static_cast<std::uint32_t>(i), column, tree_.rules,
-                        pairs_on_host_[node / 2].ranges[node % 2], best[node]);
+          search_column(own + (column.first_cell - cells.begin), static_cast<std::uint32_t>(i),
+                        column, tree_.rules, pair.ranges[node % 2], best[node]);
     });
   }
 
@@ -200,6 +207,8 @@ class gpu_histograms final : public histograms {
   executor host_;
   unsigned slices_;
   unsigned lanes_per_row_;
+  bool has_narrow_categories_;
+  gpu::pinned_memory best_;  // A kernel writes here sooner than a copy would.
 
   gpu::device_array<sums> slots_{stream_};
   gpu::device_array<sums> packed_{stream_};

@@ -1,6 +1,8 @@
-// Subtracts and searches: a warp for each node and column, then a warp for each node. Every cut is
+// Subtracts and searches: a warp for each node and column, then a block for each node. Every cut is
 // scored by the host's own functions, and `cut::beats` is a total order, so both find the same.
 #pragma once
+#include <cub/block/block_reduce.cuh>
+
 #include "trees/train/gpu/device_rows.cuh"
 
 namespace twinfold::trees {
@@ -36,12 +38,12 @@ struct column_task {
   bool is_searched;
   device_split* found;
 
-  /// False where the warp has nothing to do among `some` columns.
+  /// False where the warp has nothing to do among `some` columns. blockIdx.y is the node.
   __device__ bool take(const search_task& task, index_range some) {
-    const std::size_t at = std::size_t{blockIdx.x} * search_warps + threadIdx.x / gpu::warp_size;
-    const std::size_t node = at / some.size();
-    if (node >= 2 * task.batch.count) return false;
-    index = static_cast<std::uint32_t>(some.begin + at % some.size());
+    const std::size_t node = blockIdx.y;
+    index = static_cast<std::uint32_t>(some.begin) + blockIdx.x * search_warps +
+            threadIdx.x / gpu::warp_size;
+    if (index >= some.end) return false;
     column = task.columns[index];
     found = task.found + node * task.searched.size() + (index - task.searched.begin);
     const sibling_pair& pair = task.batch.pairs[node / 2];
@@ -63,7 +65,6 @@ struct column_task {
 /// A warp's histogram. The padding lets each lane read a run of bins with no bank conflict.
 struct staged_cells {
   sums padded[byte_bins + gpu::warp_size];
-  double steps[byte_bins];
 
   __device__ sums& operator[](unsigned bin) { return padded[bin + bin / bins_per_lane]; }
 };
@@ -85,13 +86,15 @@ __device__ inline unsigned order_categories(staged_cells& cells, unsigned count,
                                             unsigned (&ranks)[bins_per_lane]) {
   sums own[bins_per_lane];
   unsigned present = 0;
+  __shared__ double steps_by_warp[search_warps][byte_bins];
+  double* steps = steps_by_warp[threadIdx.x / gpu::warp_size];
 #pragma unroll
   for (unsigned j = 0; j < bins_per_lane; ++j) {
     const unsigned bin = gpu::warp_size * j + lane;
     own[j] = cells[bin];
     cells[bin] = {};
     // An absent one is NaN, which comes before no other.
-    cells.steps[bin] = own[j].is_zero() ? same_bits<double>(INT64_MAX) : rules.step(own[j]);
+    steps[bin] = own[j].is_zero() ? same_bits<double>(INT64_MAX) : rules.step(own[j]);
     present += __popc(__ballot_sync(whole_warp, !own[j].is_zero()));
   }
   __syncwarp();
@@ -100,10 +103,10 @@ __device__ inline unsigned order_categories(staged_cells& cells, unsigned count,
     const unsigned bin = gpu::warp_size * j + lane;
     ranks[j] = byte_bins;
     if (own[j].is_zero()) continue;
-    const double step = cells.steps[bin];
+    const double step = steps[bin];
     unsigned rank = 0;
     for (unsigned other = 0; other < count; ++other)
-      rank += cells.steps[other] < step || (cells.steps[other] == step && other < bin) ? 1 : 0;
+      rank += steps[other] < step || (steps[other] == step && other < bin) ? 1 : 0;
     cells[ranks[j] = rank] = own[j];
   }
   __syncwarp();
@@ -155,11 +158,20 @@ __device__ __forceinline__ split search_cells(auto&& cell_at, unsigned count, un
   return mine;
 }
 
-__global__ void __launch_bounds__(search_warps* gpu::warp_size)
-    search_narrow(const search_task task, index_range narrow) {
+/// Most of its time is waiting. `IsPlain` promises numbers alone and plain rules, which take half
+/// of the registers, so that twice as many warps wait at once.
+template <bool IsPlain>
+__global__ void __launch_bounds__(search_warps* gpu::warp_size, IsPlain ? 8 : 4)
+    search_narrow(search_task task, index_range narrow) {
   __shared__ staged_cells staged[search_warps];
   column_task own;
   if (!own.take(task, narrow)) return;
+  if constexpr (IsPlain) {
+    task.rules.is_plain = true;
+    own.column.is_categorical = false;
+    own.column.direction = 0;
+    own.range = {};
+  }
   const unsigned lane = threadIdx.x % gpu::warp_size;
   const auto for_each_bin = [&](auto&& visit) {
 #pragma unroll
@@ -216,24 +228,23 @@ __global__ void __launch_bounds__(search_warps* gpu::warp_size)
                own.column.has_missing ? cells[count] : sums{}, own, task.rules);
 }
 
-/// A warp for each node.
-__global__ void pick_best(const device_split* found, std::size_t nodes, std::size_t columns,
-                          device_split* best) {
-  const std::size_t node = gpu::thread_index() / gpu::warp_size;
-  const unsigned lane = threadIdx.x % gpu::warp_size;
-  if (node >= nodes) return;
-  found += node * columns;
-  cut mine;
-  std::size_t place = 0;
+/// A block for each node.
+__global__ void pick_best(const device_split* found, std::size_t columns, device_split* best) {
+  struct candidate {
+    cut best;
+    std::size_t place;
+  };
+  const auto better = [](candidate a, candidate b) { return b.best.beats(a.best) ? b : a; };
+  using block_reduce = cub::BlockReduce<candidate, gpu::block_size>;
+  __shared__ typename block_reduce::TempStorage storage;
+  found += blockIdx.x * columns;
+  candidate mine = {};
 #pragma unroll 4
-  for (std::size_t i = lane; i < columns; i += gpu::warp_size)
-    if (const cut other = found[i].found.best; other.beats(mine)) {
-      mine = other;
-      place = i;
-    }
-  const cut winner = best_of_warp(mine);
-  if (lane + 1 == __ffs(__ballot_sync(whole_warp, !winner.beats(mine))))
-    best[node] = winner.column == cut::none ? device_split{} : found[place];
+  for (std::size_t i = threadIdx.x; i < columns; i += gpu::block_size)
+    mine = better(mine, {found[i].found.best, i});
+  const candidate winner = block_reduce(storage).Reduce(mine, better);
+  if (threadIdx.x == 0)
+    best[blockIdx.x] = winner.best.column == cut::none ? device_split{} : found[winner.place];
 }
 
 }  // namespace twinfold::trees
