@@ -45,7 +45,7 @@ def _operands(library: Library, values: Any, op: str, if_empty: Any) -> tuple[Ar
     return array, if_empty
 
 
-def _for_widening(library: Library, values: Any, op: str, kind: Any) -> Array:
+def _for_widening(library: Library, values: Any, op: str, kind: Any, weights: Any) -> Array:
     array = arguments.items(library, values)
     found, wanted = TYPE_NAMES[array.dtype], TYPE_NAMES[kind]
     if op not in ("sum", "mean"):
@@ -62,7 +62,10 @@ def _for_widening(library: Library, values: Any, op: str, kind: Any) -> Array:
         allowed = frozenset()
     if wanted not in allowed:
         raise wrong_type(f"a {op} of {found} cannot be widened to {wanted}", "Give a wider dtype.")
-    return array if _READ_AS_THEY_ARE.get(found) == wanted else library.cast(array, kind)
+    # Weights take the type that this returns, so others than the values' need the wide one.
+    is_alike = weights is None or library.take(weights, "weights", array).dtype == array.dtype
+    is_read = is_alike and _READ_AS_THEY_ARE.get(found) == wanted
+    return array if is_read else library.cast(array, kind)
 
 
 def _check_shapes(weights: Array, values: Array) -> None:
@@ -113,8 +116,8 @@ def segmented_reduce(
         "any" and "all" give bools, and "logsumexp" needs floats.
     indices, weights
         Item i is values[indices[i]] * weights[i], with neither written out. Weights go with a sum
-        or a mean of floats, and are converted to the values' type. For values of the shape
-        (nodes, heads, columns), they may have the shape (items, heads).
+        or a mean of floats, and are converted to `dtype`, or else to the values' type. For
+        values of the shape (nodes, heads, columns), they may have the shape (items, heads).
     dtype
         A wider type in which to take a sum or a mean.
     if_empty
@@ -127,13 +130,13 @@ def segmented_reduce(
         kind = result_type(library, array.dtype, op)
     else:
         kind = library.dtype(dtype)
-        array = _for_widening(library, values, op, kind)
+        array = _for_widening(library, values, op, kind, weights)
     bounds = arguments.indices(library, offsets, "offsets", array)
     made = value_output(library, out, kind, max(0, bounds.shape[0] - 1), array)
     export = library.export
     _core.reduce(
         export(array),
-        None if indices is None else export(arguments.indices(library, indices, "indices", array)),
+        None if indices is None else export(arguments.places(library, indices, "indices", array)),
         None if weights is None else export(_weights(library, weights, array)),
         export(bounds),
         export(made),

@@ -26,6 +26,14 @@ def indices(library: Library, given: Any, name: str, like: Array = None) -> Arra
     raise wrong_type(f"`{name}` holds {found}", "Give it integers.")
 
 
+def places(library: Library, given: Any, name: str, like: Array) -> Array:
+    """Indices that pick rows, which a mask must not be taken for."""
+    array = library.take(given, name, like)
+    if TYPE_NAMES[array.dtype] == "bool":
+        raise wrong_type(f"`{name}` holds bool", "Give it the places where the mask is true.")
+    return indices(library, array, name, like)
+
+
 def items(library: Library, given: Any) -> Array:
     array = library.take(given, "values")
     if array.ndim == 0:

@@ -7,6 +7,7 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.autograd import forward_ad
 
 from . import _torch_operations as operations
 from ._errors import wrong
@@ -22,7 +23,11 @@ def _differentiable(operation: Any, rules: Any) -> Callable[..., Tensor]:
     rules.forward = staticmethod(lambda *inputs: operation(*inputs))
 
     def call(*inputs: Any) -> Tensor:
-        result: Tensor = (operation if torch.compiler.is_compiling() else rules.apply)(*inputs)
+        if forward_ad._current_level >= 0:  # In forward mode, a compiler would drop the tangents.
+            chosen = torch.compiler.disable(rules.apply)
+        else:
+            chosen = operation if torch.compiler.is_compiling() else rules.apply
+        result: Tensor = chosen(*inputs)
         return result
 
     return call
@@ -47,6 +52,11 @@ def _sort(index: Tensor, size: int) -> Any:
 def _spread(values: Tensor, offsets: Tensor, items: int) -> Tensor:
     """Each segment's row for each of its items."""
     return repeat(values, offsets.long().diff(), items, False)
+
+
+def _totals(terms: Tensor, offsets: Tensor) -> Tensor:
+    """For each item, the sum of its segment."""
+    return _spread(_sum(terms, offsets), offsets, terms.shape[0])
 
 
 def _send(
@@ -132,7 +142,8 @@ class _SegmentedReduce(torch.autograd.Function):
         by_values = by_weights = None
         if ctx.op == "mean":
             gradient = _over_counts(gradient, offsets.long().diff())
-        gradient = gradient.to(ctx.values_type)
+        if weights is not None:  # A wide `dtype` keeps these products in range too.
+            weights = weights.to(gradient.dtype)
 
         if ctx.op in ("min", "max"):
             places = operations.segmented_reduce(
@@ -145,7 +156,7 @@ class _SegmentedReduce(torch.autograd.Function):
             if indices is not None:
                 by_values = scatter_reduce(by_values, indices, ctx.rows, "sum", None, False)
         elif indices is None and weights is None:
-            by_values = _spread(gradient, offsets, items)
+            by_values = _spread(gradient.to(ctx.values_type), offsets, items)
         else:
             segments = operations.segment_ids(offsets, items)
             if ctx.needs_input_grad[0] and indices is not None:
@@ -155,12 +166,15 @@ class _SegmentedReduce(torch.autograd.Function):
             if weights is not None and ctx.needs_input_grad[4]:
                 rows = torch.arange(items, device=values.device) if indices is None else indices
                 groups = math.prod(weights.shape[1:])
-                by_weights = dot_rows(gradient, segments, values, rows, groups).view_as(weights)
+                wide = values.to(gradient.dtype)
+                by_weights = dot_rows(gradient, segments, wide, rows, groups).view_as(weights)
         return by_values, None, None, None, by_weights, None, None, None
 
     @staticmethod
-    def jvp(ctx: Any, tangent: Tensor, *_: Any) -> Tensor:
+    def jvp(ctx: Any, tangent: Tensor, *_: Any) -> Tensor | None:
         values, offsets, indices, _weights = ctx.saved_tensors
+        if ctx.op in ("argmin", "argmax", "any", "all"):
+            return None
         if values is not None:
             raise _no_forward_mode(f"this {ctx.op}")
         return segmented_reduce(tangent, offsets, ctx.op, indices, None, ctx.dtype, 0, False)
@@ -214,17 +228,21 @@ class _Softmax(torch.autograd.Function):
 class _SoftmaxBackward(torch.autograd.Function):
     @staticmethod
     def setup_context(ctx: Any, inputs: Any, output: Tensor) -> None:
-        ctx.save_for_backward(*inputs)
+        _save(ctx, *inputs)
 
     @staticmethod
     def backward(ctx: Any, outer: Tensor) -> Any:
         softmax, inner, offsets = ctx.saved_tensors
-
-        def expected(terms: Tensor) -> Tensor:
-            return _spread(_sum(terms * softmax, offsets), offsets, softmax.shape[0])
-
-        by_softmax = outer * (inner - expected(inner)) - inner * expected(outer)
+        by_softmax = outer * (inner - _totals(inner * softmax, offsets))
+        by_softmax = by_softmax - inner * _totals(outer * softmax, offsets)
         return by_softmax, _softmax_backward(softmax, outer, offsets), None
+
+    @staticmethod
+    def jvp(ctx: Any, of_softmax: Tensor, of_inner: Tensor, _: Any) -> Tensor:
+        softmax, inner, offsets = ctx.saved_tensors
+        tangent = of_softmax * (inner - _totals(inner * softmax, offsets))
+        tangent = tangent - softmax * _totals(inner * of_softmax, offsets)
+        return tangent + _softmax_backward(softmax, of_inner, offsets)
 
 
 class _DotRows(torch.autograd.Function):

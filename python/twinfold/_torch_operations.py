@@ -47,7 +47,7 @@ def _(offsets: Tensor, items: int) -> Tensor:
 def gather(values: Tensor, index: Tensor, check: bool) -> Tensor:
     library = library_of(values)
     array = arguments.items(library, values)
-    ids = arguments.indices(library, index, "index", array)
+    ids = arguments.places(library, index, "index", array)
     made = array.new_empty((len(ids), *array.shape[1:]))
     export = library.export
     _core.gather(export(array), export(ids), export(made), library.stream(array), check)

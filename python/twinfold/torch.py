@@ -32,13 +32,28 @@ __all__ = [
 ]
 
 
-def _index(given: Any, name: str, values: Tensor) -> Any:
-    if isinstance(given, Tensor):
-        is_narrow = given.element_size() < 4 and not given.is_floating_point()
-        return given.long() if is_narrow or given.numel() == 0 else given
-    if torch.compiler.is_compiling():
-        return _index(torch.tensor(given, device=values.device), name, values)
-    return arguments.indices(library_of(values), given, name, values)
+def _index(given: Any, name: str, values: Tensor, takes_bools: bool = True) -> Any:
+    """Bools that it does not take are left for the operation to refuse."""
+    if not isinstance(given, Tensor):
+        if not torch.compiler.is_compiling():
+            read = arguments.indices if takes_bools else arguments.places
+            return read(library_of(values), given, name, values)
+        given = torch.tensor(given, device=values.device)
+    if given.is_floating_point():
+        return given.long() if given.numel() == 0 else given
+    is_narrow = given.element_size() < 4 and (takes_bools or given.dtype != torch.bool)
+    return given.long() if is_narrow else given
+
+
+def _weighted(values: Tensor, weights: Any, dtype: torch.dtype | None) -> tuple[Tensor, Tensor]:
+    """For a sum of floats, both in one type, by conversions that autograd sees."""
+    wanted = dtype or values.dtype
+    if not isinstance(weights, Tensor):
+        kind = wanted if wanted.is_floating_point else None
+        weights = torch.tensor(weights, device=values.device, dtype=kind)
+    if not wanted.is_floating_point or weights.is_complex() or weights.dtype == values.dtype:
+        return values, weights
+    return values.to(torch.promote_types(values.dtype, wanted)), weights.to(wanted)
 
 
 def _for_exp(values: Tensor) -> Tensor:
@@ -56,7 +71,7 @@ def repeat(
 
 def gather(values: Tensor, index: Indices, *, check: bool = True) -> Tensor:
     """`values[index]` for ids from 0, whose gradient is a `scatter_reduce`."""
-    return differentiable.gather(values, _index(index, "index", values), check)
+    return differentiable.gather(values, _index(index, "index", values, takes_bools=False), check)
 
 
 def segmented_reduce(
@@ -72,17 +87,16 @@ def segmented_reduce(
 ) -> Tensor:
     """`twinfold.segmented_reduce`, differentiable in `values` and `weights`. The gradient of a min
     or a max goes to the first of equals."""
-    if weights is not None and not isinstance(weights, Tensor):
-        weights = torch.tensor(weights, device=values.device, dtype=values.dtype)
-    elif weights is not None and values.is_floating_point() and not weights.is_complex():
-        weights = weights.to(values.dtype)
+    dtype = getattr(torch, dtype) if isinstance(dtype, str) else dtype
+    if weights is not None:
+        values, weights = _weighted(values, weights, dtype)
     return differentiable.segmented_reduce(
         _for_exp(values) if op == "logsumexp" else values,
         _index(offsets, "offsets", values),
         op,
-        None if indices is None else _index(indices, "indices", values),
+        None if indices is None else _index(indices, "indices", values, takes_bools=False),
         weights,
-        getattr(torch, dtype) if isinstance(dtype, str) else dtype,
+        dtype,
         if_empty,
         check,
     )

@@ -123,6 +123,86 @@ def test_torch_func_takes_gradients():
     assert gradient.tolist() == [2, 3]
 
 
+def test_forward_mode_keeps_its_tangents_under_the_compiler():
+    def tangent(x):
+        return torch.func.jvp(lambda u: u + twinfold.torch.gather(u, ids), (x,), (x,))[1]
+
+    ids, x = torch.tensor([0, 0, 1]), torch.tensor([1.0, 2, 4])
+    torch.compiler.reset()
+    assert torch.compile(tangent, backend="aot_eager")(x).tolist() == [2, 3, 6]
+
+
+def test_a_hessian_vector_product_of_a_softmax():
+    def product(softmax):
+        return torch.func.jvp(torch.func.grad(lambda u: softmax(u) ** 2 @ u), (x,), (x.cos(),))[1]
+
+    x = torch.tensor([1, 2, 0.5, -1, 3], dtype=torch.float64)
+    torch.testing.assert_close(
+        product(lambda u: twinfold.torch.segmented_softmax(u, torch.tensor([0, 2, 5]))),
+        product(lambda u: torch.cat([u[:2].softmax(0), u[2:].softmax(0)])),
+    )
+
+
+def test_places_have_no_tangent():
+    def best(x):
+        return x[twinfold.torch.segmented_reduce(x, torch.tensor([0, 3]), "argmax")]
+
+    x = torch.tensor([1.0, 5, 2])
+    assert torch.func.jvp(best, (x,), (2 * x,))[1].tolist() == [10]
+
+
+def test_edges_that_a_mask_picks_compile_into_one_graph():
+    def kept_sums(x, ids):
+        return twinfold.torch.scatter_reduce(x[x != 2], ids[x != 2], 3)
+
+    torch.compiler.reset()
+    compiled = torch.compile(kept_sums, fullgraph=True, backend="aot_eager")
+    assert compiled(torch.tensor([1.0, 2, 3, 4]), torch.tensor([0, 0, 2, 2])).tolist() == [1, 0, 7]
+
+
+@pytest.mark.parametrize("form", [list, torch.tensor])
+def test_a_mask_is_not_taken_for_ids(form):
+    x, mask = torch.ones(3), form([True, False, True])
+    with pytest.raises(TypeError, match="where the mask is true"):
+        twinfold.torch.gather(x, mask)
+    with pytest.raises(TypeError, match="where the mask is true"):
+        twinfold.torch.segmented_sum(x, [0, 3], indices=mask)
+
+
+@pytest.mark.parametrize("form", [list, torch.tensor])
+@pytest.mark.parametrize("call", ["plain", "differentiable"])
+@pytest.mark.parametrize(
+    ("kind", "weights", "dtype", "expected"),
+    [
+        ("int64", [0.5, 0.25], "float32", 0.75),
+        ("bool", [3, 4], None, 7),
+        ("int32", [3 * 10**9, 1], "int64", 3 * 10**9 + 1),
+        ("float16", [1e5, 1], "float32", 100_001),
+    ],
+)
+def test_weights_are_not_narrowed(form, call, kind, weights, dtype, expected):
+    reduce = (twinfold if call == "plain" else twinfold.torch).segmented_reduce
+    ones = torch.ones(2, dtype=getattr(torch, kind))
+    assert reduce(ones, [0, 2], weights=form(weights), dtype=dtype).tolist() == [expected]
+
+
+@pytest.mark.parametrize("indices", [None, [1, 0]])
+@pytest.mark.parametrize("kind", [torch.float16, torch.float32])
+def test_a_wide_dtype_keeps_the_gradients_in_range(device, indices, kind):
+    values = torch.full((2,), 0.25, dtype=torch.float16, device=device, requires_grad=True)
+    weights = torch.full((2,), 0.125, dtype=kind, device=device, requires_grad=True)
+    options = {"indices": indices, "weights": weights, "dtype": torch.float32}
+    (2**17 * twinfold.torch.segmented_sum(values, [0, 2], **options)).backward()
+    assert (values.grad.tolist(), weights.grad.tolist()) == ([2**14] * 2, [2**15] * 2)
+
+
+def test_weights_of_whole_values_have_a_gradient():
+    weights = torch.ones(2, requires_grad=True)
+    values = torch.tensor([3, 4])
+    twinfold.torch.segmented_sum(values, [0, 2], weights=weights, dtype=torch.float32).backward()
+    assert weights.grad.tolist() == [3, 4]
+
+
 @pytest.mark.parametrize("dynamic", [False, True])
 def test_all_calls_compile_into_one_graph(device, dynamic):
     def sorted_and_repeated(x, _):

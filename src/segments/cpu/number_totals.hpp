@@ -38,9 +38,9 @@ class tile_reader {
         const index_t stop = lesser<index_t>(end, call.values.rows - streams_ahead);
         const bool is_cached = call.source.last_row < cached_bytes / sizeof(item);
         for (; begin + batch <= stop; begin += batch) {
-          __builtin_prefetch(indices + begin + streams_ahead);
+          __builtin_prefetch(indices + begin + streams_ahead, 0, into_l2);
           if (call.source.weights != nullptr)
-            __builtin_prefetch(call.source.weights + begin + streams_ahead);
+            __builtin_prefetch(call.source.weights + begin + streams_ahead, 0, into_l2);
           for (index_t i = 0; i < batch && !is_cached; ++i)
             __builtin_prefetch(values + indices[begin + values_ahead + i], 0, into_l2);
           write_terms(call, begin, batch, look_up);
