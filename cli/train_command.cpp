@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <filesystem>
 #include <numeric>
 #include <optional>
 
@@ -130,6 +131,12 @@ class train_command : public command {
     const bool speaks = ranks.rank() == 0;
     if (data_.target.empty())
       throw usage_error("no target was given", "Name the column to predict with --target.");
+    for (const std::string& file : files_)
+      if (std::error_code absent; std::filesystem::is_regular_file(file, absent) &&
+                                  std::filesystem::equivalent(file, output_path_, absent))
+        throw usage_error(
+            fmt::format("the model would replace the table {}", detail::quote_for_message(file)),
+            "Give -o another name, like model.json.");
     std::optional<output> destination;
     detail::fail_together(ranks, [&] {
       if (speaks) destination.emplace(output_path_);

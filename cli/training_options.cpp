@@ -130,8 +130,8 @@ void add_objective_options(option_adder add, trees::train_options& options) {
               for (const std::string& item : items_of(list))
                 options.quantile_alpha.push_back(parse_real("--quantile-alpha", item));
             });
-  add_number(add, "--huber-slope", "Where Huber's loss turns straight", options.huber_slope);
-  add_number(add, "--tweedie-variance-power", "From 1, and below 2",
+  add_number(add, "--huber-slope", "Where Huber's loss turns straight (1)", options.huber_slope);
+  add_number(add, "--tweedie-variance-power", "From 1, and below 2 (1.5)",
              options.tweedie_variance_power);
   add.choice<trees::pair_method>(
       "--lambdarank-pair-method",

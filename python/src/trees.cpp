@@ -110,6 +110,7 @@ void bind_trees(nb::module_& module) {
       .def("outputs", &model::outputs)
       .def("first_rounds", first_rounds)
       .def("quantiles", &model::quantiles)
+      .def("loss_parameter", [](const model& self) { return body_of(self).loss_parameter; })
       .def("rounds", &model::rounds)
       .def("importance", importance_of)
       .def("results_per_row",

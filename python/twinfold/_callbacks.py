@@ -165,7 +165,7 @@ class Progress:
         for place, ((values, margins), (_, rows)) in enumerate(zip(scores, self._sets)):
             for metric in self._metrics:
                 name = getattr(getattr(metric, "func", metric), "__name__", type(metric).__name__)
-                values[name] = float(rows.call(metric, _linked(self._link, rows.by_row(margins))))
+                values[name] = rows.score(metric, _linked(self._link, rows.by_row(margins)))
             for name, value in values.items():
                 self.log.setdefault(f"validation_{place}", {}).setdefault(name, []).append(value)
         if scores and self._every and self._epoch % self._every == 0:

@@ -9,9 +9,9 @@ import numpy as np
 
 from . import _core
 from ._arrays import Array, library_of
+from ._categories import Feature, label
 from ._errors import wrong
 from ._estimator_base import ClassifierMixin, RegressorMixin
-from ._features import Feature, label
 from ._public import public
 from ._targets import find_classes, on_host, read_targets
 from ._tree_examples import Given, given_sets, one_for_each, read_queries
@@ -31,13 +31,14 @@ class TreeRegressor(RegressorMixin, Trees):
 
 `objective` is "squared", "poisson", "absolute", "quantile" (with `quantile_alpha`, one or several),
 "huber" (`huber_slope`), "gamma" or "tweedie" (`tweedie_variance_power`), or XGBoost's name for one;
-or a function of y_true and the margins that returns the gradients and the hessians.
+or a function of y_true and the margins that returns the gradients and the hessians. Those three
+parameters are by default those of `xgb_model`, or else 0.5, 1 and 1.5.
 
 {inspect.getdoc(TreeSettings)}"""
 
     quantile_alpha: float | Sequence[float] | None = None
-    huber_slope: float = 1.0
-    tweedie_variance_power: float = 1.5
+    huber_slope: float | None = None
+    tweedie_variance_power: float | None = None
 
     _objectives = ("squared", "poisson", "absolute", "quantile", "huber", "gamma", "tweedie")
 

@@ -1,7 +1,7 @@
 """From arrays and data frames to the matrix of 32-bit floats that the trees take."""
 
 import math
-import re
+import reprlib
 import sys
 import warnings
 from collections.abc import Iterator
@@ -11,10 +11,8 @@ import numpy as np
 
 from . import _columns, _core
 from ._arrays import NUMPY, TYPE_NAMES, Array, library_of
+from ._categories import Feature, in_order, label, places_among, warn_of_places
 from ._errors import InputWarning, wrong, wrong_type
-
-# A name, which may be empty, and the categories of a feature that has those.
-Feature = tuple[str, list[str] | None]
 
 
 class _Column(NamedTuple):
@@ -22,15 +20,6 @@ class _Column(NamedTuple):
     values: Array
     """Numbers, or places among `texts` and -1 for a missing value."""
     texts: list[str] | None = None
-
-
-def label(value: Any) -> str:
-    """A category or a class as a model file spells it. 3.0 is "3", as a column with gaps has it."""
-    if isinstance(value, float | np.floating) and float(value).is_integer():
-        return str(int(value))
-    if isinstance(value, bool | np.bool_):
-        return str(value).lower()
-    return value.decode(errors="backslashreplace") if isinstance(value, bytes) else str(value)
 
 
 def _refuse_column(name: Any, holds: Any) -> Exception:
@@ -82,26 +71,6 @@ def _frame_columns(X: Any) -> list[_Column] | None:
     return None
 
 
-def _spellings(text: str) -> list[str]:
-    """How else the same category may be named, by a CSV file or by a column of another type."""
-    if flag := {"true": "1", "false": "0"}.get(text.lower()):
-        return [text.lower(), flag]
-    return [text[:-2]] if re.fullmatch(r"-?\d+\.0", text) else []
-
-
-def _places_among(categories: list[str], texts: list[str]) -> list[float]:
-    """NaN for a text that is none of them."""
-    places = {text: place for place, text in enumerate(categories)}
-    if all(text in places for text in texts):
-        return [places[text] for text in texts]
-    others = {other: place for place, text in enumerate(categories) for other in _spellings(text)}
-    places = others | places
-    return [
-        next((places[each] for each in (text, *_spellings(text)) if each in places), np.nan)
-        for text in texts
-    ]
-
-
 def _encode(column: _Column, categories: list[str] | None) -> Array:
     values, texts = column.values, column.texts
     if categories is None and texts:
@@ -118,7 +87,7 @@ def _encode(column: _Column, categories: list[str] | None) -> Array:
         raise wrong(
             f"the model has no names for the categories of {column.name!r}", "Give their codes."
         )
-    codes = _places_among(categories or [], texts)
+    codes = places_among(categories or [], texts)
     unseen = [place for place, code in enumerate(codes) if code != code and texts[place] != "\0"]
     if cells := np.isin(values, unseen).sum() if unseen else 0:
         warnings.warn(
@@ -128,32 +97,6 @@ def _encode(column: _Column, categories: list[str] | None) -> Array:
             stacklevel=2,
         )
     return np.array([*codes, np.nan], np.float32)[values]
-
-
-def _warn_of_numbered_categories(features: list[Feature]) -> None:
-    for place, (name, categories) in enumerate(features):
-        if not categories or not re.fullmatch(r"-?[\d.]+", categories[0]):
-            continue
-        if categories != [str(code) for code in range(len(categories))]:
-            warnings.warn(
-                f"the categories of feature {name or place!r} are numbers, but an array holds "
-                f"their places, like 0 for {categories[0]}. To give their values, give a frame.",
-                InputWarning,
-                stacklevel=2,
-            )
-
-
-def integer_category_types(X: Any, features: list[Feature]) -> dict[int, int]:
-    """XGBoost's numbers for them, by column. It matches a frame's categories only in that type."""
-    pandas = sys.modules.get("pandas")
-    if not pandas or not isinstance(X, pandas.DataFrame):
-        return {}
-    numbers = {"int8": 9, "uint8": 10, "int16": 11, "uint16": 12, "int32": 13, "int64": 15}
-    names = [
-        each.categories.dtype.name.lower() if isinstance(each, pandas.CategoricalDtype) else ""
-        for each in X.dtypes
-    ]
-    return {i: numbers[name] for i, name in enumerate(names) if name in numbers and features[i][1]}
 
 
 def _check_names(found: list[Any], known: list[str]) -> None:
@@ -169,6 +112,20 @@ def _check_names(found: list[Any], known: list[str]) -> None:
     if len(lines) == 1:
         lines.append("Feature names must be in the same order as they were in fit.")
     raise wrong("\n".join([*lines, ""]), "Give X[model.feature_names_in_].")
+
+
+def column_labels(X: Any) -> list[Any]:
+    """Those of a frame that are not all text, and so are not the features' names."""
+    labels = list(getattr(X, "column_names", getattr(X, "columns", [])))
+    return [] if all(isinstance(each, str) and each for each in labels) else labels
+
+
+def check_column_order(X: Any, labels: list[Any]) -> None:
+    if labels and (found := column_labels(X)) != labels and set(found) == set(labels):
+        raise wrong(
+            "X has the columns that were passed during fit, in another order",
+            f"Give them in the order {reprlib.repr(labels)}.",
+        )
 
 
 def is_sparse(X: Any) -> bool:
@@ -193,7 +150,7 @@ def _without(values: Array, missing: float | None) -> Array:
         return values
     library = library_of(values)
     values = library.cast(values, library.dtype("float32"))
-    return library.module.where(values == missing, math.nan, values)
+    return library.module.where(values == float(missing), math.nan, values)
 
 
 def _sparse_matrix(X: Any, missing: float | None) -> Array:
@@ -248,8 +205,8 @@ def _with_new_categories(feature: Feature, column: _Column) -> Feature:
     name, categories = feature
     if not categories:
         return feature
-    texts = sorted(set(column.texts or []))
-    places = _places_among(categories, texts)
+    texts = in_order(column.texts)
+    places = places_among(categories, texts)
     return name, categories + [text for text, place in zip(texts, places) if place != place]
 
 
@@ -270,15 +227,14 @@ def read_features(
         matrix = _matrix(X, missing)
         features = [("", None)] * matrix.shape[1] if features is None else features
         _check_width(matrix.shape[1], features, owner)
-        _warn_of_numbered_categories(features)
+        warn_of_places(features)
         return matrix, features
 
     names = [column.name for column in columns]
     has_names = all(isinstance(name, str) and name for name in names)
     if features is None:
         features = [
-            (column.name if has_names else "", sorted(set(column.texts or [])) or None)
-            for column in columns
+            (column.name if has_names else "", in_order(column.texts) or None) for column in columns
         ]
     else:
         if has_names and features[0][0] and checks_names:

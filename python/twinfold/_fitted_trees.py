@@ -10,9 +10,10 @@ import numpy as np
 from . import _core
 from ._arrays import NUMPY, Array, library_of
 from ._callbacks import Log
+from ._categories import Feature
 from ._errors import wrong
 from ._estimator_base import NotFittedError
-from ._features import Feature, export_rows, read_features
+from ._features import check_column_order, export_rows, read_features
 from ._table import Path
 from ._targets import classes_of
 from ._tree_examples import read_base_margins
@@ -35,7 +36,15 @@ class FittedTrees(TreeSettings):
         stays = library.stream(matrix) is not None and self.device != "cpu"
         return matrix if stays else library.to_numpy(matrix)
 
-    def _adopt(self, model: _core.Model, classes: Array, losses: Log, score: float | None) -> None:
+    def _adopt(
+        self,
+        model: _core.Model,
+        classes: Array,
+        losses: Log,
+        score: float | None,
+        labels: list[Any],
+    ) -> None:
+        self._column_labels = labels
         self._model = model
         self._features = model.features()
         self._losses = losses
@@ -65,6 +74,8 @@ class FittedTrees(TreeSettings):
     ) -> Array:
         """A row of results for each, of the kind of X and on its device."""
         model = self._fitted()
+        if checks_names:
+            check_column_order(X, self._column_labels)
         given, _ = self._read(X, self._features, checks_names=checks_names)
         matrix = self._placed(given)
         library, rows = library_of(matrix), matrix.shape[0]
@@ -131,6 +142,11 @@ class FittedTrees(TreeSettings):
         return np.array(self._fitted().importance(vars(self)))
 
     @property
+    def categories_(self) -> list[list[str] | None]:
+        """Each feature's categories, whose places an array holds; None for one of numbers."""
+        return [categories for _, categories in self._fitted().features()]
+
+    @property
     def best_iteration(self) -> int:
         """The last round that the model has kept, counted from 0."""
         return self._fitted().rounds() - 1
@@ -154,19 +170,23 @@ class FittedTrees(TreeSettings):
         """For `twinfold predict` and XGBoost: JSON, or UBJSON to a name that ends in .ubj."""
         self._fitted().save(os.fsencode(path))
 
-    def load_model(self, path: Path) -> Self:
-        """Takes the trees of a file from `save_model`, `twinfold train` or XGBoost.
+    def load_model(self, path: Path | bytearray) -> Self:
+        """Takes the trees of a file from `save_model`, `twinfold train` or XGBoost, or its bytes.
 
-        Where XGBoost stopped early, it takes those up to `best_iteration`.
+        Where XGBoost stopped early, it takes those up to `best_iteration`. An estimator with no
+        `objective` takes the model's, so that it is fitted again in the same way.
         """
-        model = _core.Model.load(os.fsencode(path)).up_to_best_round()
+        name = "<bytes>" if isinstance(path, bytearray) else os.fsdecode(path)
+        source = (bytes(path), name) if isinstance(path, bytearray) else os.fsencode(path)
+        model = _core.Model.load(source).up_to_best_round()
         if model.objective() not in self._objectives:
             raise wrong(
-                f"{os.fspath(path)}: a {type(self).__name__} cannot have the objective "
-                + model.objective(),
+                f"{name}: a {type(self).__name__} cannot have the objective {model.objective()}",
                 f"Load it into a {_estimator_for(model)}.",
             )
-        self._adopt(model, classes_of(model), {}, None)
+        self._adopt(model, classes_of(model), {}, None, [])
+        if self.objective is None and not model.classes():
+            vars(self).update(_loss_of(model))
         return self
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -186,6 +206,7 @@ class FittedTrees(TreeSettings):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         TreeSettings.__init__(self)
+        self._column_labels = []
         vars(self).update(state)
         if "_model" in state:
             self._model = _core.Model.load((state["_model"].encode(), "<pickle>"))
@@ -195,7 +216,18 @@ class FittedTrees(TreeSettings):
             self._best_score = last[-1][self.best_iteration] if last else None
 
 
+def _loss_of(model: _core.Model) -> dict[str, Any]:
+    """As an estimator's parameters."""
+    objective = model.objective()
+    loss: dict[str, Any] = {"objective": objective}
+    if objective == "quantile":
+        loss["quantile_alpha"] = [float(str(np.float32(each))) for each in model.quantiles()]
+    if name := {"huber": "huber_slope", "tweedie": "tweedie_variance_power"}.get(objective):
+        loss[name] = float(str(np.float32(model.loss_parameter())))
+    return loss
+
+
 def _estimator_for(model: _core.Model) -> str:
     if model.classes():
-        return "TreeClassifier"
+        return "TreeClassifier, whose predict_proba gives its probabilities"
     return "TreeRanker" if model.objective().startswith("rank") else "TreeRegressor"

@@ -8,9 +8,9 @@ import numpy as np
 
 from . import _core
 from ._arrays import NUMPY, Array, library_of
+from ._categories import label
 from ._errors import wrong
 from ._estimator_base import DataConversionWarning
-from ._features import label
 
 
 def on_host(given: Any, name: str) -> Array:
@@ -29,6 +29,11 @@ def read_targets(y: Any, rows: int, owner: str) -> Array:
             stacklevel=4,
         )
         targets = targets[:, 0]
+    if targets.ndim == 2 and len(targets) == rows:
+        raise wrong(
+            f"y has the shape {targets.shape}, and several targets are not supported",
+            "Fit a model for each column, as scikit-learn's MultiOutputRegressor does.",
+        )
     if targets.shape != (rows,):
         raise wrong(
             f"y has the shape {targets.shape}, but X has {rows} rows", "Give one target for each."

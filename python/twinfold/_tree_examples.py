@@ -76,6 +76,16 @@ class Examples(NamedTuple):
         weights = {} if self.weights is None else {"sample_weight": self.weights}
         return function(self.targets.copy(), predicted, **weights)
 
+    def score(self, metric: Callable[..., Any], predicted: Array) -> float:
+        """With queries, the weighted mean of the metric of each."""
+        if self.queries is None:
+            return float(self.call(metric, predicted))
+        order = np.argsort(self.queries, kind="stable")
+        starts = np.unique(self.queries[order], return_index=True)[1]
+        scores = [metric(self.targets[own], predicted[own]) for own in np.split(order, starts[1:])]
+        weights = None if self.weights is None else self.weights[order[starts]]
+        return float(np.average(scores, weights=weights))
+
     def by_row(self, margins: Array) -> Array:
         """A copy, with a column for each output where there are several."""
         rows = len(self.targets)
@@ -103,7 +113,13 @@ def read_queries(qid: Any, group: Any, rows: int) -> Array:
         )
     if qid is None:
         sizes = on_host(group, "group")
-        queries = np.repeat(np.arange(len(sizes)), sizes)
+        if (
+            sizes.ndim != 1
+            or sizes.dtype.kind not in "iuf"
+            or np.any((sizes < 0) | (sizes % 1 != 0))
+        ):
+            raise wrong("group is not a list of sizes", "Give the number of rows of each query.")
+        queries = np.repeat(np.arange(len(sizes)), sizes.astype(np.intp))
     else:
         ids = on_host(qid, "qid")
         if np.any(ids != ids) or (ids.dtype == object and None in ids):

@@ -12,8 +12,8 @@ from typing import Any, TypeVar
 import numpy as np
 
 from . import _core
+from ._categories import Feature
 from ._errors import InputError, UsageError, wrong, wrong_type
-from ._features import Feature
 
 Estimator = TypeVar("Estimator", bound=type)
 

@@ -11,9 +11,9 @@ import numpy as np
 
 from . import _core
 from ._arrays import Array
+from ._categories import Feature
 from ._errors import wrong
 from ._estimator_base import BaseEstimator
-from ._features import Feature
 from ._tree_parameters import OBJECTIVES, directions, in_our_names, running, seed_of
 
 if TYPE_CHECKING:
@@ -128,14 +128,12 @@ class TreeSettings(BaseEstimator):
                 'Give it "hist", and device="cuda" for a GPU.',
             )
         quantiles = vars(self).get("quantile_alpha")
-        if quantiles is None:
-            quantiles = (initial and initial.quantiles()) or 0.5
         return {
             **vars(self),
             **running(self.device, self.n_jobs),
             "objective": self._objective(classes, initial),
             "random_state": seed_of(self.random_state),
             "monotone_constraints": directions(self.monotone_constraints, features),
-            "quantile_alpha": np.ravel(quantiles).tolist(),
+            "quantile_alpha": None if quantiles is None else np.ravel(quantiles).tolist(),
             "eval_metric": [each for each in self._metrics() if not callable(each)],
         }

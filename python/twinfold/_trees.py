@@ -12,8 +12,9 @@ import numpy as np
 from . import _core
 from ._arrays import Array, library_of
 from ._callbacks import EarlyStopping, Progress
+from ._categories import integer_category_types, label
 from ._errors import InputWarning, wrong
-from ._features import integer_category_types, label
+from ._features import check_column_order, column_labels
 from ._fitted_trees import FittedTrees
 from ._targets import classes_of, looks_typed, number_targets, read_targets, read_weights
 from ._tree_examples import Examples, Given, given_sets, gradient_writer, read_base_margins
@@ -55,6 +56,7 @@ class Trees(FittedTrees):
     def _fit(self, sets: list[Given], verbose: bool | int, xgb_model: Any) -> Self:
         initial = _model_of(xgb_model)
         X = sets[0].X
+        labels = column_labels(X)
         matrix, features = self._read(X, initial.features() if initial else None, learns=True)
         for count, noun in zip(matrix.shape, ["sample", "feature"]):
             if count == 0:
@@ -71,11 +73,13 @@ class Trees(FittedTrees):
             else self._find_classes(targets)
         )
         parameters = self._parameters(features, classes, initial)
-        outputs = {"softmax": classes, "quantile": parameters["quantile_alpha"]}.get(
-            parameters["objective"], [0]
-        )
+        quantiles = parameters["quantile_alpha"] or (initial.quantiles() if initial else [])
+        outputs = 1
+        if parameters["objective"] in ("softmax", "quantile"):
+            outputs = len(classes) if classes is not None else max(1, len(quantiles))
 
         def examples(given: Given) -> Examples:
+            check_column_order(given.X, labels)
             rows = matrix if given.X is X else self._read(given.X, features)[0]
             count = rows.shape[0]
             y = targets if given is sets[0] else read_targets(given.y, count, type(self).__name__)
@@ -85,7 +89,7 @@ class Trees(FittedTrees):
                     y if classes is None else number_targets(y, classes), np.float32
                 ),
                 read_weights(given.weights, count),
-                read_base_margins(given.base_margins, count, len(outputs)),
+                read_base_margins(given.base_margins, count, outputs),
                 given.queries,
             )
 
@@ -109,7 +113,7 @@ class Trees(FittedTrees):
         rounds, score = progress.finish()
         model = model.first_rounds(rounds) if rounds else model
         model = model.with_types(looks_typed(classes), integer_category_types(X, features))
-        self._adopt(model, classes, progress.log, score)
+        self._adopt(model, classes, progress.log, score, labels)
         return self
 
     def _find_classes(self, targets: Array) -> Array:

@@ -17,6 +17,7 @@ target_sources(twinfold PRIVATE
   data/row_decoder.cpp
   data/scan_table.cpp
   data/sparse_cells.cpp
+  loss_parameters.cpp
   metrics/curves.cpp
   metrics/metric.cpp
   metrics/query_scores.cpp

@@ -5,6 +5,7 @@
 
 #include "cluster/collectives.hpp"
 #include "trees/checks.hpp"
+#include "trees/loss_parameters.hpp"
 #include "twinfold/core/error.hpp"
 
 namespace twinfold::trees {
@@ -46,15 +47,15 @@ void check_agreement(const train_options& o) {
 void check_objective_parameters(const train_options& o) {
   check_flag("--scale-pos-weight", o.scale_pos_weight,
              o.scale_pos_weight > 0 && o.scale_pos_weight <= 1e30, "a number above 0");
-  check_flag("--huber-slope", o.huber_slope, o.huber_slope >= 1e-30 && o.huber_slope <= 1e30,
-             "a number above 0");
-  check_flag("--tweedie-variance-power", o.tweedie_variance_power,
-             o.tweedie_variance_power >= 1 && o.tweedie_variance_power < 2,
+  const double slope = huber_slope_of(o);
+  check_flag("--huber-slope", slope, slope >= 1e-30 && slope <= 1e30, "a number above 0");
+  const double power = tweedie_power_of(o);
+  check_flag("--tweedie-variance-power", power, power >= 1 && power < 2,
              "a number from 1, and below 2");
-  if (o.quantile_alpha.empty() || o.quantile_alpha.size() > most_classes)
+  if (o.quantile_alpha.size() > most_classes)
     throw usage_error(fmt::format("--quantile-alpha lists {} quantiles", o.quantile_alpha.size()),
                       fmt::format("List from 1 to {}.", most_classes));
-  for (const double alpha : o.quantile_alpha)
+  for (const double alpha : quantiles_of(o))
     check_flag("--quantile-alpha", alpha, alpha >= 0 && alpha <= 1, "numbers from 0 to 1");
   for (const std::string& name : o.eval_metrics) parse_metric(name, o);
 }
@@ -87,6 +88,22 @@ void check_options(const train_options& options, bool has_validation) {
   check_objective_parameters(o);
   if (o.early_stopping != 0 && !has_validation)
     throw usage_error("--early-stopping has no rows to judge by", "Give --validation too.");
+}
+
+std::vector<std::string> remark_on_idle_options(objective goal, const train_options& options) {
+  std::vector<std::string> remarks;
+  const auto remark = [&](bool is_given, const char* what, objective user,
+                          std::string_view metric) {
+    const auto uses_it = [&](const std::string& name) { return name == metric; };
+    if (is_given && goal != user && std::ranges::none_of(options.eval_metrics, uses_it))
+      remarks.push_back(fmt::format("{} is for the objective {}, and changes nothing in {}", what,
+                                    name_of(user), name_of(goal)));
+  };
+  remark(!options.quantile_alpha.empty(), "a quantile", objective::quantile, "quantile");
+  remark(options.huber_slope.has_value(), "a slope", objective::huber, "mphe");
+  remark(options.tweedie_variance_power.has_value(), "a variance power", objective::tweedie,
+         "tweedie-nloglik");
+  return remarks;
 }
 
 void check_options_suit(const model::body& model, const train_options& options) {

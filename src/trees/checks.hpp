@@ -17,6 +17,9 @@ auto all_sets(auto& data) {
 /// Throws usage_error, also where the ranks' options differ.
 void check_options(const train_options& options, bool has_validation);
 
+/// Warnings for the parameters of other objectives.
+std::vector<std::string> remark_on_idle_options(objective goal, const train_options& options);
+
 void check_options_suit(const model::body& model, const train_options& options);
 
 /// Throws usage_error for sizes that do not fit each other, or that differ between ranks.

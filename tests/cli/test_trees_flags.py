@@ -1,6 +1,7 @@
 """`train` and `predict` beyond the plain case: metrics, explanations, and going on from a model."""
 
 import io
+import json
 
 import numpy as np
 import pandas as pd
@@ -170,6 +171,25 @@ def test_wide_tables_and_many_classes_take_little_memory(twinfold, peak_memory, 
         table, index=False
     )
     assert peak_memory(line) < 150e6
+
+
+def test_the_model_never_replaces_its_table(twinfold, table):
+    before = table.read_bytes()
+    assert "would replace" in twinfold.fails(2, "train", table, *learn("price"), "-o", table)
+    assert table.read_bytes() == before
+
+
+def test_flags_are_0_and_1_in_a_feature_of_numbers(twinfold, tmp_path):
+    table = write(tmp_path / "t.csv", [{"x": i % 2, "y": 7 * (i % 2)} for i in range(40)])
+    twinfold("train", table, "--target", "y", "-o", model := tmp_path / "m.json")
+    assert frame_of(twinfold("predict", model, stdin=b"x\nTrue\nfalse\n")).label.tolist() == [7, 0]
+
+
+def test_whole_numbers_as_categories_are_in_the_order_of_their_values(twinfold, tmp_path):
+    table = write(tmp_path / "t.csv", [{"x": x, "y": x} for x in [10, 9, -1, -20]])
+    model = json.loads(twinfold("train", table, "--target", "y", "--categorical", "x"))
+    (names,) = model["learner"]["gradient_booster"]["model"]["cats"]["enc"]
+    assert bytes(names["values"]) == b"-20-1910"
 
 
 @pytest.mark.parametrize(

@@ -215,7 +215,7 @@ def test_integer_categories(tmp_path, kind):
         assert_array_equal(
             xgboost.Booster(model_file=tmp_path / name).predict(rows), model.predict(X)
         )
-    with pytest.warns(twinfold.InputWarning, match="an array holds their places"):
+    with pytest.warns(twinfold.InputWarning, match="holds places among .* like 0 for '-1'"):
         model.predict(X.to_numpy())
 
 

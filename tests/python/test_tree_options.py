@@ -151,7 +151,7 @@ def test_a_callable_that_is_softmax_gives_softmax(takes_weights):
     X, y, _ = examples("multi:softprob")
     weights = np.random.default_rng(1).uniform(0.5, 2, len(y))
     own, built_in = (
-        TreeClassifier(objective=each, n_estimators=3, max_depth=2)
+        TreeClassifier(objective=each, base_score=0.5, n_estimators=3, max_depth=2)
         .fit(X, y, weights)
         .predict_proba(X)
         for each in (weighted if takes_weights else softmax, None)

@@ -158,6 +158,24 @@ def test_metrics(objective, names, tmp_path):
     )
 
 
+@pytest.mark.parametrize("objective", ["count:poisson", "binary:logistic", "multi:softprob"])
+def test_its_model_keeps_its_base_score_through_us(objective, tmp_path):
+    X, y, _ = examples(objective)
+    base = np.random.default_rng(4).normal(size=(len(y), 3) if "multi" in objective else len(y))
+    theirs = fitted(objective, xgboost)
+    ours = estimator(objective).fit(X, y, base_margin=base, xgb_model=theirs)
+    ours.save_model(path := tmp_path / "m.json")
+    again = estimator(objective, xgboost)
+    again.load_model(path)
+    for given in ({"base_margin": base}, {}):
+        found = again.predict(X, output_margin=True, **given)
+        assert_allclose(found, ours.predict(X, output_margin=True, **given), atol=1e-5)
+        assert_array_equal(
+            again.predict(X, output_margin=True, iteration_range=(0, 6), **given),
+            theirs.predict(X, output_margin=True, **given),
+        )
+
+
 @pytest.mark.parametrize("measure", ["gain", "total_gain", "cover", "total_cover", "weight"])
 def test_importance(measure, tmp_path):
     theirs = fitted(library=xgboost, importance_type=measure)

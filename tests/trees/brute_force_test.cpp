@@ -105,10 +105,11 @@ class plain_booster {
     double g = p - y;
     if (goal_ == objective::absolute) g = g > 0 ? 1 : g < 0 ? -1 : 0;
     if (goal_ == objective::quantile) g = (g >= 0 ? 1 : 0) - alpha();
-    if (const double slope = options_.huber_slope; goal_ == objective::huber)
+    if (const double slope = options_.huber_slope.value_or(1); goal_ == objective::huber)
       h = std::pow(1 + g * g / slope / slope, -1.5), g /= std::hypot(1, g / slope);
     if (goal_ == objective::gamma) g = 1 - y / std::exp(p), h = y / std::exp(p);
-    if (const double rho = options_.tweedie_variance_power; goal_ == objective::tweedie) {
+    if (const double rho = options_.tweedie_variance_power.value_or(1.5);
+        goal_ == objective::tweedie) {
       g = std::exp((2 - rho) * p) - y * std::exp((1 - rho) * p);
       h = (2 - rho) * std::exp((2 - rho) * p) - y * (1 - rho) * std::exp((1 - rho) * p);
     }

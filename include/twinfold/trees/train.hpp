@@ -110,9 +110,10 @@ struct train_options {
   unsigned max_cat_threshold = 64;
   unsigned max_cat_to_onehot = 4;
 
-  std::vector<double> quantile_alpha = {0.5};
-  double huber_slope = 1;
-  double tweedie_variance_power = 1.5;
+  /// Where these three are not given, they are the initial model's, or else 0.5, 1 and 1.5.
+  std::vector<double> quantile_alpha = {};
+  std::optional<double> huber_slope = {};
+  std::optional<double> tweedie_variance_power = {};
   pair_method lambdarank_pair_method = pair_method::topk;
   /// 0 is 32 for `topk`, and 1 for `mean`.
   unsigned lambdarank_num_pair_per_sample = 0;
@@ -125,7 +126,8 @@ struct train_options {
   /// Adds `rounds` to its trees. The objective, classes and features must be its own, but that a
   /// feature may list further categories after the model's.
   std::optional<model> initial_model = {};
-  /// Replaces the objective's derivatives. The objective still gives the link and the first margin.
+  /// Replaces the objective's derivatives. The objective still gives the link. As in XGBoost,
+  /// `base_score` is then 0.5 unless it is given.
   gradient_function custom_gradients = {};
   /// Called after every round, from 1, with `other_validation` and then `validation`. Training
   /// stops once it returns false on any rank.

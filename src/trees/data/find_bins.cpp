@@ -36,7 +36,7 @@ std::vector<whole_column> merge(std::span<const std::uint32_t> own, summary_layo
   std::vector<std::string> distinct;
   for (std::size_t i = 0; i < whole.size(); ++i) {
     const std::uint32_t* summary = &own[i * layout.size()];
-    present.push_back(summary[summary_layout::present]);
+    present.push_back(summary_layout::present(summary));
     distinct.emplace_back(reinterpret_cast<const char*>(summary + layout.distinct()),
                           summary[summary_layout::distinct_count] * sizeof(std::uint32_t));
   }
@@ -68,7 +68,7 @@ std::vector<std::int64_t> exact_quantiles(sorted_columns& columns,
   std::vector<std::int64_t> high(low.size(), 0);
   for (std::size_t i = 0; i < wanted.size(); ++i)
     if (const auto* summary = &own[wanted[i] * layout.size()];
-        summary[summary_layout::present] != 0)
+        summary_layout::present(summary) != 0)
       for (std::int64_t* bounds : {low.data(), high.data()})
         std::copy_n(summary + summary_layout::quantiles, steps, bounds + i * steps);
   if (ranks.size() == 1) return low;

@@ -12,7 +12,8 @@ namespace twinfold::trees {
 std::size_t features_binned_at_once(unsigned limit);
 
 /// Up to `limit` bins for each of `columns` that holds numbers, and one for each category. They
-/// depend only on the values that the `rows` of all ranks hold together.
+/// depend only on the values that the `rows` of all ranks hold together. With weights, `rows`
+/// is their sum.
 std::vector<feature_bins> find_bins(sorted_columns& columns, std::span<const feature> features,
                                     std::int64_t rows, unsigned limit, communicator& ranks);
 

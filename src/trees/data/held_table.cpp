@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cluster/collectives.hpp"
+#include "trees/model/model_body.hpp"
 #include "trees/portable_math.hpp"
 
 namespace twinfold::trees {
@@ -42,7 +43,11 @@ held_table::held_table(std::vector<decoded_part> parts, std::span<const column_r
     if (!learns_codes(columns[i])) continue;
     if (i < known.size()) texts_[i] = known[i].categories;
     const dictionary before = dictionary_of(texts_[i]);
-    for (std::string& text : distinct_texts(parts, i, ranks)) {
+    std::vector<std::string> found = distinct_texts(parts, i, ranks);
+    // The categories 0, 1, 2 and so on are then their own codes.
+    if (columns[i].role == role::feature && std::ranges::all_of(found, is_integer_name))
+      std::ranges::sort(found, {}, [](const std::string& name) { return std::stoll(name); });
+    for (std::string& text : found) {
       if (const auto alike = find_category(before, text)) {
         codes[i].emplace(std::move(text), *alike);
       } else {

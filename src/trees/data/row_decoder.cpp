@@ -121,6 +121,10 @@ float row_decoder::read(const row& cells, std::size_t column, decoding_notes* no
   const bytes cell = cells[first_number_ + places_[column]];
   const fixed_point& number = fixed_point_in(cells, places_[column]);
   if (number.scale == fixed_point::missing) return if_missing(cell, how.role);
+  // A frame's flags are numbers to a model from Python, and words in the frame's CSV.
+  if (number.scale == fixed_point::invalid && !is_training_ && how.role == role::feature)
+    if (const std::string_view word = plain_spelling(cell); word == "true" || word == "false")
+      return word == "true" ? 1 : 0;
   if (number.scale == fixed_point::invalid)
     refuse(
         cell, "that is not a finite number",

@@ -7,20 +7,29 @@
 
 namespace twinfold::trees {
 
-sparse_columns::sparse_columns(workers threads, const sparse_matrix_view& cells)
-    : threads_(threads), starts_(cells.width + 1), keys_(cells.values.size()) {
+sparse_columns::sparse_columns(workers threads, const sparse_matrix_view& cells,
+                               std::span<const std::uint32_t> weights)
+    : threads_(threads),
+      starts_(cells.width + 1),
+      keys_(cells.values.size()),
+      weights_(weights.empty() ? 0 : cells.values.size()) {
   for (const std::int32_t column : cells.columns) ++starts_[column + std::size_t{1}];
   std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
   std::vector<std::size_t> next = starts_;
-  for (std::size_t at = 0; at < cells.values.size(); ++at)
-    keys_.data()[next[cells.columns[at]]++] = key_of(cells.values[at]);
+  for (std::size_t row = 0; row < cells.rows(); ++row)
+    for (std::int64_t at = cells.starts[row]; at < cells.starts[row + 1]; ++at) {
+      const std::size_t place = next[cells.columns[at]]++;
+      keys_.data()[place] = key_of(cells.values[at]);
+      if (!weights.empty()) weights_[place] = weights[row];
+    }
 }
 
 std::unique_ptr<sorted_columns> sparse_columns::sort(index_range features) {
-  std::vector<std::span<std::uint32_t>> columns;
+  std::vector<host_columns::column_keys> columns;
   for (std::size_t i = features.begin; i < features.end; ++i)
-    columns.emplace_back(keys_.data() + starts_[i], keys_.data() + starts_[i + 1]);
-  return std::make_unique<host_columns>(threads_, std::move(columns));
+    columns.push_back({{keys_.data() + starts_[i], keys_.data() + starts_[i + 1]},
+                       weights_.empty() ? nullptr : weights_.data() + starts_[i]});
+  return std::make_unique<host_columns>(threads_, columns);
 }
 
 large_array<std::uint32_t> list_cells(const workers& threads, const sparse_matrix_view& cells,

@@ -12,7 +12,9 @@ namespace twinfold::trees {
 /// The keys of the values that are present, column by column.
 class sparse_columns {
  public:
-  sparse_columns(workers threads, const sparse_matrix_view& cells);
+  /// `weights` has one for each row, or none.
+  sparse_columns(workers threads, const sparse_matrix_view& cells,
+                 std::span<const std::uint32_t> weights);
 
   /// The result reads this object's memory.
   std::unique_ptr<sorted_columns> sort(index_range features);
@@ -21,6 +23,7 @@ class sparse_columns {
   workers threads_;
   std::vector<std::size_t> starts_;
   large_array<std::uint32_t> keys_;
+  std::vector<std::uint32_t> weights_;  // Of each key, if there are any.
 };
 
 /// For `listed_cells`, with the same starts.

@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "core/text.hpp"
+#include "trees/loss_parameters.hpp"
 #include "trees/model/objectives.hpp"
 #include "twinfold/core/error.hpp"
 
@@ -47,8 +48,8 @@ constexpr std::pair<std::string_view, metric_kind> metric_names[] = {
 double default_parameter(metric_kind kind, const train_options& options) {
   switch (kind) {
     case metric_kind::error: return 0.5;
-    case metric_kind::pseudo_huber: return options.huber_slope;
-    case metric_kind::tweedie_likelihood: return options.tweedie_variance_power;
+    case metric_kind::pseudo_huber: return huber_slope_of(options);
+    case metric_kind::tweedie_likelihood: return tweedie_power_of(options);
     default: return UINT32_MAX;
   }
 }
@@ -79,7 +80,7 @@ metric parse_metric(const std::string& name, const train_options& options) {
 
 metric own_metric(objective goal, const train_options& options) {
   std::string name(names_of(goal).own_metric);
-  if (goal == objective::tweedie) name += fmt::format("@{}", options.tweedie_variance_power);
+  if (goal == objective::tweedie) name += fmt::format("@{}", tweedie_power_of(options));
   if (is_ranking(goal) && options.lambdarank_pair_method == pair_method::topk)
     name += fmt::format("@{}", pairs_per_sample(options));
   return parse_metric(name, options);

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "trees/loss_parameters.hpp"
 #include "trees/metrics/measures.hpp"
 #include "trees/model/objectives.hpp"
 #include "trees/portable_math.hpp"
@@ -18,7 +19,7 @@ class row_loss {
       : kind_(wanted.kind),
         parameter_(wanted.parameter),
         goal_(judged.goal),
-        quantiles_(judged.options.quantile_alpha) {}
+        quantiles_(quantiles_of(judged.options)) {}
 
   double of_classes(std::span<const float> margins, float target) const {
     const auto top = std::ranges::max_element(margins);
@@ -81,7 +82,7 @@ class row_loss {
   metric_kind kind_;
   double parameter_;
   objective goal_;
-  std::span<const double> quantiles_;
+  std::vector<double> quantiles_;
 };
 
 }  // namespace

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <charconv>
 #include <numeric>
 
 #include "formats/bytes/byte_source.hpp"
@@ -11,6 +12,12 @@
 namespace twinfold::trees {
 
 std::string_view name_of(objective goal) { return names_of(goal).ours; }
+
+bool is_integer_name(const std::string& name) {
+  std::int64_t number = 0;
+  std::from_chars(name.data(), name.data() + name.size(), number);
+  return std::to_string(number) == name;
+}
 
 std::vector<std::string> numbered_classes(std::size_t count) {
   std::vector<std::string> labels(count);

@@ -46,6 +46,14 @@ struct model::body {
   float loss_parameter = 0;
   /// By output, what its first tree has of the intercept; none where that is not known.
   std::vector<float> intercepts = {};
+  /// A model from XGBoost is written with its own base score again, since XGBoost puts a base
+  /// margin in the place of that alone.
+  struct stored_base {
+    std::vector<float> scores;
+    std::vector<float> intercepts;                 ///< Without the scores, as are the trees.
+    std::map<std::size_t, tree> first_trees = {};  ///< By number.
+  };
+  std::optional<stored_base> stored = {};
   /// For each output in a round: more than one only in XGBoost's random forests.
   std::uint32_t parallel_trees = 1;
 
@@ -62,6 +70,9 @@ model make_model(model::body contents);
 model first_rounds(const model& trained, std::size_t rounds);
 /// Without the trees after `rounds_to_best`.
 model up_to_best_round(const model& trained);
+
+/// Whether it is a 64-bit integer, spelled in the one plain way.
+bool is_integer_name(const std::string& name);
 
 /// "0", "1" and so on.
 std::vector<std::string> numbered_classes(std::size_t count);

@@ -184,6 +184,7 @@ void fold_in_base_score(const json_field& stored, model::body& contents) {
   const std::vector<float> scores = stored.nested().floats();
   if (scores.size() != 1 && scores.size() != contents.outputs())
     stored.fail("has the wrong length");
+  model::body::stored_base before{scores, contents.intercepts};
   for (std::uint32_t output = 0; output < contents.outputs(); ++output) {
     const float score = scores[scores.size() == 1 ? 0 : output];
     const auto log = [&](float x) {
@@ -198,9 +199,11 @@ void fold_in_base_score(const json_field& stored, model::body& contents) {
     if (margin == 0) continue;
     auto first = std::ranges::find(contents.trees, output, &tree::output);
     if (first == contents.trees.end()) first = contents.trees.insert(first, {output, {{}}});
+    before.first_trees[first - contents.trees.begin()] = *first;
     first->add_to_leaves(margin);
     if (!first->is_finite()) stored.fail("is out of range");
   }
+  if (!before.first_trees.empty()) contents.stored = std::move(before);
 }
 
 }  // namespace

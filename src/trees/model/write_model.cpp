@@ -138,8 +138,11 @@ std::string write_booster(const model::body& contents) {
   const std::string trees = list_of(contents.trees, [&](const tree& each) {
     if (outputs.size() % contents.trees_per_round() == 0)
       round_starts.push_back(std::ssize(outputs));
+    const std::size_t id = outputs.size();
     outputs.push_back(each.output);
-    return '\n' + write_tree(each, outputs.size() - 1, contents.features.size());
+    const bool is_stored = contents.stored && contents.stored->first_trees.contains(id);
+    return '\n' + write_tree(is_stored ? contents.stored->first_trees.at(id) : each, id,
+                             contents.features.size());
   });
   round_starts.push_back(std::ssize(outputs));
   return fmt::format(
@@ -171,9 +174,12 @@ std::string write_objective(const model::body& contents) {
   }
 }
 
-/// The score that each link takes to a margin of 0.
-const char* neutral_score(objective goal) {
-  return goal == objective::logistic ? "0.5" : has_log_link(goal) ? "1" : "0";
+/// Unless the model came with one, the score that its link takes to a margin of 0.
+std::string write_base_score(const model::body& contents) {
+  if (!contents.stored)
+    return contents.goal == objective::logistic ? "0.5" : has_log_link(contents.goal) ? "1" : "0";
+  const std::vector<float>& scores = contents.stored->scores;
+  return scores.size() == 1 ? float_text(scores[0]) : list_of(scores, float_text);
 }
 
 }  // namespace
@@ -186,9 +192,11 @@ std::string write_model(const model::body& contents) {
     attributes = fmt::format(R"("{}":{},)", classes_attribute,
                              json_text(list_of(contents.classes, json_text)));
   if (contents.has_text_classes) attributes += fmt::format(R"("{}":"1",)", text_classes_attribute);
-  if (std::ranges::any_of(contents.intercepts, [](float each) { return each != 0; }))
-    attributes += fmt::format(R"("{}":"{}",)", intercepts_attribute,
-                              list_of(contents.intercepts, float_text));
+  const std::vector<float>& intercepts =
+      contents.stored ? contents.stored->intercepts : contents.intercepts;
+  if (std::ranges::any_of(intercepts, [](float each) { return each != 0; }))
+    attributes +=
+        fmt::format(R"("{}":"{}",)", intercepts_attribute, list_of(intercepts, float_text));
   return fmt::format(
       R"({{"learner":{{"attributes":{{{}"{}":"{}"}},"feature_names":{},"feature_types":{},)"
       R"("gradient_booster":{},"learner_model_param":{{"base_score":"{}","boost_from_average":"0",)"
@@ -199,7 +207,7 @@ std::string write_model(const model::body& contents) {
                 : "[]",
       list_of(features,
               [](const feature& each) { return each.is_categorical ? "\"c\"" : "\"float\""; }),
-      write_booster(contents), neutral_score(contents.goal),
+      write_booster(contents), write_base_score(contents),
       contents.goal == objective::softmax ? contents.classes.size() : 0, features.size(),
       std::max<std::size_t>(contents.quantiles.size(), 1), write_objective(contents),
       contents.sorts_quantiles ? 4 : 1);

@@ -43,6 +43,8 @@ class array_reader {
   /// `values` on the host: where they lie, or else in `copy`.
   virtual std::span<const float> on_host(std::span<const float> values,
                                          std::vector<float>& copy) = 0;
+  /// From then on, each row counts as so many in the sorted columns. `weights` are on the host.
+  virtual void weigh_rows(std::vector<std::uint32_t> weights) = 0;
   /// How many of a matrix's columns to sort at once, in about the memory that its bins will take.
   virtual std::size_t columns_per_sort(matrix_view<const float> cells) const = 0;
   virtual std::unique_ptr<sorted_columns> sort(matrix_view<const float> cells,

@@ -41,6 +41,7 @@ class booster {
   train_result run() {
     check_fit(run_, *reader_, data_);
     statistics stats;
+    stats.warnings = remark_on_idle_options(model_.goal, options_);
     layout_ = bin_features(run_, *reader_, data_.training, all_rows_, stats.warnings);
     reader_ = make_reader();  // Frees the memory of its sorts.
     place_rows();

@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 
 #include "cluster/collectives.hpp"
 #include "core/text.hpp"
+#include "trees/loss_parameters.hpp"
 #include "twinfold/core/error.hpp"
 
 namespace twinfold::trees {
@@ -29,8 +29,9 @@ std::size_t count_numbered_classes(const training_arrays& data, array_reader& re
                                    communicator& ranks) {
   const std::vector<std::uint32_t> summary =
       reader.sort(targets_of(data), {0, 1})->summarise({.steps = 1, .most_distinct = 0});
-  const float top =
-      summary[summary_layout::present] == 0 ? 0 : value_of(summary[summary_layout::quantiles]);
+  const float top = summary_layout::present(summary.data()) == 0
+                        ? 0
+                        : value_of(summary[summary_layout::quantiles]);
   const float last = std::clamp(top, 1.0F, static_cast<float>(most_classes - 1));
   return detail::greatest_of(ranks, static_cast<std::size_t>(last)) + 1;
 }
@@ -52,12 +53,6 @@ bool extends(const feature& now, const feature& before) {
   return now.is_categorical == before.is_categorical &&
          (now.name.empty() || before.name.empty() || now.name == before.name) &&
          std::ranges::mismatch(before.categories, now.categories).in1 == before.categories.end();
-}
-
-bool is_integer_name(const std::string& name) {
-  std::int64_t number = 0;
-  std::from_chars(name.data(), name.data() + name.size(), number);
-  return std::to_string(number) == name;
 }
 
 model::body go_on_from(const model::body& initial, const model::body& asked) {
@@ -107,11 +102,12 @@ model::body describe_model(const training_arrays& data, const train_options& opt
                        : numbered_classes(count_numbered_classes(data, reader, ranks));
   check_classes(made);
   if (made.goal == objective::quantile)
-    for (const double alpha : options.quantile_alpha)
+    for (const double alpha : quantiles_of(options))
       made.quantiles.push_back(static_cast<float>(alpha));
-  if (made.goal == objective::huber) made.loss_parameter = static_cast<float>(options.huber_slope);
+  if (made.goal == objective::huber)
+    made.loss_parameter = static_cast<float>(huber_slope_of(options));
   if (made.goal == objective::tweedie)
-    made.loss_parameter = static_cast<float>(options.tweedie_variance_power);
+    made.loss_parameter = static_cast<float>(tweedie_power_of(options));
   made.intercepts.resize(made.outputs());
   return initial != nullptr ? go_on_from(*initial, made) : made;
 }

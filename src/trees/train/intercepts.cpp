@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/text.hpp"
+#include "trees/loss_parameters.hpp"
 #include "trees/train/leaf_quantiles.hpp"
 #include "trees/train/means.hpp"
 #include "twinfold/core/error.hpp"
@@ -44,16 +45,18 @@ output_loss loss_of(const training_run& run, std::uint32_t output) {
     case objective::logistic: return {output, options.scale_pos_weight};
     case objective::poisson: return {output, options.max_delta_step.value_or(0)};
     case objective::absolute: return {output, 0.5};
-    case objective::quantile: return {output, options.quantile_alpha[output]};
-    case objective::huber: return {output, options.huber_slope};
-    case objective::tweedie: return {output, options.tweedie_variance_power};
+    case objective::quantile: return {output, quantiles_of(options)[output]};
+    case objective::huber: return {output, huber_slope_of(options)};
+    case objective::tweedie: return {output, tweedie_power_of(options)};
     default: return {output};
   }
 }
 
 std::vector<float> find_intercepts(const training_run& run, backend& rows, std::int64_t all_rows) {
   const objective goal = run.model.goal;
-  const std::optional<double> given = run.options.base_score;
+  std::optional<double> given = run.options.base_score;
+  // What is best for the objective may be far off for the loss that takes its place.
+  if (!given && run.options.custom_gradients) given = 0.5;
   std::vector<float> intercepts;
   for (std::uint32_t output = 0; output < run.model.outputs(); ++output) {
     const double mean = mean_target(run, rows, all_rows, output);

@@ -4,6 +4,7 @@
 #include "core/gpu_support.hpp"
 #include "trees/checks.hpp"
 #include "trees/gpu_copy.hpp"
+#include "trees/loss_parameters.hpp"
 #include "trees/train/boost.hpp"
 #include "trees/train/grower.hpp"
 #include "trees/train/in_lockstep.hpp"
@@ -24,7 +25,7 @@ std::size_t cells_of(const examples& rows) {
 
 std::size_t gpu_bytes_needed(const training_arrays& data, const train_options& options) {
   const auto [cells, rows, width] = data.training.features;
-  const std::size_t outputs = std::max(options.quantile_alpha.size(), data.classes.size());
+  const std::size_t outputs = std::max(quantiles_of(options).size(), data.classes.size());
   std::size_t bytes =
       (options.bins > byte_bins ? 10 : 7) * cells_of(data.training) + rows * (4 * outputs + 80);
   if (!data.training.queries.empty()) bytes += 96 * rows;

@@ -220,8 +220,7 @@ class gpu_lambdas final : public lambda_gradients {
     launch(make_rank_keys, rows, keys.Current(), order.Current());
     const int bits = 32 + static_cast<int>(std::bit_width(queries_ - 1));
     gpu::with_scratch(scratch_, "rank the rows", [&](void* scratch, std::size_t& bytes) {
-      return cub::DeviceRadixSort::SortPairs(scratch, bytes, keys, order,
-                                             static_cast<std::uint32_t>(rows), 0, bits, stream_);
+      return cub::DeviceRadixSort::SortPairs(scratch, bytes, keys, order, rows, 0, bits, stream_);
     });
     task_.order = order.Current();
   }

@@ -28,31 +28,35 @@ class cpu_reader final : public array_reader {
     return values;
   }
 
+  void weigh_rows(std::vector<std::uint32_t> weights) override { weights_ = std::move(weights); }
+
   std::size_t columns_per_sort(matrix_view<const float> cells) const override {
-    return detail::divide_up(cells.width, 2);
+    return detail::divide_up(cells.width, weights_.empty() ? 2 : 6);
   }
 
   std::unique_ptr<sorted_columns> sort(matrix_view<const float> cells,
                                        index_range features) override {
     constexpr std::size_t rows_per_task = 512;
     large_array<std::uint32_t> keys(cells.rows * features.size());
-    std::vector<std::span<std::uint32_t>> columns(features.size());
+    std::vector<host_columns::column_keys> columns(features.size());
     for (std::size_t i = 0; i < columns.size(); ++i)
-      columns[i] = {keys.data() + i * cells.rows, cells.rows};
+      columns[i] = {{keys.data() + i * cells.rows, cells.rows},
+                    weights_.empty() ? nullptr : weights_.data()};
     threads_.for_each(detail::divide_up(cells.rows, rows_per_task),
                       [&](std::size_t tile, std::size_t) {
                         const std::size_t end = std::min(cells.rows, (tile + 1) * rows_per_task);
                         for (std::size_t i = 0; i < columns.size(); ++i) {
                           const float* values = cells.data + features.begin + i;
                           for (std::size_t row = tile * rows_per_task; row < end; ++row)
-                            columns[i][row] = key_of(values[row * cells.width]);
+                            columns[i].keys[row] = key_of(values[row * cells.width]);
                         }
                       });
-    return std::make_unique<host_columns>(threads_, std::move(columns), std::move(keys));
+    return std::make_unique<host_columns>(threads_, columns, std::move(keys));
   }
 
  private:
   workers threads_;
+  std::vector<std::uint32_t> weights_;
 };
 
 }  // namespace

@@ -2,6 +2,7 @@
 // number above each key, since a sort of a single short column would leave the device idle.
 #include <bit>
 #include <cub/device/device_radix_sort.cuh>
+#include <cub/device/device_scan.cuh>
 
 #include "trees/gpu/transfer.hpp"
 #include "trees/train/backend.hpp"
@@ -23,34 +24,56 @@ __global__ void mark_bad_cells(matrix_view<const float> cells, const cell_rule* 
     atomicMax(complement, ~at);
 }
 
-__global__ void make_items(matrix_view<const float> cells, index_range columns, item* items) {
+/// Both arrays of weights may be null.
+__global__ void make_items(matrix_view<const float> cells, index_range columns,
+                           const std::uint32_t* row_weights, item* items, std::uint32_t* weights) {
   const std::size_t at = thread_index();
   const std::size_t row = at / columns.size();
   const std::size_t column = at % columns.size();
-  if (row < cells.rows)
-    items[at] = column << 32 | key_of(cells.data[row * cells.width + columns.begin + column]);
+  if (row >= cells.rows) return;
+  items[at] = column << 32 | key_of(cells.data[row * cells.width + columns.begin + column]);
+  if (row_weights != nullptr) weights[at] = row_weights[row];
 }
+
+/// Columns of one length, end to end.
+struct sorted_items {
+  std::size_t rows;
+  const item* items = nullptr;
+  const std::uint64_t* weights_before = nullptr;
+
+  __device__ sorted_column<item> operator[](std::size_t column) const {
+    return {items + column * rows, rows,
+            weights_before == nullptr ? nullptr : weights_before + column * rows};
+  }
+};
 
 /// A block for each column.
-__global__ void summarise_columns(const item* items, std::size_t rows, summary_layout layout,
+__global__ void summarise_columns(sorted_items columns, summary_layout layout,
                                   std::uint32_t* summaries) {
-  sorted_column<item>{items + blockIdx.x * rows, rows}.summarise(
-      layout, summaries + blockIdx.x * layout.size(), threadIdx.x, block_size);
+  columns[blockIdx.x].summarise(layout, summaries + blockIdx.x * layout.size(), threadIdx.x,
+                                block_size);
 }
 
-__global__ void count_for_probes(const item* items, std::size_t rows, const probe* probes,
-                                 std::size_t count, std::int64_t* counts) {
+__global__ void count_for_probes(sorted_items columns, const probe* probes, std::size_t count,
+                                 std::int64_t* counts) {
   if (const std::size_t i = thread_index(); i < count)
-    counts[i] = sorted_column<item>{items + probes[i].column * rows, rows}.count_up_to(
-        probes[i].limit, probes[i].least, probes[i].most);
+    counts[i] = columns[probes[i].column].count_up_to(probes[i]);
 }
 
 /// Kept from one sort to the next.
 struct sort_memory {
   explicit sort_memory(cudaStream_t on)
-      : items(on), scratch(on), summaries(on), probes(on), counts(on) {}
+      : items(on),
+        row_weights(on),
+        weights(on),
+        scratch(on),
+        summaries(on),
+        probes(on),
+        counts(on) {}
 
   gpu::device_array<item> items;
+  gpu::device_array<std::uint32_t> row_weights;
+  gpu::device_array<std::uint32_t> weights;
   gpu::device_array<char> scratch;
   gpu::device_array<std::uint32_t> summaries;
   gpu::device_array<probe> probes;
@@ -61,31 +84,52 @@ class gpu_columns final : public sorted_columns {
  public:
   gpu_columns(cudaStream_t stream, sort_memory& memory, matrix_view<const float> cells,
               index_range columns)
-      : stream_(stream), memory_(memory), rows_(cells.rows), count_(columns.size()) {
-    const std::size_t size = rows_ * count_;
+      : stream_(stream), memory_(memory), sorted_{cells.rows}, count_(columns.size()) {
+    const std::size_t size = cells.rows * count_;
     if (size == 0) return;
-    item* unsorted = memory.items.reserve_exactly(2 * size);
-    gpu::check(gpu::launch(make_items, size, stream, cells, columns, unsorted), "sort a feature");
-    cub::DoubleBuffer<item> buffers(unsorted, unsorted + size);
+    // The scan of the weights takes one more, for their total.
+    const std::size_t room = size + 1;
+    const bool has_weights = memory.row_weights.capacity() != 0;
+    item* unsorted = memory.items.reserve_exactly(2 * room);
+    cub::DoubleBuffer<item> items(unsorted, unsorted + room);
+    cub::DoubleBuffer<std::uint32_t> weights;
+    if (has_weights) {
+      std::uint32_t* first = memory.weights.zeroed(2 * room, stream);
+      weights = {first, first + room};
+    }
+    gpu::check(
+        gpu::launch(make_items, size, stream, cells, columns,
+                    has_weights ? memory.row_weights.data() : nullptr, unsorted, weights.Current()),
+        "sort a feature");
     const int bits = 32 + static_cast<int>(std::bit_width(count_ - 1));
     gpu::with_scratch(memory.scratch, "sort a feature", [&](void* scratch, std::size_t& bytes) {
-      return cub::DeviceRadixSort::SortKeys(scratch, bytes, buffers, size, 0, bits, stream);
+      return has_weights
+                 ? cub::DeviceRadixSort::SortPairs(scratch, bytes, items, weights, size, 0, bits,
+                                                   stream)
+                 : cub::DeviceRadixSort::SortKeys(scratch, bytes, items, size, 0, bits, stream);
     });
-    items_ = buffers.Current();
+    sorted_.items = items.Current();
+    if (!has_weights) return;
+    gpu::with_scratch(memory.scratch, "add up weights", [&](void* scratch, std::size_t& bytes) {
+      return cub::DeviceScan::ExclusiveScan(scratch, bytes, weights.Current(), items.Alternate(),
+                                            cuda::std::plus<std::uint64_t>(), std::uint64_t{0},
+                                            room, stream);
+    });
+    sorted_.weights_before = items.Alternate();
   }
 
   std::vector<std::uint32_t> summarise(summary_layout layout) override {
     std::uint32_t* summaries = memory_.summaries.zeroed(count_ * layout.size(), stream_);
-    gpu::check(gpu::launch(summarise_columns, count_ * block_size, stream_, items_, rows_, layout,
-                           summaries),
-               "find quantiles");
+    gpu::check(
+        gpu::launch(summarise_columns, count_ * block_size, stream_, sorted_, layout, summaries),
+        "find quantiles");
     return download_all(summaries, count_ * layout.size(), stream_);
   }
 
   std::vector<std::int64_t> count_up_to(std::span<const probe> probes) override {
     if (probes.empty()) return {};
     std::int64_t* counts = memory_.counts.reserve(probes.size());
-    gpu::check(gpu::launch(count_for_probes, probes.size(), stream_, items_, rows_,
+    gpu::check(gpu::launch(count_for_probes, probes.size(), stream_, sorted_,
                            memory_.probes.assign(probes, stream_), probes.size(), counts),
                "count values");
     return download_all(counts, probes.size(), stream_);
@@ -94,9 +138,8 @@ class gpu_columns final : public sorted_columns {
  private:
   cudaStream_t stream_;
   sort_memory& memory_;
-  std::size_t rows_;
+  sorted_items sorted_;
   std::size_t count_;
-  const item* items_ = nullptr;
 };
 
 class gpu_reader final : public array_reader {
@@ -114,6 +157,10 @@ class gpu_reader final : public array_reader {
 
   std::span<const float> on_host(std::span<const float> values, std::vector<float>& copy) override {
     return copy = download_all(values.data(), values.size(), stream_);
+  }
+
+  void weigh_rows(std::vector<std::uint32_t> weights) override {
+    memory_.row_weights.assign(weights, stream_);
   }
 
   std::size_t columns_per_sort(matrix_view<const float> cells) const override {
