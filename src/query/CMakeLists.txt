@@ -9,6 +9,7 @@ target_sources(twinfold PRIVATE
   bind/column_arguments.cpp
   bind/column_term.cpp
   bind/columns.cpp
+  bind/comparisons.cpp
   bind/conditions.cpp
   bind/date_formats.cpp
   bind/filter_pushdown.cpp
@@ -27,6 +28,7 @@ target_sources(twinfold PRIVATE
   bind/tokens.cpp
   bind/type_inference.cpp
   bind/where.cpp
+  bind/whole_column_type.cpp
   count.cpp
   cpu/aggregating_sink.cpp
   cpu/batch_filter.cpp

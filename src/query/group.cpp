@@ -41,7 +41,7 @@ void check_can_read_again(const input_plan& plan, const group_query::correction&
                                   wrong.is_for_expression ? "::" : ":"));
 }
 
-table_hints hints_of(const group_options& options, const std::vector<input_plan>& lookups,
+table_hints hints_of(const group_options& options, const std::vector<opened_lookup>& lookups,
                      const context& ctx) {
   table_hints hints{std::vector<asked_column>(), ctx.options().temp_dir};
   add_used_columns(options, hints);
@@ -53,9 +53,9 @@ table_hints hints_of(const group_options& options, const std::vector<input_plan>
   added.reserve(options.let.size());
   for (const std::string& text : options.let)
     added.push_back(fold_name(expr::split_name(text).name.value_or("")));
-  for (const input_plan& table : lookups)
-    for (const std::string& name : table.all_columns)
-      added.insert(added.end(), {fold_name(name), fold_name(table_name_of(table) + '.' + name)});
+  for (const opened_lookup& table : lookups)
+    for (const std::string& name : table.plan.all_columns)
+      added.insert(added.end(), {fold_name(name), fold_name(table.name + '.' + name)});
   const std::size_t count = hints.columns->size();
   std::erase_if(*hints.columns,
                 [&](const asked_column& each) { return each.find_in(added).has_value(); });
@@ -71,7 +71,8 @@ class query_binder {
   query_binder(std::vector<source> sources, const group_options& options, const run_scope& scope)
       : options_(options), scope_(scope) {
     fail_together(scope.ranks(), [&] {
-      for (const lookup& each : options.lookups) lookups_.push_back(open_lookup(each, scope));
+      for (const lookup& each : options.lookups)
+        lookups_.push_back(open_lookup(each, options.table, scope));
     });
     hints_ = hints_of(options, lookups_, scope.ctx());
     all_ = list_files(std::move(sources));
@@ -110,7 +111,7 @@ class query_binder {
 
   const group_options& options_;
   const run_scope& scope_;
-  std::vector<input_plan> lookups_;
+  std::vector<opened_lookup> lookups_;
   table_hints hints_;
   file_list all_;
   pruned_files pruned_;

@@ -127,3 +127,10 @@ def test_a_header_alone(twinfold):
 def test_only_unusual_numbers_are_mentioned(twinfold):
     first_line = lines_of(twinfold("describe", stdin=b"city;units;fare\nOslo;1;2,5\n"))[0]
     assert [name for name in ("city", "units", "fare") if name in first_line] == ["fare"]
+
+
+def test_a_mean_needs_one_unit_and_one_infinity_at_most(twinfold):
+    table = "price,up,both\n$5,1,-inf\n€7,inf,inf\n".encode()
+    output, remarks = twinfold.told("describe", "--format", "csv", stdin=table)
+    assert [each["mean"] for each in by_column(output).values()] == ["", "inf", ""]
+    assert 'has numbers with both "$" and "€"' in remarks

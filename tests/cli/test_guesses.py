@@ -319,3 +319,13 @@ def test_ranks_read_and_warn_as_one_process_does(twinfold, mpirun, tmp_path):
     assert (done.stdout, done.stderr) == (output.decode(), said)
     piped = mpirun((2, "group", "--by", 1, "--max", 2), stdin='"a\\"",1.5\n"a\\"",2.5\n')
     assert piped.stdout == '1,max_2\n"a""",2.5\n'
+
+
+@pytest.mark.parametrize("early", [999, 1100])
+@pytest.mark.parametrize(
+    "picked", ["arg_max(zip, id)", "mode(zip)", "last(zip) filter (where id > 0)"]
+)
+def test_leading_zeros_that_come_late_are_kept(on_device, tmp_path, early, picked):
+    cells = [f"{i},{10_000 + i if i < early else '01234'}\n" for i in range(early + 2)]
+    (tmp_path / "t.csv").write_text("id,zip\n" + "".join(cells))
+    assert on_device("group", tmp_path / "t.csv", "--agg", f"z = {picked}") == b"z\n01234\n"

@@ -106,3 +106,49 @@ def test_a_table_must_fit_in_memory(twinfold, lookup):
     flags = ["group", *lookup(table, "id"), "--max", "town"]
     assert rows_of(twinfold(*flags, "--memory", "64M", stdin=ORDERS)) == [["town 8"]]
     assert "--memory" in twinfold.fails(1, *flags, "--memory", "500K", stdin=ORDERS)
+
+
+def ids_up_to(count):
+    return table_of([{"id": i} for i in range(count)])
+
+
+# The first thousand cells are all that a guess sees.
+@pytest.mark.parametrize("early", [999, 1100])
+@pytest.mark.parametrize("through_pipe", [False, True])
+def test_types_come_from_all_rows_of_the_table(twinfold, lookup, tmp_path, early, through_pipe):
+    rows = [
+        {"id": i, "zip": f"{i:05}" if i >= early else 10_000 + i, "x": i if i >= early else "tbd"}
+        for i in range(12_000)
+    ]
+    (tmp_path / "ids.csv").write_bytes(ids_up_to(2000))
+    flags = ["--lookup", "-", "--on", "id"] if through_pipe else lookup(table_of(rows), "id")
+    line = ["group", tmp_path / "ids.csv", *flags, "--where", "id >= 1500"]
+    stdin = table_of(rows) if through_pipe else b""
+    assert twinfold(*line, "--first", "zip", stdin=stdin) == b"first_zip\n01500\n"
+    assert "tbd" in twinfold.fails(1, *line, "--max", "x", stdin=stdin)
+    assert twinfold(*line, "--max", "x", "--missing", "tbd", stdin=stdin) == b"max_x\n1999\n"
+
+
+@pytest.mark.parametrize(
+    ("table", "flags", "mean"),
+    [
+        (b"id,p\n0,5\n1,-999\n", ["--missing", "-999"], b"5"),
+        (b"id;p\n0;1.500\n1;850\n", ["--decimal", "comma"], b"1175"),
+        (b"id,p\n 0 ,5\n1 ,6\n", ["--trim"], b"5.5"),
+    ],
+)
+def test_flags_for_the_spelling_of_cells_reach_the_table(twinfold, lookup, table, flags, mean):
+    found = twinfold("group", *lookup(table, "id"), "--mean", "p", *flags, stdin=ids_up_to(2))
+    assert found.split() == [b"mean_p", mean]
+
+
+def test_an_empty_table_is_named(twinfold, lookup):
+    message = twinfold.fails(1, "group", *lookup(b"", "id"), stdin=ORDERS)
+    assert "shops.csv: as a look-up table, it has no columns" in message
+
+
+def test_a_folder_gives_its_name_to_the_columns(twinfold, tmp_path):
+    (tmp_path / "towns").mkdir()
+    (tmp_path / "towns" / "part-0.csv").write_bytes(b"id,name\n8,Oslo\n")
+    flags = ["--lookup", f"{tmp_path}/towns/", "--on", "id", "--where", "id = 8"]
+    assert b"Oslo" in twinfold("group", *flags, "--by", "towns.name", stdin=ORDERS)

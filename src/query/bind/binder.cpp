@@ -6,6 +6,7 @@
 
 #include "columns/cpu/integer_loops.hpp"
 #include "core/text.hpp"
+#include "query/bind/comparisons.hpp"
 #include "query/expr/time_functions.hpp"
 
 namespace twinfold::expr {
@@ -23,58 +24,6 @@ constexpr std::pair<std::string_view, unsigned> comparison_signs[] = {
 
 bool is_listed(std::string_view name, std::string_view names) {
   return std::ranges::count(split(names, ' '), name) != 0;
-}
-
-/// The form in which terms are compared with one another.
-wanted_form compared_form(const term_builder& build, std::span<const term> terms,
-                          bool is_ordering) {
-  const auto any = [&](auto holds) { return std::ranges::any_of(terms, holds); };
-  wanted_form form = build.common_type(terms, is_ordering ? purpose::ordering : purpose::equality)
-                         .value_or(value_type::text);
-  if (form.type == value_type::text && is_ordering)
-    std::ranges::for_each(terms, &term::check_guess);
-  if (any([](const term& each) {
-        return each->is == term::certainty::literal && each->literal.empty();
-      }))
-    form.missing = missing_text::none;
-  if (!has_date(form.type)) return form;
-  if (std::ranges::all_of(terms.subspan(1), [](const term& each) { return each->is_bare_date; }) ||
-      (terms.size() == 2 && terms[0]->is_bare_date)) {
-    form = value_type::date;
-    form.drops_time = true;
-  } else if (any([](const term& each) { return each->is == term::certainty::guessed; })) {
-    form = value_type::instant;  // Any later cell may have a time.
-  }
-  form.type = build.meeting_type(terms, form.type);
-  return form;
-}
-
-/// Beside an interval, a length of time is in seconds.
-node_id in_seconds(const term_builder& build, const term& length) {
-  using unit = value_facts::unit;
-  const unit counts = length->facts.counts;
-  if (counts == unit::none || counts == unit::months)
-    throw refusal{
-        "only a difference of dates or times can be compared with an interval, of weeks or less",
-        "Add the interval to a date, and compare the dates."};
-  return build.add(op::multiply, {length.as(value_type::number),
-                                  build.whole(counts == unit::days ? seconds_per_day : 1)});
-}
-
-node_id is_in(const term_builder& build, std::span<const term> terms) {
-  const wanted_form form = compared_form(build, terms, false);
-  const node_id tested = terms[0].as(form);
-  std::vector<node_id> constants;
-  std::vector<node_id> tests;
-  for (const term& each : terms.subspan(1)) {
-    const std::optional<value> known = build.steps().constant_of(each.as(form));
-    if (known && !expr::is_missing(*known))
-      constants.push_back(each.as(form));
-    else
-      tests.push_back(build.add(op::compare, {tested, each.as(form)}, relation::equal));
-  }
-  if (!constants.empty()) tests.push_back(build.steps().is_among(tested, constants));
-  return build.join(op::either, tests);
 }
 
 /// Pairs of a test and its value, and then the value for all else.
@@ -114,6 +63,7 @@ term calculate(const term_builder& build, std::string_view sign, const term& lef
         value_type::number, std::move(facts));
   };
   value_facts facts = left->facts.joined(right->facts);
+  facts.order = {};
   if (is_sum) return made(sign == "+" ? op::add : op::subtract, facts);
   if (sign == "%") return made(op::divide_whole, facts, division_part::remainder);
   if (sign == "//") return made(op::divide_whole, {0}, division_part::quotient);
@@ -219,24 +169,6 @@ const std::string& bound_call::literal(std::size_t index) const {
     throw refusal{fmt::format("argument {} of {} is not written out", index + 1, name),
                   "Give it as text in single quotes."};
   return arguments[index]->literal;
-}
-
-node_id compare(const term_builder& build, const term& left, const term& right, unsigned accepted) {
-  const bool is_ordering =
-      ((accepted & relation::less) != 0) != ((accepted & relation::greater) != 0);
-  if (left->is_interval || right->is_interval)
-    return build.add(op::compare, {in_seconds(build, left), in_seconds(build, right)}, accepted);
-  if (is_ordering && (left->by_place || right->by_place)) {
-    const term& other = left->by_place ? right : left;
-    if (other->is != term::certainty::literal)
-      throw refusal{"an ordered category can be ordered only beside one of its values",
-                    "Give that in single quotes, or cast the column with ::text."};
-    auto places = (left->by_place ? left : right)->by_place(other->literal);
-    if (!left->by_place) std::swap(places.first, places.second);
-    return build.add(op::compare, {places.first, places.second}, accepted);
-  }
-  const wanted_form form = compared_form(build, std::array{left, right}, is_ordering);
-  return build.add(op::compare, {left.as(form), right.as(form)}, accepted);
 }
 
 term binder::bind_unplaced(const syntax& written) {

@@ -61,8 +61,6 @@ bool is_aggregate(std::string_view name);
 void check_argument_count(std::string_view name, std::size_t count, std::size_t fewest,
                           std::size_t most);
 
-/// `accepted` has bits of `relation`.
-node_id compare(const term_builder& build, const term& left, const term& right, unsigned accepted);
 /// A sum or a difference in which a date, a time or an interval takes part; otherwise nothing.
 std::optional<term> add_times(const term_builder& build, const term& left, const term& right,
                               bool subtracts);

@@ -19,8 +19,8 @@ class column_nodes {
   column_nodes(column_access column, const term_builder& build)
       : column_(std::move(column)), build_(build) {}
 
-  node_id numbers(int power_of_ten = 0, column_form form = column_form::number) const {
-    return leaf(op::number_column, power_of_ten, {column_.request(form)});
+  node_id numbers(int power_of_ten = 0) const {
+    return leaf(op::number_column, power_of_ten, {column_.request(column_form::number)});
   }
   node_id texts(missing_text missing) const {
     return leaf(op::text_column, static_cast<std::int64_t>(missing),
@@ -86,6 +86,7 @@ term column_term(const column_access& column, const term_builder& build) {
       return build.convert(read.times(stored), stored.type, form);
     };
     made.facts.zone = type.zone;
+    made.facts.zones = column.zones;
   } else {
     const bool counts_seconds =
         type.means == meaning::time_of_day || type.means == meaning::duration;
@@ -99,13 +100,10 @@ term column_term(const column_access& column, const term_builder& build) {
     made.facts.is_rounded = type.stored == storage::floats;
     if (type.stored != storage::floats && type.stored != storage::exact_numbers)
       made.facts.places = std::max(places, type.places);
-    if (type.means == meaning::duration) made.facts.counts = value_facts::unit::seconds;
+    made.facts.is_duration = type.means == meaning::duration;
+    if (made.facts.is_duration) made.facts.counts = value_facts::unit::seconds;
   }
-  if (column.place_of)
-    made.by_place = [=](const std::string& written) {
-      return std::pair(read.numbers(0, column_form::place),
-                       build.whole(static_cast<std::int64_t>(column.place_of(written))));
-    };
+  made.facts.order = column.order;
   return term(std::move(made));
 }
 

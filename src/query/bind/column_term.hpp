@@ -15,8 +15,9 @@ struct column_access {
   /// Set for a column of text that may hold anything.
   std::function<inferred_type()> guess = {};
   std::function<void()> check_guess = {};
-  /// Set for an ordered category. It throws refusal.
-  std::function<std::size_t(const std::string&)> place_of = {};
+  /// These two are for `value_facts`.
+  std::function<std::vector<std::string>()> order = {};
+  zone_rules zones = {};
 };
 
 term column_term(const column_access& column, const term_builder& build);

@@ -100,7 +100,7 @@ bool filter_plan::add(const condition_parser& parser, std::size_t position, cons
   if (how.takes != operand::none) written = parser.values(right, how.takes == operand::list);
   if (how.asks_order() && described.is_ordered) {
     try {
-      const std::size_t place = scope.place_of(position, written[0].text);
+      const std::size_t place = expr::place_among(scope.order_of(position), written[0].text);
       append({{columns.request(position, column_form::place)}, test::number, how.accepted},
              {number_value(fixed_point_at(place, 0), {})});
     } catch (const expr::refusal& why) {

@@ -10,7 +10,7 @@
 namespace twinfold::detail {
 
 group_query::group_query(input_plan table, const group_options& options,
-                         std::vector<input_plan> lookups, const known_types& known)
+                         std::vector<opened_lookup> lookups, const known_types& known)
     : whole_(std::move(table)),
       own_rules_(options, whole_.typed() == nullptr),
       zone_(options.timezone),
@@ -72,7 +72,7 @@ group_query::group_query(input_plan table, const group_options& reading)
       aggregates_{count_aggregate(layout_.count_rows())} {}
 
 // A look-up's key may be a `--let` column, and one of those may use what a look-up has added.
-void group_query::add_columns(const group_options& options, std::vector<input_plan> lookups) {
+void group_query::add_columns(const group_options& options, std::vector<opened_lookup> lookups) {
   auto next = options.let.begin();
   const auto can_define = [&](const std::string& text) {
     const auto parsed = expr::try_parse("", expr::split_name(text).rest);

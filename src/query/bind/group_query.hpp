@@ -25,7 +25,7 @@ struct known_types {
 class group_query {
  public:
   /// All throw usage_error and input_error. `lookups` are the opened tables of the options'.
-  group_query(input_plan table, const group_options& options, std::vector<input_plan> lookups,
+  group_query(input_plan table, const group_options& options, std::vector<opened_lookup> lookups,
               const known_types& known);
   group_query(input_plan texts, const count_options& options);
   /// Counts the rows by an integer and a text, which its caller is to make of the columns that
@@ -94,9 +94,11 @@ class group_query {
   zone_rules zones() const { return finder_.zones(); }
 
  private:
-  void add_columns(const group_options& options, std::vector<input_plan> lookups);
+  void add_columns(const group_options& options, std::vector<opened_lookup> lookups);
   void add_conditions(const std::vector<std::string>& conditions);
   std::uint32_t request(const expr::term& computed, expr::wanted_form form);
+  /// As a text that differs where its values do.
+  std::uint32_t request_distinct(const expr::term& computed);
   void add_counted_text(const count_options& options);
   void add_key(const asked_key& key);
   void add_computed_key(const asked_key& key, output_column& shown);

@@ -53,6 +53,10 @@ void keep_type(output_column& shown, std::size_t position, const column_finder& 
       shown.source.values.is_number() && !(shown.source.is_ordered && !shown.is_key());
 }
 
+bool has_zone(const expr::term& computed) {
+  return !computed->facts.zone.empty() && computed.natural(purpose::showing) == value_type::instant;
+}
+
 value_type type_declared_as(column_content holds) {
   return holds == column_content::numbers  ? value_type::number
          : holds == column_content::dates  ? value_type::instant
@@ -65,6 +69,15 @@ value_type type_declared_as(column_content holds) {
 std::uint32_t group_query::request(const expr::term& computed, expr::wanted_form form) {
   aggregates_row_test_ |= computed.as(form) == row_test_;
   return finder_.request_computed(computed.as(form), form.type == value_type::text);
+}
+
+// A zone's clocks show some times twice, so a typed column's instants are told apart in UTC.
+std::uint32_t group_query::request_distinct(const expr::term& computed) {
+  if (!has_zone(computed)) return request(computed, value_type::text);
+  const expr::term_builder& build = scope_.build();
+  const expr::node_id in_utc =
+      build.convert(computed.as(value_type::instant), value_type::timestamp, value_type::text);
+  return finder_.request_computed(build.add(expr::op::concat, {in_utc, build.text("Z")}), true);
 }
 
 void group_query::add_counted_text(const count_options& options) {
@@ -87,7 +100,9 @@ void group_query::add_counted_text(const count_options& options) {
 // It is grouped as text, whose form does not depend on a batch's scale.
 void group_query::add_computed_key(const asked_key& key, output_column& shown) {
   const expr::term computed = scope_.term_at(key.position);
-  keys_.push_back({{request(computed, value_type::text)}, key.part});
+  keys_.push_back(
+      {{key.part.is_whole() ? request_distinct(computed) : request(computed, value_type::text)},
+       key.part});
   if (!key.part.is_whole()) return;
   shown.role = column_role::key;
   const value_type type = computed.type_for(purpose::showing);
@@ -95,6 +110,8 @@ void group_query::add_computed_key(const asked_key& key, output_column& shown) {
   if (shown.is_number)
     shown.key_type =
         column_type(computed->facts.places == 0 && !computed->facts.is_rounded ? "l" : "g");
+  else if (has_zone(computed))
+    shown.key_type = expr::column_type_of(type, computed->facts, zone_);
   else if (type != value_type::text && type != value_type::time)
     shown.key_type = expr::column_type_of(std::min(type, value_type::timestamp), {}, {});
 }
@@ -177,7 +194,7 @@ any_aggregate group_query::bind_cells(const asked_aggregate& asked, output_colum
                                         {},
                                         type.is_text() || type.width > sizeof(word)});
   }
-  const key_column texts{{request(scope_.term_at(asked.position), value_type::text)}};
+  const key_column texts{{request_distinct(scope_.term_at(asked.position))}};
   if (!asked.finds_mode && !asked.separator) return distinct_aggregate(layout_, texts);
   shown.is_number = false;
   if (asked.finds_mode) return mode_aggregate(layout_, texts);
@@ -317,7 +334,12 @@ std::optional<group_query::correction> group_query::check_guesses(
   for (std::size_t sample = first_sampled_unfiltered();
        const std::size_t position : scope_.checked()) {
     const inferred_type type = type_in(sample++);
-    if (type.holds == column_content::nothing || type.holds == column_content::text) continue;
+    const inferred_type guess = found.types.for_expressions[position];
+    const bool is_wrong = guess.holds == column_content::numbers
+                              ? type.has_padded_numbers && !guess.has_padded_numbers
+                              : type.holds != column_content::nothing &&
+                                    type.holds != column_content::text && type.holds != guess.holds;
+    if (!is_wrong) continue;
     found.types.for_expressions[position] = type;
     found.column = narrowed_.all_columns[position];
     found.is_for_expression = true;

@@ -22,8 +22,8 @@ expr::term input_scope::term_at(std::size_t position) {
     column.guess = [=, this] { return content_of(position); };
     column.check_guess = [=, this] { check_guess(position); };
   }
-  if (column.described.is_ordered)
-    column.place_of = [=, this](const std::string& text) { return place_of(position, text); };
+  if (column.described.is_ordered) column.order = [=, this] { return order_of(position); };
+  column.zones = columns_.zones();
   return expr::column_term(column, build());
 }
 
@@ -61,8 +61,9 @@ inferred_type input_scope::content_of(std::size_t position) {
                                                                                            : text};
   }
   if (!guesses_.contains(position) && !columns_.is_empty())
-    guesses_[position] = guess_types({columns_.plan(), columns_.rules()}, {position},
-                                     {.rules = columns_.rules()})[0];
+    guesses_[position] = find_type_ ? find_type_(columns_, position)
+                                    : guess_types({columns_.plan(), columns_.rules()}, {position},
+                                                  {.rules = columns_.rules()})[0];
   return guesses_[position];
 }
 
@@ -70,14 +71,16 @@ void input_scope::check_guess(std::size_t position) {
   if (checks_guesses_ && !columns_.is_typed()) find_or_append(checked_, position);
 }
 
-std::size_t input_scope::place_of(std::size_t position, const std::string& text) const {
+std::vector<std::string> input_scope::order_of(std::size_t position) const {
   const auto known = columns_.categories_of(position);
   const value_printer printer(columns_.field_at(position).values, columns_.zones());
   byte_buffer name;
-  for (std::size_t place = 0; place < known->size(); ++place, name.clear())
-    if (printer.append(known->values(), place, name); name.view() == text) return place;
-  throw expr::refusal{quote_for_message(text) + " is none of the column's ordered categories",
-                      "Give one of those, or cast the column to text."};
+  std::vector<std::string> names;
+  for (std::size_t place = 0; place < known->size(); ++place, name.clear()) {
+    printer.append(known->values(), place, name);
+    names.emplace_back(name.view());
+  }
+  return names;
 }
 
 expr::term input_scope::bind_name(const expr::syntax& name) {

@@ -8,12 +8,17 @@ namespace twinfold::detail {
 
 class input_scope final : public expr::binder {
  public:
-  /// `columns` and `steps` must last. What is `known` is neither guessed nor checked.
-  input_scope(column_finder& columns, expr::program& steps, type_guesses known = {})
+  using type_finder = std::function<inferred_type(const column_finder&, std::size_t position)>;
+
+  /// `columns` and `steps` must last. What is `known` is neither guessed nor checked. Without
+  /// `find_type`, the first rows give a column's type.
+  input_scope(column_finder& columns, expr::program& steps, type_guesses known = {},
+              type_finder find_type = {})
       : binder(steps),
         columns_(columns),
         guesses_(std::move(known)),
-        checks_guesses_(guesses_.empty()) {}
+        checks_guesses_(guesses_.empty()),
+        find_type_(std::move(find_type)) {}
 
   column_finder& columns() const { return columns_; }
 
@@ -32,8 +37,8 @@ class input_scope final : public expr::binder {
   /// The positions whose guesses all rows are to confirm, before any filter.
   const std::vector<std::size_t>& checked() const { return checked_; }
 
-  /// Where an ordered category has that value. Throws expr::refusal.
-  std::size_t place_of(std::size_t position, const std::string& text) const;
+  /// An ordered category's values, from the least.
+  std::vector<std::string> order_of(std::size_t position) const;
 
  private:
   expr::term bind_name(const expr::syntax& name) override;
@@ -44,6 +49,7 @@ class input_scope final : public expr::binder {
   std::map<std::string, std::size_t> written_;
   type_guesses guesses_;
   bool checks_guesses_;
+  type_finder find_type_;
   std::vector<std::size_t> checked_;
 };
 

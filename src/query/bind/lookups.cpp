@@ -9,8 +9,11 @@
 #include "engine/scan/column_sink.hpp"
 #include "engine/scan/map_input.hpp"
 #include "engine/scan/map_phase.hpp"
+#include "formats/bytes/byte_source.hpp"
+#include "formats/csv/opening/number_styles.hpp"
 #include "formats/jsonl/late_fields.hpp"
 #include "formats/plan_table.hpp"
+#include "query/bind/whole_column_type.hpp"
 #include "query/expr/cpu/evaluator.hpp"
 
 namespace twinfold::detail {
@@ -43,6 +46,20 @@ std::size_t key_position(std::string_view text, input_scope& scope) {
   column_finder& columns = scope.columns();
   return columns.has(text) || looks_like_field(text) ? columns.find_one(text).position
                                                      : scope.position_of(expr::parse("--on", text));
+}
+
+std::string table_name_of(const source& table) {
+  const std::filesystem::path path = table.name();
+  const std::string name = (path.has_filename() ? path : path.parent_path()).filename();
+  return name.starts_with('<') || name == "-" ? "lookup" : name.substr(0, name.find('.'));
+}
+
+table_options with_spelling_of(const table_options& input, table_options own) {
+  own.missing.insert(own.missing.end(), input.missing.begin(), input.missing.end());
+  own.trim = own.trim || input.trim;
+  if (!own.decimal) own.decimal = input.decimal;
+  if (own.symbol.empty()) own.symbol = input.symbol;
+  return own;
 }
 
 class table_loader final : public sink_maker {
@@ -103,16 +120,32 @@ class table_loader final : public sink_maker {
 
 }  // namespace
 
-input_plan open_lookup(const lookup& asked, const run_scope& scope) {
+opened_lookup open_lookup(const lookup& asked, const table_options& input, const run_scope& scope) {
   table_hints hints{{}, scope.ctx().options().temp_dir};
   for (const key_pair& each : key_pairs(asked.on))
     if (looks_like_field(each.theirs)) hints.add({{std::string(each.theirs)}});
   if (is_standard_input(asked.table) && !scope.is_alone())
     throw usage_error("ranks cannot share a look-up table that comes through a pipe",
                       "Save it to a file.");
-  return jsonl::with_all_fields(
-      plan_of(plan_rows(list_files({asked.table}), asked.reading, hints,
+  file_list list = list_files({asked.table});
+  std::shared_ptr<const std::string> piped;
+  if (source& first = list.files[0];
+      is_standard_input(first) || (!first.data() && std::filesystem::is_fifo(first.name()))) {
+    byte_source pipe(first);
+    piped = std::make_shared<const std::string>(read_all(pipe));
+    first = source::memory(*piped, display_name(first));
+  }
+  input_plan plan = jsonl::with_all_fields(
+      plan_of(plan_rows(list, with_spelling_of(input, asked.reading), hints,
                         {scope.budget().longest_record(), &scope.threads()})));
+  if (plan.all_columns.empty())
+    throw input_error({display_name(asked.table)}, "as a look-up table, it has no columns",
+                      "Give it a header, or leave --lookup out.");
+  return {std::move(plan), table_name_of(asked.table),
+          [&scope](const column_finder& columns, std::size_t position) {
+            return infer_from_all_rows({columns.plan(), columns.rules()}, position, scope);
+          },
+          std::move(piped)};
 }
 
 void add_lookup_keys(const lookup& asked, table_hints& hints) {
@@ -120,17 +153,11 @@ void add_lookup_keys(const lookup& asked, table_hints& hints) {
     if (looks_like_field(each.ours)) hints.add({{std::string(each.ours)}});
 }
 
-std::string table_name_of(const input_plan& table) {
-  const std::string name = std::filesystem::path(table.sources[0].name()).filename();
-  return name.starts_with('<') || name == "-" ? "lookup" : name.substr(0, name.find('.'));
-}
-
-bound_lookup::bound_lookup(input_plan table, std::string_view on, input_scope& rows)
-    : plan_(std::move(table)),
+bound_lookup::bound_lookup(opened_lookup table, std::string_view on, input_scope& rows)
+    : opened_(std::move(table)),
       name_(display_name(plan_.sources[0])),
-      rules_{{},
-             rows.columns().rules().date_format,
-             plan_.typed() == nullptr,
+      markers_(join_markers(plan_.table.missing)),
+      rules_{markers_, rows.columns().rules().date_format, plan_.typed() == nullptr,
              rows.columns().rules().zone} {
   const expr::term_builder& build = rows.build();
   std::vector<std::size_t> own_keys;
@@ -140,7 +167,7 @@ bound_lookup::bound_lookup(input_plan table, std::string_view on, input_scope& r
   column_finder& columns = rows.columns();
   for (std::size_t own = 0; own < plan_.selected.size(); ++own) {
     const std::string& name = plan_.all_columns[own];
-    const std::string qualified = table_name_of(plan_) + '.' + name;
+    const std::string qualified = opened_.name + '.' + name;
     const std::size_t position = rows.position_of(gathered(scope_.term_at(own), build));
     if (!columns.has_name(name))
       columns.add_name(name, position);
@@ -166,6 +193,12 @@ expr::node_id bound_lookup::bind_keys(std::string_view on, input_scope& rows,
     for (const expr::term& each : sides)
       if (const value_type own = each.type_for(expr::purpose::showing); own != value_type::text)
         type = type == value_type::text ? own : std::max(type, own);
+    for (const expr::term& each : sides)
+      if (const value_type own = each.type_for(expr::purpose::showing);
+          own < value_type::text && type > value_type::text && rules_.unix_units() == 0)
+        throw usage_error(fmt::format("--on {} sets {} beside {}", quote_for_message(on),
+                                      expr::describe(own), expr::describe(type)),
+                          "Name keys of one kind, or cast one of them.");
     for (const std::size_t side : {0U, 1U}) {
       const expr::term_builder& build = side == 0 ? rows.build() : scope_.build();
       if (!cells[side].empty()) cells[side].push_back(build.text(key_separator));

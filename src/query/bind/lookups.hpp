@@ -8,18 +8,24 @@
 
 namespace twinfold::detail {
 
-/// Both throw usage_error and input_error. This opens the table on each rank by itself.
-input_plan open_lookup(const lookup& asked, const run_scope& scope);
+struct opened_lookup {
+  input_plan plan;
+  std::string name;  ///< It stands before a point in the long name of each column.
+  /// From all rows, since a look-up is small, and a wrong guess would go unseen.
+  input_scope::type_finder find_type;
+  std::shared_ptr<const std::string> piped;  ///< What a pipe held, to be read more than once.
+};
+
+/// Opens the table on each rank by itself. How its cells are spelled is as for `input`, unless it
+/// says so. `scope` must last. Both throw usage_error and input_error.
+opened_lookup open_lookup(const lookup& asked, const table_options& input, const run_scope& scope);
 /// Tells the reader of the input which keys a look-up uses.
 void add_lookup_keys(const lookup& asked, table_hints& hints);
-
-/// The name before a point in that of any of its columns.
-std::string table_name_of(const input_plan& table);
 
 class bound_lookup {
  public:
   /// Adds the table's columns to `rows`, which must last.
-  bound_lookup(input_plan table, std::string_view on, input_scope& rows);
+  bound_lookup(opened_lookup table, std::string_view on, input_scope& rows);
   bound_lookup(const bound_lookup&) = delete;
 
   /// For when the whole query has been bound. Returns the warnings of its reading.
@@ -34,12 +40,14 @@ class bound_lookup {
                           std::vector<std::size_t>& own_keys);
   expr::term gathered(const expr::term& own, const expr::term_builder& build);
 
-  input_plan plan_;
+  opened_lookup opened_;
+  const input_plan& plan_ = opened_.plan;
   std::string name_;
+  std::string markers_;
   cell_rules rules_;
   column_finder columns_{plan_, rules_};
   expr::program steps_{rules_};
-  input_scope scope_{columns_, steps_};
+  input_scope scope_{columns_, steps_, {}, opened_.find_type};
   std::vector<expr::node_id> kept_;  // The key comes first.
   expr::lookup_table table_;
   std::optional<memory_claim> held_;

@@ -47,6 +47,12 @@ const std::string& written_out(const expr::syntax& argument, expr::syntax::kind 
   return argument.text;
 }
 
+expr::refusal unusable_after_grouping(const std::string& name) {
+  return {fmt::format("{} cannot be used so after grouping", quote_for_message(name)),
+          "Compute with it inside the aggregate, or in --let. For its parts, you can also give "
+          "--timezone."};
+}
+
 /// What a part of a date looks like, as a key.
 inferred_type content_of_part(const key_part& part) {
   using enum key_part::kind;
@@ -106,11 +112,15 @@ term output_scope::key_term(std::size_t index, expr::column_access access) {
   }
   // It has been printed, and is read back.
   const term origin = rows_.term_at(key.position);
+  access.order = {};
   const term printed = expr::column_term(access, build());
   return term({origin->is, [=](purpose asked_for) { return origin.natural(asked_for); },
                [=, this](expr::wanted_form form) {
                  value_type own = origin.type_for(purpose::showing);
-                 if (own == value_type::instant) own = value_type::timestamp;
+                 if (own == value_type::instant && origin->facts.zone.empty())
+                   own = value_type::timestamp;
+                 if (own == value_type::instant && form.type != own && zone_.empty())
+                   throw unusable_after_grouping(key.name);
                  return own == value_type::text || form.type == value_type::text
                             ? printed.as(form)
                             : build().convert(printed.as(own), own, form);
@@ -129,10 +139,7 @@ term output_scope::grouped_term(std::size_t column) {
     if (shown.source.values.means == meaning::period ||
         shown.source.values.precision > wide_digits ||
         (form == column_form::local_time && zone_.empty()))
-      throw expr::refusal{
-          fmt::format("{} cannot be used so after grouping", quote_for_message(shown.name)),
-          "Compute with it inside the aggregate, or in --let. For its parts, you can also give "
-          "--timezone."};
+      throw unusable_after_grouping(shown.name);
     return find_or_append(shape_.inputs, input);
   };
   expr::column_access access{
@@ -142,8 +149,11 @@ term output_scope::grouped_term(std::size_t column) {
             request(type.zone.empty() || type.zone == "UTC" ? column_form::stored : form),
             type.has_date() ? type.units_per_day : 0, !type.zone.empty()};
       }};
+  access.zones = rows_.columns().zones();
   term found;
   if (column < keys) {
+    if (const asked_key& key = grouped_.keys[column]; key.part.is_whole())
+      access.order = rows_.term_at(key.position)->facts.order;
     found = key_term(column, access);
   } else {
     const asked_aggregate& asked = aggregates_[column - keys];
@@ -158,6 +168,8 @@ term output_scope::grouped_term(std::size_t column) {
     if (access.described.values.is_text() && !column_finder::is_added(asked.position) &&
         !asked.finds_mode && asked.declared != column_content::text && !rows_.columns().is_typed())
       access.guess = [this, position = asked.position] { return rows_.content_of(position); };
+    if (takes_any_content(asked.kind) && !asked.declared)
+      access.order = rows_.term_at(asked.position)->facts.order;
     found = expr::column_term(access, build());
   }
   term::body described = found.described();

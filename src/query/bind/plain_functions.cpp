@@ -4,6 +4,7 @@
 #include "columns/cpu/integer_loops.hpp"
 #include "core/text.hpp"
 #include "query/bind/binder.hpp"
+#include "query/bind/comparisons.hpp"
 
 namespace twinfold::expr {
 namespace {
@@ -223,7 +224,10 @@ constexpr function plain_table[] = {
     {"regexp_replace", 3, 4, bind_regexp_replace},
     {"::number ::numeric ::decimal ::double ::float ::real", 1, 1,
      [](const bound_call& call) {
-       return call.build.typed(call.number(0), value_type::number, call.arguments[0]->facts);
+       value_facts facts = call.arguments[0]->facts;
+       facts.is_duration = false;
+       facts.order = {};
+       return call.build.typed(call.number(0), value_type::number, facts);
      }},
     {"::integer ::int ::bigint ::smallint ::hugeint", 1, 1, bind_round},
     {"::text ::varchar ::string", 1, 1,

@@ -6,6 +6,7 @@
 #include <ranges>
 
 #include "columns/cpu/integer_loops.hpp"
+#include "core/text.hpp"
 #include "query/expr/apply.hpp"
 #include "twinfold/core/error.hpp"
 
@@ -40,10 +41,23 @@ const char* describe(value_type type) {
   return names[static_cast<int>(type)];
 }
 
+std::size_t place_among(const std::vector<std::string>& order, const std::string& text) {
+  const auto found = std::ranges::find(order, text);
+  if (found == order.end())
+    throw refusal{quote_for_message(text) + " is none of the column's ordered categories",
+                  "Give one of those, or cast the column to text."};
+  return static_cast<std::size_t>(found - order.begin());
+}
+
 value_facts value_facts::joined(const value_facts& other) const {
+  const value_facts& zoned = zone.empty() ? other : *this;
   return {places && other.places ? std::max(places, other.places) : std::nullopt,
-          is_rounded || other.is_rounded, counts != unit::none ? counts : other.counts,
-          zone.empty() ? other.zone : zone};
+          is_rounded || other.is_rounded,
+          counts != unit::none ? counts : other.counts,
+          zoned.zone,
+          zoned.zones,
+          is_duration || other.is_duration,
+          order ? order : other.order};
 }
 
 term term::at(const syntax& written) const {
@@ -64,7 +78,14 @@ auto term::with_place(auto&& work) const {
 
 std::optional<value_type> term::natural(purpose asked_for) const {
   if (!shared_->naturals.contains(asked_for))
-    shared_->naturals[asked_for] = with_place([&] { return described().natural(asked_for); });
+    shared_->naturals[asked_for] = with_place([&] {
+      if (asked_for == purpose::ordering && described().facts.order)
+        throw refusal{
+            "an ordered category keeps its order only beside one of its values, or as a "
+            "column of the input",
+            "Compare it with a value in single quotes, or cast it with ::text."};
+      return described().natural(asked_for);
+    });
   return shared_->naturals[asked_for];
 }
 
@@ -82,7 +103,9 @@ void term::check_guess() const {
 value_type term::type_for(purpose asked_for) const {
   const value_type type = natural(asked_for).value_or(
       asked_for == purpose::arithmetic ? value_type::number : value_type::text);
-  if (type == value_type::text && asked_for == purpose::ordering) check_guess();
+  if ((type == value_type::text && asked_for == purpose::ordering) ||
+      (type == value_type::number && asked_for == purpose::equality))
+    check_guess();
   return type;
 }
 

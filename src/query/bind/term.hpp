@@ -5,6 +5,7 @@
 #include <map>
 #include <memory>
 
+#include "columns/time_zones.hpp"
 #include "columns/type.hpp"
 #include "query/bind/syntax.hpp"
 
@@ -32,6 +33,11 @@ struct value_facts {
   bool is_rounded = false;   ///< It was made of doubles.
   unit counts = unit::none;  ///< For a length of time.
   std::string zone = {};     ///< Of an instant from a typed column.
+  zone_rules zones = {};
+  /// It is in seconds, but comes from a typed column that has a unit of its own.
+  bool is_duration = false;
+  /// For an ordered category, lists its values from the least.
+  std::function<std::vector<std::string>()> order = {};
 
   /// Of a value that is one of the two, or their sum.
   value_facts joined(const value_facts& other) const;
@@ -55,10 +61,8 @@ class term {
     bool is_count = false;
     /// Where it is just a column: its position in the input, or among the grouped columns.
     std::optional<std::size_t> column = {};
-    /// Has all rows checked, for a guess of text that nothing else would show to be wrong.
+    /// Has all rows checked, for a guess that nothing else would show to be wrong.
     std::function<void()> check_guess = {};
-    /// For an ordered category: the places of its values, and the place of a text.
-    std::function<std::pair<node_id, node_id>(const std::string&)> by_place = {};
   };
 
   term() = default;
@@ -73,7 +77,8 @@ class term {
   /// These throw usage_error.
   std::optional<value_type> natural(purpose asked_for) const;
   node_id as(wanted_form form) const;
-  /// The type that it has with no user to ask for another. A guessed ordering by text is checked.
+  /// The type that it has with no user to ask for another. Where a wrong guess would go unseen, it
+  /// is checked: an ordering by text, and numbers that stand for their cells.
   value_type type_for(purpose asked_for) const;
   void check_guess() const;
 
@@ -98,6 +103,9 @@ inline bool has_date(std::optional<value_type> type) {
 const char* describe(value_type type);
 /// The `time_reading` that gives a date or a time in that form.
 std::int64_t time_parameter(wanted_form form);
+
+/// Throws refusal where `order` lacks it.
+std::size_t place_among(const std::vector<std::string>& order, const std::string& text);
 
 /// Makes terms and nodes in one program, which must outlast them. All calls throw refusal.
 class term_builder {

@@ -47,7 +47,7 @@ void column_summary::add_number(const fixed_point& number, bytes text, bytes cel
     add_words<4>(home_sum_.words, all.words);
     has_fractions_ = has_fractions_ || at_home.units() % home_unit != 0;
   } else if (number.scale == infinite_scale) {
-    has_infinities_ = has_fractions_ = true;
+    has_fractions_ = true;
   } else {
     const decimal exact = to_decimal(number, text.data());
     other_sum_ += exact.times(count);
@@ -66,6 +66,7 @@ column_summary::kind column_summary::add_untyped(bytes cell, decimal_rule marks,
       reader.style.symbol_size = static_cast<std::uint8_t>(
           symbol.copy(reader.style.symbol_bytes, number_style::longest_symbol));
       if (!symbol.empty()) number = reader.number_in_text(cell);
+      if (number.scale <= fixed_point::too_long) note_symbol(symbol);
     }
     if (number.scale <= fixed_point::too_long) {
       add_number(number, cell, cell, count);
@@ -85,6 +86,21 @@ column_summary::kind column_summary::add_untyped(bytes cell, decimal_rule marks,
   if (!equal_but_for_case(bare, "true") && !equal_but_for_case(bare, "false")) return texts;
   kinds_[flags].add(fold_case(bare), cell, 1, count);
   return flags;
+}
+
+void column_summary::note_symbol(std::string_view symbol) {
+  if (symbol.empty()) return;
+  if (least_symbol_.empty() || symbol < least_symbol_) least_symbol_ = symbol;
+  if (symbol > greatest_symbol_) greatest_symbol_ = symbol;
+}
+
+fixed_point column_summary::mean(finished_groups& rows) const {
+  const values_of_kind& own = kinds_[numbers];
+  const int lowest = sortable_number::sign_of_infinity(own.least.first);
+  const int highest = sortable_number::sign_of_infinity(own.greatest.first);
+  if (least_symbol_ != greatest_symbol_ || (lowest < 0 && highest > 0)) return missing_number();
+  if (lowest < 0 || highest > 0) return infinity(lowest < 0);
+  return rows.texts.add_rounded(sum().divided_by(own.count));
 }
 
 column_view column_summary::view_of(bytes cell) const {
@@ -139,7 +155,7 @@ std::string column_summary::packed_form() const {
   packer out;
   const decimal total = sum();
   out(missing_, commonest_, total.is_negative(), total.digits(), total.exponent(), has_fractions_,
-      has_padding_, has_infinities_, has_times_);
+      has_padding_, has_times_, least_symbol_, greatest_symbol_);
   for (std::size_t i = 0; i < kind_count; ++i)
     out(kinds_[i].distinct, kinds_[i].count, kinds_[i].least, kinds_[i].greatest, first_stray_[i]);
   return out.bytes();
@@ -152,13 +168,14 @@ void column_summary::merge(std::string_view packed_summary) {
   std::string digits;
   int exponent = 0;
   in(more.missing_, more.commonest_, negative, digits, exponent, more.has_fractions_,
-     more.has_padding_, more.has_infinities_, more.has_times_);
+     more.has_padding_, more.has_times_, more.least_symbol_, more.greatest_symbol_);
   missing_ += more.missing_;
   for (const auto& [count, cell] : more.commonest_) offer_common(cell, count);
   other_sum_ += decimal(negative, digits, exponent);
   has_fractions_ |= more.has_fractions_;
   has_padding_ |= more.has_padding_;
-  has_infinities_ |= more.has_infinities_;
+  note_symbol(more.least_symbol_);
+  note_symbol(more.greatest_symbol_);
   has_times_ |= more.has_times_;
   for (std::size_t i = 0; i < kind_count; ++i) {
     auto& [distinct, count, least, greatest] = more.kinds_[i];
@@ -237,19 +254,20 @@ std::string column_summary::finish(finished_groups& rows) const {
   std::string commonest;
   for (const auto& [times, cell] : commonest_)
     commonest += fmt::format("{}{} ({})", commonest.empty() ? "" : ", ", shown(cell), times);
-  const bool has_mean =
-      holds == numbers && own.count != 0 && type.means == meaning::plain && !has_infinities_;
+  const bool has_mean = holds == numbers && own.count != 0 && type.means == meaning::plain;
 
   rows.keys.emplace_back();
   std::size_t next = 0;
   for (const fixed_point& cell :
        {rows.texts.add_text(column_.described.name), text(type_name(holds)), count(all.count),
         count(missing_), count(all.distinct), extreme(own.least), extreme(own.greatest),
-        has_mean ? rows.texts.add_rounded(sum().divided_by(own.count)) : missing_number(),
-        text(commonest)})
+        has_mean ? mean(rows) : missing_number(), text(commonest)})
     rows.cells[next++].push_back(cell);
 
   const std::string label = "column " + quote_for_message(column_.described.name);
+  if (holds == numbers && least_symbol_ != greatest_symbol_)
+    return fmt::format("{} has numbers with both {} and {}, so it has no mean.", label,
+                       quote_for_message(least_symbol_), quote_for_message(greatest_symbol_));
   if (holds != texts && own.count != all.count)
     return fmt::format(
         "{} is of the type {}, but for {} like {}. Its least, greatest and mean leave those out.",

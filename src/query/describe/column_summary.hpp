@@ -57,7 +57,9 @@ class column_summary {
   kind add_untyped(bytes cell, decimal_rule marks, word count);
   void add_number(const fixed_point& number, bytes text, bytes cell, word count);
   void offer_common(bytes cell, word count);
+  void note_symbol(std::string_view symbol);
   decimal sum() const;
+  fixed_point mean(finished_groups& rows) const;
   column_view view_of(bytes cell) const;
   std::string shown(const std::string& cell) const;
   kind main_kind() const;
@@ -75,8 +77,9 @@ class column_summary {
   decimal other_sum_;
   bool has_fractions_ = false;
   bool has_padding_ = false;
-  bool has_infinities_ = false;
   bool has_times_ = false;
+  std::string least_symbol_;  // Of a currency or a unit.
+  std::string greatest_symbol_;
   byte_buffer rank_;
 };
 
