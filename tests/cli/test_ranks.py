@@ -235,7 +235,9 @@ def test_a_second_start_of_mpi_names_the_flag(mpirun, trips):
 
     def twice(*flags):
         line = Command().line("group", trips, *flags)
-        return Launcher(shell)((2, "-c", '"$@" && "$@"', "sh", *line))
+        # The launcher's default. With no time before it kills the tasks, the message can be lost.
+        grace = {"OMPI_MCA_odls_base_sigkill_timeout": "1"}
+        return Launcher(shell)((2, "-c", '"$@" && "$@"', "sh", *line), settings=grace)
 
     assert "--mpi off" in twice().stderr
     assert output_of(twice("--mpi", "off")).count("4") == 4
