@@ -69,11 +69,7 @@ def test_int96_beyond_the_years_of_nanoseconds(twinfold, public_data, tmp_path):
     [("pyarrow", seed) for seed in range(24)]
     + [(writer, seed) for writer in ("polars", "duckdb") for seed in range(24, 32)],
 )
-def test_random_tables_give_the_answer_of_their_csv(
-    on_device, twinfold, tmp_path, is_sanitized, writer, seed
-):
-    if is_sanitized and seed % 2 != 0:
-        pytest.skip("the sanitizers are slow")
+def test_random_tables_give_the_answer_of_their_csv(on_device, twinfold, tmp_path, writer, seed):
     if on_device.device != "cpu" and seed % 8 != 0:
         pytest.skip("a GPU is slow to start")
     rng = random.Random(seed)

@@ -49,9 +49,7 @@ def test_the_papers_bubbles(twinfold, row):
 
 
 @pytest.mark.parametrize("row", SETTINGS, ids=size_of)
-def test_no_worse_than_the_papers_scheduler(twinfold, is_sanitized, row):
-    if is_sanitized and int(row["ranks"]) > 8:
-        pytest.skip("the sanitizers are slow")
+def test_no_worse_than_the_papers_scheduler(twinfold, row):
     for name, placement, limits in (("1p", "straight", 1), ("2p", "straight", 2), ("v", "v", 1)):
         limit = limits * int(row["ranks"])
         for objective in ("span", "makespan"):
