@@ -12,6 +12,7 @@ from ._arrays import Array, library_of
 from ._categories import Feature, label
 from ._errors import wrong
 from ._estimator_base import ClassifierMixin, RegressorMixin
+from ._features import labels_of
 from ._public import public
 from ._targets import find_classes, on_host, read_targets
 from ._tree_examples import Given, given_sets, one_for_each, read_queries
@@ -88,8 +89,8 @@ numbers and the margins that returns the gradients and the hessians.
 
 def _part_queries(X: Any) -> tuple[Any, Any]:
     """A frame without its column qid, and that column or None."""
-    names = getattr(X, "column_names", getattr(X, "columns", []))
-    if "qid" not in list(names):
+    names = labels_of(X)
+    if "qid" not in names:
         return X, None
     others = [name for name in names if name != "qid"]
     return X.select(others) if hasattr(X, "select") else X[others], X["qid"]

@@ -114,14 +114,23 @@ def _check_names(found: list[Any], known: list[str]) -> None:
     raise wrong("\n".join([*lines, ""]), "Give X[model.feature_names_in_].")
 
 
-def column_labels(X: Any) -> list[Any]:
+def labels_of(X: Any) -> list[Any]:
+    """A frame's, one for each column. An array has none."""
+    return list(getattr(X, "column_names", getattr(X, "columns", [])))
+
+
+def _are_names(labels: list[Any]) -> bool:
+    return all(isinstance(each, str) and each for each in labels)
+
+
+def nameless_labels(X: Any) -> list[Any]:
     """Those of a frame that are not all text, and so are not the features' names."""
-    labels = list(getattr(X, "column_names", getattr(X, "columns", [])))
-    return [] if all(isinstance(each, str) and each for each in labels) else labels
+    labels = labels_of(X)
+    return [] if _are_names(labels) else labels
 
 
 def check_column_order(X: Any, labels: list[Any]) -> None:
-    if labels and (found := column_labels(X)) != labels and set(found) == set(labels):
+    if labels and (found := nameless_labels(X)) != labels and set(found) == set(labels):
         raise wrong(
             "X has the columns that were passed during fit, in another order",
             f"Give them in the order {reprlib.repr(labels)}.",
@@ -231,7 +240,7 @@ def read_features(
         return matrix, features
 
     names = [column.name for column in columns]
-    has_names = all(isinstance(name, str) and name for name in names)
+    has_names = _are_names(names)
     if features is None:
         features = [
             (column.name if has_names else "", in_order(column.texts) or None) for column in columns

@@ -14,7 +14,7 @@ from ._arrays import Array, library_of
 from ._callbacks import EarlyStopping, Progress
 from ._categories import integer_category_types, label
 from ._errors import InputWarning, wrong
-from ._features import check_column_order, column_labels
+from ._features import check_column_order, nameless_labels
 from ._fitted_trees import FittedTrees
 from ._targets import classes_of, looks_typed, number_targets, read_targets, read_weights
 from ._tree_examples import Examples, Given, given_sets, gradient_writer, read_base_margins
@@ -56,7 +56,7 @@ class Trees(FittedTrees):
     def _fit(self, sets: list[Given], verbose: bool | int, xgb_model: Any) -> Self:
         initial = _model_of(xgb_model)
         X = sets[0].X
-        labels = column_labels(X)
+        labels = nameless_labels(X)
         matrix, features = self._read(X, initial.features() if initial else None, learns=True)
         for count, noun in zip(matrix.shape, ["sample", "feature"]):
             if count == 0:
