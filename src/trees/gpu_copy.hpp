@@ -5,10 +5,11 @@
 
 namespace twinfold::trees {
 
-/// Examples in a GPU's memory, for as long as `owner` lives.
+/// Examples in a GPU's memory, for as long as their owners live.
 struct gpu_copy {
   examples rows;
-  std::shared_ptr<void> owner;
+  std::shared_ptr<void> features_owner;
+  std::shared_ptr<void> others_owner = {};
 };
 
 /// Of the current GPU, within the limit of the calling thread's session.

@@ -8,17 +8,18 @@ std::size_t free_gpu_memory() { return gpu::free_memory(); }
 gpu_copy copy_to_gpu(const examples& rows) {
   const auto [cells, count, width] = rows.features;
   const std::size_t dense = rows.sparse_features ? 0 : count * width;
-  gpu::device_array<float> memory(nullptr);
-  float* next = memory.reserve_exactly(dense + rows.targets.size() + rows.weights.size());
+  gpu::device_array<float> features(nullptr);
+  gpu::device_array<float> others(nullptr);
+  float* next = others.reserve_exactly(rows.targets.size() + rows.weights.size());
   const auto copy = [&](std::span<const float> host) {
     next += host.size();
     return std::span<const float>(upload(next - host.size(), host, nullptr), host.size());
   };
   examples placed = rows;
-  placed.features.data = copy({cells, dense}).data();
+  placed.features.data = upload<float>(features.reserve_exactly(dense), {cells, dense}, nullptr);
   placed.targets = copy(rows.targets);
   placed.weights = copy(rows.weights);
-  return {placed, std::move(memory).share()};
+  return {placed, std::move(features).share(), std::move(others).share()};
 }
 
 }  // namespace twinfold::trees

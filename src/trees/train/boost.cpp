@@ -38,7 +38,7 @@ class booster {
       options_.max_delta_step = largest_poisson_step;
   }
 
-  train_result run() {
+  train_result run(const std::function<void()>& release_features) {
     check_fit(run_, *reader_, data_);
     statistics stats;
     stats.warnings = remark_on_idle_options(model_.goal, options_);
@@ -46,6 +46,10 @@ class booster {
     reader_ = make_reader();  // Frees the memory of its sorts.
     place_rows();
     start_margins();
+    if (release_features) {
+      on_.wait();
+      release_features();
+    }
     hash_rows();
 
     grower trees(*rows_, layout_, options_);
@@ -194,8 +198,8 @@ class booster {
 }  // namespace
 
 train_result boost(const executor& on, const executor& host, const training_arrays& data,
-                   const train_options& options) {
-  return booster(on, host, data, options).run();
+                   const train_options& options, const std::function<void()>& release_features) {
+  return booster(on, host, data, options).run(release_features);
 }
 
 }  // namespace twinfold::trees

@@ -94,7 +94,9 @@ train_result train_from_host(const training_arrays& data, const train_options& o
     on = on_gpu();
     for (examples* each : all_sets(placed)) *each = copies.emplace_back(copy_to_gpu(*each)).rows;
   });
-  train_result result = boost(on, host, placed, options);
+  train_result result = boost(on, host, placed, options, [&] {
+    if (!copies.empty()) copies[0].features_owner.reset();
+  });
   result.stats.gpu_problem = problem;
   return result;
 }
